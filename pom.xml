@@ -20,6 +20,7 @@
 
   <modules>
     <module>reference</module>
+    <module>simulator</module>
   </modules>
 
   <properties>
