@@ -1,0 +1,30 @@
+package assay.reference.device;
+
+import java.util.BitSet;
+
+/**
+ * A device that checks a kernel while it runs, and counts what it does. Its {@link #launch} is
+ * {@link #run} with the default options, followed by {@link RunReport#throwIfFaulty}.
+ *
+ * <p>One thread uses a device at a time. Separate devices are independent.
+ */
+public interface CheckingDevice extends Device {
+  /**
+   * Runs a kernel to its end. Faults, a refused launch included, are returned and not thrown.
+   *
+   * @throws assay.reference.BadInputException if the arguments do not fit the parameters
+   * @throws assay.reference.CannotCheckException if the kernel reaches an unsupported instruction
+   */
+  RunReport run(Kernel kernel, Launch launch, RunOptions options);
+
+  /** What the PTX says about a kernel. */
+  KernelInfo describe(Kernel kernel);
+
+  /** Which bytes from {@code offset} nothing has written: bit 0 stands for the byte at offset. */
+  BitSet unwritten(DeviceBuffer buffer, long offset, int bytes);
+
+  @Override
+  default void launch(Kernel kernel, Launch launch) {
+    run(kernel, launch, RunOptions.DEFAULT).throwIfFaulty();
+  }
+}

@@ -1,0 +1,34 @@
+package assay.reference.device;
+
+import assay.reference.KernelFaultException;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * What one launch on a {@link CheckingDevice} did. It does not depend on the host's thread count.
+ *
+ * @param findings the faults in the order met, one for each kind and place in the code
+ * @param counters one entry for each of {@link KernelInfo#instructions}, in the same order
+ * @param blocks how many blocks ran to their end
+ * @param printed what the kernel wrote with {@code printf}
+ */
+public record RunReport(
+    List<Finding> findings, List<Counters> counters, long blocks, String printed) {
+  public RunReport {
+    findings = List.copyOf(findings);
+    counters = List.copyOf(counters);
+  }
+
+  /** The counters of all instructions together. */
+  public Counters total() {
+    return counters.stream().reduce(Counters.ZERO, Counters::plus);
+  }
+
+  /** Throws a {@link KernelFaultException} that describes every finding, if there is one. */
+  public void throwIfFaulty() {
+    if (!findings.isEmpty()) {
+      throw new KernelFaultException(
+          findings.stream().map(Finding::toString).collect(Collectors.joining("\n")));
+    }
+  }
+}
