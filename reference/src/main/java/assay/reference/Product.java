@@ -1,0 +1,127 @@
+package assay.reference;
+
+import assay.reference.format.Weights;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The constant part of {@code y[m,n] = alpha · Σₖ x[m,k]·W[n,k] + beta · bias[m,n]}: everything but
+ * x. Both x and y have the product's activation type.
+ */
+public final class Product {
+  private final Weights weights;
+  private final FloatType type;
+  private final float alpha;
+  private final @Nullable Tensor bias;
+  private final float beta;
+
+  private Product(Weights weights, FloatType type, float alpha, @Nullable Tensor bias, float beta) {
+    this.weights = weights;
+    this.type = type;
+    this.alpha = alpha;
+    this.bias = bias;
+    this.beta = beta;
+  }
+
+  public static Product of(Weights weights, FloatType type) {
+    return new Product(weights, type, 1, null, 1);
+  }
+
+  public Product withType(FloatType activations) {
+    return new Product(weights, activations, alpha, bias, beta);
+  }
+
+  public Product withAlpha(float factor) {
+    return new Product(weights, type, factor, bias, beta);
+  }
+
+  /** Adds a bias of any float type that broadcasts to [M, N]; usually it is [N]. */
+  public Product withBias(Tensor values) {
+    return withBias(values, 1);
+  }
+
+  /** Adds {@code factor} times a bias, as Gemm does with beta and C. */
+  public Product withBias(Tensor values, float factor) {
+    Shape shape = values.shape();
+    long rows = shape.rank() == 2 ? shape.size(0) : 1;
+    long columns = shape.rank() == 0 ? 1 : shape.size(-1);
+    if (shape.rank() > 2 || rows == 0 || (columns != 1 && columns != n())) {
+      throw new BadInputException("bias is " + values + ", which does not fit N = " + n());
+    }
+    Tensor matrix = Tensor.zeros(values.floatType().dtype(), Shape.of(rows, n()));
+    for (long i = 0; i < matrix.count(); i++) {
+      matrix.setBits(i, values.getBits(shape.sourceIndex(matrix.shape(), i)));
+    }
+    return new Product(weights, type, alpha, matrix, factor);
+  }
+
+  public Weights weights() {
+    return weights;
+  }
+
+  /** The activation type. */
+  public FloatType type() {
+    return type;
+  }
+
+  public int n() {
+    return weights.n();
+  }
+
+  public int k() {
+    return weights.k();
+  }
+
+  public float alpha() {
+    return alpha;
+  }
+
+  public float beta() {
+    return beta;
+  }
+
+  /** The bias as [1, N], or as [M, N] if it differs from row to row. */
+  public @Nullable Tensor bias() {
+    return bias;
+  }
+
+  /** The bias of one output before beta, or zero if there is none. */
+  public float bias(int row, int column) {
+    if (bias == null) {
+      return 0;
+    }
+    return bias.getFloat(bias.shape().size(0) == 1 ? column : (long) row * n() + column);
+  }
+
+  /** The one M that a bias with several rows allows. */
+  public OptionalInt fixedRows() {
+    return bias == null || bias.shape().size(0) == 1
+        ? OptionalInt.empty()
+        : OptionalInt.of(Math.toIntExact(bias.shape().size(0)));
+  }
+
+  public Signature signature() {
+    return new Signature(weights.format(), type, weights.batch().count(), n(), k());
+  }
+
+  /** Refuses an input that was made for another product. */
+  public void check(Input input) {
+    if (input.x().dtype() != type.dtype()) {
+      throw new BadInputException("x is " + input.x().dtype() + ", but the product takes " + type);
+    }
+    if (!input.fits(weights)) {
+      throw new BadInputException("the input was made for weights of another shape");
+    }
+    if (bias != null && bias.shape().size(0) != 1 && bias.shape().size(0) != input.rows()) {
+      throw new BadInputException("bias is " + bias + ", but x has " + input.rows() + " rows");
+    }
+  }
+
+  /** Refuses an input, or a tensor for its result, that was made for another product. */
+  public void check(Input input, Tensor y) {
+    check(input);
+    if (y.dtype() != type.dtype() || y.count() != input.outputShape().count()) {
+      throw new BadInputException("y is " + y + ", not " + type + " " + input.outputShape());
+    }
+  }
+}

@@ -1,0 +1,26 @@
+package assay.reference.internal.simd;
+
+import jdk.incubator.vector.VectorShape;
+import jdk.incubator.vector.VectorSpecies;
+
+/** The vectors of this CPU, up to 512 bits. */
+public final class Species {
+  public static final int LEAST_BITS = 128;
+
+  private static final VectorShape SHAPE =
+      VectorShape.forBitSize(
+          Math.min(Integer.highestOneBit(VectorShape.preferredShape().vectorBitSize()), 512));
+
+  static final VectorSpecies<Float> FLOATS = VectorSpecies.of(float.class, SHAPE);
+  static final VectorSpecies<Integer> INTS = VectorSpecies.of(int.class, SHAPE);
+  static final VectorSpecies<Double> DOUBLES = VectorSpecies.of(double.class, SHAPE);
+
+  /** The floats or ints in a vector. */
+  static final int LANES = FLOATS.length();
+
+  private Species() {}
+
+  public static int bits() {
+    return SHAPE.vectorBitSize();
+  }
+}
