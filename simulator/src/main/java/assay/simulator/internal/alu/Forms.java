@@ -1,9 +1,16 @@
 package assay.simulator.internal.alu;
 
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
-/** The table of lane instructions. {@code mov} and {@code cvta} are not in it. */
+/**
+ * The table of lane instructions. {@code mov} and {@code cvta} are not in it.
+ *
+ * <p>Each family's syntax is a compile-time constant, so a look-up loads only the class that it
+ * needs and builds only one form.
+ */
 public final class Forms {
   private Forms() {}
 
@@ -20,10 +27,48 @@ public final class Forms {
    *     negated. An empty list means that no operand has any.
    */
   public static @Nullable Form find(String opcode, List<String> selectors) {
-    if (opcode.equals("add.s32") && selectors.isEmpty()) {
-      return Form.of(
-          Unit.INTEGER, (a, b, _, _) -> (a + b) & 0xffffffffL, Type.S32, Type.S32, Type.S32);
+    Opcode parsed = Opcode.parse(opcode);
+    if (Syntax.admits(ScalarVideo.SYNTAX, parsed)) {
+      return ScalarVideo.build(parsed, selectors);
+    }
+    if (Syntax.admits(SimdVideo.SYNTAX, parsed)) {
+      return SimdVideo.build(parsed, selectors);
+    }
+    return String.join("", selectors).isEmpty() ? withPlainOperands(parsed) : null;
+  }
+
+  private static @Nullable Form withPlainOperands(Opcode opcode) {
+    if (Syntax.admits(IntegerArithmetic.SYNTAX, opcode)) {
+      return IntegerArithmetic.build(opcode);
+    }
+    if (Syntax.admits(BitOperations.SYNTAX, opcode)) {
+      return BitOperations.build(opcode);
+    }
+    if (Syntax.admits(Comparisons.SYNTAX, opcode)) {
+      return Comparisons.build(opcode);
+    }
+    if (Syntax.admits(FloatArithmetic.SYNTAX, opcode)) {
+      return FloatArithmetic.build(opcode);
+    }
+    if (Syntax.admits(Conversions.SYNTAX, opcode)) {
+      return Conversions.build(opcode);
+    }
+    if (Syntax.admits(Approximations.SYNTAX, opcode)) {
+      return Approximations.build(opcode);
     }
     return null;
+  }
+
+  /** Every syntax that {@link #find} knows, under the titles of the manual's sections. */
+  public static SequencedMap<String, List<Syntax>> table() {
+    SequencedMap<String, List<Syntax>> table = new LinkedHashMap<>();
+    table.put("Integer arithmetic", Syntax.parseAll(IntegerArithmetic.SYNTAX));
+    table.put("Bits and predicates", Syntax.parseAll(BitOperations.SYNTAX));
+    table.put("Comparison and selection", Syntax.parseAll(Comparisons.SYNTAX));
+    table.put("Floating point", Syntax.parseAll(FloatArithmetic.SYNTAX));
+    table.put("Approximations", Syntax.parseAll(Approximations.SYNTAX));
+    table.put("Conversions", Syntax.parseAll(Conversions.SYNTAX));
+    table.put("Video", Syntax.parseAll(ScalarVideo.SYNTAX + SimdVideo.SYNTAX));
+    return table;
   }
 }

@@ -1,5 +1,8 @@
 package assay.simulator.internal.matrix;
 
+import assay.simulator.internal.alu.Opcode;
+import assay.simulator.internal.alu.Syntax;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The table of matrix instructions. */
@@ -8,6 +11,25 @@ public final class MatrixForms {
 
   /** The form of an opcode with all of its modifiers, or null if there is none. */
   public static @Nullable MatrixForm find(String opcode) {
-    return null;
+    if (!opcode.contains("mma.") && !opcode.contains("matrix.")) {
+      return null;
+    }
+    Opcode parsed = Opcode.parse(opcode);
+    if (Syntax.admits(Products.SYNTAX, parsed)) {
+      return Products.build(parsed);
+    }
+    if (Syntax.admits(RowTransfer.SYNTAX, parsed)) {
+      return RowTransfer.build(parsed);
+    }
+    if (Syntax.admits(FragmentTransfer.SYNTAX, parsed)) {
+      return FragmentTransfer.build(parsed);
+    }
+    return Syntax.admits(Transpose.SYNTAX, parsed) ? new Transpose() : null;
+  }
+
+  /** Every syntax that {@link #find} knows. */
+  public static List<Syntax> table() {
+    return Syntax.parseAll(
+        Products.SYNTAX + RowTransfer.SYNTAX + Transpose.SYNTAX + FragmentTransfer.SYNTAX);
   }
 }

@@ -1,0 +1,125 @@
+package assay.simulator.internal.matrix;
+
+import assay.simulator.internal.alu.DoubleArithmetic;
+import assay.simulator.internal.alu.Opcode;
+import assay.simulator.internal.alu.Rounding;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** Builds the forms of {@code mma} and {@code wmma.mma}. */
+final class Products {
+  private static final String MMA = "mma sync aligned ";
+  private static final String WMMA = "wmma mma sync aligned ";
+  private static final String WMMA_16 = WMMA + "row|col row|col m16n16k16|m32n8k16|m8n32k16 ";
+
+  static final String SYNTAX =
+      (MMA + "m8n8k4 row|col row|col f16|f32 f16 f16 f16\n")
+          + (MMA + "m8n8k4 row|col row|col f32 f16 f16 f32\n")
+          + (MMA + "m16n8k8|m16n8k16 row col f16 f16 f16 f16\n")
+          + (MMA + "m16n8k8|m16n8k16 row col f32 f16 f16 f32\n")
+          + (MMA + "m16n8k8|m16n8k16 row col f32 bf16 bf16 f32\n")
+          + (MMA + "m16n8k4|m16n8k8 row col f32 tf32 tf32 f32\n")
+          + (MMA + "m16n8k16|m16n8k32 row col f16 e4m3|e5m2 e4m3|e5m2 f16\n")
+          + (MMA + "m16n8k16|m16n8k32 row col f32 e4m3|e5m2 e4m3|e5m2 f32\n")
+          + (MMA + "m8n8k4|m16n8k4|m16n8k8|m16n8k16 row col [rn|rz|rm|rp] f64 f64 f64 f64\n")
+          + (MMA + "m8n8k16|m16n8k16|m16n8k32 row col [satfinite] s32 u8|s8 u8|s8 s32\n")
+          + (MMA + "m8n8k32|m16n8k32|m16n8k64 row col [satfinite] s32 u4|s4 u4|s4 s32\n")
+          + (MMA + "m8n8k128|m16n8k128|m16n8k256 row col s32 b1 b1 s32 and|xor popc\n")
+          + (WMMA_16 + "f16|f32 f16|f32\n")
+          + (WMMA_16 + "f32 bf16 bf16 f32\n")
+          + (WMMA_16 + "s32 u8 u8 s32 [satfinite]\n")
+          + (WMMA_16 + "s32 s8 s8 s32 [satfinite]\n")
+          + (WMMA + "row|col row|col m16n16k8 f32 tf32 tf32 f32\n")
+          + (WMMA + "row|col row|col m8n8k4 [rn|rz|rm|rp] f64 f64 f64 f64\n")
+          + (WMMA + "row col m8n8k32 s32 u4 u4 s32 [satfinite]\n")
+          + (WMMA + "row col m8n8k32 s32 s4 s4 s32 [satfinite]\n")
+          + "wmma mma and|xor popc sync aligned row col m8n8k128 s32 b1 b1 s32\n";
+
+  private Products() {}
+
+  static Product build(Opcode opcode) {
+    Shape shape = Shape.of(opcode);
+    List<String> types = opcode.typeNames();
+    Element d = Element.of(types.getFirst());
+    Element c = Element.of(types.getLast());
+    Element a = types.size() == 2 ? Element.F16 : Element.of(types.get(1));
+    Element b = types.size() == 2 ? Element.F16 : Element.of(types.get(2));
+    if (a == Element.F16 && shape.k() == 4) {
+      return quadPairs(opcode, c, d);
+    }
+    boolean wmma = opcode.mnemonic().equals("wmma");
+    Arithmetic arithmetic;
+    if (a == Element.F64) {
+      arithmetic = doubles(shape, Rounding.of(opcode));
+    } else if (a.isFloat()) {
+      int step = wmma && a == Element.TF32 ? 4 : Math.min(shape.k(), 16);
+      arithmetic = new TensorCore(shape, step, a, b, c, d);
+    } else {
+      arithmetic = integers(opcode, shape, a, b);
+    }
+    return new Product(
+        wmma ? Fragments.wmmaA(a, shape) : Fragments.factor(a, shape.m(), shape.k(), shape.m(), 1),
+        wmma ? Fragments.wmmaB(b, shape) : Fragments.factor(b, shape.n(), shape.k(), shape.n(), 1),
+        Fragments.accumulator(c, shape.m(), shape.n()),
+        Fragments.accumulator(d, shape.m(), shape.n()),
+        arithmetic);
+  }
+
+  private static Arithmetic integers(Opcode opcode, Shape shape, Element left, Element right) {
+    boolean saturates = opcode.has("satfinite");
+    boolean differs = opcode.has("xor");
+    int depth = shape.k();
+    return (a, b, sums) -> {
+      Arrays.setAll(a, i -> left.integerValue(a[i]));
+      Arrays.setAll(b, i -> right.integerValue(b[i]));
+      for (int index = 0; index < sums.length; index++) {
+        int i = index / shape.n() * depth;
+        int j = index % shape.n() * depth;
+        long sum = (int) sums[index];
+        for (int k = 0; k < depth; k++) {
+          sum += differs ? a[i + k] ^ b[j + k] : a[i + k] * b[j + k];
+        }
+        sums[index] = saturates ? Math.clamp(sum, Integer.MIN_VALUE, Integer.MAX_VALUE) : sum;
+      }
+    };
+  }
+
+  private static Arithmetic doubles(Shape shape, Rounding mode) {
+    return (a, b, sums) -> {
+      for (int index = 0; index < sums.length; index++) {
+        int i = index / shape.n() * shape.k();
+        int j = index % shape.n() * shape.k();
+        for (int k = 0; k < shape.k(); k++) {
+          sums[index] = DoubleArithmetic.fma(a[i + k], b[j + k], sums[index], mode);
+        }
+      }
+    };
+  }
+
+  /** Volta's shape, which an H100 computes with ordinary f32 instructions. */
+  private static Product quadPairs(Opcode opcode, Element c, Element d) {
+    List<String> layouts = new ArrayList<>(opcode.modifiers());
+    layouts.retainAll(List.of("row", "col"));
+    Arithmetic arithmetic =
+        (a, b, sums) -> {
+          for (int index = 0; index < sums.length; index++) {
+            int i = index / 8 * 4;
+            int j = (index / 64 * 8 + index % 8) * 4;
+            float sum = 0;
+            for (int k = 0; k < 4; k++) {
+              sum +=
+                  Float.float16ToFloat((short) a[i + k]) * Float.float16ToFloat((short) b[j + k]);
+            }
+            sum += (float) c.floatValue(sums[index]);
+            sums[index] = d.format().encode(sum, Rounding.NEAREST_EVEN);
+          }
+        };
+    return new Product(
+        Fragments.quadPairFactor(layouts.getFirst().equals("row")),
+        Fragments.quadPairFactor(layouts.getLast().equals("col")),
+        Fragments.quadPairAccumulator(c),
+        Fragments.quadPairAccumulator(d),
+        arithmetic);
+  }
+}

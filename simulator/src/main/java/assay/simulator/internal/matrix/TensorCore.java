@@ -1,0 +1,125 @@
+package assay.simulator.internal.matrix;
+
+import assay.simulator.internal.alu.FloatFormat;
+import assay.simulator.internal.alu.Rounding;
+
+/**
+ * The float arithmetic of an H100's tensor cores.
+ *
+ * <p>Products are exact. They and the accumulator are aligned to the greatest exponent among them,
+ * cut toward zero 25 bits below it, and added exactly. The sum is cut toward zero to f32, or
+ * rounded to the nearest f16. A product's exponent is the sum of its factors' exponents.
+ *
+ * @param step how many products join the accumulator at once; a multiple of four
+ */
+record TensorCore(Shape shape, int step, Element left, Element right, Element addend, Element sum)
+    implements Arithmetic {
+  private static final int KEPT_BITS = 25;
+
+  /** Stands for the exponent of zero, which takes no part in the alignment. */
+  private static final int ZERO = -1000;
+
+  /** Stands for the exponent of infinity and NaN. It outweighs {@link #ZERO}. */
+  private static final int NON_FINITE = 4000;
+
+  @Override
+  public void multiply(long[] a, long[] b, long[] sums) {
+    Factors rows = new Factors(left, a);
+    Factors columns = new Factors(right, b);
+    for (int k = 0; k < shape.k(); k += step) {
+      FloatFormat before = (k == 0 ? addend : sum).format();
+      for (int row = 0; row < shape.m(); row++) {
+        int i = row * shape.k() + k;
+        // Decode kernels pad A with rows of zeros.
+        int terms = columns.allFinite && rows.areZero(i, step) ? 0 : step;
+        for (int column = 0; column < shape.n(); column++) {
+          int index = row * shape.n() + column;
+          double c = before.decode(sums[index]);
+          int j = column * shape.k() + k;
+          sums[index] = round(dot(rows, i, columns, j, terms, c, exponent(c, before)));
+        }
+      }
+    }
+  }
+
+  private static double dot(Factors a, int i, Factors b, int j, int terms, double c, int top) {
+    int[] p = a.exponents;
+    int[] q = b.exponents;
+    for (int k = 0; k < terms; k += 4) {
+      int first = Math.max(p[i + k] + q[j + k], p[i + k + 1] + q[j + k + 1]);
+      int second = Math.max(p[i + k + 2] + q[j + k + 2], p[i + k + 3] + q[j + k + 3]);
+      top = Math.max(top, Math.max(first, second));
+    }
+    double[] x = a.values;
+    double[] y = b.values;
+    if (top >= NON_FINITE + ZERO) {
+      double total = c;
+      for (int k = 0; k < terms; k++) {
+        total += x[i + k] * y[j + k];
+      }
+      return total;
+    }
+    if (top < ZERO / 2) {
+      return 0;
+    }
+    double scale = FloatFormat.powerOfTwo(KEPT_BITS - top);
+    long units = (long) (c * scale);
+    for (int k = 0; k < terms; k += 4) {
+      units +=
+          (long) (x[i + k] * y[j + k] * scale)
+              + (long) (x[i + k + 1] * y[j + k + 1] * scale)
+              + (long) (x[i + k + 2] * y[j + k + 2] * scale)
+              + (long) (x[i + k + 3] * y[j + k + 3] * scale);
+    }
+    return (double) units * FloatFormat.powerOfTwo(top - KEPT_BITS);
+  }
+
+  private long round(double value) {
+    if (sum == Element.F16) {
+      return FloatFormat.F16.encode(value, Rounding.NEAREST_EVEN);
+    }
+    int exponent = Math.getExponent(value);
+    if (exponent >= Float.MIN_EXPONENT && exponent <= Float.MAX_EXPONENT) {
+      double cut = Double.longBitsToDouble(Double.doubleToRawLongBits(value) & -1L << 29);
+      return Float.floatToRawIntBits((float) cut);
+    }
+    Rounding mode = exponent > 0 ? Rounding.NEAREST_EVEN : Rounding.TOWARD_ZERO;
+    return FloatFormat.F32.encode(value, mode);
+  }
+
+  private static int exponent(double value, FloatFormat format) {
+    int exponent = Math.getExponent(value);
+    return exponent > Double.MAX_EXPONENT
+        ? NON_FINITE
+        : exponent < Double.MIN_EXPONENT ? ZERO : Math.max(exponent, format.leastExponent());
+  }
+
+  /** The elements of A or B, decoded once. */
+  private static final class Factors {
+    final double[] values;
+    final int[] exponents;
+    final boolean allFinite;
+
+    Factors(Element element, long[] bits) {
+      values = new double[bits.length];
+      exponents = new int[bits.length];
+      FloatFormat format = element.format();
+      int top = ZERO;
+      for (int i = 0; i < bits.length; i++) {
+        values[i] = element.floatValue(bits[i]);
+        exponents[i] = exponent(values[i], format);
+        top = Math.max(top, exponents[i]);
+      }
+      allFinite = top != NON_FINITE;
+    }
+
+    boolean areZero(int start, int count) {
+      for (int i = start; i < start + count; i++) {
+        if (exponents[i] != ZERO) {
+          return false;
+        }
+      }
+      return true;
+    }
+  }
+}
