@@ -20,6 +20,7 @@
 
   <modules>
     <module>reference</module>
+    <module>files</module>
     <module>simulator</module>
   </modules>
 
