@@ -39,7 +39,8 @@ final class Conversions {
       cvt rn|rz|rm|rp [ftz] [sat] f32 f64
       cvt rn|rz|rm|rp [sat] f16 f64
       cvt rn|rz|rm|rp bf16 f64
-      cvt rn|rz [relu] [satfinite] f16|bf16|f16x2|bf16x2|tf32 f32
+      cvt rn|rz [relu] [satfinite] f16|bf16|f16x2|bf16x2 f32
+      cvt rn|rz [relu] tf32 f32
       cvt rna [satfinite] tf32 f32
       cvt rn satfinite [relu] e4m3x2|e5m2x2 f32|f16x2
       cvt rn [relu] f16x2 e4m3x2|e5m2x2
@@ -73,8 +74,8 @@ final class Conversions {
     int width = Integer.parseInt(field.substring(1));
     LaneFunction pack =
         (a, b, c, _) -> {
-          long high = Fields.saturate((int) a, width, signed) & Fields.ones(width);
-          long low = Fields.saturate((int) b, width, signed) & Fields.ones(width);
+          long high = Fields.saturate(Type.S32.extend(a), width, signed) & Fields.ones(width);
+          long low = Fields.saturate(Type.S32.extend(b), width, signed) & Fields.ones(width);
           return ((c << width | high) << width | low) & Fields.WORD;
         };
     return width == 16
