@@ -22,6 +22,7 @@
     <module>reference</module>
     <module>files</module>
     <module>simulator</module>
+    <module>cuda-backend</module>
   </modules>
 
   <properties>

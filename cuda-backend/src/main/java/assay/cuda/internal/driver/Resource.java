@@ -1,0 +1,32 @@
+package assay.cuda.internal.driver;
+
+/** Something of the driver's that is freed once: when it is closed, or when its GPU is. */
+abstract class Resource implements AutoCloseable {
+  final Gpu gpu;
+  private final String name;
+
+  Resource(Gpu gpu, String name) {
+    this.gpu = gpu;
+    this.name = name;
+    gpu.enter();
+  }
+
+  public String name() {
+    return name;
+  }
+
+  abstract void free();
+
+  /** Refuses a stale handle, which would crash the driver, and makes the context current. */
+  final void enter() {
+    if (!gpu.owns(this)) {
+      throw new IllegalStateException(name + " is closed");
+    }
+    gpu.enter();
+  }
+
+  @Override
+  public void close() {
+    gpu.release(this);
+  }
+}

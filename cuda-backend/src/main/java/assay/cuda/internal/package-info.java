@@ -1,0 +1,5 @@
+/** Not API. */
+@NullMarked
+package assay.cuda.internal;
+
+import org.jspecify.annotations.NullMarked;

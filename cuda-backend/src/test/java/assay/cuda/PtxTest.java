@@ -1,0 +1,66 @@
+package assay.cuda;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The committed PTX against its sources, with no nvcc. */
+class PtxTest {
+  private static final Path MAIN =
+      Path.of(System.getProperty("assay.root", ".."), "cuda-backend/src/main");
+  private static final Path SOURCES = MAIN.resolve("cuda");
+  private static final Path PTX = MAIN.resolve("resources/assay/cuda/ptx");
+
+  @Test
+  void everyModuleWasCompiledFromTodaysSourcesAndFlags()
+      throws IOException, NoSuchAlgorithmException {
+    List<String[]> entries =
+        Files.readAllLines(SOURCES.resolve("modules.txt")).stream()
+            .filter(line -> !line.startsWith("#"))
+            .map(line -> line.split(" ", 2))
+            .toList();
+    var expected = new ArrayList<Path>();
+    for (String[] module : entries.subList(1, entries.size())) {
+      var digest = MessageDigest.getInstance("SHA-256");
+      String command = entries.getFirst()[1] + " " + module[1] + "\n";
+      digest.update(command.getBytes(StandardCharsets.UTF_8));
+      digest.update(Files.readAllBytes(SOURCES.resolve(module[1].split(" ", 2)[0])));
+      for (Path header : list(SOURCES, ".cuh")) {
+        digest.update(Files.readAllBytes(header));
+      }
+      Path ptx = PTX.resolve(module[0] + ".ptx");
+      assertThat(Files.readAllLines(ptx).getFirst())
+          .as("%s is older than its sources: run scripts/compile-kernels", ptx.getFileName())
+          .endsWith(HexFormat.of().formatHex(digest.digest()));
+      expected.add(ptx);
+    }
+    assertThat(list(PTX, "")).isNotEmpty().containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  void modulesLoadOnAmpereAndLeaveNoRoundingToTheAssembler() throws IOException {
+    for (Path ptx : list(PTX, ".ptx")) {
+      assertThat(Files.readString(ptx))
+          .as("%s", ptx.getFileName())
+          .contains(".version 8.0\n.target sm_80\n")
+          .doesNotContainPattern("\\b(add|sub|mul|mad)\\.b?f(16|32)")
+          .doesNotContain(".ftz", ".approx", ".file", ".local");
+    }
+  }
+
+  private static List<Path> list(Path folder, String suffix) throws IOException {
+    try (Stream<Path> files = Files.list(folder)) {
+      return files.filter(file -> file.toString().endsWith(suffix)).sorted().toList();
+    }
+  }
+}
