@@ -10,6 +10,7 @@ final class DenseColumn extends Column {
   private final Tensor values;
   private final Layout layout;
   private final int columns;
+  private final TransposedTile tile;
 
   DenseColumn(DenseWeights weights) {
     FloatType type = weights.values().floatType();
@@ -17,6 +18,7 @@ final class DenseColumn extends Column {
     values = weights.values();
     layout = weights.layout();
     columns = weights.n();
+    tile = new TransposedTile(k, columns, values::getFloat);
   }
 
   @Override
@@ -28,10 +30,8 @@ final class DenseColumn extends Column {
   private void readElements(long matrix, int n) {
     if (layout == Layout.NK) {
       values.readFloats((matrix * columns + n) * k, elements, 0, k);
-      return;
-    }
-    for (int i = 0; i < k; i++) {
-      elements[i] = values.getFloat((matrix * k + i) * columns + n);
+    } else {
+      tile.read(matrix, n, elements);
     }
   }
 

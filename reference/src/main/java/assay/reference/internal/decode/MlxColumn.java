@@ -20,6 +20,7 @@ final class MlxColumn extends Column {
   private final int[] codes;
   private final float[] elementOf;
   private final float[] scaleOf;
+  private final TransposedTile tile;
 
   MlxColumn(MlxWeights weights) {
     MlxFormat format = weights.format();
@@ -39,6 +40,7 @@ final class MlxColumn extends Column {
             case MXFP8 -> SmallFloats.e4m3(code, weights.specialCodes());
           };
     }
+    tile = new TransposedTile(k, columns, index -> elementOf[code(index)]);
     scaleOf = new float[hasOffsets ? 0 : BYTE_CODES];
     for (int code = 0; code < scaleOf.length; code++) {
       scaleOf[code] =
@@ -64,9 +66,7 @@ final class MlxColumn extends Column {
 
   private void readElements(long matrix, int n) {
     if (format.layout() == Layout.KN) {
-      for (int i = 0; i < k; i++) {
-        elements[i] = elementOf[code((matrix * k + i) * columns + n)];
-      }
+      tile.read(matrix, n, elements);
       return;
     }
     copyCodes(matrix, n, words);

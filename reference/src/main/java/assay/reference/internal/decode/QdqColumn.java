@@ -12,6 +12,7 @@ final class QdqColumn extends Column {
   private final long matrixSize;
   private final long nStride;
   private final long kStride;
+  private final TransposedTile tile;
 
   QdqColumn(QdqWeights weights) {
     QdqFormat format = weights.format();
@@ -24,6 +25,7 @@ final class QdqColumn extends Column {
     matrixSize = (long) weights.n() * k;
     nStride = format.layout() == Layout.NK ? k : 1;
     kStride = format.layout() == Layout.NK ? 1 : weights.n();
+    tile = new TransposedTile(k, weights.n(), this::code);
   }
 
   @Override
@@ -33,10 +35,17 @@ final class QdqColumn extends Column {
   }
 
   private void readElements(long matrix, int n) {
-    long first = matrix * matrixSize + n * nStride;
-    for (int i = 0; i < k; i++) {
-      elements[i] = (float) quantized.codes().getLong(first + i * kStride);
+    if (kStride != 1) {
+      tile.read(matrix, n, elements);
+      return;
     }
+    for (int i = 0; i < k; i++) {
+      elements[i] = code(matrix * matrixSize + n * nStride + i);
+    }
+  }
+
+  private float code(long index) {
+    return (float) quantized.codes().getLong(index);
   }
 
   private void readFactors(long matrix, int n) {

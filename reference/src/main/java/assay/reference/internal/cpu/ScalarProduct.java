@@ -1,0 +1,78 @@
+package assay.reference.internal.cpu;
+
+import assay.reference.Input;
+import assay.reference.Plan;
+import assay.reference.PreparedProduct;
+import assay.reference.Product;
+import assay.reference.Tensor;
+import assay.reference.Workload;
+import assay.reference.internal.Workers;
+
+/** The definition of a product on the CPU, down to the order of its roundings. */
+public final class ScalarProduct implements PreparedProduct {
+  private static final int COLUMNS_PER_TASK = 32;
+
+  private final Product product;
+  private final int threads;
+  private final Plan plan;
+
+  public ScalarProduct(Product product, int threads) {
+    this.product = product;
+    this.threads = threads;
+    plan = new Plan("scalar", "the scalar definition", new Runs(product.weights()).contract());
+  }
+
+  @Override
+  public Product product() {
+    return product;
+  }
+
+  @Override
+  public Plan plan(Workload workload) {
+    return plan;
+  }
+
+  @Override
+  public void multiply(Input input, Tensor y) {
+    product.check(input, y);
+    float[] x = input.x().toFloats();
+    int n = product.n();
+    int tasksPerPair = Math.ceilDiv(n, COLUMNS_PER_TASK);
+    Workers.run(
+        threads,
+        (long) input.pairs() * tasksPerPair,
+        () -> {
+          var runs = new Runs(product.weights());
+          return task -> {
+            int pair = (int) (task / tasksPerPair);
+            int first = (int) (task % tasksPerPair) * COLUMNS_PER_TASK;
+            for (int column = first; column < Math.min(first + COLUMNS_PER_TASK, n); column++) {
+              runs.read(input.rhs(pair), column);
+              for (int row = 0; row < input.rows(); row++) {
+                float total = dot(x, (input.lhs(pair) * input.rows() + row) * product.k(), runs);
+                long place = ((long) pair * input.rows() + row) * n + column;
+                y.setDouble(place, Runs.finish(product, total, row, column));
+              }
+            }
+          };
+        });
+  }
+
+  private float dot(float[] x, int start, Runs runs) {
+    float total = 0;
+    float offsets = 0;
+    for (int run = 0; run < runs.count; run++) {
+      int from = run * runs.length;
+      int to = Math.min(from + runs.length, product.k());
+      float partial = 0;
+      for (int k = from; k < to; k++) {
+        partial = Math.fma(x[start + k], runs.elements[k] - runs.zeros[run], partial);
+      }
+      total = Math.fma(partial, runs.scales[run], total);
+      if (runs.hasOffsets) {
+        offsets = Math.fma(Runs.sum(x, start + from, start + to), runs.offsets[run], offsets);
+      }
+    }
+    return total + offsets;
+  }
+}
