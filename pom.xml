@@ -21,6 +21,7 @@
   <modules>
     <module>reference</module>
     <module>files</module>
+    <module>golden</module>
     <module>simulator</module>
     <module>cuda-backend</module>
   </modules>

@@ -1,0 +1,102 @@
+package assay.golden;
+
+import assay.golden.internal.Outputs;
+import assay.reference.BadInputException;
+import assay.reference.DType;
+import assay.reference.FloatType;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import java.lang.foreign.MemorySegment;
+import java.util.stream.IntStream;
+
+/** What the outputs of one call must be. They are addressed by their flat index. */
+public final class Expected {
+  private final Outputs outputs;
+  private final FloatType type;
+
+  Expected(Outputs outputs, FloatType type) {
+    this.outputs = outputs;
+    this.type = type;
+  }
+
+  public Shape shape() {
+    return outputs.shape;
+  }
+
+  /** The float64 result, which is not finite exactly if one of its operands is not. */
+  public double value(int index) {
+    return outputs.values[index];
+  }
+
+  /** How far from {@link #value} a finite output may lie. Zero means that equality decides. */
+  public double bound(int index) {
+    return outputs.bounds[index];
+  }
+
+  public Tensor values() {
+    return new Tensor(DType.F64, shape(), MemorySegment.ofArray(outputs.values.clone()));
+  }
+
+  public Tensor bounds() {
+    return new Tensor(DType.F64, shape(), MemorySegment.ofArray(outputs.bounds.clone()));
+  }
+
+  /** Whether no kernel that keeps the contract can overflow on the way to a finite output. */
+  public boolean inRange() {
+    return IntStream.range(0, outputs.values.length).allMatch(i -> !outputs.mayOverflow[i]);
+  }
+
+  /** Whether a kernel that wrote only zeros would pass, so that passing shows nothing. */
+  public boolean zerosPass() {
+    return IntStream.range(0, outputs.values.length).allMatch(i -> share(i, 0) <= 1);
+  }
+
+  /**
+   * An output's error as a share of its bound: at most 1 if it is right, and infinite if it is
+   * finite where it must not be, or the other way round. NaN means that it is not finite, and that
+   * these inputs are so large that a sound kernel could overflow.
+   */
+  public double share(int index, double actual) {
+    double value = outputs.values[index];
+    if (Double.isFinite(actual)) {
+      double error = Math.abs(actual - value);
+      if (!Double.isFinite(value) || outputs.mustOverflow(index, type)) {
+        return Double.POSITIVE_INFINITY;
+      }
+      return error == 0 ? 0 : error / outputs.bounds[index];
+    }
+    if (!Double.isFinite(value) || outputs.canRoundToInfinity(index, type)) {
+      return 0;
+    }
+    return outputs.mayOverflow[index] ? Double.NaN : Double.POSITIVE_INFINITY;
+  }
+
+  /** Holds every element of {@code y} against its bound. */
+  public Judgement judge(Tensor y) {
+    if (!y.dtype().isFloat() || y.count() != shape().count()) {
+      throw new BadInputException("y is " + y + ", but the output is " + type + " " + shape());
+    }
+    long wrong = 0;
+    long undecided = 0;
+    int worst = 0;
+    double worstShare = -1;
+    for (int i = 0; i < outputs.values.length; i++) {
+      double share = share(i, y.getDouble(i));
+      wrong += share > 1 ? 1 : 0;
+      undecided += Double.isNaN(share) ? 1 : 0;
+      if (share > worstShare) {
+        worst = i;
+        worstShare = share;
+      }
+    }
+    var output =
+        new Judgement.Output(
+            worst,
+            shape(),
+            y.getDouble(worst),
+            value(worst),
+            bound(worst),
+            Math.max(worstShare, 0));
+    return new Judgement(y.count(), wrong, undecided, output);
+  }
+}

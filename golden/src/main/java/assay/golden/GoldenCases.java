@@ -1,0 +1,94 @@
+package assay.golden;
+
+import assay.golden.internal.Probes;
+import assay.golden.internal.WeightLevels;
+import assay.reference.Contract;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.DenseFormat;
+import assay.reference.format.Format;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
+
+/**
+ * Seeded cases for test suites in other languages. Sizes that are not given are drawn from the
+ * edges of common tiles, and every other case is a probe with tight bounds.
+ *
+ * @param ms the values of M to draw from, or none for the usual edges; likewise K and N
+ */
+public record GoldenCases(
+    List<Format> formats,
+    List<FloatType> types,
+    List<Integer> ms,
+    List<Integer> ks,
+    List<Integer> ns,
+    boolean bias,
+    Contract contract,
+    long seed) {
+
+  private static final List<Integer> EDGES_M = List.of(1, 1, 2, 3, 5, 8, 16, 17);
+  private static final List<Integer> EDGES_K =
+      List.of(1, 7, 32, 33, 127, 129, 255, 257, 512, 768, 1023, 1280, 2049, 4096);
+  private static final List<Integer> EDGES_N = List.of(1, 2, 7, 8, 9, 31, 33, 64, 67);
+
+  /** One generated case. */
+  public record Case(Product product, Input input, boolean probe, Expected expected) {}
+
+  /** Case {@code number}, which depends on no other. Formats take turns in a seeded order. */
+  public Case get(int number) {
+    var random = new SplittableRandom(seed * 1_000_003 + number);
+    Format format = takeTurns(number / 2);
+    FloatType type = types.get(number / 2 % types.size());
+    if (format instanceof DenseFormat dense && types.contains(dense.type())) {
+      type = dense.type();
+    }
+    int m = size(ms, EDGES_M, 1, random);
+    int k = size(ks, EDGES_K, format.kStep(), random);
+    int n = size(ns, EDGES_N, format.nStep(), random);
+    var samples = new Samples(random.nextLong());
+    Product product = Product.of(samples.weights(format, type, n, k), type);
+    if (bias) {
+      product = product.withBias(samples.gaussian(type, Shape.of(n), 1));
+    }
+    Input blank = Input.of(product.weights(), Tensor.zeros(type.dtype(), Shape.of(m, k)));
+    var probes =
+        new Probes(product, contract, blank, WeightLevels.sample(product), random.nextLong());
+    Oracle oracle = Oracle.of(product, contract);
+    if (number % 2 == 0) {
+      Input input = probes.gaussian();
+      Expected expected = oracle.expect(input);
+      if (!expected.zerosPass()) {
+        return new Case(product, input, false, expected);
+      }
+    }
+    Input probe = probes.edges();
+    return new Case(product, probe, true, oracle.expect(probe));
+  }
+
+  /** Each family of formats gets as many turns as any other, however many variants it has. */
+  private Format takeTurns(int turn) {
+    List<String> families = formats.stream().map(Format::id).distinct().toList();
+    String family = families.get(turn % families.size());
+    List<Format> variants =
+        formats.stream()
+            .filter(format -> format.id().equals(family))
+            .collect(Collectors.toCollection(ArrayList::new));
+    Collections.shuffle(variants, new SplittableRandom(seed));
+    return variants.get(turn / families.size() % variants.size());
+  }
+
+  private static int size(
+      List<Integer> given, List<Integer> edges, int step, RandomGenerator random) {
+    if (!given.isEmpty()) {
+      return given.get(random.nextInt(given.size()));
+    }
+    return Math.ceilDiv(edges.get(random.nextInt(edges.size())), step) * step;
+  }
+}

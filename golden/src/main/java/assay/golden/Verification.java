@@ -1,0 +1,22 @@
+package assay.golden;
+
+import assay.reference.Plan;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@link Verifier} found for one product at one M.
+ *
+ * @param plan null if the backend refused the product before it chose a kernel
+ * @param worstShare the largest error of any output, probes included, as a share of its bound
+ * @param outputs how many outputs were judged
+ * @param probes how many calls were probes
+ * @param reason why the verdict is not a pass, or else empty
+ */
+public record Verification(
+    int rows,
+    @Nullable Plan plan,
+    Verdict verdict,
+    double worstShare,
+    long outputs,
+    int probes,
+    String reason) {}

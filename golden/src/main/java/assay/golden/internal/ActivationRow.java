@@ -1,0 +1,56 @@
+package assay.golden.internal;
+
+import assay.reference.Tensor;
+import assay.reference.internal.twin.Float64Sums;
+import java.util.stream.IntStream;
+
+/** One row of x in float64, trimmed to the window that holds everything but zeros. */
+final class ActivationRow {
+  /** The k of the window's first value. */
+  final int from;
+
+  final double[] values;
+
+  /** The values that are not zero. Adding a zero never rounds, so only these count as terms. */
+  final int terms;
+
+  final double absoluteSum;
+  final double largest;
+
+  /** The places in the window of values that are subnormal in the activation type. */
+  final int[] subnormals;
+
+  ActivationRow(Tensor x, int row) {
+    float[] all = new float[(int) x.shape().size(-1)];
+    x.readFloats((long) row * all.length, all, 0, all.length);
+    int end = all.length;
+    while (end > 0 && all[end - 1] == 0) {
+      end--;
+    }
+    int first = 0;
+    while (first < end && all[first] == 0) {
+      first++;
+    }
+    from = first / Float64Sums.PARTIALS * Float64Sums.PARTIALS;
+    values = new double[Math.ceilDiv(end - from, Float64Sums.PARTIALS) * Float64Sums.PARTIALS];
+    double minNormal = x.floatType().minNormal();
+    IntStream.Builder tiny = IntStream.builder();
+    int count = 0;
+    double sum = 0;
+    double most = 0;
+    for (int k = first; k < end; k++) {
+      double size = Math.abs(all[k]);
+      values[k - from] = all[k];
+      count += size == 0 ? 0 : 1;
+      sum += size;
+      most = Math.max(most, size);
+      if (size > 0 && size < minNormal) {
+        tiny.add(k - from);
+      }
+    }
+    terms = count;
+    absoluteSum = sum;
+    largest = most;
+    subnormals = tiny.build().toArray();
+  }
+}

@@ -1,0 +1,188 @@
+package assay.golden.internal;
+
+import assay.reference.BadInputException;
+import assay.reference.Contract;
+import assay.reference.Expression;
+import assay.reference.FloatType;
+import assay.reference.Product;
+import assay.reference.format.Format;
+import assay.reference.internal.decode.Column;
+import assay.reference.internal.decode.Elements;
+import assay.reference.internal.twin.Float64Sums;
+
+/** The float64 value of an output, and how far from it a kernel that keeps a contract can land. */
+final class ErrorModel {
+  /** Twice fp32's unit roundoff, because tensor cores cut toward zero. */
+  private static final double F32_STEP = 2 * FloatType.F32.unitRoundoff();
+
+  private static final double F64_STEP = 0x1p-52;
+
+  private final FloatType type;
+  private final FloatType sums;
+  private final FloatType outputType;
+  private final boolean quantized;
+  private final boolean flushes;
+  private final double alpha;
+  private final long depth;
+  private final int formingRoundings;
+  private final double logStep;
+  private final double floor;
+
+  /** The most that one underflowing operation loses. */
+  private final double tiny;
+
+  private final int group;
+
+  ErrorModel(Product product, Contract contract, FloatType outputType, int rows) {
+    this.outputType = outputType;
+    type = product.type();
+    sums = contract.sums();
+    Format format = product.weights().format();
+    quantized = format.isQuantized();
+    group = format.group();
+    flushes = contract.subnormals() == Contract.Subnormals.FLUSHED;
+    alpha = product.alpha();
+    depth = depth(contract, rows, product);
+    formingRoundings =
+        1 + (quantized ? 3 : 0) + (alpha == 1 ? 0 : 1) + (product.bias() == null ? 0 : 2);
+    logStep = StrictMath.log1p(step(sums));
+    floor = tensorCoreFloor(type);
+    tiny = flushes ? sums.minNormal() : sums.minSubnormal();
+  }
+
+  /** The relative error of one operation in a sum of this type. */
+  static double step(FloatType sums) {
+    return sums == FloatType.F32 ? F32_STEP : sums.unitRoundoff() + F32_STEP;
+  }
+
+  /** Tensor cores align terms by exponent, and a subnormal has the least normal's exponent. */
+  static double tensorCoreFloor(FloatType type) {
+    return type == FloatType.F32 ? 0 : type.minNormal();
+  }
+
+  private static long depth(Contract contract, int rows, Product product) {
+    Expression expression = contract.depth();
+    long depth =
+        expression == null ? Long.MAX_VALUE : expression.evaluate(rows, product.k(), product.n());
+    if (depth < 0) {
+      throw new BadInputException("depth '" + expression + "' is negative at K = " + product.k());
+    }
+    return depth;
+  }
+
+  void answer(ActivationRow x, ExpandedColumn column, double bias, Outputs outputs, int index) {
+    column.dot(x, column.sizes);
+    double sum = column.finite ? Float64Sums.total(column.partials, 0) : Double.NaN;
+    double value = alpha * sum + bias;
+    outputs.values[index] = value;
+    if (!Double.isFinite(value)) {
+      return;
+    }
+    double termSizes = Float64Sums.total(column.partials, Float64Sums.PARTIALS);
+    double lost = flushes && Math.abs(bias) < type.minNormal() ? Math.abs(bias) : 0;
+    for (int i : x.subnormals) {
+      double size = column.sizes[x.from + i];
+      termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * size;
+      lost += flushes ? Math.abs(alpha * x.values[i]) * size : 0;
+    }
+    if (column.slack != null) {
+      column.dot(x, column.slack);
+      lost += Math.abs(alpha) * Float64Sums.total(column.partials, Float64Sums.PARTIALS);
+    }
+    double size = Math.abs(alpha) * termSizes + Math.abs(bias) + lost;
+    double error = 0;
+    if (lost > 0 || !isExact(x, column, size, bias)) {
+      error = lost + growth(x, column) * size + underflow(x, column);
+    }
+    // However wide the bound, rounding to nearest cannot carry a sum far past its terms' sizes.
+    double drift = Math.min(error, size);
+    outputs.drifts[index] = drift;
+    outputs.bounds[index] = error + finalRounding(value, error);
+    outputs.mayOverflow[index] =
+        column.mayOverflow
+            || Math.max(size + drift, termSizes) > sums.maxFinite()
+            || (quantized && factoredSum(x, column) > sums.maxFinite());
+  }
+
+  /** {@code (1 + step)^roundings − 1}, and the oracle's own error. */
+  private double growth(ActivationRow x, ExpandedColumn column) {
+    long additions = x.terms + (column.shifted ? Math.min(x.terms, column.stored.groups) : 0L);
+    double exponent = (Math.min(additions, depth) + formingRoundings) * logStep;
+    // Below 1, e^t − 1 is at most t + t², which is far cheaper to compute.
+    double growth =
+        exponent < 0x1p-6
+            ? exponent + exponent * exponent
+            : StrictMath.expm1(Math.min(exponent, 400));
+    return growth + (x.terms + 8) * F64_STEP;
+  }
+
+  /** A loss in a factored sum is multiplied by whatever has not been applied yet. */
+  private double underflow(ActivationRow x, ExpandedColumn column) {
+    double operations = 2.0 * x.terms;
+    if (quantized) {
+      operations *= 1 + column.largestScale + column.largestElement;
+      operations += x.absoluteSum * (3 + column.largestElement);
+    }
+    return tiny * (operations * Math.max(1, Math.abs(alpha)) + formingRoundings);
+  }
+
+  /** The most that a group's activations can add up to with only one of their two factors. */
+  private double factoredSum(ActivationRow x, ExpandedColumn column) {
+    double run =
+        column.stored.run == 1 ? x.absoluteSum : Math.min(x.absoluteSum, group * x.largest);
+    return Math.max(run * column.largestElement, x.largest * column.largestScale);
+  }
+
+  private double finalRounding(double value, double error) {
+    double magnitude = Math.abs(value);
+    if (flushes && magnitude + error > 0 && magnitude - error < outputType.minNormal()) {
+      return Math.max(outputType.minNormal(), outputType.ulp(magnitude + error) / 2);
+    }
+    return error == 0 && outputType.holds(value) ? 0 : outputType.ulp(magnitude + error) / 2;
+  }
+
+  /**
+   * Whether no permitted operation can round: every part of every term is a multiple of one power
+   * of two, and all of them together are few enough of those to fit in the sums' type.
+   */
+  private boolean isExact(ActivationRow x, ExpandedColumn column, double size, double bias) {
+    if (!sums.holds(size) || lowestBit(alpha) != Math.abs(alpha)) {
+      return false;
+    }
+    double needed = Math.max(Math.scalb(size, -sums.precision()), tiny);
+    if (lowestBit(bias) < needed) {
+      return false;
+    }
+    double neededOfTerms = Math.max(needed / Math.abs(alpha), tiny);
+    Column stored = column.stored;
+    for (int i = 0; i < x.values.length; i++) {
+      if (x.values[i] == 0) {
+        continue;
+      }
+      int k = x.from + i;
+      int g = k / stored.run;
+      double activation = lowestBit(x.values[i]);
+      double element =
+          stored.range instanceof Elements.Grid grid
+              ? Math.min(grid.unit(), lowestBit(stored.zeros[g]))
+              : lowestBit(stored.elements[k]);
+      double scale = lowestBit(stored.scales[g]);
+      double weight = Math.min(element * scale, lowestBit(stored.offsets[g]));
+      double leastFactor = Math.min(Math.min(weight, scale), activation * Math.min(element, scale));
+      if (activation * weight < neededOfTerms || (quantized && leastFactor < tiny)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** The largest power of two that divides a value; infinite for zero. */
+  private static double lowestBit(double value) {
+    if (value == 0) {
+      return Double.POSITIVE_INFINITY;
+    }
+    long significand = Double.doubleToRawLongBits(value) | (1L << (Double.PRECISION - 1));
+    int spare = Long.numberOfTrailingZeros(significand);
+    return Math.scalb(1.0, Math.getExponent(value) - (Double.PRECISION - 1) + spare);
+  }
+}

@@ -1,0 +1,147 @@
+package assay.golden.internal;
+
+import assay.reference.Contract;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Tensor;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/**
+ * Sparse activations for weights that cannot be chosen. A bound grows with the square of the number
+ * of terms, so a short window of ±1 shows one wrong term where a full row cannot; and where the
+ * weights let every sum be exact, the oracle demands equality.
+ */
+public final class Probes {
+  /** Products are probed more finely while that costs fewer multiply-adds than this. */
+  private static final long SPARE_WORK = 1 << 23;
+
+  private static final int SPARE_CALLS = 16;
+  private static final int ONE_HOT_ROWS = 4;
+
+  /** Terms this far apart meet in one lane of most kernels, and so test the type of its sum. */
+  private static final int[] STRIDES = {256, 32};
+
+  private final Product product;
+  private final Input call;
+  private final long seed;
+  private final int k;
+  private final int rows;
+  private final double amplitude;
+  private final int window;
+  private final List<RowFiller> fillers = new ArrayList<>();
+
+  private interface RowFiller {
+    void fill(int row, float[] x, SplittableRandom random);
+  }
+
+  /** The probes have the shape and the pairs of {@code call}. */
+  public Probes(Product product, Contract contract, Input call, WeightLevels levels, long seed) {
+    this.product = product;
+    this.call = call;
+    this.seed = seed;
+    k = product.k();
+    rows = call.rows();
+    amplitude = amplitude(product, contract, levels);
+    long spareCalls = Math.min(SPARE_CALLS, SPARE_WORK / (call.outputShape().count() * k));
+    int widest =
+        Integer.highestOneBit((int) Math.sqrt(1 / (64 * ErrorModel.step(contract.sums()))));
+    window = Math.clamp(Math.ceilDiv(k, Math.max(spareCalls, 1)), 1, widest);
+    int windows = Math.ceilDiv(k, window);
+
+    // Every k is covered in every row where that is affordable, and in some row otherwise.
+    boolean everyRow = windows <= spareCalls || rows == 1;
+    for (int first = 0; first < windows; first += everyRow ? 1 : rows) {
+      int start = first;
+      fillers.add(
+          (row, x, random) -> signs(x, (start + row) % windows * window, 1, window, random));
+    }
+    if (!everyRow) {
+      fillers.add((_, x, random) -> bothEnds(x, random));
+    }
+    addRows(ONE_HOT_ROWS, this::oneHot);
+    addRows(
+        STRIDES.length,
+        (i, x, random) ->
+            signs(x, random.nextInt(Math.min(k, STRIDES[i])), STRIDES[i], widest, random));
+  }
+
+  /** A power of two that brings the largest terms near 1, unless a factored sum could overflow. */
+  private static double amplitude(Product product, Contract contract, WeightLevels levels) {
+    double wanted = levels.weight() > 0 ? 1 / levels.weight() : 1;
+    int summed = Math.min(product.k(), Math.max(product.weights().format().group(), 256));
+    double safe = contract.sums().maxFinite() / (16.0 * summed * Math.max(levels.element(), 1));
+    int reach = product.type() == FloatType.F16 ? 10 : 100;
+    return Math.scalb(1.0, Math.clamp(Math.getExponent(Math.min(wanted, safe)), -reach, reach));
+  }
+
+  /** Adds calls for {@code count} numbered rows; the rows left over stay zero. */
+  private void addRows(int count, RowFiller filler) {
+    for (int first = 0; first < count; first += rows) {
+      int start = first;
+      fillers.add(
+          (row, x, random) -> {
+            if (start + row < count) {
+              filler.fill(start + row, x, random);
+            }
+          });
+    }
+  }
+
+  private void signs(float[] x, int from, int stride, int most, SplittableRandom random) {
+    for (int i = 0; i < most && from + i * stride < k; i++) {
+      x[from + i * stride] = (float) (random.nextBoolean() ? amplitude : -amplitude);
+    }
+  }
+
+  private void bothEnds(float[] x, SplittableRandom random) {
+    int half = Math.min(Math.ceilDiv(window, 2), k);
+    signs(x, 0, 1, half, random);
+    signs(x, k - half, 1, half, random);
+  }
+
+  /** Uses every bit of the activation type, which a kernel that narrows x loses. */
+  private void oneHot(int number, float[] x, SplittableRandom random) {
+    int place = number == 0 ? k - 1 : number == 1 ? 0 : random.nextInt(k);
+    x[place] = (float) (amplitude * random.nextDouble(1, 2));
+  }
+
+  public int count() {
+    return fillers.size();
+  }
+
+  public Input get(int index) {
+    return build(index, fillers.get(index));
+  }
+
+  /** One probe for both ends of K, where most faults lie. */
+  public Input edges() {
+    return build(-2, (_, x, random) -> bothEnds(x, random));
+  }
+
+  /** An ordinary, full input. */
+  public Input gaussian() {
+    return build(
+        -1,
+        (_, x, random) -> {
+          for (int i = 0; i < k; i++) {
+            x[i] = (float) (amplitude * random.nextGaussian());
+          }
+        });
+  }
+
+  private Input build(int index, RowFiller filler) {
+    var random = new SplittableRandom(seed + 1_000_003L * index + 7919L * rows);
+    Tensor x = Tensor.zeros(product.type().dtype(), call.x().shape());
+    float[] values = new float[k];
+    for (long row = 0; row < x.count() / k; row++) {
+      Arrays.fill(values, 0);
+      filler.fill((int) (row % rows), values, random);
+      x.writeFloats(row * k, values, 0, k);
+    }
+    return call.withX(x);
+  }
+}
