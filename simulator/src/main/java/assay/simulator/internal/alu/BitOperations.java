@@ -170,7 +170,10 @@ final class BitOperations {
     if (offset == 0) {
       return base >= 0 && base < 32 && (mask >>> base & 1) != 0 ? base : Fields.WORD;
     }
-    long remaining = Math.abs((long) offset);
+    if (offset == Integer.MIN_VALUE) {
+      return 0; // An H100 overflows as it negates the offset.
+    }
+    long remaining = Math.abs(offset);
     for (int position = base; position >= 0 && position < 32; position += Integer.signum(offset)) {
       remaining -= mask >>> position & 1;
       if (remaining == 0) {

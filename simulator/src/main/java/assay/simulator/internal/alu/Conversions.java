@@ -138,6 +138,16 @@ final class Conversions {
   }
 
   private static Form betweenFloats(Opcode opcode, Type to, Type from) {
+    if (opcode.modifiers().size() == 2 && (to == from || (to == Type.F32 && from == Type.BF16))) {
+      // f32 and f64 results that need no arithmetic are moved, and so keep a NaN as it is.
+      int shift = to.bits() - from.bits();
+      if (to.bits() > 16) {
+        return Form.of(Unit.CONVERSION, (a, _, _, _) -> a << shift & to.mask(), to, from);
+      }
+    }
+    if (opcode.has("rna")) {
+      return Form.of(Unit.CONVERSION, tiesAway(opcode.has("satfinite")), to, from);
+    }
     LongUnaryOperator one = element(opcode, FloatFormat.of(to), FloatFormat.of(from));
     if (to == Type.TF32) {
       return Form.of(Unit.CONVERSION, (a, _, _, _) -> one.applyAsLong(a) << TF32_PADDING, to, from);
@@ -156,6 +166,17 @@ final class Conversions {
     return Form.of(Unit.CONVERSION, both, to, from, from);
   }
 
+  /** An H100 does this with integer steps, which cut a NaN's payload and may make it infinite. */
+  private static LaneFunction tiesAway(boolean finite) {
+    int unit = 1 << TF32_PADDING;
+    return (a, _, _, _) -> {
+      int bits = (int) a;
+      int rounded = (Float.isFinite(Float.intBitsToFloat(bits)) ? bits + unit / 2 : bits) & -unit;
+      boolean steps = finite && !Float.isFinite(Float.intBitsToFloat(rounded));
+      return Integer.toUnsignedLong(steps ? rounded - unit : rounded);
+    };
+  }
+
   private static boolean isPair(Type type) {
     return type.element() != type || type == Type.E4M3X2 || type == Type.E5M2X2;
   }
@@ -163,7 +184,8 @@ final class Conversions {
   private static LongUnaryOperator element(Opcode opcode, FloatFormat to, FloatFormat from) {
     Rounding mode = Rounding.of(opcode);
     boolean integral = !opcode.choice("rni", "rzi", "rmi", "rpi").isEmpty();
-    boolean flushesSource = opcode.has("ftz") && from == FloatFormat.F32;
+    // The instruction that narrows to f16 cannot flush.
+    boolean flushesSource = opcode.has("ftz") && from == FloatFormat.F32 && to != FloatFormat.F16;
     boolean flushesResult = opcode.has("ftz") && to == FloatFormat.F32;
     boolean saturates = opcode.has("sat");
     boolean relu = opcode.has("relu");
@@ -171,7 +193,7 @@ final class Conversions {
     return source -> {
       double value = from.decode(source, flushesSource);
       if (Double.isNaN(value)) {
-        return saturates ? 0 : convertNan(source, to, from);
+        return saturates ? 0 : convertNan(flushesSource ? from.nan() : source, to, from);
       }
       value = integral ? mode.toInteger(value) : value;
       long bits = flushesResult ? to.encodeFlushed(value, mode) : to.encode(value, mode);

@@ -3,15 +3,13 @@ package assay.simulator.internal.alu;
 /** A rounding mode, to a float or to an integer. */
 public enum Rounding {
   NEAREST_EVEN,
-  NEAREST_AWAY,
   TOWARD_ZERO,
   DOWN,
   UP;
 
   /** The mode that an opcode names; to nearest if it names none. */
   public static Rounding of(Opcode opcode) {
-    return switch (opcode.choice("rna", "rz", "rzi", "rm", "rmi", "rp", "rpi")) {
-      case "rna" -> NEAREST_AWAY;
+    return switch (opcode.choice("rz", "rzi", "rm", "rmi", "rp", "rpi")) {
       case "rz", "rzi" -> TOWARD_ZERO;
       case "rm", "rmi" -> DOWN;
       case "rp", "rpi" -> UP;
@@ -35,11 +33,7 @@ public enum Rounding {
     if (this == NEAREST_EVEN) {
       return Math.rint(value);
     }
-    double magnitude = Math.abs(value);
-    double below = Math.floor(magnitude);
-    boolean grows =
-        this == NEAREST_AWAY ? magnitude - below >= 0.5 : !shrinks(value < 0) && magnitude > below;
-    return Math.copySign(grows ? below + 1 : below, value);
+    return shrinks(value < 0) == (value < 0) ? Math.ceil(value) : Math.floor(value);
   }
 
   /** Whether values of this sign are always rounded toward zero. */

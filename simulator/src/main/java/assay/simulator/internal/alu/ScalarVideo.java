@@ -4,7 +4,12 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The video instructions that work on one byte, half or word of each operand. */
+/**
+ * The video instructions that work on one byte, half or word of each operand.
+ *
+ * <p>An H100 has none of them. ptxas builds them from other instructions, with results that depart
+ * from the manual in the places marked below. This class follows the hardware.
+ */
 final class ScalarVideo {
   static final String SYNTAX =
       """
@@ -31,6 +36,11 @@ final class ScalarVideo {
 
     boolean isWhole() {
       return width == 32;
+    }
+
+    /** Departure: {@code h1} takes the value's upper half, not its lower one. */
+    long merge(long register, long value) {
+      return Fields.insert(register, position, width, width == 16 ? value >> position : value);
     }
 
     long read(long register, Type type) {
@@ -65,22 +75,44 @@ final class ScalarVideo {
     LaneFunction operation = operation(opcode);
     boolean saturates = opcode.has("sat");
     String secondStep = opcode.choice("add", "min", "max");
+    boolean shifts = opcode.mnemonic().startsWith("vsh");
+    boolean sums = opcode.mnemonic().equals("vadd") || opcode.mnemonic().equals("vsub");
+    Type third = compares ? leftType : result;
     LaneFunction function =
         (a, b, c, _) -> {
           long value = operation.apply(left.read(a, leftType), right.read(b, rightType), 0, 0);
-          value = saturates ? Fields.saturate(value, target.width(), result.isSigned()) : value;
+          if (saturates && shifts) {
+            // Departure: 34 bits are kept, and saturate to a word whatever the destination's part.
+            value =
+                (int) Fields.saturate(Fields.extract(value, 0, 34, true), 32, result.isSigned());
+          } else if (saturates) {
+            value = saturate(value, target.width(), result.isSigned());
+          }
+          // Departure: a sum is cut to a signed word before it is compared.
+          value = sums ? (int) value : value;
+          long other = third.extend(c);
+          boolean less = third.isSigned() ? value < other : Long.compareUnsigned(value, other) < 0;
           long combined =
               switch (secondStep) {
                 case "add" -> value + c;
-                case "min" -> Math.min(value, result.extend(c));
-                case "max" -> Math.max(value, result.extend(c));
-                default -> Fields.insert(c, target.position(), target.width(), value);
+                case "min" -> less ? value : c;
+                case "max" -> less ? c : value;
+                default -> target.merge(c, value);
               };
           return combined & Fields.WORD;
         };
     return secondStep.isEmpty() && target.isWhole()
         ? Form.of(Unit.INTEGER, function, result, leftType, rightType)
         : Form.of(Unit.INTEGER, function, result, leftType, rightType, result);
+  }
+
+  private static long saturate(long value, int width, boolean signed) {
+    if (width < 32) {
+      // Departure: a negative value becomes the greatest.
+      return Fields.saturate(value < 0 ? Long.MAX_VALUE : value, width, signed);
+    }
+    // Departure: an unsigned word saturates only at zero.
+    return signed ? Fields.saturate(value, 32, true) : Math.max(value, 0);
   }
 
   /** The first step of a scalar or SIMD video instruction, on extended operands. */
@@ -113,13 +145,12 @@ final class ScalarVideo {
     boolean saturates = opcode.has("sat");
     LaneFunction function =
         (a, b, c, _) -> {
-          long product = left.read(a, leftType) * right.read(b, rightType);
-          long addend = signed ? (int) c : c & Fields.WORD;
+          // Departure: whole words are signed, whatever their type.
+          long product = (long) (int) left.read(a, leftType) * (int) right.read(b, rightType);
+          long addend = (int) c;
           long sum = (negates ? -product : product) + (subtracts ? -addend : addend) + plusOne;
           long value = signed ? sum >> scale : sum >>> scale;
-          if (saturates) {
-            value = !signed && value < 0 ? Fields.WORD : Fields.saturate(value, 32, signed);
-          }
+          value = saturates ? Fields.saturate(value, 32, signed) : value;
           return value & Fields.WORD;
         };
     return Form.of(Unit.INTEGER, function, opcode.type(0), leftType, rightType, opcode.type(0));

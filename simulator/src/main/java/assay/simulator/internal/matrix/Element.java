@@ -1,6 +1,7 @@
 package assay.simulator.internal.matrix;
 
 import assay.simulator.internal.alu.FloatFormat;
+import assay.simulator.internal.alu.Rounding;
 import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +57,10 @@ enum Element {
   /** The value of a float element. Tensor cores ignore the low 13 bits of a tf32. */
   double floatValue(long raw) {
     return this == TF32 ? Float.intBitsToFloat((int) raw & -1 << 13) : format().decode(raw);
+  }
+
+  long nearest(double value) {
+    return format().encode(value, Rounding.NEAREST_EVEN);
   }
 
   long integerValue(long raw) {

@@ -52,9 +52,12 @@ final class Products {
     Arithmetic arithmetic;
     if (a == Element.F64) {
       arithmetic = doubles(shape, Rounding.of(opcode));
+    } else if (a == Element.E4M3 || a == Element.E5M2) {
+      arithmetic = throughF16(shape, a, b, d);
+    } else if (c != d) {
+      arithmetic = throughF32(shape, c, d);
     } else if (a.isFloat()) {
-      int step = wmma && a == Element.TF32 ? 4 : Math.min(shape.k(), 16);
-      arithmetic = new TensorCore(shape, step, a, b, c, d);
+      arithmetic = new TensorCore(shape, wmma && a == Element.TF32 ? 4 : shape.k(), a, d);
     } else {
       arithmetic = integers(opcode, shape, a, b);
     }
@@ -64,6 +67,39 @@ final class Products {
         Fragments.accumulator(c, shape.m(), shape.n()),
         Fragments.accumulator(d, shape.m(), shape.n()),
         arithmetic);
+  }
+
+  /** The hardware sums in f32 if either of C and D is f32, and converts the other. */
+  private static Arithmetic throughF32(Shape shape, Element c, Element d) {
+    Arithmetic core = new TensorCore(shape, shape.k(), Element.F16, Element.F32);
+    return (a, b, sums) -> {
+      Arrays.setAll(sums, i -> Element.F32.nearest(c.floatValue(sums[i])));
+      core.multiply(a, b, sums);
+      Arrays.setAll(sums, i -> d.nearest(Element.F32.floatValue(sums[i])));
+    };
+  }
+
+  /**
+   * An H100 widens fp8 to f16. It multiplies the low halves of the registers, then the high halves,
+   * and adds C last with an ordinary addition.
+   */
+  private static Arithmetic throughF16(Shape shape, Element left, Element right, Element sum) {
+    Arithmetic core = new TensorCore(shape, shape.k() / 2, Element.F16, sum);
+    return (a, b, sums) -> {
+      long[] products = new long[sums.length];
+      core.multiply(widen(a, left, shape.k()), widen(b, right, shape.k()), products);
+      Arrays.setAll(sums, i -> sum.nearest(sum.floatValue(products[i]) + sum.floatValue(sums[i])));
+    };
+  }
+
+  private static long[] widen(long[] elements, Element element, int depth) {
+    long[] wide = new long[elements.length];
+    for (int i = 0; i < elements.length; i++) {
+      int k = i % depth;
+      int order = k / 2 % 2 * (depth / 2) + k / 4 * 2 + k % 2;
+      wide[i - k + order] = Element.F16.nearest(element.floatValue(elements[i]));
+    }
+    return wide;
   }
 
   private static Arithmetic integers(Opcode opcode, Shape shape, Element left, Element right) {
@@ -106,13 +142,17 @@ final class Products {
           for (int index = 0; index < sums.length; index++) {
             int i = index / 8 * 4;
             int j = (index / 64 * 8 + index % 8) * 4;
-            float sum = 0;
+            float[] terms = new float[4];
             for (int k = 0; k < 4; k++) {
-              sum +=
+              terms[k] =
                   Float.float16ToFloat((short) a[i + k]) * Float.float16ToFloat((short) b[j + k]);
             }
-            sum += (float) c.floatValue(sums[index]);
-            sums[index] = d.format().encode(sum, Rounding.NEAREST_EVEN);
+            float addend = (float) c.floatValue(sums[index]);
+            sums[index] =
+                d.nearest(
+                    d == Element.F16
+                        ? addend + (terms[0] + terms[1]) + (terms[2] + terms[3])
+                        : 0f + terms[0] + terms[1] + terms[2] + terms[3] + addend);
           }
         };
     return new Product(

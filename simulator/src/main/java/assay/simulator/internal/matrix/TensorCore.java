@@ -8,13 +8,16 @@ import assay.simulator.internal.alu.Rounding;
  *
  * <p>Products are exact. They and the accumulator are aligned to the greatest exponent among them,
  * cut toward zero 25 bits below it, and added exactly. The sum is cut toward zero to f32, or
- * rounded to the nearest f16. A product's exponent is the sum of its factors' exponents.
+ * rounded to the nearest f16. A product's exponent is the sum of its factors' exponents. A result
+ * of zero is always +0.
  *
  * @param step how many products join the accumulator at once; a multiple of four
  */
-record TensorCore(Shape shape, int step, Element left, Element right, Element addend, Element sum)
-    implements Arithmetic {
+record TensorCore(Shape shape, int step, Element factor, Element sum) implements Arithmetic {
   private static final int KEPT_BITS = 25;
+
+  /** Terms are never aligned to an exponent further below the least normal one than this. */
+  private static final int ALIGNMENT_BELOW_NORMAL = 7;
 
   /** Stands for the exponent of zero, which takes no part in the alignment. */
   private static final int ZERO = -1000;
@@ -24,19 +27,22 @@ record TensorCore(Shape shape, int step, Element left, Element right, Element ad
 
   @Override
   public void multiply(long[] a, long[] b, long[] sums) {
-    Factors rows = new Factors(left, a);
-    Factors columns = new Factors(right, b);
+    Factors rows = new Factors(factor, a);
+    Factors columns = new Factors(factor, b);
+    FloatFormat format = sum.format();
+    int floor = format.leastExponent() - ALIGNMENT_BELOW_NORMAL;
     for (int k = 0; k < shape.k(); k += step) {
-      FloatFormat before = (k == 0 ? addend : sum).format();
       for (int row = 0; row < shape.m(); row++) {
         int i = row * shape.k() + k;
         // Decode kernels pad A with rows of zeros.
         int terms = columns.allFinite && rows.areZero(i, step) ? 0 : step;
         for (int column = 0; column < shape.n(); column++) {
           int index = row * shape.n() + column;
-          double c = before.decode(sums[index]);
+          double c = format.decode(sums[index]);
           int j = column * shape.k() + k;
-          sums[index] = round(dot(rows, i, columns, j, terms, c, exponent(c, before)));
+          int top = Math.max(exponent(c, format), floor);
+          long bits = round(dot(rows, i, columns, j, terms, c, top));
+          sums[index] = bits == format.signBit() ? 0 : bits;
         }
       }
     }
@@ -59,9 +65,6 @@ record TensorCore(Shape shape, int step, Element left, Element right, Element ad
       }
       return total;
     }
-    if (top < ZERO / 2) {
-      return 0;
-    }
     double scale = FloatFormat.powerOfTwo(KEPT_BITS - top);
     long units = (long) (c * scale);
     for (int k = 0; k < terms; k += 4) {
@@ -81,7 +84,7 @@ record TensorCore(Shape shape, int step, Element left, Element right, Element ad
     int exponent = Math.getExponent(value);
     if (exponent >= Float.MIN_EXPONENT && exponent <= Float.MAX_EXPONENT) {
       double cut = Double.longBitsToDouble(Double.doubleToRawLongBits(value) & -1L << 29);
-      return Float.floatToRawIntBits((float) cut);
+      return Integer.toUnsignedLong(Float.floatToRawIntBits((float) cut));
     }
     Rounding mode = exponent > 0 ? Rounding.NEAREST_EVEN : Rounding.TOWARD_ZERO;
     return FloatFormat.F32.encode(value, mode);
