@@ -1,27 +1,40 @@
 package assay.files;
 
+import assay.files.internal.cases.CaseWriter;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Tensor;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** A product and its input in one safetensors file. */
+/** A product and its input in one safetensors file, which {@link Model#open} gives back whole. */
 public final class CaseFile {
   private CaseFile() {}
 
-  /** Extra tensors named y and y_f32 come back as the example's outputs. */
+  /**
+   * Writes a case whole or not at all.
+   *
+   * @param extraTensors {@code y} and {@code y_f32} come back as the example's outputs too
+   * @throws IllegalArgumentException if an extra takes a name that the format reserves
+   */
   public static void write(
       Path file,
       Product product,
       Input input,
       Map<String, Tensor> extraTensors,
       Map<String, String> extraMetadata) {
-    throw new UnsupportedOperationException();
+    var writer = new CaseWriter(product);
+    writer.addInput(input);
+    writer.addExtras(input, extraTensors, extraMetadata);
+    Safetensors.write(file, writer.tensors(), writer.metadata());
   }
 
-  /** A product's constant tensors, under the names of kernel.json's buffers. */
+  /**
+   * A product's constant tensors under the names of kernel.json's buffers: {@code weight}, and as
+   * it has them {@code scales}, {@code zero_points}, {@code biases}, {@code bias}, {@code g_idx}
+   * and {@code global_scale}.
+   */
   public static Map<String, Tensor> buffers(Product product) {
-    throw new UnsupportedOperationException();
+    return new CaseWriter(product).tensors();
   }
 }

@@ -1,18 +1,54 @@
 package assay.files;
 
+import assay.files.internal.io.Failures;
+import assay.files.internal.io.Mapped;
+import assay.files.internal.onnx.OnnxReader;
+import assay.files.internal.safetensors.Container;
+import assay.reference.BadInputException;
 import assay.reference.Tensor;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
 
 /** One tensor in a file of any kind. */
 public final class TensorFile {
   private TensorFile() {}
 
+  /**
+   * Reads a safetensors, .npy or ONNX .pb file, which it tells apart by content. The tensor is
+   * read-only, and stays valid for as long as it is reachable.
+   *
+   * @param name the tensor to take from a file that holds several
+   */
   public static Tensor read(Path file, String name) {
-    throw new UnsupportedOperationException();
+    return Failures.at(
+        file,
+        () -> {
+          Arena arena = Arena.ofAuto();
+          MemorySegment bytes = Mapped.file(file, arena);
+          return switch (FileKind.of(file, bytes)) {
+            case NPY -> Npy.parse(bytes);
+            case SAFETENSORS -> pick(Container.parse(bytes), name);
+            case PROTOBUF -> OnnxReader.tensor(file, bytes, arena);
+            case GGUF, OTHER ->
+                throw new BadInputException("is not a safetensors, .npy or ONNX .pb file");
+          };
+        });
   }
 
-  /** Writes .npy if the file's name says so, and safetensors otherwise. */
+  /** Writes .npy if the file's name ends so, and otherwise safetensors with that one tensor. */
   public static void write(Path file, String name, Tensor tensor) {
-    throw new UnsupportedOperationException();
+    if (FileKind.hasExtension(file, "npy")) {
+      Npy.write(file, tensor);
+    } else {
+      Safetensors.write(file, Map.of(name, tensor), Map.of());
+    }
+  }
+
+  private static Tensor pick(Container container, String name) {
+    Set<String> names = container.tensors().keySet();
+    return container.require(names.size() == 1 ? names.iterator().next() : name);
   }
 }

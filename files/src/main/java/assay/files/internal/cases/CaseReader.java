@@ -1,0 +1,343 @@
+package assay.files.internal.cases;
+
+import assay.files.Entry;
+import assay.files.Example;
+import assay.files.internal.io.Failures;
+import assay.files.internal.io.Folders;
+import assay.files.internal.io.Json;
+import assay.files.internal.io.Limits;
+import assay.files.internal.io.Text;
+import assay.files.internal.products.Contents;
+import assay.files.internal.products.MlxFormats;
+import assay.files.internal.products.Products;
+import assay.files.internal.safetensors.Container;
+import assay.files.internal.safetensors.StoredTensor;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.DType;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.DenseWeights;
+import assay.reference.format.Format;
+import assay.reference.format.GgufFormat;
+import assay.reference.format.GgufWeights;
+import assay.reference.format.Layout;
+import assay.reference.format.LinearQuantized;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.MlxWeights;
+import assay.reference.format.NBitsFormat;
+import assay.reference.format.NBitsWeights;
+import assay.reference.format.QdqWeights;
+import assay.reference.format.Quantizers;
+import assay.reference.format.SpecialCodes;
+import assay.reference.format.Weights;
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a case that Assay wrote, or one that follows MLX's names and rules. */
+public final class CaseReader {
+  private static final List<String> OPS =
+      List.of(
+          "quantized_matmul", "gather_qmm", "matmul", "gather_matmul", "quantize", "dequantize");
+  private static final List<String> QUANTIZED =
+      List.of("weight", "scales", "biases", "dequantized");
+
+  private final Container file;
+  private final Json metadata;
+  private final String name;
+  private final boolean isOwn;
+
+  private CaseReader(Container file, String name) {
+    this.file = file;
+    this.name = name;
+    metadata = Json.of(file.metadata(), "metadata");
+    isOwn = file.metadata().containsKey(Keys.VERSION);
+  }
+
+  public static boolean matches(Container file) {
+    return file.metadata().containsKey(Keys.VERSION)
+        || file.metadata().containsKey("op")
+        || file.tensors().keySet().containsAll(List.of("x", "weight"));
+  }
+
+  public static Contents read(Path path, Container file) {
+    String name = Text.printable(Folders.name(path).replaceFirst("\\.safetensors$", ""));
+    var reader = new CaseReader(file, name);
+    Failures.check(
+        path,
+        () ->
+            reader.metadata.find(Keys.VERSION).ifPresent(v -> v.checkVersion(Keys.NEWEST_VERSION)));
+    Entry entry = Products.entry(name, path.toString(), () -> reader.entry(path));
+    var tensors = new LinkedHashMap<String, Tensor>();
+    for (StoredTensor stored : file.tensors().values()) {
+      if (stored.isSupported() && !Keys.TENSORS.contains(stored.name())) {
+        tensors.put(stored.name(), stored.tensor());
+      }
+    }
+    var extras = new LinkedHashMap<>(file.metadata());
+    extras.keySet().removeAll(Keys.METADATA);
+    return new Contents(
+        List.of(entry),
+        true,
+        Collections.unmodifiableMap(tensors),
+        Collections.unmodifiableMap(extras));
+  }
+
+  private Entry entry(Path path) {
+    String op = metadata.find("op").map(word -> word.oneOf(OPS.toArray(String[]::new))).orElse("");
+    boolean indexed = has("lhs_indices") || has("rhs_indices");
+    return switch (op) {
+      case "quantize" -> quantize(path);
+      case "dequantize" -> dequantize();
+      case "matmul", "quantized_matmul" -> {
+        if (indexed) {
+          throw new BadInputException(
+              "op is " + op + ", which takes no lhs_indices or rhs_indices");
+        }
+        yield matmul(false);
+      }
+      default -> matmul(indexed);
+    };
+  }
+
+  private Entry matmul(boolean gathered) {
+    Tensor x = file.require("x");
+    if (x.dtype() == DType.F64 || file.require("weight").dtype() == DType.F64) {
+      throw new CannotCheckException("f64 products are not supported");
+    }
+    if (FloatType.of(x.dtype()).isEmpty() || x.shape().rank() == 0) {
+      throw new BadInputException("x must be an array of f16, bf16 or f32, but is " + x);
+    }
+    Weights weights = weights(x.shape().size(-1));
+    if (weights instanceof MlxWeights mlx && !isOwn) {
+      x = x.convert(MlxFormats.floatType(mlx).orElse(x.floatType()).promote(x.floatType()));
+      if (!gathered && x.shape().rank() <= 2 && weights.batch().count() > 1) {
+        throw new BadInputException(
+            "x is %s and the weights are a batch %s, but MLX broadcasts only an x of rank 3 or more"
+                .formatted(x, weights.batch()));
+      }
+    }
+    Product product = Product.of(weights, x.floatType()).withAlpha(factor("alpha"));
+    if (has("bias")) {
+      product = Products.withBias(product, file.require("bias"), factor("beta"));
+    }
+    Input natural =
+        gathered
+            ? Products.gather(weights, x, optional("lhs_indices"), optional("rhs_indices"))
+            : Products.input(weights, x);
+    Input input =
+        metadata.find("output_shape").map(CaseReader::shape).map(natural::reshaped).orElse(natural);
+    product.check(input);
+    var outputs = new LinkedHashMap<String, Tensor>();
+    stored(Keys.OUTPUTS)
+        .forEach((key, y) -> outputs.put(key, Products.output(key, y, input.outputShape())));
+    return new Entry.Matmul(
+        name, product, List.of(new Example(input, Collections.unmodifiableMap(outputs))));
+  }
+
+  private Weights weights(long k) {
+    String mode =
+        metadata
+            .find("mode")
+            .map(word -> word.oneOf(modes()))
+            .orElse(has("scales") ? "affine" : "dense");
+    Tensor weight = file.require("weight");
+    Optional<GgufFormat> gguf =
+        Arrays.stream(GgufFormat.values()).filter(f -> f.id().equals(mode)).findFirst();
+    if (gguf.isPresent()) {
+      allowOnly(mode);
+      if (weight.dtype() != DType.U8 || weight.shape().rank() < 2) {
+        throw new BadInputException("weight must be rows of u8, but is " + weight);
+      }
+      return new GgufWeights(gguf.get(), weight.shape().dropLast(1).append(k), weight.data());
+    }
+    return switch (mode) {
+      case "dense", "dense-kn" -> {
+        allowOnly(mode);
+        yield new DenseWeights(weight, mode.equals("dense") ? layout() : Layout.KN);
+      }
+      case "nbits" -> nbits(weight, k);
+      case "qdq" -> qdq();
+      default -> mlx();
+    };
+  }
+
+  private static String[] modes() {
+    return Format.all().stream().map(Format::id).distinct().toArray(String[]::new);
+  }
+
+  /** Refuses a part of the weights that this mode would silently leave out. */
+  private void allowOnly(String mode, String... parts) {
+    for (String part : List.of("scales", "zero_points", "biases", "g_idx", "global_scale")) {
+      if (has(part) && !List.of(parts).contains(part)) {
+        throw new BadInputException("mode is " + mode + ", which takes no tensor '" + part + "'");
+      }
+    }
+  }
+
+  private Weights nbits(Tensor codes, long k) {
+    allowOnly("nbits", "scales", "zero_points", "g_idx");
+    Tensor zeros = optional("zero_points");
+    var format =
+        new NBitsFormat(
+            metadata.require("bits").toInt(),
+            metadata.require("group_size").toInt(),
+            Products.zeroPoints(zeros == null ? null : zeros.dtype()),
+            has("g_idx"));
+    long n = codes.shape().rank() == 0 ? 0 : codes.shape().size(0);
+    format.checkShapes(n, k, codes.shape(), null, null, null);
+    return new NBitsWeights(
+        format, (int) n, (int) k, codes, file.require("scales"), zeros, optional("g_idx"));
+  }
+
+  private Weights qdq() {
+    allowOnly("qdq", "scales", "zero_points");
+    return new QdqWeights(
+        new LinearQuantized(
+            codes("weight"),
+            file.require("scales"),
+            has("zero_points") ? codes("zero_points") : null,
+            metadata.require("axis").toInt(),
+            metadata.require("block_size").toInt()),
+        layout());
+  }
+
+  private Tensor codes(String key) {
+    Tensor stored = file.require(key);
+    return metadata
+        .find(key + "_shape")
+        .map(
+            shape ->
+                new Tensor(
+                    metadata.require("codes_type").oneOf(DType.values()),
+                    shape(shape),
+                    stored.data()))
+        .orElse(stored);
+  }
+
+  private MlxWeights mlx() {
+    MlxFormat format = MlxFormats.read(metadata, layout());
+    allowOnly(format.id(), "scales", "biases", "global_scale");
+    return new MlxWeights(
+        format,
+        file.require("weight"),
+        file.require("scales"),
+        optional("biases"),
+        globalScale(),
+        metadata
+            .find("special_codes")
+            .map(word -> word.oneOf(SpecialCodes.values()))
+            .orElse(SpecialCodes.MLX));
+  }
+
+  private @Nullable Float globalScale() {
+    Tensor scale = optional("global_scale");
+    if (scale != null && (scale.count() != 1 || scale.dtype() != DType.F32)) {
+      throw new BadInputException("global_scale must be one f32, but is " + scale);
+    }
+    return scale == null ? null : scale.getFloat(0);
+  }
+
+  private Entry quantize(Path path) {
+    Tensor w = file.require("w");
+    MlxFormat format = MlxFormats.read(metadata, layout());
+    Float global = globalScale();
+    if (w.shape().rank() < 2 || FloatType.of(w.dtype()).isEmpty()) {
+      throw new BadInputException("w must be a matrix of f16, bf16 or f32, but is " + w);
+    }
+    Shape codes = Failures.at("w", () -> format.codesShape(w.shape()));
+    if (has("weight")) {
+      Shape stored = mlx().codes().shape();
+      if (!stored.equals(codes)) {
+        throw new BadInputException("weight has shape " + stored + ", but w gives " + codes);
+      }
+    }
+    FloatType type = dequantizedType(w.shape(), w.floatType());
+    Supplier<Map<String, Tensor>> compute =
+        () -> {
+          MlxWeights weights =
+              global == null ? Quantizers.mlx(w, format) : Quantizers.mlx(w, format, global);
+          var results = new LinkedHashMap<>(Map.of("weight", weights.codes()));
+          results.put("scales", weights.scales());
+          Optional.ofNullable(weights.biases()).ifPresent(biases -> results.put("biases", biases));
+          results.put("dequantized", weights.dequantize(type));
+          return results;
+        };
+    return new Entry.Conversion(
+        name, "quantize", () -> Failures.at(path, compute), stored(QUANTIZED));
+  }
+
+  private Entry dequantize() {
+    MlxWeights weights = mlx();
+    FloatType usual =
+        metadata
+            .find("dtype")
+            .map(word -> word.as(FloatType::parse))
+            .or(() -> MlxFormats.floatType(weights))
+            .orElse(FloatType.BF16);
+    FloatType type = dequantizedType(weights.shape(), usual);
+    return new Entry.Conversion(
+        name,
+        "dequantize",
+        () -> Map.of("dequantized", weights.dequantize(type)),
+        stored(List.of("dequantized")));
+  }
+
+  /** The stored result's type. Without one it is fp32 under a global scale, as on MLX's CPU. */
+  private FloatType dequantizedType(Shape shape, FloatType usual) {
+    Tensor stored = optional("dequantized");
+    if (stored == null) {
+      return has("global_scale") ? FloatType.F32 : usual;
+    }
+    if (!stored.shape().equals(shape)) {
+      throw new BadInputException(
+          "dequantized is " + stored + ", but the weights have shape " + shape);
+    }
+    return Failures.at("dequantized", stored::floatType);
+  }
+
+  private Map<String, Tensor> stored(List<String> keys) {
+    var stored = new LinkedHashMap<String, Tensor>();
+    keys.forEach(key -> file.find(key).ifPresent(tensor -> stored.put(key, tensor)));
+    return Collections.unmodifiableMap(stored);
+  }
+
+  private static Shape shape(Json list) {
+    return Shape.of(
+        list.as(
+            text ->
+                Json.parse(MemorySegment.ofArray(text.getBytes(StandardCharsets.UTF_8)))
+                    .elements(Limits.MAX_RANK)
+                    .stream()
+                    .mapToLong(Json::toLong)
+                    .toArray()));
+  }
+
+  private Layout layout() {
+    return metadata.find("transpose").map(Json::toBoolean).orElse(true) ? Layout.NK : Layout.KN;
+  }
+
+  private float factor(String key) {
+    return metadata.find(key).map(Json::toFloat).orElse(1f);
+  }
+
+  private boolean has(String tensor) {
+    return file.tensors().containsKey(tensor);
+  }
+
+  private @Nullable Tensor optional(String tensor) {
+    return file.find(tensor).orElse(null);
+  }
+}

@@ -1,0 +1,201 @@
+package assay.files.internal.cases;
+
+import assay.reference.DType;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.DenseWeights;
+import assay.reference.format.Format;
+import assay.reference.format.GgufWeights;
+import assay.reference.format.Layout;
+import assay.reference.format.LinearQuantized;
+import assay.reference.format.MlxWeights;
+import assay.reference.format.NBitsWeights;
+import assay.reference.format.QdqWeights;
+import assay.reference.format.SpecialCodes;
+import assay.reference.format.Weights;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Lays a product and its input out as the tensors and metadata of a case file. */
+public final class CaseWriter {
+  private final Map<String, Tensor> tensors = new LinkedHashMap<>();
+  private final Map<String, String> metadata = new LinkedHashMap<>();
+  private final Product product;
+
+  public CaseWriter(Product product) {
+    this.product = product;
+    Format format = product.weights().format();
+    set(Keys.VERSION, Keys.NEWEST_VERSION);
+    set("mode", format.id());
+    set("transpose", format.layout() == Layout.NK);
+    set("dtype", product.type() == FloatType.BF16 ? "bf16" : "fp" + product.type().dtype().bits());
+    if (format.isQuantized()) {
+      set("bits", format.bits());
+      set("group_size", format.group());
+    }
+    addWeights(product.weights());
+    Tensor bias = product.bias();
+    if (bias != null) {
+      add("bias", bias.shape().size(0) == 1 ? bias.reshape(Shape.of(product.n())) : bias);
+    }
+    if (product.alpha() != 1) {
+      set("alpha", product.alpha());
+    }
+    if (product.beta() != 1) {
+      set("beta", product.beta());
+    }
+  }
+
+  public Map<String, Tensor> tensors() {
+    return Collections.unmodifiableMap(tensors);
+  }
+
+  public Map<String, String> metadata() {
+    return Collections.unmodifiableMap(metadata);
+  }
+
+  private void addWeights(Weights weights) {
+    switch (weights) {
+      case DenseWeights dense -> add("weight", dense.values());
+      case NBitsWeights nbits -> {
+        add("weight", nbits.codes());
+        add("scales", nbits.scales());
+        add("zero_points", nbits.zeroPoints());
+        add("g_idx", nbits.groupIndex());
+      }
+      case MlxWeights mlx -> {
+        add("weight", mlx.codes());
+        add("scales", mlx.scales());
+        add("biases", mlx.biases());
+        Float global = mlx.globalScale();
+        add(
+            "global_scale",
+            global == null ? null : Tensor.ofFloats(FloatType.F32, Shape.SCALAR, global));
+        if (mlx.specialCodes() != SpecialCodes.MLX) {
+          set("special_codes", mlx.specialCodes().name().toLowerCase(Locale.ROOT));
+        }
+      }
+      case QdqWeights qdq -> {
+        LinearQuantized quantized = qdq.quantized();
+        add("weight", quantized.codes());
+        add("scales", quantized.scales());
+        add("zero_points", quantized.zeroPoints());
+        set("codes_type", quantized.codes().dtype());
+        set("axis", quantized.axis());
+        set("block_size", quantized.blockSize());
+      }
+      case GgufWeights gguf -> {
+        long rowBytes = gguf.format().bytes(Shape.of(gguf.k()));
+        add(
+            "weight",
+            new Tensor(DType.U8, gguf.shape().dropLast(1).append(rowBytes), gguf.blocks()));
+      }
+    }
+  }
+
+  public void addInput(Input input) {
+    product.check(input);
+    Weights weights = product.weights();
+    boolean gathered = input.workload().gathered();
+    boolean mlx = weights instanceof MlxWeights;
+    Shape output = input.outputShape();
+    Shape natural;
+    if (gathered) {
+      set("op", mlx ? "gather_qmm" : "gather_matmul");
+      set("indices_passed", "both");
+      set("sorted_indices", false);
+      boolean plain =
+          output.rank() >= 2 && output.size(-1) == product.n() && output.size(-2) == input.rows();
+      Shape batch = plain ? output.dropLast(2) : Shape.of(input.pairs());
+      add("x", input.x());
+      add("lhs_indices", indices(batch, input::lhs));
+      add("rhs_indices", indices(batch, input::rhs));
+      natural = batch.append(input.rows(), product.n());
+    } else {
+      set("op", mlx ? "quantized_matmul" : "matmul");
+      Tensor x = input.x().reshape(leadingAxes(input).append(product.k()));
+      add("x", x);
+      natural = Input.of(weights, x).outputShape();
+    }
+    if (!natural.equals(output)) {
+      set("output_shape", output);
+    }
+  }
+
+  /** The axes before K with which x, broadcast against the weights, gives the input's pairs. */
+  private Shape leadingAxes(Input input) {
+    Shape batch = product.weights().batch();
+    Shape output = input.outputShape();
+    if (batch.rank() == 0) {
+      return output.rank() > 0 && output.size(-1) == product.n()
+          ? output.dropLast(1)
+          : Shape.of(input.rows());
+    }
+    var sizes = new ArrayDeque<Long>();
+    int stride = 1;
+    for (int back = 1; back <= batch.rank(); back++) {
+      int size = (int) batch.size(-back);
+      if (size == 1) {
+        // Only x can vary along this axis, which lasts until the weights change.
+        while (size * stride < input.pairs() && input.rhs(size * stride) == 0) {
+          size++;
+        }
+      }
+      sizes.addFirst(size > 1 && input.lhs(stride) != 0 ? size : 1L);
+      stride *= size;
+    }
+    if (stride < input.pairs()) {
+      sizes.addFirst((long) input.pairs() / stride);
+    }
+    return Shape.of(sizes.stream().mapToLong(Long::longValue).toArray()).append(input.rows());
+  }
+
+  private static Tensor indices(Shape shape, IntUnaryOperator index) {
+    return Tensor.ofIntegers(
+        DType.U32,
+        shape,
+        IntStream.range(0, (int) shape.count()).map(index).asLongStream().toArray());
+  }
+
+  public void addExtras(
+      Input input, Map<String, Tensor> extraTensors, Map<String, String> extraMetadata) {
+    if (!Collections.disjoint(extraTensors.keySet(), Keys.TENSORS)
+        || !Collections.disjoint(extraMetadata.keySet(), Keys.METADATA)) {
+      throw new IllegalArgumentException(
+          "a case file reserves the tensors %s and the metadata %s"
+              .formatted(new TreeSet<>(Keys.TENSORS), new TreeSet<>(Keys.METADATA)));
+    }
+    extraTensors.forEach(
+        (name, tensor) ->
+            tensors.put(
+                name, Keys.OUTPUTS.contains(name) ? tensor.reshape(input.outputShape()) : tensor));
+    metadata.putAll(extraMetadata);
+  }
+
+  private void add(String name, @Nullable Tensor tensor) {
+    if (tensor == null) {
+      return;
+    }
+    if (tensor.dtype().bits() < Byte.SIZE) {
+      // Safetensors has no integers below a byte.
+      set(name + "_shape", tensor.shape());
+      tensors.put(name, new Tensor(DType.U8, Shape.of(tensor.data().byteSize()), tensor.data()));
+    } else {
+      tensors.put(name, tensor);
+    }
+  }
+
+  private void set(String key, Object value) {
+    metadata.put(key, value.toString());
+  }
+}

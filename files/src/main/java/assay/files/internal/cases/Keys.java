@@ -1,0 +1,48 @@
+package assay.files.internal.cases;
+
+import java.util.List;
+import java.util.Set;
+
+/** The names in a case file that mean something to its reader. */
+final class Keys {
+  static final String VERSION = "assay_case_version";
+  static final int NEWEST_VERSION = 1;
+
+  static final List<String> OUTPUTS = List.of("y", "y_f32");
+
+  static final Set<String> TENSORS =
+      Set.of(
+          "x",
+          "weight",
+          "scales",
+          "zero_points",
+          "biases",
+          "bias",
+          "g_idx",
+          "global_scale",
+          "lhs_indices",
+          "rhs_indices");
+
+  static final Set<String> METADATA =
+      Set.of(
+          VERSION,
+          "op",
+          "mode",
+          "bits",
+          "group_size",
+          "transpose",
+          "dtype",
+          "sorted_indices",
+          "indices_passed",
+          "alpha",
+          "beta",
+          "special_codes",
+          "output_shape",
+          "axis",
+          "block_size",
+          "codes_type",
+          "weight_shape",
+          "zero_points_shape");
+
+  private Keys() {}
+}

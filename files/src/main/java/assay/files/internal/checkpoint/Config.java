@@ -1,0 +1,87 @@
+package assay.files.internal.checkpoint;
+
+import assay.files.internal.io.Failures;
+import assay.files.internal.io.Json;
+import assay.files.internal.products.MlxFormats;
+import assay.reference.BadInputException;
+import assay.reference.FloatType;
+import assay.reference.format.Layout;
+import assay.reference.format.MlxFormat;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What config.json says about the weights.
+ *
+ * @param format MLX's format for every quantized module with no override
+ * @param overrides a module's own format, or none if it is not quantized
+ * @param method a foreign {@code quant_method} in lower case, such as {@code awq}, or ""
+ * @param type the model's float type
+ */
+record Config(
+    Optional<MlxFormat> format,
+    Map<String, Optional<MlxFormat>> overrides,
+    String method,
+    Optional<FloatType> type,
+    String modelType) {
+
+  static final Config NONE = new Config(Optional.empty(), Map.of(), "", Optional.empty(), "");
+
+  static Config of(MlxFormat format) {
+    return new Config(Optional.of(format), Map.of(), "", Optional.empty(), "");
+  }
+
+  static Config read(Path folder) {
+    Path file = folder.resolve("config.json");
+    // A dangling link is a failure, not an absent file.
+    return Files.exists(file, LinkOption.NOFOLLOW_LINKS)
+        ? Failures.at(file, () -> parse(Json.read(file)))
+        : NONE;
+  }
+
+  private static Config parse(Json root) {
+    Optional<Json> shared = lookUp(root, "quantization_config");
+    Optional<Json> method = shared.flatMap(config -> config.find("quant_method"));
+    Optional<Json> mlx =
+        lookUp(root, "quantization")
+            .or(() -> shared.filter(c -> method.isEmpty() && c.find("group_size").isPresent()));
+    Optional<MlxFormat> format = mlx.map(settings -> MlxFormats.read(settings, Layout.NK));
+    var overrides = new HashMap<String, Optional<MlxFormat>>();
+    mlx.map(Json::members)
+        .orElse(Map.of())
+        .forEach(
+            (module, value) -> {
+              if (value.isObject()) {
+                overrides.put(module, Optional.of(MlxFormats.read(value, Layout.NK)));
+              } else if (value.isScalar() && Json.canonical(value.text()).equals("false")) {
+                overrides.put(module, Optional.empty());
+              }
+            });
+    return new Config(
+        format,
+        overrides,
+        method.map(Json::text).map(Json::canonical).orElse(""),
+        lookUp(root, "dtype").or(() -> lookUp(root, "torch_dtype")).flatMap(Config::floatType),
+        root.find("model_type").map(Json::text).map(Json::canonical).orElse(""));
+  }
+
+  /** Models that also see or hear keep the language model's settings one level down. */
+  private static Optional<Json> lookUp(Json root, String key) {
+    return root.find(key)
+        .or(() -> root.find("text_config").filter(Json::isObject).flatMap(text -> text.find(key)));
+  }
+
+  /** Other names, such as "auto" or an fp8 type, say nothing about the activations. */
+  private static Optional<FloatType> floatType(Json name) {
+    try {
+      return Optional.of(
+          FloatType.parse(name.text().replaceFirst("^(torch|mlx\\.core|mx)\\.", "")));
+    } catch (BadInputException _) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,231 @@
+package assay.files.internal.checkpoint;
+
+import assay.files.Entry;
+import assay.files.internal.io.Failures;
+import assay.files.internal.io.Text;
+import assay.files.internal.products.MlxFormats;
+import assay.files.internal.products.Products;
+import assay.files.internal.safetensors.StoredTensor;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.DType;
+import assay.reference.FloatType;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.DenseWeights;
+import assay.reference.format.Layout;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.MlxWeights;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the products among a checkpoint's tensors, by their names. */
+final class Modules {
+  /** Tensors that describe a quantized weight, in MLX's scheme and in foreign ones. */
+  private static final Pattern COMPANION =
+      Pattern.compile(
+          "(?s)(.*[._])?(scales?|biases|qzeros|zeros?|g_idx|scale_inv|scale_2|zero_point|weight_shape"
+              + "|absmax|quant_map|SCB)|.*\\.quant_state\\..*");
+
+  private static final Pattern WEIGHT =
+      Pattern.compile("(?s)(?:(.*)\\.)?(weight|qweight|weight_packed|W_q)");
+  private static final String BLOCKS = "_blocks";
+
+  private final Map<String, StoredTensor> tensors;
+  private final Config config;
+  private final boolean partial;
+
+  /** {@code partial} says that the tensors are one shard of several. */
+  Modules(Map<String, StoredTensor> tensors, Config config, boolean partial) {
+    this.tensors = tensors;
+    this.config = config;
+    this.partial = partial;
+  }
+
+  List<Entry> entries() {
+    var entries = new ArrayList<Entry>();
+    for (String name : tensors.keySet().stream().sorted(Text::compareNaturally).toList()) {
+      StoredTensor tensor = Objects.requireNonNull(tensors.get(name));
+      if (COMPANION.matcher(name).matches()) {
+        checkHasWeight(tensor);
+      } else {
+        Matcher weight = WEIGHT.matcher(name);
+        String prefix = weight.matches() ? name.substring(0, weight.start(2)) : name + "_";
+        if (isProduct(tensor, prefix, weight.matches())) {
+          String module = prefix.isEmpty() ? name : prefix.substring(0, prefix.length() - 1);
+          String label = Text.printable(module);
+          entries.add(
+              Products.entry(
+                  label,
+                  label,
+                  () -> new Entry.Matmul(label, product(tensor, module, prefix), List.of())));
+        }
+      }
+    }
+    return entries;
+  }
+
+  private void checkHasWeight(StoredTensor companion) {
+    String name = companion.name();
+    if (name.endsWith(".scales")
+        && companion.shape().rank() >= 2
+        && config.format().isPresent()
+        && !partial) {
+      String weight = name.replaceFirst("scales$", "weight");
+      if (!tensors.containsKey(weight)) {
+        throw new BadInputException(
+            "tensor " + Text.quote(weight) + " is missing, though its scales are there");
+      }
+    }
+  }
+
+  private boolean isProduct(StoredTensor tensor, String prefix, boolean namedWeight) {
+    if (namedWeight && tensors.containsKey(prefix + "scales")) {
+      return true;
+    }
+    if (tensor.name().endsWith(BLOCKS) && tensor.is(DType.U8)) {
+      return true;
+    }
+    // Integers under other names are tables and masks, such as position_ids.
+    boolean integers = tensor.isSupported() && !tensor.tensor().dtype().isFloat();
+    return (namedWeight || !integers) && Products.isMatrix(tensor.name(), tensor.shape());
+  }
+
+  private Product product(StoredTensor weight, String module, String prefix) {
+    if (weight.name().endsWith(BLOCKS) && weight.is(DType.U8)) {
+      return blocks(weight);
+    }
+    StoredTensor bias = tensors.get(prefix + "bias");
+    if (weight.is(DType.U32) && weight.name().equals(prefix + "weight")) {
+      return withBias(mlx(weight, module, prefix), bias);
+    }
+    if (!weight.isSupported() || FloatType.of(weight.tensor().dtype()).isEmpty()) {
+      throw new CannotCheckException(foreign(weight) + " are not supported");
+    }
+    if (tensors.containsKey(prefix + "scales")) {
+      throw new BadInputException(
+          "has scales, so its weight must be u32, but that is " + weight.tensor());
+    }
+    Tensor values = weight.tensor();
+    return withBias(
+        Product.of(new DenseWeights(values, layout(weight, bias)), values.floatType()), bias);
+  }
+
+  private String foreign(StoredTensor weight) {
+    if (weight.is(DType.F64)) {
+      return "f64 weights";
+    }
+    if (weight.type().startsWith("F8")) {
+      return "fp8 weights (" + weight.type() + ")";
+    }
+    return switch (config.method()) {
+      case "awq", "gptq", "hqq" -> config.method().toUpperCase(Locale.ROOT) + " weights";
+      case "" ->
+          weight.name().endsWith("qweight") ? "AWQ and GPTQ weights" : weight.type() + " weights";
+      default -> "weights quantized by " + Text.quote(config.method());
+    };
+  }
+
+  /** Linear layers are [out, in], but for the architectures that are known to store [in, out]. */
+  private Layout layout(StoredTensor weight, @Nullable StoredTensor bias) {
+    Shape shape = weight.shape();
+    if (bias != null && bias.shape().rank() > 0 && shape.size(-1) != shape.size(-2)) {
+      boolean known = weight.name().matches("(?s).*\\b(c_attn|c_fc|c_proj|q_attn|experts)\\b.*");
+      if (known && bias.shape().size(-1) == shape.size(-1)) {
+        return Layout.KN;
+      }
+    }
+    String inFirst =
+        switch (config.modelType()) {
+          case "gpt2", "openai_gpt" -> "(?s).*\\.(c_attn|c_fc|c_proj|q_attn)\\.weight";
+          case "gpt_oss", "llama4", "llama4_text" -> "(?s).*\\.experts\\.(gate_up|down)_proj";
+          default -> "";
+        };
+    boolean contradicted =
+        bias != null && bias.shape().rank() > 0 && bias.shape().size(-1) != shape.size(-1);
+    return weight.name().matches(inFirst) && !contradicted ? Layout.KN : Layout.NK;
+  }
+
+  private Product mlx(StoredTensor weight, String module, String prefix) {
+    Tensor scales = part(prefix + "scales");
+    MlxFormat format = format(module, weight.shape(), scales);
+    boolean biased =
+        format.mode() == MlxFormat.Mode.AFFINE || tensors.containsKey(prefix + "biases");
+    Tensor biases = biased ? part(prefix + "biases") : null;
+    return quantized(
+        Failures.at("as " + format, () -> new MlxWeights(format, weight.tensor(), scales, biases)));
+  }
+
+  /** gpt-oss keeps MXFP4 as bytes [..., N, groups, 16], in the order in which MLX packs them. */
+  private Product blocks(StoredTensor blocks) {
+    Shape shape = blocks.shape();
+    if (shape.rank() < 3 || shape.size(-1) != 16) {
+      throw new CannotCheckException(foreign(blocks) + " are not supported");
+    }
+    Tensor codes =
+        new Tensor(DType.U32, shape.dropLast(2).append(shape.size(-2) * 4), blocks.data());
+    Tensor scales = part(blocks.name().replaceFirst(BLOCKS + "$", "_scales"));
+    return quantized(new MlxWeights(MlxFormat.of(MlxFormat.Mode.MXFP4), codes, scales, null));
+  }
+
+  private Product quantized(MlxWeights weights) {
+    return Product.of(
+        weights, MlxFormats.floatType(weights).or(config::type).orElse(FloatType.BF16));
+  }
+
+  private MlxFormat format(String module, Shape codes, Tensor scales) {
+    Optional<MlxFormat> override = config.overrides().get(module);
+    if (override != null) {
+      return override.orElseThrow(
+          () -> new BadInputException("has scales, but config.json says that it is not quantized"));
+    }
+    if (config.format().isPresent()) {
+      return config.format().get();
+    }
+    for (MlxFormat.Mode mode : MlxFormat.Mode.values()) {
+      long bitsPerGroup = (long) mode.defaultBits() * mode.defaultGroup();
+      if (mode != MlxFormat.Mode.AFFINE
+          && scales.dtype() == DType.U8
+          && scales.count() * (bitsPerGroup / Integer.SIZE) == codes.count()) {
+        return MlxFormat.of(mode);
+      }
+    }
+    throw new BadInputException(
+        "is quantized, but no config.json gives 'quantization', and shapes alone do not fix bits and group_size");
+  }
+
+  private Tensor part(String name) {
+    StoredTensor part = tensors.get(name);
+    if (part != null) {
+      return part.tensor();
+    }
+    if (partial) {
+      throw new CannotCheckException(
+          "tensor " + Text.quote(name) + " is not in this shard; give the model's folder");
+    }
+    throw new BadInputException("tensor " + Text.quote(name) + " is missing");
+  }
+
+  /** A product has one bias for all its matrices, so stacked experts go without theirs. */
+  private static Product withBias(Product product, @Nullable StoredTensor bias) {
+    if (bias == null) {
+      return product;
+    }
+    if (bias.shape().equals(Shape.of(product.n()))) {
+      return Failures.at("bias", () -> product.withBias(bias.tensor()));
+    }
+    Shape expected = product.weights().batch().append(product.n());
+    if (!bias.shape().equals(expected)) {
+      throw new BadInputException("bias has shape " + bias.shape() + ", but must be " + expected);
+    }
+    return product;
+  }
+}

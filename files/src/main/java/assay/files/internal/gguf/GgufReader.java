@@ -1,0 +1,82 @@
+package assay.files.internal.gguf;
+
+import assay.files.Entry;
+import assay.files.internal.gguf.GgufHeader.GgufTensor;
+import assay.files.internal.io.Failures;
+import assay.files.internal.io.Folders;
+import assay.files.internal.io.Limits;
+import assay.files.internal.io.Mapped;
+import assay.files.internal.io.Text;
+import assay.files.internal.products.Contents;
+import assay.files.internal.products.Products;
+import assay.reference.FloatType;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Lists the weight matrices of a GGUF model, which may be split over several files. */
+public final class GgufReader {
+  private GgufReader() {}
+
+  public static boolean matches(MemorySegment file) {
+    return Mapped.hasAt(file, 0, "GGUF");
+  }
+
+  public static Contents read(Path file, MemorySegment bytes, Arena arena) {
+    var limits = new Limits();
+    GgufHeader given = Failures.at(file, () -> new GgufHeader(bytes, limits));
+    List<Path> shards = given.shards() > 1 ? Folders.shardsOf(file) : List.of(file);
+    if (shards.size() < given.shards()) {
+      throw Failures.bad(
+          file,
+          "is one of " + given.shards() + " shards, but its name does not lead to the others");
+    }
+    shards.forEach(Folders::requireShard);
+    var tensors = new LinkedHashMap<String, GgufTensor>();
+    for (Path shard : shards) {
+      GgufHeader header =
+          shard.equals(file)
+              ? given
+              : Failures.at(shard, () -> new GgufHeader(Mapped.file(shard, arena), limits));
+      for (GgufTensor tensor : header.tensors()) {
+        if (tensors.put(tensor.name(), tensor) != null) {
+          throw Failures.bad(shard, "tensor " + Text.quote(tensor.name()) + " is listed twice");
+        }
+      }
+    }
+    var entries = new ArrayList<Entry>();
+    for (GgufTensor tensor : tensors.values()) {
+      if (tensor.type().isQuantized()
+          ? tensor.shape().rank() >= 2
+          : Products.isMatrix(tensor.name(), tensor.shape())) {
+        String name = Text.printable(tensor.name());
+        entries.add(
+            Products.entry(
+                name,
+                file + ": tensor " + Text.quote(name),
+                () -> new Entry.Matmul(name, product(tensor, tensors), List.of())));
+      }
+    }
+    return new Contents(entries, false);
+  }
+
+  private static Product product(GgufTensor weight, Map<String, GgufTensor> tensors) {
+    Product product =
+        Product.of(weight.type().weights(weight.shape(), weight.data()), FloatType.F32);
+    GgufTensor bias = tensors.get(weight.name().replaceFirst("\\.weight$", ".bias"));
+    if (bias == null || !bias.shape().equals(Shape.of(product.n()))) {
+      return product;
+    }
+    return bias.type()
+        .floatType()
+        .map(type -> product.withBias(new Tensor(type.dtype(), bias.shape(), bias.data())))
+        .orElse(product);
+  }
+}

@@ -1,0 +1,80 @@
+package assay.files.internal.kernel;
+
+import assay.files.internal.io.Failures;
+import assay.files.internal.io.Text;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/** Compiles CUDA C++ to PTX with the nvcc on PATH. */
+public final class Nvcc {
+  private static final int TIMEOUT_MINUTES = 10;
+  private static final int MAX_LINES = 20;
+
+  private Nvcc() {}
+
+  public static String compile(Path source, String arch) {
+    try {
+      Path folder = Files.createTempDirectory("assay-nvcc");
+      Path ptx = folder.resolve("kernel.ptx");
+      Path log = folder.resolve("log");
+      List.of(folder, ptx, log).forEach(path -> path.toFile().deleteOnExit());
+      // An absolute path cannot be taken for an option.
+      var command =
+          List.of(
+              "nvcc",
+              "-ptx",
+              "-lineinfo",
+              "-arch=" + arch,
+              "-x",
+              "cu",
+              "-o",
+              ptx.toString(),
+              source.toAbsolutePath().toString());
+      if (run(
+              new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()),
+              source)
+          != 0) {
+        String output = new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
+        throw new BadInputException(
+            Text.printable(source + ": nvcc failed:")
+                + output
+                    .lines()
+                    .limit(MAX_LINES)
+                    .map(line -> "\n" + Text.printable(line.replace('\t', ' ')))
+                    .collect(Collectors.joining()));
+      }
+      return Failures.at(source, () -> PtxText.read(ptx));
+    } catch (IOException e) {
+      throw new CannotCheckException(
+          Text.printable(
+              source
+                  + ": cannot run nvcc ("
+                  + e.getMessage()
+                  + "); put it on PATH, or give 'ptx' instead of 'source'"),
+          e);
+    }
+  }
+
+  private static int run(ProcessBuilder command, Path source) throws IOException {
+    Process process = command.start();
+    try {
+      process.getOutputStream().close();
+      if (process.waitFor(TIMEOUT_MINUTES, TimeUnit.MINUTES)) {
+        return process.exitValue();
+      }
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+    }
+    process.descendants().forEach(ProcessHandle::destroyForcibly);
+    process.destroyForcibly();
+    throw new CannotCheckException(
+        Text.printable(source + ": nvcc was stopped before it finished"));
+  }
+}

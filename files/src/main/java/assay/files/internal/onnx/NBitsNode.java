@@ -1,0 +1,124 @@
+package assay.files.internal.onnx;
+
+import assay.files.Entry;
+import assay.files.Example;
+import assay.files.internal.io.Failures;
+import assay.files.internal.products.Products;
+import assay.reference.BadInputException;
+import assay.reference.DType;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Signature;
+import assay.reference.Tensor;
+import assay.reference.format.NBitsFormat;
+import assay.reference.format.NBitsWeights;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** ONNX Runtime's MatMulNBits. */
+final class NBitsNode {
+  private static final int CODES = 1;
+  private static final int SCALES = 2;
+  private static final int ZERO_POINTS = 3;
+  private static final int GROUP_INDEX = 4;
+  private static final int BIAS = 5;
+
+  private final Node node;
+  private final Evaluator evaluator;
+  private final Map<Integer, Tensor> known = new HashMap<>();
+
+  NBitsNode(Node node, Evaluator evaluator) {
+    this.node = node;
+    this.evaluator = evaluator;
+  }
+
+  Entry entry() {
+    if (node.flag("weight_prepacked")) {
+      throw new BadInputException(
+          "weight_prepacked is %s: B is reordered for one GPU's kernels; export the model without it"
+              .formatted(node.integer("weight_prepacked", 0)));
+    }
+    var activations = new Operand(node.input(0));
+    Value unknown = null;
+    for (int index = CODES; index <= BIAS; index++) {
+      Value input = index <= SCALES ? node.input(index) : node.optional(index);
+      Tensor tensor = input == null ? null : evaluator.tensor(input).orElse(null);
+      if (tensor != null) {
+        known.put(index, tensor);
+      } else if (unknown == null && index != BIAS) {
+        unknown = input;
+      }
+    }
+    long n = node.requireInteger("N");
+    long k = node.requireInteger("K");
+    NBitsFormat format = format();
+    format.checkShapes(n, k, shape(CODES), shape(SCALES), shape(ZERO_POINTS), shape(GROUP_INDEX));
+    Shape biasShape = shape(BIAS);
+    if (biasShape != null && !biasShape.equals(Shape.of(n))) {
+      throw new BadInputException("bias has shape " + biasShape + ", but must be " + Shape.of(n));
+    }
+    Optional<FloatType> type = dtype(SCALES).flatMap(FloatType::of);
+    activations.checkDeclared(k, type.orElse(null));
+    if (unknown != null) {
+      Signature signature =
+          type.map(t -> new Signature(format, t, 1, (int) n, (int) k)).orElse(null);
+      return new Entry.Skipped(node.label(), new Operand(unknown).whyUnknown(), signature);
+    }
+    return matmul(
+        new NBitsWeights(
+            format,
+            (int) n,
+            (int) k,
+            Objects.requireNonNull(known.get(CODES)),
+            Objects.requireNonNull(known.get(SCALES)),
+            known.get(ZERO_POINTS),
+            known.get(GROUP_INDEX)));
+  }
+
+  private NBitsFormat format() {
+    node.requireInteger("block_size");
+    return new NBitsFormat(
+        node.smallInteger("bits", 4),
+        node.smallInteger("block_size", 0),
+        Products.zeroPoints(
+            node.optional(ZERO_POINTS) == null ? null : dtype(ZERO_POINTS).orElse(DType.U8)),
+        node.optional(GROUP_INDEX) != null);
+  }
+
+  private Entry matmul(NBitsWeights weights) {
+    Product plain = Product.of(weights, weights.scales().floatType());
+    Tensor bias = known.get(BIAS);
+    if (bias == null && node.optional(BIAS) != null) {
+      return new Entry.Matmul(node.label() + " (without bias)", plain, List.of());
+    }
+    Product product = bias == null ? plain : Failures.at("bias", () -> plain.withBias(bias));
+    Optional<Example> example =
+        evaluator
+            .activations(node.input(0))
+            .map(x -> evaluator.data().example(node, product, Input.of(weights, x), false));
+    return new Entry.Matmul(node.label(), product, example.stream().toList());
+  }
+
+  private @Nullable Shape shape(int index) {
+    Tensor tensor = known.get(index);
+    return tensor != null ? tensor.shape() : declared(index).shape();
+  }
+
+  private Optional<DType> dtype(int index) {
+    Tensor tensor = known.get(index);
+    return tensor != null
+        ? Optional.of(tensor.dtype())
+        : Optional.ofNullable(declared(index).type()).map(ElementType::dtype);
+  }
+
+  private Declared declared(int index) {
+    Value input = node.optional(index);
+    return input == null ? Declared.NOTHING : input.declared;
+  }
+}

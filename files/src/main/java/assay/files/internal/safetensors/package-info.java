@@ -1,0 +1,5 @@
+/** The safetensors container. */
+@NullMarked
+package assay.files.internal.safetensors;
+
+import org.jspecify.annotations.NullMarked;
