@@ -24,6 +24,7 @@
     <module>golden</module>
     <module>simulator</module>
     <module>cuda-backend</module>
+    <module>cli</module>
   </modules>
 
   <properties>

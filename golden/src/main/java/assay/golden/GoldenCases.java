@@ -2,6 +2,7 @@ package assay.golden;
 
 import assay.golden.internal.Probes;
 import assay.golden.internal.WeightLevels;
+import assay.reference.BadInputException;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Input;
@@ -38,6 +39,21 @@ public record GoldenCases(
       List.of(1, 7, 32, 33, 127, 129, 255, 257, 512, 768, 1023, 1280, 2049, 4096);
   private static final List<Integer> EDGES_N = List.of(1, 2, 7, 8, 9, 31, 33, 64, 67);
 
+  /** Leaves out the formats that cannot have the given sizes. */
+  public GoldenCases {
+    List<Format> fitting =
+        formats.stream()
+            .filter(format -> ks.stream().allMatch(k -> k % format.kStep() == 0))
+            .filter(format -> ns.stream().allMatch(n -> n % format.nStep() == 0))
+            .toList();
+    if (fitting.isEmpty()) {
+      Format first = formats.getFirst();
+      throw new BadInputException(
+          "%s needs K a multiple of %s and N of %s".formatted(first, first.kStep(), first.nStep()));
+    }
+    formats = fitting;
+  }
+
   /** One generated case. */
   public record Case(Product product, Input input, boolean probe, Expected expected) {}
 
@@ -45,7 +61,7 @@ public record GoldenCases(
   public Case get(int number) {
     var random = new SplittableRandom(seed * 1_000_003 + number);
     Format format = takeTurns(number / 2);
-    FloatType type = types.get(number / 2 % types.size());
+    FloatType type = types.get(random.nextInt(types.size()));
     if (format instanceof DenseFormat dense && types.contains(dense.type())) {
       type = dense.type();
     }

@@ -1,6 +1,9 @@
 package assay.reference;
 
+import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +45,40 @@ public record Contract(
   /** fp32 sums, exact weights and kept subnormals, with the given depth. */
   public static Contract strict(String depth) {
     return DEFAULT.withWeights(WeightPrecision.EXACT).withDepth(Expression.parse(depth));
+  }
+
+  /** Reads what {@link #toFields} gives. A missing key has its default, and others are ignored. */
+  public static Contract fromFields(Map<String, String> fields) {
+    String depth = fields.get("depth");
+    return new Contract(
+        FloatType.parse(fields.getOrDefault("sums", DEFAULT.sums.toString())),
+        choice(fields, "weights", DEFAULT.weights),
+        choice(fields, "subnormals", DEFAULT.subnormals),
+        depth == null ? null : Expression.parse(depth));
+  }
+
+  private static <T extends Enum<T>> T choice(Map<String, String> fields, String key, T absent) {
+    String name = fields.getOrDefault(key, absent.toString()).strip();
+    T[] choices = absent.getDeclaringClass().getEnumConstants();
+    return Arrays.stream(choices)
+        .filter(choice -> choice.name().equalsIgnoreCase(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new BadInputException(
+                    key + " is '" + name + "', but must be one of " + Arrays.toString(choices)));
+  }
+
+  /** The contract under the keys of {@code kernel.json}, as cases store it. */
+  public Map<String, String> toFields() {
+    var fields = new LinkedHashMap<String, String>();
+    fields.put("sums", sums.toString());
+    fields.put("weights", weights.toString());
+    fields.put("subnormals", subnormals.toString());
+    if (depth != null) {
+      fields.put("depth", depth.toString());
+    }
+    return fields;
   }
 
   public Contract withSums(FloatType type) {

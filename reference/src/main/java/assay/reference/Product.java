@@ -31,6 +31,15 @@ public final class Product {
     return new Product(weights, activations, alpha, bias, beta);
   }
 
+  /** The same product on other weights of the same shape. */
+  public Product withWeights(Weights other) {
+    if (other.n() != n() || other.k() != k()) {
+      throw new BadInputException(
+          "weights of shape " + other.shape() + " cannot replace " + weights.shape());
+    }
+    return new Product(other, type, alpha, bias, beta);
+  }
+
   public Product withAlpha(float factor) {
     return new Product(weights, type, factor, bias, beta);
   }

@@ -1,0 +1,116 @@
+package assay.cli;
+
+import assay.reference.AssayException;
+import assay.reference.BadInputException;
+import assay.reference.Expression;
+import assay.reference.FloatType;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Function;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** Parses a command line, runs the command, and turns any failure into one message and a code. */
+@Command(
+    name = "assay",
+    mixinStandardHelpOptions = true,
+    versionProvider = Assay.Version.class,
+    synopsisSubcommandLabel = "COMMAND",
+    description = "Tells whether an LLM decode matmul kernel is right, with or without a GPU.",
+    footerHeading = "%nExamples:%n",
+    footer = {
+      "  assay verify                             the built-in suite, on every backend",
+      "  assay verify model.onnx --backend cuda   every matmul of a model, on a GPU",
+      "  assay judge case.safetensors --y y.npy   someone else's output",
+      "  assay verify --help                      a command's options"
+    },
+    exitCodeListHeading = "%nExit codes:%n",
+    exitCodeList = {
+      "0:everything asked for was checked, and passed",
+      "1:a fault in what was tested",
+      "2:bad usage or bad input",
+      "3:could not be checked",
+      "4:a bug in Assay"
+    })
+final class Assay {
+  private static final List<Class<? extends Subcommand>> COMMANDS =
+      List.of(
+          VerifyCommand.class,
+          InspectCommand.class,
+          RunCommand.class,
+          JudgeCommand.class,
+          GoldenCommand.class);
+
+  private Assay() {}
+
+  static int run(Terminal terminal, String... args) {
+    boolean json = Arrays.asList(args).contains("--json");
+    try {
+      CommandLine parser = parser(terminal, args);
+      CommandLine.ParseResult parsed = parser.parseArgs(args);
+      if (CommandLine.printHelpIfRequested(parsed)) {
+        return ExitCode.PASSED;
+      }
+      if (parsed.asCommandLineList().getLast().getCommand() instanceof Subcommand command) {
+        return command.run(terminal);
+      }
+      parser.usage(terminal.err());
+      return ExitCode.BAD_INPUT;
+    } catch (CommandLine.ParameterException e) {
+      String help = e.getCommandLine().getCommandSpec().qualifiedName() + " --help";
+      return terminal.fail(e.getMessage() + " (see '" + help + "')", ExitCode.BAD_INPUT, json);
+    } catch (AssayException e) {
+      return terminal.fail(String.valueOf(e.getMessage()), ExitCode.of(e), json);
+    } catch (OutOfMemoryError e) {
+      String message = "out of memory (" + e.getMessage() + "); ASSAY_OPTS=-Xmx8g sets the heap";
+      return terminal.fail(message, ExitCode.NOT_CHECKED, json);
+    } catch (RuntimeException | Error e) {
+      int code = terminal.fail("this is a bug in Assay: " + e, ExitCode.BUG, json);
+      e.printStackTrace(terminal.err());
+      return code;
+    } finally {
+      terminal.flush();
+    }
+  }
+
+  private static CommandLine parser(Terminal terminal, String[] args) {
+    var parser = new CommandLine(new Assay());
+    // Reading a command's options takes time, so only the one that is named is read.
+    List<Class<? extends Subcommand>> named =
+        COMMANDS.stream().filter(type -> args.length > 0 && args[0].equals(nameOf(type))).toList();
+    (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
+    return parser
+        .setOut(terminal.out())
+        .setErr(terminal.err())
+        .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setUsageHelpWidth(100)
+        .registerConverter(FloatType.class, converter(FloatType::parse))
+        .registerConverter(Expression.class, converter(Expression::parse));
+  }
+
+  private static String nameOf(Class<?> command) {
+    return command.getSimpleName().replace("Command", "").toLowerCase(Locale.ROOT);
+  }
+
+  private static <T> CommandLine.ITypeConverter<T> converter(Function<String, T> parse) {
+    return text -> {
+      try {
+        return parse.apply(text);
+      } catch (BadInputException e) {
+        throw new CommandLine.TypeConversionException(e.getMessage());
+      }
+    };
+  }
+
+  /** The version in the jar's manifest. */
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      String version = Assay.class.getPackage().getImplementationVersion();
+      return new String[] {"assay " + Objects.requireNonNullElse(version, "(unpackaged)")};
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package assay.cli;
+
+import assay.reference.Backend;
+import assay.reference.BackendOptions;
+import assay.reference.BackendProvider;
+import assay.reference.Backends;
+import assay.reference.BadInputException;
+import java.io.File;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that pick and configure a backend. */
+final class BackendChoice {
+  @Option(
+      names = "--backend",
+      paramLabel = "B",
+      description = "cpu, sim, cuda, or a backend in a jar that --jar or ASSAY_CLASSPATH adds.")
+  @Nullable String name;
+
+  @Option(names = "--jar", paramLabel = "FILE", description = "A jar with other backends.")
+  List<Path> jars = new ArrayList<>();
+
+  @Option(names = "--threads", paramLabel = "N", description = "CPU threads (default: all cores).")
+  int threads = BackendOptions.defaults().threads();
+
+  private boolean jarsAdded;
+
+  BackendOptions options() {
+    return BackendOptions.defaults().withThreads(threads);
+  }
+
+  /** Opens the backend that was named, or else {@code cpu}. */
+  Backend open() {
+    return open(Objects.requireNonNullElse(name, "cpu"));
+  }
+
+  Backend open(String backend) {
+    addJars();
+    return Backends.open(backend, options());
+  }
+
+  List<String> allNames() {
+    addJars();
+    return Backends.providers().stream().map(BackendProvider::name).distinct().toList();
+  }
+
+  /** ServiceLoader searches the thread's context class loader. */
+  private void addJars() {
+    String variable = Objects.requireNonNullElse(System.getenv("ASSAY_CLASSPATH"), "");
+    Stream<Path> inherited =
+        Pattern.compile(File.pathSeparator)
+            .splitAsStream(variable)
+            .filter(s -> !s.isEmpty())
+            .map(Path::of);
+    URL[] urls =
+        Stream.concat(jars.stream(), inherited).map(BackendChoice::url).toArray(URL[]::new);
+    if (!jarsAdded && urls.length > 0) {
+      Thread.currentThread()
+          .setContextClassLoader(new URLClassLoader(urls, getClass().getClassLoader()));
+      jarsAdded = true;
+    }
+  }
+
+  private static URL url(Path jar) {
+    if (!Files.exists(jar)) {
+      throw new BadInputException(jar + ": no such jar");
+    }
+    try {
+      return jar.toUri().toURL();
+    } catch (MalformedURLException e) {
+      throw new BadInputException(jar + ": " + e.getMessage(), e);
+    }
+  }
+}
