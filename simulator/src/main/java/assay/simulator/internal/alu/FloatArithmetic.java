@@ -61,6 +61,12 @@ final class FloatArithmetic {
     boolean flushes = opcode.has("ftz");
     boolean saturates = opcode.has("sat");
     boolean relu = opcode.has("relu");
+    if (mode == Rounding.NEAREST_EVEN && !flushes && !saturates && !relu) {
+      LaneFunction quick = HalfArithmetic.find(opcode.mnemonic(), format);
+      if (quick != null) {
+        return quick;
+      }
+    }
     // A double holds a product of two floats exactly, and has enough bits to spare that a
     // quotient or a root cannot be rounded onto a float or a tie.
     Operation operation =

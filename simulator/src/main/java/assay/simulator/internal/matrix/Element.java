@@ -56,6 +56,12 @@ enum Element {
 
   /** The value of a float element. Tensor cores ignore the low 13 bits of a tf32. */
   double floatValue(long raw) {
+    if (this == F16) {
+      return Float.float16ToFloat((short) raw);
+    }
+    if (this == F32 || this == BF16) {
+      return Float.intBitsToFloat((int) raw << -bits);
+    }
     return this == TF32 ? Float.intBitsToFloat((int) raw & -1 << 13) : format().decode(raw);
   }
 

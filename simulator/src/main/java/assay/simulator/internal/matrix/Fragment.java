@@ -1,5 +1,7 @@
 package assay.simulator.internal.matrix;
 
+import java.util.Arrays;
+
 /**
  * Which element of a matrix lies in which bits of a warp's registers.
  *
@@ -60,15 +62,22 @@ final class Fragment {
     return layout.index(lane, i);
   }
 
-  /** The bits of an element, where this fragment's registers start at word {@code start}. */
-  long read(long[] words, int start, int index) {
-    int place = places[index];
-    return words[start + (place >>> 6)] >>> place & -1L >>> -element.bits();
+  /** The bits of every element, where this fragment's registers start at word {@code start}. */
+  long[] read(long[] words, int start) {
+    long mask = -1L >>> -element.bits();
+    long[] elements = new long[places.length];
+    for (int i = 0; i < elements.length; i++) {
+      elements[i] = words[start + (places[i] >>> 6)] >>> places[i] & mask;
+    }
+    return elements;
   }
 
-  /** Sets an element whose bits are clear. */
-  void write(long[] words, int index, long bits) {
-    int place = places[index];
-    words[place >>> 6] |= (bits & -1L >>> -element.bits()) << place;
+  /** Replaces the registers at the start of {@code words}. */
+  void write(long[] elements, long[] words) {
+    long mask = -1L >>> -element.bits();
+    Arrays.fill(words, 0, registers * LANES, 0);
+    for (int i = 0; i < elements.length; i++) {
+      words[places[i] >>> 6] |= (elements[i] & mask) << places[i];
+    }
   }
 }

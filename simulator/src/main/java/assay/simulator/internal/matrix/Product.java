@@ -2,7 +2,6 @@ package assay.simulator.internal.matrix;
 
 import static assay.simulator.internal.matrix.Fragment.LANES;
 
-import java.util.Arrays;
 import java.util.List;
 
 /** {@code mma} and {@code wmma.mma}: gathers the fragments, multiplies, and scatters the result. */
@@ -26,18 +25,15 @@ record Product(Fragment a, Fragment b, Fragment c, Fragment d, Arithmetic arithm
 
   @Override
   public void execute(long[] sources, long[] results) {
-    long[] sums = gather(c, sources, startOfC());
-    arithmetic.multiply(gather(a, sources, 0), gather(b, sources, startOfB()), sums);
-    Arrays.fill(results, 0, d.registers() * LANES, 0);
-    for (int i = 0; i < sums.length; i++) {
-      d.write(results, i, sums[i]);
-    }
+    long[] sums = c.read(sources, startOfC());
+    arithmetic.multiply(a.read(sources, 0), b.read(sources, startOfB()), sums);
+    d.write(sums, results);
   }
 
   /** An output depends on its row of A, its column of B and its element of C. */
   @Override
   public void propagateUndefined(long[] sources, long[] results) {
-    Arrays.fill(results, 0, d.registers() * LANES, 0);
+    long[] undefined = c.read(sources, startOfC());
     long rows = undefinedRows(a, sources, 0);
     long columns = undefinedRows(b, sources, startOfB());
     int width = d.columns();
@@ -47,11 +43,10 @@ record Product(Fragment a, Fragment b, Fragment c, Fragment d, Arithmetic arithm
       for (int column = 0; column < width; column++) {
         int index = row * width + column;
         long factors = (rows >>> row | columns >>> (firstColumn + column)) & 1;
-        if (factors != 0 || c.read(sources, startOfC(), index) != 0) {
-          d.write(results, index, -1);
-        }
+        undefined[index] = factors != 0 || undefined[index] != 0 ? -1 : 0;
       }
     }
+    d.write(undefined, results);
   }
 
   private int startOfB() {
@@ -62,20 +57,13 @@ record Product(Fragment a, Fragment b, Fragment c, Fragment d, Arithmetic arithm
     return startOfB() + b.registers() * LANES;
   }
 
-  private static long[] gather(Fragment fragment, long[] words, int start) {
-    long[] elements = new long[fragment.rows() * fragment.columns()];
-    for (int i = 0; i < elements.length; i++) {
-      elements[i] = fragment.read(words, start, i);
-    }
-    return elements;
-  }
-
   private static long undefinedRows(Fragment fragment, long[] masks, int start) {
+    long[] elements = fragment.read(masks, start);
     long rows = 0;
     for (int row = 0; row < fragment.rows(); row++) {
       long any = 0;
       for (int column = 0; column < fragment.columns(); column++) {
-        any |= fragment.read(masks, start, row * fragment.columns() + column);
+        any |= elements[row * fragment.columns() + column];
       }
       rows |= any == 0 ? 0 : 1L << row;
     }

@@ -38,9 +38,12 @@ record TensorCore(Shape shape, int step, Element factor, Element sum) implements
         int terms = columns.allFinite && rows.areZero(i, step) ? 0 : step;
         for (int column = 0; column < shape.n(); column++) {
           int index = row * shape.n() + column;
-          double c = format.decode(sums[index]);
+          if (terms == 0 && sums[index] == 0) {
+            continue;
+          }
+          double c = sum.floatValue(sums[index]);
           int j = column * shape.k() + k;
-          int top = Math.max(exponent(c, format), floor);
+          int top = Math.max(exponent(c, format.leastExponent()), floor);
           long bits = round(dot(rows, i, columns, j, terms, c, top));
           sums[index] = bits == format.signBit() ? 0 : bits;
         }
@@ -90,11 +93,11 @@ record TensorCore(Shape shape, int step, Element factor, Element sum) implements
     return FloatFormat.F32.encode(value, mode);
   }
 
-  private static int exponent(double value, FloatFormat format) {
+  private static int exponent(double value, int least) {
     int exponent = Math.getExponent(value);
     return exponent > Double.MAX_EXPONENT
         ? NON_FINITE
-        : exponent < Double.MIN_EXPONENT ? ZERO : Math.max(exponent, format.leastExponent());
+        : exponent < Double.MIN_EXPONENT ? ZERO : Math.max(exponent, least);
   }
 
   /** The elements of A or B, decoded once. */
@@ -106,11 +109,11 @@ record TensorCore(Shape shape, int step, Element factor, Element sum) implements
     Factors(Element element, long[] bits) {
       values = new double[bits.length];
       exponents = new int[bits.length];
-      FloatFormat format = element.format();
+      int least = element.format().leastExponent();
       int top = ZERO;
       for (int i = 0; i < bits.length; i++) {
         values[i] = element.floatValue(bits[i]);
-        exponents[i] = exponent(values[i], format);
+        exponents[i] = exponent(values[i], least);
         top = Math.max(top, exponents[i]);
       }
       allFinite = top != NON_FINITE;
