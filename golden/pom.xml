@@ -23,4 +23,50 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>narrow-vectors</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>vectors-128</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>
+                    <include>**/TwinsTest.java</include>
+                  </includes>
+                  <argLine>${assay.test.jvm} -XX:MaxVectorSize=16 -Dassay.vectorBits=128</argLine>
+                  <reportNameSuffix>128-bit</reportNameSuffix>
+                </configuration>
+              </execution>
+              <execution>
+                <id>vectors-256</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>
+                    <include>**/TwinsTest.java</include>
+                  </includes>
+                  <argLine>${assay.test.jvm} -XX:MaxVectorSize=32 -Dassay.vectorBits=256</argLine>
+                  <reportNameSuffix>256-bit</reportNameSuffix>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -84,6 +84,10 @@ final class Round {
         boolean probe = first + i >= 0;
         probeCount += probe ? 1 : 0;
         Judgement judgement = tally(inputs.get(i), answers.get(i));
+        // Probes often land on an exact tie, whose error is the whole bound and says nothing.
+        if (!probe || judgement.verdict() == Verdict.FAIL) {
+          worstShare = Math.max(worstShare, judgement.worst().share());
+        }
         if (probe && judgement.verdict() == Verdict.FAIL) {
           TermLocator.locate(prepared, oracle, inputs.get(i), judgement)
               .ifPresent(term -> reason = term + "; " + reason);
@@ -117,7 +121,6 @@ final class Round {
   }
 
   private void note(Judgement judgement) {
-    worstShare = Math.max(worstShare, judgement.worst().share());
     if (judgement.verdict() != Verdict.PASS) {
       note(judgement.verdict(), judgement.summary());
     }

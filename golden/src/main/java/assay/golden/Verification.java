@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
  * What {@link Verifier} found for one product at one M.
  *
  * @param plan null if the backend refused the product before it chose a kernel
- * @param worstShare the largest error of any output, probes included, as a share of its bound
+ * @param worstShare the largest error, as a share of its bound, of the ordinary input or of a probe
+ *     that failed
  * @param outputs how many outputs were judged
  * @param probes how many calls were probes
  * @param reason why the verdict is not a pass, or else empty

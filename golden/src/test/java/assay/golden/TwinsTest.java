@@ -1,0 +1,153 @@
+package assay.golden;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import assay.reference.Backend;
+import assay.reference.BackendOptions;
+import assay.reference.CpuBackend;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.PreparedProduct;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.Weights;
+import assay.reference.internal.decode.Column;
+import assay.reference.internal.simd.Species;
+import assay.reference.internal.simd.VectorCodec;
+import assay.reference.internal.simd.VectorFloat64Sums;
+import assay.reference.internal.twin.Codec;
+import assay.reference.internal.twin.Float64Sums;
+import assay.reference.internal.twin.ScalarCodec;
+import assay.reference.internal.twin.ScalarFloat64Sums;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
+
+/** The build runs these again with narrower vectors, so that every width gives the scalar bits. */
+class TwinsTest {
+  private static final BackendOptions ONE_THREAD = BackendOptions.defaults().withThreads(1);
+
+  @Provide
+  Arbitrary<Problem> problems() {
+    return Problem.arbitrary();
+  }
+
+  private static byte[] bits(Backend backend, Product product, Input input) {
+    try (PreparedProduct prepared = backend.prepare(product)) {
+      return prepared.multiply(input).data().toArray(JAVA_BYTE);
+    }
+  }
+
+  @Test
+  void theVectorTwinsAreTheOnesInUse() {
+    String width = System.getProperty("assay.vectorBits", "");
+    assertThat(new CpuBackend().description()).startsWith("Vector API");
+    assertThat(Species.bits()).isLessThanOrEqualTo(width.isEmpty() ? 512 : Integer.parseInt(width));
+    assertThat(Codec.best()).isInstanceOf(VectorCodec.class);
+    assertThat(Float64Sums.best()).isInstanceOf(VectorFloat64Sums.class);
+  }
+
+  @Property(tries = 400, seed = "1")
+  void productsHaveTheSameBits(@ForAll("problems") Problem problem) {
+    Problem.Operands operands = problem.build();
+    assertThat(bits(new CpuBackend(ONE_THREAD), operands.product(), operands.input()))
+        .isEqualTo(bits(CpuBackend.scalar(ONE_THREAD), operands.product(), operands.input()));
+  }
+
+  @Test
+  void threadsAndRowCountChangeNoBit() {
+    var samples = new Samples(2);
+    Weights weights = samples.weights(MlxFormat.affine(4, 64), FloatType.F32, 333, 1024);
+    Product product = Product.of(weights, FloatType.F32);
+    Tensor x = samples.gaussian(FloatType.F32, Shape.of(67, 1024), 1);
+    byte[] shared = bits(new CpuBackend(ONE_THREAD.withThreads(5)), product, Input.of(weights, x));
+    assertThat(shared)
+        .isEqualTo(bits(CpuBackend.scalar(ONE_THREAD), product, Input.of(weights, x)));
+    assertThat(shared)
+        .endsWith(bits(new CpuBackend(ONE_THREAD), product, Input.of(weights, x.slice(66, 1))));
+  }
+
+  @Property(tries = 200, seed = "3")
+  void columnsExpandAndDequantizeAlike(@ForAll("problems") Problem problem) {
+    Column column = Column.of(problem.build().product().weights());
+    column.read(0, problem.n() - 1);
+    assertThat(dequantize(Codec.best(), column, problem.type()))
+        .isEqualTo(dequantize(ScalarCodec.INSTANCE, column, problem.type()));
+    assertThat(sums(Float64Sums.best(), column, problem.seed()))
+        .isEqualTo(sums(ScalarFloat64Sums.INSTANCE, column, problem.seed()));
+  }
+
+  private static float[] dequantize(Codec codec, Column column, FloatType steps) {
+    float[] values = new float[column.elements.length];
+    codec.dequantize(column, steps, values);
+    return values;
+  }
+
+  private static double[] sums(Float64Sums twin, Column column, long seed) {
+    double[] weights = new double[column.elements.length];
+    double[] sizes = new double[weights.length];
+    double[] partials = new double[2 * Float64Sums.PARTIALS];
+    boolean finite = twin.expand(column, 0x1p-14, weights, sizes);
+    double[] x = new SplittableRandom(seed).doubles(weights.length - 16, -1, 1).toArray();
+    twin.dot(x, 16, weights, sizes, partials);
+    return Stream.of(weights, sizes, partials, new double[] {finite ? 1 : 0})
+        .flatMapToDouble(Arrays::stream)
+        .toArray();
+  }
+
+  @Property(tries = 150, seed = "4")
+  void codesPackAndUnpackAlike(
+      @ForAll @IntRange(min = 1, max = 8) int bits,
+      @ForAll @IntRange(min = 1, max = 40) int batches,
+      @ForAll long seed) {
+    int[] codes = new SplittableRandom(seed).ints(batches * 32L, 0, 1 << bits).toArray();
+    int[] expected = new int[Codec.paddedWords(codes.length, bits)];
+    ScalarCodec.INSTANCE.pack(codes, bits, expected);
+    int[] words = new int[expected.length];
+    Codec.best().pack(codes, bits, words);
+    assertThat(words).isEqualTo(expected);
+    for (Codec codec : List.of(Codec.best(), ScalarCodec.INSTANCE)) {
+      int[] unpacked = new int[codes.length];
+      float[] values = new float[codes.length];
+      codec.unpack(words, bits, unpacked);
+      codec.unpackIntegers(words, bits, values);
+      assertThat(unpacked).isEqualTo(codes);
+      assertThat(IntStream.range(0, codes.length).map(i -> (int) values[i]).toArray())
+          .isEqualTo(codes);
+    }
+  }
+
+  @Property(tries = 100, seed = "5")
+  void quantizingRoundsAlike(@ForAll @IntRange(min = 4, max = 90) int length, @ForAll long seed) {
+    var random = new SplittableRandom(seed);
+    float[] values = new float[length];
+    for (int i = 0; i < length; i++) {
+      float tie = random.nextInt(-40, 40) / 4f;
+      values[i] = List.of(tie, Math.nextUp(tie), Math.nextDown(tie)).get(random.nextInt(3));
+    }
+    Function<Codec, String> outcome =
+        codec -> {
+          int[] away = new int[length];
+          int[] even = new int[length];
+          codec.codesTiesAway(values, 3, length, 2, 0, 15, away);
+          codec.codesTiesEven(values, 3, length, 0, -0.5f, 15, even);
+          return Arrays.toString(away)
+              + Arrays.toString(even)
+              + codec.minimum(values, 3, length)
+              + codec.maximum(values, 3, length);
+        };
+    assertThat(outcome.apply(Codec.best())).isEqualTo(outcome.apply(ScalarCodec.INSTANCE));
+  }
+}
