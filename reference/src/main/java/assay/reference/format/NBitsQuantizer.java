@@ -32,7 +32,8 @@ final class NBitsQuantizer {
 
     Codec codec = Codec.best();
     float[] row = new float[k];
-    int[] rowCodes = new int[k];
+    int perByte = Byte.SIZE / format.bits();
+    int[] rowCodes = new int[Math.ceilDiv(k, perByte) * perByte];
     int[] rowZeros =
         new int[(int) format.zeroPointsShape(1, k).count() * Byte.SIZE / format.bits()];
     Arrays.fill(rowZeros, middle);
@@ -41,8 +42,12 @@ final class NBitsQuantizer {
       for (int block = 0; block < blocks; block++) {
         int from = block * format.group();
         int to = Math.min(from + format.group(), k);
-        float low = Math.min(0, codec.minimum(row, from, to)) + 0f;
+        float low = Math.min(0, codec.minimum(row, from, to));
         float high = Math.max(0, codec.maximum(row, from, to));
+        if (low == high) {
+          // A block of zeros takes the sign of its first.
+          low = row[from];
+        }
         float scale =
             symmetric ? (high > -low ? high : low) / (float) -middle : (high - low) / (float) top;
         int zero =
@@ -54,6 +59,10 @@ final class NBitsQuantizer {
         if (!symmetric) {
           rowZeros[block] = zero;
         }
+      }
+      // ONNX Runtime fills a ragged last byte with the codes left over from the byte before.
+      for (int i = Math.max(k, perByte); i < rowCodes.length; i++) {
+        rowCodes[i] = rowCodes[i - perByte];
       }
       Packing.pack(rowCodes, format.bits(), codes.slice(column, 1).data(), 0);
       if (zeroPoints != null) {
