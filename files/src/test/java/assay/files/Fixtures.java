@@ -15,8 +15,13 @@ import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.Layout;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -74,6 +79,22 @@ final class Fixtures {
     var random = new SplittableRandom(shape.count());
     LongStream.range(0, tensor.count()).forEach(i -> tensor.setBits(i, random.nextLong()));
     return tensor;
+  }
+
+  /** Writes into a file, which stays sparse before {@code offset}. */
+  static void writeAt(Path file, long offset, byte[] bytes) throws IOException {
+    try (FileChannel channel =
+        FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+      channel.write(ByteBuffer.wrap(bytes), offset);
+    }
+  }
+
+  /** A safetensors file with this header, in which ' stands for ", and zeros for data. */
+  static Path safetensors(Path file, String header, int dataBytes) throws IOException {
+    byte[] json = header.replace('\'', '"').getBytes(StandardCharsets.UTF_8);
+    var bytes =
+        ByteBuffer.allocate(Long.BYTES + json.length + dataBytes).order(ByteOrder.LITTLE_ENDIAN);
+    return Files.write(file, bytes.putLong(json.length).put(json).array());
   }
 
   static void assertSame(String what, Tensor actual, Tensor expected) {

@@ -53,7 +53,7 @@ final class GgufHeader {
     var listed = new ArrayList<Listed>();
     for (long i = 0; i < tensorCount; i++) {
       String name = limits.name(string());
-      limits.count(3);
+      limits.count(9);
       listed.add(Failures.at("tensor " + Text.quote(name), () -> readTensor(name)));
     }
     long start = Math.ceilDiv(position, alignment) * alignment;

@@ -14,19 +14,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A JSON value that knows its place, so that each accessor can refuse it by name. */
 public final class Json {
   private final Object value;
-  private final String place;
+  private final @Nullable Json parent;
+  private final String step;
 
-  private Json(Object value, String place) {
+  private Json(Object value, @Nullable Json parent, String step) {
     this.value = value;
-    this.place = place;
+    this.parent = parent;
+    this.step = step;
   }
 
   public static Json parse(MemorySegment bytes) {
-    return new Json(JsonTree.parse(bytes), "");
+    return new Json(JsonTree.parse(bytes), null, "");
   }
 
   /** Reads a file. The caller adds the file's name to a failure. */
@@ -38,7 +41,7 @@ public final class Json {
 
   /** Strings as an object, to read them with the same rules. */
   public static Json of(Map<String, String> members, String place) {
-    return new Json(members, place);
+    return new Json(members, null, place);
   }
 
   /** A key or a keyword in its plain spelling: "Group-Size" and "groupSize" are "group_size". */
@@ -67,9 +70,7 @@ public final class Json {
     map.forEach(
         (key, member) -> {
           if (!JsonTree.NULL.equals(member)) {
-            members.put(
-                key.toString(),
-                new Json(member, place.isEmpty() ? key.toString() : place + "." + key));
+            members.put(key.toString(), new Json(member, this, key.toString()));
           }
         });
     return members;
@@ -81,7 +82,7 @@ public final class Json {
     for (Map.Entry<String, Json> member : members().entrySet()) {
       if (Arrays.stream(names).anyMatch(name -> spells(member.getKey(), name))) {
         if (found != null && !found.value.equals(member.getValue().value)) {
-          throw member.getValue().failure("disagrees with " + found.place);
+          throw member.getValue().failure("disagrees with " + found);
         }
         found = member.getValue();
       }
@@ -120,7 +121,7 @@ public final class Json {
       throw failure("has " + list.size() + " entries, but may have " + limit);
     }
     return IntStream.range(0, list.size())
-        .mapToObj(i -> new Json(list.get(i), place + "[" + i + "]"))
+        .mapToObj(i -> new Json(list.get(i), this, "[" + i + "]"))
         .toList();
   }
 
@@ -134,7 +135,7 @@ public final class Json {
   /** The text through a parser, whose failures get this place. */
   public <T> T as(Function<String, T> parser) {
     String text = text();
-    return Failures.at(place, () -> parser.apply(text));
+    return Failures.at(this, () -> parser.apply(text));
   }
 
   /** The constant whose {@code toString} this is, in any case. */
@@ -199,6 +200,7 @@ public final class Json {
   }
 
   public BadInputException failure(String cause) {
+    String place = toString();
     return new BadInputException(place.isEmpty() ? cause : place + ": " + cause);
   }
 
@@ -213,8 +215,10 @@ public final class Json {
     return failure("must be " + kind + ", but is " + found);
   }
 
+  /** The place, such as {@code computes.bits} or {@code grid[0]}. */
   @Override
   public String toString() {
-    return place;
+    String above = parent == null ? "" : parent.toString();
+    return above.isEmpty() || step.startsWith("[") ? above + step : above + "." + step;
   }
 }

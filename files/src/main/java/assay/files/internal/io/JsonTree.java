@@ -25,7 +25,7 @@ final class JsonTree {
   static final Object NULL = new Object();
 
   private static final int MAX_BYTES = 48 << 20;
-  private static final int MAX_TOKENS = 2_000_000;
+  private static final int MAX_TOKENS = 1_500_000;
   private static final int MAX_DEPTH = 64;
   private static final int MAX_STRING = 16 << 20;
 
@@ -67,7 +67,7 @@ final class JsonTree {
       // Jackson's own advice, in parentheses, is for programmers.
       String cause =
           String.valueOf(e.getOriginalMessage())
-              .replaceAll("(?s) ?(\\(for |\\(start marker|, from `|: enable `).*", "");
+              .replaceAll("(?s) ?(\\(for |\\(start marker|: enable `).*|, from `[^`]*`", "");
       throw new BadInputException(place(e.getLocation()) + "not valid JSON: " + cause, e);
     }
   }

@@ -8,17 +8,18 @@ public final class Limits {
   public static final int MAX_RANK = 32;
   public static final int MAX_NAME_BYTES = 4096;
 
-  private static final int MAX_ITEMS = 1_000_000;
+  private static final int MAX_ITEMS = 2_000_000;
   private static final int MAX_TEXT_BYTES = 32 << 20;
 
   private int items;
   private long textBytes;
 
-  /** Counts things that a file makes its reader keep: nodes, tensors, names, attributes. */
+  /** Counts what a file makes its reader keep, in items of about a short name's size. */
   public void count(int more) {
     items += more;
     if (items > MAX_ITEMS) {
-      throw new BadInputException("passes the limit of " + MAX_ITEMS + " nodes, tensors and names");
+      throw new BadInputException(
+          "its nodes, tensors and names pass the limit of " + MAX_ITEMS + " items");
     }
   }
 

@@ -24,17 +24,19 @@ record Declared(
 
   static Declared parse(Message info, Limits limits) {
     String name = info.child(1).map(text -> limits.name(text.bytes())).orElse("");
-    limits.count(1);
+
     Message tensor = info.child(2).flatMap(type -> type.child(1)).orElse(null);
     if (tensor == null) {
       return new Declared(name, info.child(2).isEmpty(), null, null);
     }
     long code = integer(tensor, 0);
+    List<Long> sizes = tensor.child(2).map(Declared::sizes).orElse(null);
+    limits.count(sizes == null ? 1 : 1 + sizes.size() / 2);
     return new Declared(
         name,
         true,
         code == 0 ? null : Failures.at("value " + Text.quote(name), () -> ElementType.of(code)),
-        tensor.child(2).map(Declared::sizes).orElse(null));
+        sizes);
   }
 
   private static List<Long> sizes(Message shape) {

@@ -46,6 +46,7 @@ final class DenseNode {
   Entry entry() {
     Constant constant = evaluator.fold(weight.value()).orElse(null);
     if (constant == null) {
+      evaluator.checkNotConstant(weight.value());
       activations.checkDeclared(
           weight.declaredSize(2), weight.value().declared.floatType().orElse(null));
       return new Entry.Skipped(node.label(), weight.whyUnknown(), signature());

@@ -32,6 +32,19 @@ final class Evaluator {
           "Unsqueeze",
           "DequantizeLinear");
 
+  /** Ops that only rearrange their first input, whatever their other inputs are. */
+  private static final Set<String> MOVES =
+      Set.of(
+          "Identity",
+          "Cast",
+          "CastLike",
+          "Transpose",
+          "Reshape",
+          "Squeeze",
+          "Unsqueeze",
+          "Expand",
+          "Tile");
+
   private record Known(Optional<Constant> value, boolean fromTestData) {}
 
   private final TestData data;
@@ -77,6 +90,22 @@ final class Evaluator {
     }
     testDataReads += result.fromTestData ? 1 : 0;
     return result.value;
+  }
+
+  /** Refuses a weight that {@link #fold} cannot give only because its shape or type is computed. */
+  void checkNotConstant(Value weight) {
+    Value value = weight;
+    for (int i = 0; i < MAX_CHAIN; i++) {
+      Node node = value.producer;
+      if (node == null || !MOVES.contains(node.op())) {
+        return;
+      }
+      value = node.input(0);
+      if (value.constant) {
+        throw new CannotCheckException(
+            "the constant " + value + " passes through " + node.op() + " with a computed input");
+      }
+    }
   }
 
   Optional<Tensor> tensor(Value value) {

@@ -166,7 +166,7 @@ final class Graph {
     }
     String own = !name.isEmpty() ? name : results.isEmpty() ? op : results.getFirst().name;
     String label = limits.keep(Text.printable(scope.prefix + own));
-    limits.count(1);
+    limits.count(4);
     return new Unlinked(
         new Node(label, domain, op, new ArrayList<>(), results, attributes), inputNames, overload);
   }
@@ -176,6 +176,7 @@ final class Graph {
     String reference = text(attribute, 21);
     Message value = reference.isEmpty() ? attribute : scope.arguments.get(reference);
     if (value != null) {
+      limits.count(2);
       attributes.put(name, value);
     }
   }
@@ -221,6 +222,7 @@ final class Graph {
       throw Failures.bad(call, "has more outputs than its function");
     }
     for (int i = 0; i < call.outputs().size(); i++) {
+      limits.count(4);
       var result = new ArrayList<@Nullable Value>();
       result.add(resolve(scope, limits.name(results.get(i).bytes())));
       link(
@@ -230,7 +232,7 @@ final class Graph {
 
   private Value define(Scope scope, String name, Source source) {
     var value = new Value(name, source);
-    limits.count(1);
+    limits.count(2);
     if (!name.isEmpty() && scope.values.put(name, value) != null) {
       throw new BadInputException("value " + value + " is defined twice");
     }

@@ -53,7 +53,7 @@ final class OnnxTensor {
         default -> {}
       }
     }
-    limits.count(1);
+    limits.count(2 + sizes.size() / 4);
     name = label;
     try {
       type = ElementType.of(code);

@@ -83,13 +83,17 @@ public final class Products {
    */
   public static boolean isMatrix(String name, Shape shape) {
     String lower = name.toLowerCase(Locale.ROOT);
-    if (shape.count() == 0 || lower.endsWith("bias") || lower.matches("(?s).*conv(?!er).*")) {
+    if (shape.count() == 0 || lower.endsWith("bias")) {
       return false;
     }
+    if (shape.rank() == 2) {
+      // GGUF drops the middle axis of a depthwise convolution.
+      return !lower.endsWith("conv1d.weight") && !lower.endsWith("shortconv.conv.weight");
+    }
     // A convolution's last axis is its short window.
-    return shape.rank() == 2
-        || (shape.rank() == 3
-            && (shape.size(2) >= 16 || lower.matches("(?s).*(exp|moe|switch).*")));
+    return shape.rank() == 3
+        && (lower.matches("(?s).*(expert|_exps|moe|switch).*")
+            || (shape.size(2) >= 16 && !lower.contains("conv")));
   }
 
   private static long[] squeezed(Shape shape) {

@@ -1,0 +1,179 @@
+package assay.files;
+
+import static assay.files.Fixtures.assertRefused;
+import static assay.files.Fixtures.bits;
+import static assay.files.Fixtures.floats;
+import static assay.files.Fixtures.summary;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import assay.reference.DType;
+import assay.reference.FloatType;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.DenseWeights;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.Quantizers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CheckpointTest {
+  private static final String FIRST = "model-00001-of-00002.safetensors";
+  private static final String SECOND = "model-00002-of-00002.safetensors";
+
+  private final Map<String, Tensor> tensors = new HashMap<>();
+
+  @TempDir Path folder;
+
+  @Test
+  void plainMatricesAreDenseWeights() throws IOException {
+    tensors.put("layers.10.fc.weight", floats(FloatType.F16, 3, 4));
+    tensors.put("layers.2.fc.weight", floats(FloatType.BF16, 3, 4));
+    tensors.put("layers.2.fc.bias", floats(FloatType.BF16, 3));
+    tensors.put("layers.2.norm.weight", floats(FloatType.BF16, 4));
+    tensors.put("layers.2.conv1d.weight", floats(FloatType.BF16, 4, 1, 32));
+    tensors.put("layers.2.experts.down_proj", floats(FloatType.F32, 2, 3, 4));
+    tensors.put("layers.2.experts.down_proj_bias", floats(FloatType.F32, 2, 3));
+    tensors.put("pwconv1.weight", floats(FloatType.F32, 2, 3));
+    tensors.put("patch.weight", floats(FloatType.F32, 2, 3, 4, 4));
+    tensors.put("position_ids", bits(DType.I64, Shape.of(1, 8)));
+    tensors.put("wide.weight", bits(DType.F64, Shape.of(2, 2)));
+    assertThat(summary(save("{'time_step_limit': [0, Infinity]}")))
+        .containsExactly(
+            "layers.2.experts.down_proj: dense f32, f32, 2x3x4",
+            "layers.2.fc: dense bf16, bf16, 1x3x4, bias",
+            "layers.10.fc: dense f16, f16, 1x3x4",
+            "pwconv1: dense f32, f32, 1x2x3",
+            "wide: unsupported, f64 weights are not supported");
+    tensors.put("layers.2.fc.bias", floats(FloatType.BF16, 4));
+    assertRefused(save("{}"), "layers.2.fc: bias has shape [4]");
+  }
+
+  @Test
+  void architecturesWithTheirOwnLayoutsAreKnown() throws IOException {
+    tensors.put("h.0.c_fc.weight", floats(FloatType.F32, 4, 6));
+    tensors.put("h.0.c_fc.bias", floats(FloatType.F32, 6));
+    tensors.put("h.0.experts.up_blocks", bits(DType.U8, Shape.of(2, 3, 2, 16)));
+    tensors.put("h.0.experts.up_scales", bits(DType.U8, Shape.of(2, 3, 2)));
+    assertThat(summary(save("{'model_type': 'gpt2'}")))
+        .containsExactly(
+            "h.0.c_fc: dense-kn f32, f32, 1x6x4, bias",
+            "h.0.experts.up_blocks: mxfp4, bf16, 2x3x64");
+  }
+
+  @Test
+  void overridesInheritNothingAndConfigMayBeMessy() throws IOException {
+    quantize("a", MlxFormat.of(MlxFormat.Mode.MXFP4));
+    quantize("b", MlxFormat.affine(3, 64));
+    save(
+        "\uFEFF{\r\n// remark\r\n'torch_dtype': 'half', 'Quantization': {'Mode': 'MXFP4', 'group_size': '32', 'b': {'bits': 3.0,},},}");
+    assertThat(summary(folder))
+        .containsExactly("a: mxfp4, f16, 1x2x64", "b: affine 3-bit g64, f32, 1x2x64");
+    assertRefused(save("{'quantization': {'mode': 'mxfp4', 'b': false}}"), "b: has scales");
+    assertRefused(save("{'quantization': {'bits': 7}}"), "config.json: quantization: bits is 7");
+    assertRefused(save("{}"), "b: is quantized, but no config.json");
+    tensors.remove("a.weight");
+    assertRefused(save("{'quantization': {'bits': 3}}"), "'a.weight' is missing");
+  }
+
+  @Test
+  void foreignQuantizationIsNamed() throws IOException {
+    tensors.put("q.qweight", bits(DType.I32, Shape.of(8, 1)));
+    tensors.put("q.qzeros", bits(DType.I32, Shape.of(1, 1)));
+    tensors.put("q.scales", floats(FloatType.F16, 1, 8));
+    assertThat(summary(save("{'quantization_config': {'quant_method': 'awq', 'group_size': -1}}")))
+        .containsExactly("q: unsupported, AWQ weights are not supported");
+    assertThat(summary(save("{}")))
+        .containsExactly("q: unsupported, AWQ and GPTQ weights are not supported");
+    Fixtures.safetensors(
+        folder.resolve("model.safetensors"),
+        "{'q.weight': {'dtype': 'F8_E4M3', 'shape': [2, 2], 'data_offsets': [0, 4]},"
+            + "'q.weight_scale_inv': {'dtype': 'F32', 'shape': [1, 1], 'data_offsets': [4, 8]}}",
+        8);
+    assertThat(summary(folder))
+        .containsExactly("q: unsupported, fp8 weights (F8_E4M3) are not supported");
+  }
+
+  @Test
+  void shardsMustAllBeThere() throws IOException {
+    quantize("a", MlxFormat.affine(4, 64));
+    Safetensors.write(
+        folder.resolve(SECOND), Map.of("a.scales", tensors.remove("a.scales")), Map.of());
+    Files.move(save("{'quantization': {}}").resolve("model.safetensors"), folder.resolve(FIRST));
+    assertThat(summary(folder)).containsExactly("a: affine 4-bit g64, f32, 1x2x64");
+    assertThat(summary(folder.resolve(FIRST)))
+        .singleElement()
+        .asString()
+        .contains("not in this shard");
+    Path index = folder.resolve("model.safetensors.index.json");
+    Files.writeString(index, "{'weight_map': {'a.weight': '../" + FIRST + "'}}");
+    assertRefused(folder, "weight_map.a.weight", "outside the model's folder");
+    Files.writeString(index, "{'weight_map': {'b.weight': '" + FIRST + "'}}");
+    assertRefused(folder, FIRST, "has no tensor 'b.weight'");
+    Files.writeString(index, "{'weight_map': {'a.scales': '" + SECOND + "'}}");
+    Files.writeString(
+        folder.resolve(SECOND), "version https://git-lfs.github.com/spec/v1\nsize 5\n");
+    assertRefused(folder, SECOND, "Git LFS pointer");
+    Files.delete(folder.resolve(SECOND));
+    assertRefused(folder, SECOND, "missing");
+    Files.delete(index);
+    assertRefused(folder, SECOND, "missing");
+  }
+
+  @Test
+  void cacheOfSymbolicLinksIsRead() throws IOException {
+    quantize("a", MlxFormat.affine(4, 64));
+    Path snapshot = Files.createDirectories(save("{'quantization': {}}").resolve("snapshots/abc"));
+    for (String name : List.of("config.json", "model.safetensors")) {
+      Files.createSymbolicLink(
+          snapshot.resolve(name),
+          Files.move(folder.resolve(name), folder.resolve("blob" + name.length())));
+    }
+    assertThat(summary(snapshot)).containsExactly("a: affine 4-bit g64, f32, 1x2x64");
+  }
+
+  @Test
+  void weightsLargerThanTheHeapAreMapped() throws IOException {
+    long bytes = 6L << 30;
+    Path file =
+        Fixtures.safetensors(
+            folder.resolve("weights"),
+            "{'w': {'dtype': 'F16', 'shape': [49152, 65536], 'data_offsets': [0, " + bytes + "]}}",
+            0);
+    Fixtures.writeAt(file, Files.size(file) + bytes - 2, new byte[] {0, 0x3e});
+    try (Model model = Model.open(file)) {
+      Tensor values = ((DenseWeights) Fixtures.matmul(model).product().weights()).values();
+      assertThat(values.getFloat(values.count() - 1)).isEqualTo(1.5f);
+    }
+  }
+
+  @Test
+  void otherPathsAreRefusedByName() throws IOException {
+    assertRefused(folder, "holds no .onnx");
+    assertRefused(folder.resolve("absent"), "no such file");
+    assertRefused(Files.writeString(folder.resolve("a.onnx"), ""), "is empty");
+    assertRefused(Files.writeString(folder.resolve("b.onnx"), "<html>"), "not valid ONNX");
+    assertRefused(
+        Files.writeString(folder.resolve("notes"), "text"),
+        "is not an ONNX, safetensors or GGUF file");
+    assertRefused(folder, "several models", "'a.onnx', 'b.onnx'");
+  }
+
+  private void quantize(String module, MlxFormat format) {
+    CaseFile.buffers(
+            Product.of(Quantizers.mlx(floats(FloatType.F32, 2, 64), format), FloatType.F32))
+        .forEach((name, tensor) -> tensors.put(module + "." + name, tensor));
+  }
+
+  private Path save(String config) throws IOException {
+    Safetensors.write(folder.resolve("model.safetensors"), tensors, Map.of());
+    Files.writeString(folder.resolve("config.json"), config.replace('\'', '"'));
+    return folder;
+  }
+}
