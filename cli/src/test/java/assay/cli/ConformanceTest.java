@@ -200,7 +200,7 @@ class ConformanceTest {
               : path.toString().contains("bf16") ? "bf16" : "f32";
       assertThat(Outcome.of("judge", path, "--sums", type).exit()).as(path.toString()).isIn(0, 3);
     }
-    Path halfSums = root.resolve("mlx/28-affine5g32-fp16-plain-m8-k1280-n12.safetensors");
+    Path halfSums = root.resolve("mlx/16-affine3g128-fp16-plain-m2-k384-n16.safetensors");
     Outcome.of("judge", halfSums, "--weights", "exact").expect(1);
   }
 
