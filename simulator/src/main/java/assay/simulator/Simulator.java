@@ -1,0 +1,240 @@
+package assay.simulator;
+
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.device.CheckingDevice;
+import assay.reference.device.DeviceBuffer;
+import assay.reference.device.DeviceLimits;
+import assay.reference.device.Kernel;
+import assay.reference.device.KernelInfo;
+import assay.reference.device.Launch;
+import assay.reference.device.PtxModule;
+import assay.reference.device.RunOptions;
+import assay.reference.device.RunReport;
+import assay.simulator.internal.engine.Launcher;
+import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.memory.GlobalMemory;
+import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.ops.LoadedModule;
+import assay.simulator.internal.ptx.ModuleSyntax;
+import java.lang.foreign.MemorySegment;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * A {@link CheckingDevice} that executes PTX in Java, with every check on.
+ *
+ * <p>A launch has ended when its call returns. Results and reports do not depend on the number of
+ * threads.
+ */
+public final class Simulator implements CheckingDevice {
+  private final GlobalMemory memory = new GlobalMemory();
+  private final int threads;
+  private boolean closed;
+
+  /** A simulator that may use every core. */
+  public Simulator() {
+    this(Runtime.getRuntime().availableProcessors());
+  }
+
+  /** A simulator that runs a launch's blocks on at most {@code threads} threads. */
+  public Simulator(int threads) {
+    if (threads < 1) {
+      throw new BadInputException("the simulator needs at least one thread, not " + threads);
+    }
+    this.threads = threads;
+  }
+
+  @Override
+  public DeviceLimits limits() {
+    return DeviceLimits.H100;
+  }
+
+  @Override
+  public DeviceBuffer allocate(String name, long bytes) {
+    checkOpen();
+    if (bytes < 0) {
+      throw new IllegalArgumentException("'" + name + "' cannot have " + bytes + " bytes");
+    }
+    return new Buffer(memory.allocate(name, bytes));
+  }
+
+  @Override
+  public PtxModule load(String name, String ptx) {
+    checkOpen();
+    return new Code(new LoadedModule(ModuleSyntax.parse(name, ptx), memory));
+  }
+
+  @Override
+  public RunReport run(Kernel kernel, Launch launch, RunOptions options) {
+    int limit = options.threads() == 0 ? threads : options.threads();
+    try {
+      return Launcher.run(programOf(kernel), launch, options, memory, limit);
+    } catch (OutOfMemoryError e) {
+      throw outOfMemory("running " + kernel.name(), e);
+    }
+  }
+
+  @Override
+  public KernelInfo describe(Kernel kernel) {
+    return programOf(kernel).info();
+  }
+
+  @Override
+  public BitSet unwritten(DeviceBuffer buffer, long offset, int bytes) {
+    if (!(buffer instanceof Buffer own) || own.device() != this) {
+      throw new IllegalArgumentException("'" + buffer.name() + "' is on another device");
+    }
+    return own.region(offset, bytes).unwritten(offset, bytes);
+  }
+
+  @Override
+  public void synchronize() {
+    checkOpen();
+  }
+
+  @Override
+  public double time(Runnable launches) {
+    throw new CannotCheckException("the simulator counts instructions, but cannot time them");
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    memory.clear();
+  }
+
+  private Program programOf(Kernel kernel) {
+    if (!(kernel instanceof Entry entry) || entry.module.device() != this) {
+      throw new IllegalArgumentException(kernel.name() + " is on another device");
+    }
+    entry.module.checkLoaded();
+    return entry.program;
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("the simulator is closed");
+    }
+  }
+
+  private static CannotCheckException outOfMemory(String doing, OutOfMemoryError cause) {
+    return new CannotCheckException("the simulator ran out of Java heap while " + doing, cause);
+  }
+
+  private static final class Entry implements Kernel {
+    final Code module;
+    final Program program;
+
+    Entry(Code module, Program program) {
+      this.module = module;
+      this.program = program;
+    }
+
+    @Override
+    public String name() {
+      return program.entry().name;
+    }
+  }
+
+  private final class Code implements PtxModule {
+    private final LoadedModule module;
+    private final Map<String, Entry> entries = new HashMap<>();
+    private boolean unloaded;
+
+    Code(LoadedModule module) {
+      this.module = module;
+    }
+
+    @Override
+    public Kernel kernel(String name) {
+      checkLoaded();
+      Entry entry = entries.get(name);
+      if (entry == null) {
+        entry = new Entry(this, module.link(name));
+        entries.put(name, entry);
+      }
+      return entry;
+    }
+
+    @Override
+    public void close() {
+      unloaded = true;
+      module.free();
+    }
+
+    Simulator device() {
+      return Simulator.this;
+    }
+
+    void checkLoaded() {
+      checkOpen();
+      if (unloaded) {
+        throw new IllegalStateException("the module is closed");
+      }
+    }
+  }
+
+  private final class Buffer implements DeviceBuffer {
+    private final Region region;
+
+    Buffer(Region region) {
+      this.region = region;
+    }
+
+    @Override
+    public String name() {
+      return region.name;
+    }
+
+    @Override
+    public long address() {
+      return region.address;
+    }
+
+    @Override
+    public long bytes() {
+      return region.bytes;
+    }
+
+    @Override
+    public void write(long offset, MemorySegment source) {
+      try {
+        region(offset, source.byteSize()).write(offset, source);
+      } catch (OutOfMemoryError e) {
+        close();
+        throw outOfMemory("filling '" + name() + "'", e);
+      }
+    }
+
+    @Override
+    public void read(long offset, MemorySegment target) {
+      region(offset, target.byteSize()).read(offset, target);
+    }
+
+    @Override
+    public void fill(byte value) {
+      region(0, 0).fill(value);
+    }
+
+    @Override
+    public void close() {
+      memory.free(region);
+      region.fill((byte) 0);
+    }
+
+    Simulator device() {
+      return Simulator.this;
+    }
+
+    Region region(long offset, long count) {
+      if (memory.nearest(region.address) != region) {
+        throw new IllegalStateException("'" + name() + "' has been freed");
+      }
+      Objects.checkFromIndexSize(offset, count, region.bytes);
+      return region;
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package assay.simulator.internal.engine;
+
+import assay.reference.device.Dim3;
+import assay.reference.device.Finding;
+import assay.simulator.internal.race.BlockClock;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A thread block. Its warps take turns. The object is used again for later blocks. */
+public final class Block {
+  /** The polls of global memory after which a block lets other blocks go on. */
+  private static final int PATIENCE = 32;
+
+  /** How many instructions that change no memory pass between looks for a repeated state. */
+  private static final int WATCH_INTERVAL = 1 << 17;
+
+  /** After a fault a loop may run wild, so it gets only this much time. */
+  private static final int BUDGET_AFTER_FAULT = 1 << 22;
+
+  final Worker worker;
+  final Grid grid;
+  final BlockClock clock;
+  final SharedMemory shared;
+  final List<Warp> warps = new ArrayList<>();
+  public final Barriers barriers;
+
+  /** By shared address. */
+  public final Map<Long, Mbarrier> mbarriers = new HashMap<>();
+
+  int ordinal;
+  Dim3 id = Dim3.of(0);
+  long steps;
+  int liveWarps;
+  int globalPolls;
+
+  private final Warp[] turns;
+  private final Watchdog watchdog = new Watchdog();
+  private long quietSince;
+
+  Block(Worker worker) {
+    this.worker = worker;
+    grid = worker.grid;
+    clock = new BlockClock(worker.timeline);
+    shared = new SharedMemory(grid);
+    turns = new Warp[grid.warps()];
+    for (int i = 0; i < turns.length; i++) {
+      warps.add(new Warp(this, i));
+    }
+    barriers = new Barriers(this);
+  }
+
+  void start(int turn) {
+    ordinal = turn;
+    id = grid.blockId(turn);
+    steps = 0;
+    quietSince = 0;
+    watchdog.reset();
+    liveWarps = turns.length;
+    clock.reset(turn);
+    shared.erase();
+    barriers.reset();
+    mbarriers.clear();
+    int threads = (int) grid.launch.block().count();
+    for (int i = 0; i < turns.length; i++) {
+      turns[i] = warps.get(grid.ordered(i, turns.length, grid.options.seed() + turn + 1));
+      warps.get(i).start(threads - i * Lanes.COUNT);
+    }
+  }
+
+  /** Runs to the end and returns true, or returns false while it waits for other blocks. */
+  boolean resume() {
+    globalPolls = 0;
+    while (liveWarps > 0) {
+      long changes = worker.changes;
+      int polls = globalPolls;
+      if (!takeTurns()) {
+        throw Stalls.blocked(this);
+      }
+      worker.checkCancelled();
+      if (liveWarps > 0) {
+        watch(worker.changes != changes || globalPolls != polls);
+        if (globalPolls >= PATIENCE) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /** The bits of the kernel's parameters at an aligned offset. */
+  public long parameter(int offset, long mask) {
+    return grid.parameters.page(offset).get(grid.parameters.placeOf(offset), mask);
+  }
+
+  /** Notes a change that other threads can see, other than a store. */
+  public void changed() {
+    worker.changes++;
+  }
+
+  public void print(String text) {
+    worker.print(text);
+  }
+
+  void warpExited() {
+    liveWarps--;
+    barriers.releaseIfComplete();
+  }
+
+  long fingerprint() {
+    long hash = barriers.fingerprint();
+    for (Warp warp : warps) {
+      hash = Watchdog.mix(hash, warp.fingerprint());
+    }
+    return hash;
+  }
+
+  private boolean takeTurns() {
+    boolean any = false;
+    for (Warp warp : turns) {
+      if (!warp.paths.isEmpty()) {
+        warp.takeTurn();
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  private void watch(boolean eventful) {
+    if (steps > BUDGET_AFTER_FAULT && !worker.reporter.findings.isEmpty()) {
+      throw Stop.finished();
+    }
+    if (steps > grid.options.stepBudget()) {
+      throw Stalls.spinning(
+          this,
+          Finding.Kind.ENDLESS_LOOP,
+          "a block is still running after " + grid.options.stepBudget() + " warp instructions");
+    }
+    if (eventful) {
+      quietSince = steps;
+      watchdog.reset();
+    } else if (steps - quietSince > WATCH_INTERVAL) {
+      quietSince = steps;
+      if (watchdog.hasSeen(fingerprint())) {
+        throw Stalls.repeating(this);
+      }
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package assay.simulator.internal.engine;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The registers of one call of a routine, for the lanes that made it together. */
+public final class Frame {
+  public final Routine routine;
+  public final Register[] registers;
+
+  /** The frame and the segment of the call; null in the kernel's own frame. */
+  public @Nullable Frame caller;
+
+  public @Nullable Segment call;
+
+  /** Where the caller wants the results. */
+  public List<Routine.Port> receivers = List.of();
+
+  int depth;
+  int stackTop;
+
+  /** The lanes that have not yet returned or exited. */
+  int lanes;
+
+  private final Register[] declared;
+  private final int[] computed;
+
+  Frame(Routine routine) {
+    this.routine = routine;
+    registers = new Register[routine.slots.size()];
+    var own = new ArrayList<Register>();
+    int[] others = new int[registers.length];
+    int count = 0;
+    for (int i = 0; i < registers.length; i++) {
+      Slot slot = routine.slots.get(i);
+      if (slot instanceof Slot.Constant constant) {
+        registers[i] = constant.register();
+      } else if (slot instanceof Slot.Declared register) {
+        registers[i] = new Register(register.name(), register.bits());
+        own.add(registers[i]);
+      } else {
+        int bits =
+            slot instanceof Slot.Special special ? special.bits() : ((Slot.Stack) slot).bits();
+        registers[i] = new Register("", bits);
+        others[count++] = i;
+      }
+    }
+    declared = own.toArray(new Register[0]);
+    computed = Arrays.copyOf(others, count);
+  }
+
+  void enter(Warp warp, int stackStart) {
+    for (Register register : declared) {
+      register.erase();
+    }
+    for (int index : computed) {
+      Slot slot = routine.slots.get(index);
+      if (slot instanceof Slot.Special special) {
+        special.register().read(warp, registers[index], warp.live);
+      } else {
+        registers[index].setUniform(warp, warp.live, stackStart + ((Slot.Stack) slot).offset());
+      }
+    }
+  }
+
+  /** The rank of the kernel's own segment that is running, given this frame's. */
+  int outermostRank(int rank) {
+    int outermost = rank;
+    for (Frame frame = this; frame.caller != null; frame = frame.caller) {
+      outermost = frame.callRank();
+    }
+    return outermost;
+  }
+
+  int callRank() {
+    return Objects.requireNonNull(call).rank;
+  }
+
+  long fingerprint() {
+    long hash = caller == null ? 0 : Watchdog.mix(caller.fingerprint(), callRank());
+    for (Register register : declared) {
+      hash = Watchdog.mix(hash, register.fingerprint());
+    }
+    return hash;
+  }
+}

@@ -1,0 +1,167 @@
+package assay.simulator.internal.engine;
+
+import assay.reference.BadInputException;
+import assay.reference.device.Argument;
+import assay.reference.device.Finding;
+import assay.reference.device.Launch;
+import assay.reference.device.RunOptions;
+import assay.reference.device.RunReport;
+import assay.simulator.internal.memory.Addresses;
+import assay.simulator.internal.memory.GlobalMemory;
+import assay.simulator.internal.memory.Journal;
+import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.ptx.Space;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Runs a launch. Its meaning is that of the blocks running one after another.
+ *
+ * <p>Blocks run on several threads only as long as that cannot be told apart: a fault, an atomic or
+ * any other contact between them undoes the attempt, and the next one uses a single thread.
+ */
+public final class Launcher {
+  /** The warp instructions that must have run in one thread before starting more can pay. */
+  private static final long STEPS_BEFORE_THREADS = 1 << 15;
+
+  /** Blocks that keep changing memory while they wait let others start after this many rounds. */
+  private static final int ROUNDS_BEFORE_ADMITTING = 64;
+
+  private final Worker worker;
+  private final Grid grid;
+  private final int threads;
+  private int started;
+
+  private Launcher(Worker worker, int threads) {
+    this.worker = worker;
+    this.grid = worker.grid;
+    this.threads = threads;
+  }
+
+  public static RunReport run(
+      Program program, Launch launch, RunOptions options, GlobalMemory memory, int mostThreads) {
+    Region parameters = parameters(program, launch.arguments());
+    String refusal = Grid.refusal(program, launch);
+    if (refusal != null) {
+      var finding =
+          new Finding(
+              Finding.Kind.INVALID_LAUNCH,
+              program.entry().name + ": " + refusal,
+              Optional.empty(),
+              List.of());
+      return new RunReport(List.of(finding), new Tally(program).counters(), 0, "");
+    }
+    var grid = new Grid(program, launch, options, parameters);
+    int threads = mostThreads;
+    for (Journal journal = memory.openJournal(); ; journal = journal.undo()) {
+      var worker = new Worker(grid, memory, journal);
+      Stop.Reason reason = Stop.Reason.FINISHED;
+      try {
+        new Launcher(worker, threads).runBlocks();
+      } catch (Stop stop) {
+        reason = stop.reason;
+      } catch (RuntimeException | OutOfMemoryError e) {
+        journal.undo();
+        throw e;
+      }
+      if (reason == Stop.Reason.FINISHED) {
+        journal.commit();
+        return new RunReport(
+            worker.reporter.findings,
+            worker.tally.counters(),
+            worker.finishedBlocks,
+            worker.printed.toString());
+      }
+      threads = reason == Stop.Reason.SERIALIZE ? 1 : threads;
+    }
+  }
+
+  private static Region parameters(Program program, List<Argument> arguments) {
+    List<Integer> sizes = program.info().parameterBytes();
+    String kernel = program.entry().name;
+    if (arguments.size() != sizes.size()) {
+      throw new BadInputException(
+          "%s takes %d arguments, but got %d".formatted(kernel, sizes.size(), arguments.size()));
+    }
+    long bytes =
+        sizes.isEmpty() ? 0 : program.parameterOffsets().getLast() + (long) sizes.getLast();
+    var region = new Region("parameters", Space.PARAM, Addresses.KERNEL_PARAMETERS, bytes);
+    region.fill((byte) 0);
+    for (int i = 0; i < sizes.size(); i++) {
+      byte[] value = arguments.get(i).bytes();
+      if (value.length != sizes.get(i)) {
+        throw new BadInputException(
+            "argument %d of %s has %d bytes, but its parameter has %d"
+                .formatted(i + 1, kernel, value.length, sizes.get(i)));
+      }
+      for (int at = 0; at < value.length; at++) {
+        region.put(program.parameterOffsets().get(i) + (long) at, 1, value[at]);
+      }
+    }
+    return region;
+  }
+
+  private void runBlocks() {
+    while (started < grid.blocks) {
+      if (threads > 1
+          && worker.steps >= STEPS_BEFORE_THREADS
+          && !worker.orderMatters
+          && grid.blocks - started > 1) {
+        ParallelBlocks.run(worker, started, Math.min(threads, grid.blocks - started));
+        return;
+      }
+      Block block = worker.start(started++);
+      if (!worker.resume(block)) {
+        runWaiting(new ArrayList<>(List.of(block)));
+      }
+    }
+  }
+
+  /** Gives turns to blocks that wait for others, and starts more while a GPU would have room. */
+  private void runWaiting(List<Block> residents) {
+    var watchdog = new Watchdog();
+    long quietSince = worker.steps;
+    for (int round = 1; !residents.isEmpty(); round++) {
+      long changes = worker.changes;
+      residents.removeIf(worker::resume);
+      int room = Math.min(grid.blocks - started, grid.residents() - residents.size());
+      boolean quiet = worker.changes == changes;
+      if (room > 0 && (quiet || round % ROUNDS_BEFORE_ADMITTING == 0)) {
+        admit(residents, Math.min(room, residents.size()));
+        quiet = false;
+      }
+      if (!quiet) {
+        watchdog.reset();
+        quietSince = worker.steps;
+      } else if (watchdog.hasSeen(fingerprint(residents))
+          || worker.steps - quietSince > grid.options.stepBudget()) {
+        String why =
+            started < grid.blocks
+                ? "; an H100 holds only " + grid.residents() + " of these blocks at once"
+                : "";
+        throw Stalls.spinning(
+            residents.getFirst(),
+            Finding.Kind.DEADLOCK,
+            "every running block waits for a write that never comes" + why);
+      }
+    }
+  }
+
+  private void admit(List<Block> residents, int count) {
+    for (int i = 0; i < count; i++) {
+      Block block = worker.start(started++);
+      if (!worker.resume(block)) {
+        residents.add(block);
+      }
+    }
+  }
+
+  private static long fingerprint(List<Block> blocks) {
+    long hash = 0;
+    for (Block block : blocks) {
+      hash = Watchdog.mix(hash, block.fingerprint());
+    }
+    return hash;
+  }
+}

@@ -1,0 +1,64 @@
+package assay.simulator.internal.engine;
+
+import assay.simulator.internal.race.Knowledge;
+
+/** The state of an {@code mbarrier} object. */
+public final class Mbarrier {
+  public static final int LARGEST_COUNT = (1 << 20) - 1;
+
+  private long expected;
+  private long pending;
+  private long bytes;
+  private int phase;
+  private Knowledge gathered = Knowledge.NONE;
+  private Knowledge completed = Knowledge.NONE;
+
+  public Mbarrier(long count) {
+    expected = count;
+    pending = count;
+  }
+
+  /** The token that an arrival returns: the phase, and above it the pending count. */
+  public long token() {
+    return pending << Integer.SIZE | (phase & 1);
+  }
+
+  public long pending() {
+    return pending;
+  }
+
+  /** Adds to what the waiters of this phase will be ordered after. */
+  public void carry(Knowledge news) {
+    gathered = gathered.join(news);
+  }
+
+  /** Counts arrivals, of which the {@code dropped} ones take no part in later phases. */
+  public void arrive(long count, long dropped) {
+    expected -= dropped;
+    pending -= count;
+    advanceIfComplete();
+  }
+
+  /** Expects more bytes, or with a negative number counts bytes that have come. */
+  public void expect(long more) {
+    bytes += more;
+    advanceIfComplete();
+  }
+
+  /** Whether the phase with this parity, which is the current one or the one before, is over. */
+  public boolean isOver(long parity) {
+    return ((phase ^ parity) & 1) != 0;
+  }
+
+  public Knowledge completed() {
+    return completed;
+  }
+
+  private void advanceIfComplete() {
+    if (pending == 0 && bytes == 0) {
+      phase++;
+      pending = expected;
+      completed = gathered;
+    }
+  }
+}

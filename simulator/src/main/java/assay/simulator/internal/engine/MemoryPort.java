@@ -1,0 +1,365 @@
+package assay.simulator.internal.engine;
+
+import assay.reference.device.Finding;
+import assay.simulator.internal.memory.Origin;
+import assay.simulator.internal.memory.Page;
+import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.ptx.Space;
+import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Reach;
+import assay.simulator.internal.race.Shadow;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every access of a kernel to memory goes through here, and is checked and counted. An instruction
+ * aims the port at its lanes' addresses, and then moves the {@link #payload}.
+ */
+public final class MemoryPort {
+  /** What an atomic does to a value in memory. */
+  public interface Update {
+    long apply(long old, long operand, long second, boolean inSharedMemory);
+  }
+
+  public final Payload payload = new Payload();
+
+  /** The second operand of a compare-and-swap. */
+  public final long[] replacements = new long[Lanes.COUNT];
+
+  private final Worker worker;
+  private final Locator locator;
+  private final Races races;
+  private final Traffic traffic;
+
+  /** The record of the present access, once a tracked page has needed one. */
+  private @Nullable Access access;
+
+  private long accessStart;
+  private int requested;
+
+  MemoryPort(Worker worker) {
+    this.worker = worker;
+    locator = new Locator(worker);
+    races = new Races(worker, locator);
+    traffic = new Traffic(worker.tally, locator);
+  }
+
+  public void aim(Register base, long offset, Space space) {
+    locator.aim(base, offset, space);
+  }
+
+  /** The addresses aimed at, which the caller may change. */
+  public long[] addresses() {
+    locator.affine = false;
+    return locator.addresses;
+  }
+
+  /** Fills the payload, with zeros in lanes that are at fault, and returns the other lanes. */
+  public int load(Warp warp, Request request, int lanes) {
+    payload.undefined = 0;
+    int done = transfer(warp, request, lanes, null);
+    clearFaulty(request, lanes & ~done);
+    return done;
+  }
+
+  /** Stores the payload. Returns the record of the access, if a race could involve it. */
+  public @Nullable Access store(Warp warp, Request request, int lanes) {
+    return transfer(warp, request, lanes, null) == 0 ? null : access;
+  }
+
+  /** Combines the payload with memory, lane by lane, and leaves the old values in it. */
+  public void update(Warp warp, Request request, int lanes, Update update) {
+    clearFaulty(request, lanes & ~transfer(warp, request, lanes, update));
+  }
+
+  /** Reports the first of {@code lanes} whose address is not a multiple of {@code alignment}. */
+  public boolean checkAligned(Warp warp, Request request, int lanes, int alignment) {
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      int lane = Lanes.first(rest);
+      if (locator.addresses[lane] % alignment != 0) {
+        var whole =
+            Request.plain(request.instruction(), request.space(), request.mode(), alignment, 1);
+        locator.locate(warp, whole, 1 << lane);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private int transfer(Warp warp, Request request, int lanes, @Nullable Update update) {
+    int done = 0;
+    int global = 0;
+    int shared = 0;
+    access = null;
+    requested = lanes;
+    for (int rest = lanes; rest != 0; ) {
+      int run = locator.locate(warp, request, rest);
+      if (run == 0) {
+        rest &= rest - 1;
+        continue;
+      }
+      if (locator.space == Space.GLOBAL) {
+        moveGlobal(warp, request, run, update);
+        global |= run;
+      } else {
+        move(warp, request, run, update);
+        shared |= locator.space == Space.SHARED ? run : 0;
+      }
+      done |= run;
+      rest &= ~run;
+    }
+    if (global != 0 && request.counted()) {
+      traffic.global(request.instruction(), request.bytes(), global);
+    }
+    if (shared != 0 && request.counted()) {
+      traffic.shared(request.instruction(), request.bytes(), shared);
+    }
+    if ((global | shared) != 0) {
+      noteActivity(warp, request, global, shared);
+    }
+    return done;
+  }
+
+  private void noteActivity(Warp warp, Request request, int global, int shared) {
+    if (request.mode() != Access.Mode.READ) {
+      warp.stored(request.instruction(), global | shared);
+    }
+    if (request.observes()) {
+      warp.polled(1);
+      warp.block.globalPolls += global == 0 ? 0 : 1;
+    }
+  }
+
+  private void moveGlobal(Warp warp, Request request, int run, @Nullable Update update) {
+    Page page = locator.page;
+    boolean reads = request.mode() == Access.Mode.READ;
+    if (request.observes() || update != null) {
+      worker.needOrder();
+    }
+    long offset = locator.addresses[Lanes.first(run)] - locator.start;
+    Region region = Objects.requireNonNull(locator.region);
+    if (!worker.journal.claim(region, page, offset, !reads || request.observes())) {
+      throw new Stop(Stop.Reason.RETRACK);
+    }
+    if (page.shadow == null) {
+      gather(warp, request, run);
+      return;
+    }
+    if (!reads && (payload.undefined & run) != 0) {
+      reportUndefinedStore(warp, request, run);
+    }
+    if (request.reach() != Reach.NONE) {
+      worker.needOrder();
+    }
+    synchronized (page) {
+      move(warp, request, run, update);
+    }
+  }
+
+  /** The fault is reported here, so memory gets a defined value and raises no more. */
+  private void reportUndefinedStore(Warp warp, Request request, int run) {
+    for (int rest = payload.undefined & run; rest != 0; rest &= rest - 1) {
+      int lane = Lanes.first(rest);
+      for (int element = 0; element < request.elements(); element++) {
+        Taint taint = payload.taints[element][lane];
+        if (taint != null && (taint.bits() & Page.maskOf(request.elementBytes())) != 0) {
+          String use = "is stored at " + Reporter.describe(locator.memoryOf(lane));
+          warp.reportUse(taint.origin(), request.instruction(), lane, use);
+          payload.undefined &= ~run;
+          return;
+        }
+      }
+    }
+  }
+
+  private void move(Warp warp, Request request, int run, @Nullable Update update) {
+    Shadow shadow = locator.page.shadow;
+    if (request.mode() == Access.Mode.READ) {
+      if (shadow != null) {
+        shadow.read(record(warp, request), run, locator.at, warp.clock, races);
+        observe(warp, request, run, shadow);
+      }
+      gather(warp, request, run);
+    } else if (update == null) {
+      int changed = scatter(request, run);
+      if (shadow != null) {
+        shadow.write(record(warp, request), run, locator.at, ~changed, warp.clock, races);
+        worker.changes += changed == 0 ? 0 : 1;
+        announce(warp, request, run, shadow);
+      }
+    } else {
+      if (shadow != null) {
+        shadow.write(record(warp, request), run, locator.at, 0, warp.clock, races);
+        announce(warp, request, run, shadow);
+        observe(warp, request, run, shadow);
+      }
+      combine(warp, request, run, update);
+    }
+  }
+
+  private void observe(Warp warp, Request request, int run, Shadow shadow) {
+    for (int rest = request.observes() ? run : 0; rest != 0; ) {
+      int place = locator.at[Lanes.first(rest)];
+      int same = 0;
+      for (int others = rest; others != 0; others &= others - 1) {
+        same |= locator.at[Lanes.first(others)] == place ? others & -others : 0;
+      }
+      shadow.observe(place, warp.clock, same);
+      rest &= ~same;
+    }
+  }
+
+  private void announce(Warp warp, Request request, int run, Shadow shadow) {
+    boolean replaces = request.mode() != Access.Mode.ATOMIC;
+    for (int rest = request.reach() == Reach.NONE ? 0 : run; rest != 0; rest &= rest - 1) {
+      int lane = Lanes.first(rest);
+      shadow.announce(
+          locator.at[lane], warp.clock, lane, request.reach(), request.releases(), replaces);
+    }
+  }
+
+  private Access record(Warp warp, Request request) {
+    if (access == null || accessStart != locator.start) {
+      accessStart = locator.start;
+      access =
+          new Access(
+              warp.clock,
+              request.instruction(),
+              request.mode(),
+              request.reach(),
+              request.bytes(),
+              requested,
+              locator.addresses,
+              locator.start);
+    }
+    return access;
+  }
+
+  private void gather(Warp warp, Request request, int run) {
+    Page page = locator.page;
+    int size = request.elementBytes();
+    long mask = Page.maskOf(size);
+    for (int element = 0; element < request.elements(); element++) {
+      gather(page.words, locator.at, element * size, mask, run, payload.values[element]);
+      if (page.undefined != null
+          && gather(page.undefined, locator.at, element * size, mask, run, worker.scratch) != 0) {
+        taintLoaded(warp, request, run, element);
+      }
+    }
+  }
+
+  /** Returns the union of the bits gathered. */
+  private static long gather(long[] words, int[] at, int offset, long mask, int run, long[] into) {
+    long union = 0;
+    if (run == Lanes.ALL) {
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        int place = at[lane] + offset;
+        long value = words[place >>> 3] >>> (place << 3) & mask;
+        into[lane] = value;
+        union |= value;
+      }
+      return union;
+    }
+    for (int rest = run; rest != 0; rest &= rest - 1) {
+      int lane = Lanes.first(rest);
+      int place = at[lane] + offset;
+      into[lane] = words[place >>> 3] >>> (place << 3) & mask;
+      union |= into[lane];
+    }
+    return union;
+  }
+
+  private void taintLoaded(Warp warp, Request request, int run, int element) {
+    for (int rest = run; rest != 0; rest &= rest - 1) {
+      int lane = Lanes.first(rest);
+      long bits = worker.scratch[lane];
+      if (bits != 0) {
+        payload.taint(element, lane, taintAt(warp, request, lane, element, bits));
+      }
+    }
+  }
+
+  private Taint taintAt(Warp warp, Request request, int lane, int element, long bits) {
+    int skip = element * request.elementBytes();
+    Origin origin = locator.page.origin(locator.at[lane] + skip);
+    if (origin == null) {
+      Finding.Memory start = locator.memoryOf(lane);
+      long offset = start.offset() + skip + Long.numberOfTrailingZeros(bits) / Byte.SIZE;
+      origin =
+          new Origin(
+              Finding.Kind.UNDEFINED_VALUE,
+              "which nothing wrote",
+              new Finding.Memory(start.buffer(), offset),
+              warp.place("read", request.instruction(), lane));
+    }
+    return new Taint(bits, origin);
+  }
+
+  /** Returns the lanes that changed memory. */
+  private int scatter(Request request, int run) {
+    Page page = locator.page;
+    int size = request.elementBytes();
+    long mask = Page.maskOf(size);
+    int changed = 0;
+    for (int element = 0; element < request.elements(); element++) {
+      long[] values = payload.values[element];
+      for (int rest = run; rest != 0; rest &= rest - 1) {
+        int lane = Lanes.first(rest);
+        int place = locator.at[lane] + element * size;
+        Taint taint = payload.taint(element, lane);
+        boolean changes =
+            taint == null
+                ? page.put(place, mask, values[lane])
+                : page.put(place, mask, values[lane], taint.bits() & mask, taint.origin());
+        changed |= changes ? 1 << lane : 0;
+      }
+    }
+    return changed;
+  }
+
+  private void combine(Warp warp, Request request, int run, Update update) {
+    Page page = locator.page;
+    long mask = Page.maskOf(request.elementBytes());
+    boolean shared = locator.space == Space.SHARED;
+    for (int rest = run; rest != 0; rest &= rest - 1) {
+      int lane = Lanes.first(rest);
+      for (int element = 0; element < request.elements(); element++) {
+        int place = locator.at[lane] + element * request.elementBytes();
+        long old = page.get(place, mask);
+        long unknown = page.undefinedBits(place, mask);
+        long operand = payload.values[element][lane];
+        long result = update.apply(old, operand, replacements[lane], shared);
+        Taint found = unknown == 0 ? null : taintAt(warp, request, lane, element, unknown);
+        Taint taint = payload.taint(element, lane);
+        // An exchange, or an and with zero, does not depend on what was there.
+        if (found != null
+            && result != update.apply(old ^ unknown, operand, replacements[lane], shared)) {
+          taint = found;
+        }
+        if (taint != null && locator.space == Space.GLOBAL) {
+          warp.reportUse(taint.origin(), request.instruction(), lane, "is updated atomically");
+          taint = null;
+        }
+        boolean changes =
+            page.put(
+                place,
+                mask,
+                result,
+                taint == null ? 0 : mask,
+                taint == null ? null : taint.origin());
+        worker.changes += changes ? 1 : 0;
+        payload.values[element][lane] = old;
+        payload.taint(element, lane, found);
+      }
+    }
+  }
+
+  private void clearFaulty(Request request, int lanes) {
+    payload.undefined &= ~lanes;
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      for (int element = 0; element < request.elements(); element++) {
+        payload.values[element][Lanes.first(rest)] = 0;
+      }
+    }
+  }
+}

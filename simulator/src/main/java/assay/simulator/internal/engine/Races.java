@@ -1,0 +1,68 @@
+package assay.simulator.internal.engine;
+
+import assay.reference.device.Finding;
+import assay.simulator.internal.memory.Origin;
+import assay.simulator.internal.ptx.Space;
+import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Shadow;
+import java.util.List;
+
+/** Turns conflicts in the region that a {@link Locator} has found into findings. */
+final class Races implements Shadow.Listener {
+  private final Worker worker;
+  private final Locator locator;
+
+  Races(Worker worker, Locator locator) {
+    this.worker = worker;
+    this.locator = locator;
+  }
+
+  static String action(Access.Mode mode) {
+    return switch (mode) {
+      case READ -> "read";
+      case WRITE -> "written";
+      case ATOMIC -> "updated atomically";
+      case COPY -> "copied asynchronously";
+    };
+  }
+
+  @Override
+  public void race(Access later, int lane, Access earlier, int earlierLane) {
+    boolean inFlight = earlier != later && earlier.isInFlight(earlierLane);
+    Finding.Kind kind =
+        inFlight
+            ? Finding.Kind.ASYNC_COPY
+            : locator.space == Space.SHARED ? Finding.Kind.SHARED_RACE : Finding.Kind.GLOBAL_RACE;
+    if (!worker.reporter.isNew(kind, later.instruction, earlier.instruction)) {
+      return;
+    }
+    var memory =
+        new Finding.Memory(
+            locator.memoryOf(lane).buffer(),
+            Math.max(later.offset(lane), earlier.offset(earlierLane)));
+    String who =
+        later.block != earlier.block
+            ? "two blocks"
+            : later.warp != earlier.warp ? "two warps" : "two lanes of one warp";
+    String what =
+        inFlight
+            ? " is " + action(later.mode) + " before the wait for a copy to it"
+            : " is %s and %s by %s, with nothing to order them"
+                .formatted(action(earlier.mode), action(later.mode), who);
+    worker.reporter.report(
+        kind,
+        Reporter.describe(memory) + what,
+        memory,
+        List.of(place(later, lane), place(earlier, earlierLane)));
+  }
+
+  @Override
+  public void blocksOverlap() {
+    worker.needOrder();
+  }
+
+  private static Origin.Place place(Access access, int lane) {
+    return new Origin.Place(
+        action(access.mode), access.block, access.warp * Lanes.COUNT + lane, access.instruction);
+  }
+}

@@ -1,0 +1,45 @@
+package assay.simulator.internal.engine;
+
+import assay.simulator.internal.ptx.Space;
+import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Reach;
+
+/**
+ * What a memory instruction asks of each lane's address.
+ *
+ * @param observes whether it may be waiting for another thread, and learns what that one announced
+ * @param releases whether it announces everything that its thread has done
+ * @param counted false for a part of an instruction that the hardware needs no pass of its own for
+ */
+public record Request(
+    int instruction,
+    Space space,
+    Access.Mode mode,
+    int elementBytes,
+    int elements,
+    Reach reach,
+    boolean observes,
+    boolean releases,
+    boolean counted) {
+
+  /** A weak access. */
+  public static Request plain(
+      int instruction, Space space, Access.Mode mode, int elementBytes, int elements) {
+    return new Request(
+        instruction, space, mode, elementBytes, elements, Reach.NONE, false, false, true);
+  }
+
+  public Request ordered(Reach reach, boolean observes, boolean releases) {
+    return new Request(
+        instruction, space, mode, elementBytes, elements, reach, observes, releases, counted);
+  }
+
+  public Request uncounted() {
+    return new Request(
+        instruction, space, mode, elementBytes, elements, reach, observes, releases, false);
+  }
+
+  public int bytes() {
+    return elementBytes * elements;
+  }
+}

@@ -1,0 +1,70 @@
+package assay.simulator.internal.engine;
+
+import assay.simulator.internal.memory.Addresses;
+import assay.simulator.internal.memory.Page;
+import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.ptx.Space;
+import assay.simulator.internal.ptx.Symbol;
+import assay.simulator.internal.race.Shadow;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A block's shared memory: the driver's reserve, the dynamic part, then each static variable. */
+public final class SharedMemory {
+  /** Cooperative groups keeps barriers here, and sets them up by clearing bits one at a time. */
+  static final long RESERVED = 1L << Addresses.SLOT_SHIFT;
+
+  static final int RESERVED_BYTES = 1024;
+
+  public static final long DYNAMIC = 2L << Addresses.SLOT_SHIFT;
+
+  private final Region[] regions;
+  private boolean reserveIsReady;
+
+  SharedMemory(Grid grid) {
+    List<Symbol.Variable> variables = grid.program.shared();
+    regions = new Region[variables.size() + 2];
+    regions[0] = new Region("reserved shared memory", Space.SHARED, RESERVED, RESERVED_BYTES);
+    regions[1] =
+        new Region(
+            grid.program.dynamicSharedName(), Space.SHARED, DYNAMIC, grid.launch.sharedBytes());
+    for (int i = 0; i < variables.size(); i++) {
+      Symbol.Variable variable = variables.get(i);
+      regions[i + 2] = new Region(variable.name, Space.SHARED, addressOf(i), variable.bytes);
+    }
+  }
+
+  /** The address of a kernel's {@code index}-th static variable. */
+  public static long addressOf(int index) {
+    return DYNAMIC + ((index + 1L) << Addresses.SLOT_SHIFT);
+  }
+
+  void erase() {
+    reserveIsReady = false;
+    for (int i = 1; i < regions.length; i++) {
+      erase(regions[i]);
+    }
+  }
+
+  @Nullable Region nearest(long address) {
+    long index = Addresses.slot(address, Addresses.SLOT_SHIFT) - 1;
+    if (index == 0 && !reserveIsReady) {
+      erase(regions[0]);
+      Arrays.fill(Objects.requireNonNull(regions[0].page(0).undefined), 0);
+      reserveIsReady = true;
+    }
+    return index >= 0 && index < regions.length ? regions[(int) index] : null;
+  }
+
+  private static void erase(Region region) {
+    Page page = region.page(0);
+    page.erase(0, page.words.length);
+    if (page.shadow == null) {
+      page.shadow = new Shadow(0, page.bytes);
+    } else {
+      page.shadow.clear();
+    }
+  }
+}

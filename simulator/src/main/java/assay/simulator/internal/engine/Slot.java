@@ -1,0 +1,19 @@
+package assay.simulator.internal.engine;
+
+/** What a routine keeps at one index of its frames' registers. Every operand is such an index. */
+public sealed interface Slot {
+  /** The index of the constant 0, which stands in for operands that an instruction lacks. */
+  int ZERO = 0;
+
+  /** A register that the PTX declares. */
+  record Declared(String name, int bits) implements Slot {}
+
+  /** An immediate, or the address of a variable or function. */
+  record Constant(Register register) implements Slot {}
+
+  /** A register such as {@code %tid.x}. */
+  record Special(SpecialRegister register, int bits) implements Slot {}
+
+  /** The address of a variable on the stack: the frame's start plus {@code offset}. */
+  record Stack(long offset, int bits) implements Slot {}
+}

@@ -1,0 +1,115 @@
+package assay.simulator.internal.engine;
+
+import assay.reference.device.DeviceLimits;
+import assay.reference.device.Dim3;
+import assay.reference.device.Launch;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The special registers. A block is a cluster of one, and time is counted in instructions. */
+public enum SpecialRegister {
+  TID_X("%tid.x"),
+  TID_Y("%tid.y"),
+  TID_Z("%tid.z"),
+  NTID_X("%ntid.x"),
+  NTID_Y("%ntid.y"),
+  NTID_Z("%ntid.z"),
+  CTAID_X("%ctaid.x %clusterid.x"),
+  CTAID_Y("%ctaid.y %clusterid.y"),
+  CTAID_Z("%ctaid.z %clusterid.z"),
+  NCTAID_X("%nctaid.x %nclusterid.x"),
+  NCTAID_Y("%nctaid.y %nclusterid.y"),
+  NCTAID_Z("%nctaid.z %nclusterid.z"),
+  LANEID("%laneid"),
+  WARPID("%warpid"),
+  NWARPID("%nwarpid"),
+  SMID("%smid"),
+  NSMID("%nsmid"),
+  LANEMASK_EQ("%lanemask_eq"),
+  LANEMASK_LE("%lanemask_le"),
+  LANEMASK_LT("%lanemask_lt"),
+  LANEMASK_GE("%lanemask_ge"),
+  LANEMASK_GT("%lanemask_gt"),
+  DYNAMIC_SMEM_SIZE("%dynamic_smem_size"),
+  TOTAL_SMEM_SIZE("%total_smem_size"),
+  RESERVED_SMEM("%reserved_smem_offset_begin %reserved_smem_offset_0 %reserved_smem_offset_1"),
+  CLOCK("%clock %clock64 %globaltimer %globaltimer_lo"),
+  ONE("%gridid %cluster_nctarank %cluster_nctaid.x %cluster_nctaid.y %cluster_nctaid.z"),
+  ZERO(
+      "%clock_hi %globaltimer_hi %envreg0 %envreg1 %envreg2 %envreg3 %is_explicit_cluster"
+          + " %cluster_ctarank %cluster_ctaid.x %cluster_ctaid.y %cluster_ctaid.z");
+
+  private final String names;
+
+  SpecialRegister(String names) {
+    this.names = names;
+  }
+
+  public static @Nullable SpecialRegister find(String name) {
+    for (SpecialRegister register : values()) {
+      if (register.names().contains(name)) {
+        return register;
+      }
+    }
+    return null;
+  }
+
+  public List<String> names() {
+    return List.of(names.split(" "));
+  }
+
+  /** Writes this register's present value to {@code lanes} of {@code target}. */
+  public void read(Warp warp, Register target, int lanes) {
+    Dim3 size = warp.block.grid.launch.block();
+    long first = (long) warp.index * Lanes.COUNT;
+    boolean oneRow = size.x() % Lanes.COUNT == 0 || size.x() == size.count();
+    boolean varies = compareTo(LANEMASK_EQ) >= 0 && compareTo(LANEMASK_GT) <= 0;
+    if (varies || (compareTo(TID_Z) <= 0 && !oneRow)) {
+      long[] values = target.open(warp, lanes);
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        values[lane] = value(warp, first + lane) & target.mask;
+      }
+      target.close(values, lanes);
+    } else if (this == TID_X || this == LANEID) {
+      target.setAffine(warp, lanes, value(warp, first), 1);
+    } else {
+      target.setUniform(warp, lanes, value(warp, first));
+    }
+  }
+
+  private long value(Warp warp, long thread) {
+    Block block = warp.block;
+    Launch launch = block.grid.launch;
+    int bit = 1 << (int) thread;
+    return switch (this) {
+      case TID_X -> thread % launch.block().x();
+      case TID_Y -> thread / launch.block().x() % launch.block().y();
+      case TID_Z -> thread / (launch.block().x() * launch.block().y());
+      case NTID_X -> launch.block().x();
+      case NTID_Y -> launch.block().y();
+      case NTID_Z -> launch.block().z();
+      case CTAID_X -> block.id.x();
+      case CTAID_Y -> block.id.y();
+      case CTAID_Z -> block.id.z();
+      case NCTAID_X -> launch.grid().x();
+      case NCTAID_Y -> launch.grid().y();
+      case NCTAID_Z -> launch.grid().z();
+      case LANEID -> thread % Lanes.COUNT;
+      case WARPID -> warp.index;
+      case NWARPID -> Grid.WARPS_PER_MULTIPROCESSOR;
+      case SMID -> block.ordinal % DeviceLimits.H100.multiprocessors();
+      case NSMID -> DeviceLimits.H100.multiprocessors();
+      case LANEMASK_EQ -> Integer.toUnsignedLong(bit);
+      case LANEMASK_LE -> Integer.toUnsignedLong(bit | (bit - 1));
+      case LANEMASK_LT -> Integer.toUnsignedLong(bit - 1);
+      case LANEMASK_GE -> Integer.toUnsignedLong(-bit);
+      case LANEMASK_GT -> Integer.toUnsignedLong(-bit & ~bit);
+      case DYNAMIC_SMEM_SIZE -> launch.sharedBytes();
+      case TOTAL_SMEM_SIZE -> launch.sharedBytes() + block.grid.program.info().staticSharedBytes();
+      case RESERVED_SMEM -> SharedMemory.RESERVED;
+      case CLOCK -> block.steps;
+      case ONE -> 1;
+      case ZERO -> 0;
+    };
+  }
+}

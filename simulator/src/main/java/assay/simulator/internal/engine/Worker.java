@@ -1,0 +1,89 @@
+package assay.simulator.internal.engine;
+
+import assay.reference.CannotCheckException;
+import assay.simulator.internal.memory.GlobalMemory;
+import assay.simulator.internal.memory.Journal;
+import assay.simulator.internal.race.Timeline;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** What one host thread needs to run blocks of a launch. */
+final class Worker {
+  private static final int MOST_PRINTED = 1 << 20;
+
+  final Grid grid;
+  final GlobalMemory global;
+  final Journal journal;
+  final Timeline timeline = new Timeline();
+  final Tally tally;
+  final Reporter reporter;
+  final MemoryPort memory;
+  final long[] scratch = new long[Lanes.COUNT];
+  final StringBuilder printed = new StringBuilder();
+
+  /** Counts the stores that changed memory which other threads can see. */
+  long changes;
+
+  long steps;
+  long finishedBlocks;
+
+  /** Whether something has happened whose outcome depends on the order of the blocks. */
+  boolean orderMatters;
+
+  /** Set while other workers run blocks too; they all give up when it turns true. */
+  @Nullable AtomicBoolean cancelled;
+
+  private final Deque<Block> idle = new ArrayDeque<>();
+
+  Worker(Grid grid, GlobalMemory global, Journal journal) {
+    this.grid = grid;
+    this.global = global;
+    this.journal = journal;
+    tally = new Tally(grid.program);
+    reporter = new Reporter(this, grid);
+    memory = new MemoryPort(this);
+  }
+
+  Block start(int ordinal) {
+    Block block = idle.isEmpty() ? new Block(this) : idle.pop();
+    block.start(ordinal);
+    return block;
+  }
+
+  /** Gives the block a turn, and tells whether it has finished. */
+  boolean resume(Block block) {
+    long before = block.steps;
+    boolean finished = block.resume();
+    steps += block.steps - before;
+    if (finished) {
+      finishedBlocks++;
+      changes++;
+      idle.push(block);
+    }
+    return finished;
+  }
+
+  /** Called before anything that must happen in the order of the blocks. */
+  void needOrder() {
+    if (cancelled != null) {
+      throw new Stop(Stop.Reason.SERIALIZE);
+    }
+    orderMatters = true;
+  }
+
+  void checkCancelled() {
+    if (cancelled != null && cancelled.get()) {
+      throw Stop.finished();
+    }
+    if (Thread.currentThread().isInterrupted()) {
+      throw new CannotCheckException("the simulation was interrupted");
+    }
+  }
+
+  void print(String text) {
+    needOrder();
+    printed.append(text, 0, Math.min(text.length(), MOST_PRINTED - printed.length()));
+  }
+}

@@ -1,0 +1,264 @@
+package assay.simulator.internal.lane;
+
+import assay.simulator.internal.alu.Opcode;
+import assay.simulator.internal.alu.Type;
+import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.Op;
+import assay.simulator.internal.engine.Register;
+import assay.simulator.internal.engine.Warp;
+import org.jspecify.annotations.Nullable;
+
+/** Whole-warp float arithmetic and conversion, rounding to nearest. */
+final class FloatLoops {
+  private static final long SINGLE_NAN = 0x7fffffff;
+  private static final long HALF_NAN = 0x7fff;
+
+  private FloatLoops() {}
+
+  static @Nullable Op find(Opcode opcode, Recipe recipe) {
+    int types = opcode.typeNames().size();
+    if (opcode.modifiers().size() != types + (opcode.has("rn") ? 1 : 0)) {
+      return null;
+    }
+    Type type = recipe.form().result();
+    return switch (opcode.mnemonic()) {
+      case "add", "sub", "mul", "fma", "mad" -> {
+        Terms terms = Terms.of(opcode.mnemonic());
+        yield type == Type.F64
+            ? null
+            : type == Type.F32 ? new Single(recipe, terms) : new Narrow(recipe, terms);
+      }
+      case "cvt" -> conversion(recipe, type, recipe.sourceType(0));
+      default -> null;
+    };
+  }
+
+  private static @Nullable Op conversion(Recipe recipe, Type to, Type from) {
+    if (to == Type.F32 && from == Type.F16) {
+      return new FromHalf(recipe);
+    }
+    if (to == Type.F32 && from == Type.BF16) {
+      return new FromBrain(recipe);
+    }
+    if (to == Type.F32 && !from.isFloat() && from != Type.U64) {
+      return new FromInteger(recipe);
+    }
+    boolean narrows = to.element() == Type.F16 || to.element() == Type.BF16;
+    return narrows && from == Type.F32 ? new ToNarrow(recipe) : null;
+  }
+
+  private static float single(long bits) {
+    return Float.intBitsToFloat((int) bits);
+  }
+
+  private static long bits(float value) {
+    return Float.isNaN(value) ? SINGLE_NAN : Integer.toUnsignedLong(Float.floatToRawIntBits(value));
+  }
+
+  private static float widen(long bits, boolean brain) {
+    return brain ? single(bits << Short.SIZE) : Float.float16ToFloat((short) bits);
+  }
+
+  private static long narrow(float value, boolean brain) {
+    if (Float.isNaN(value)) {
+      return HALF_NAN;
+    }
+    int bits = Float.floatToRawIntBits(value);
+    return brain
+        ? (bits + 0x7fff + (bits >>> 16 & 1)) >>> 16
+        : Float.floatToFloat16(value) & 0xffff;
+  }
+
+  /** Which operation it is. */
+  private enum Terms {
+    SUM,
+    DIFFERENCE,
+    PRODUCT,
+    FUSED;
+
+    static Terms of(String mnemonic) {
+      return switch (mnemonic) {
+        case "add" -> SUM;
+        case "sub" -> DIFFERENCE;
+        case "mul" -> PRODUCT;
+        default -> FUSED;
+      };
+    }
+  }
+
+  private static final class Single extends LaneOp {
+    private final Terms terms;
+
+    Single(Recipe recipe, Terms terms) {
+      super(recipe);
+      this.terms = terms;
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      long[] a = registers[first].values();
+      long[] b = registers[second].values();
+      long[] c = registers[third].values();
+      Register into = registers[target];
+      long[] out = into.open(warp, lanes);
+      if (terms == Terms.FUSED) {
+        fuse(a, b, c, out);
+      } else if (terms == Terms.PRODUCT) {
+        multiply(a, b, out);
+      } else {
+        add(a, b, terms == Terms.SUM ? 0 : Integer.MIN_VALUE, out);
+      }
+      into.close(out, lanes);
+    }
+
+    private static void fuse(long[] a, long[] b, long[] c, long[] out) {
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        out[lane] = bits(Math.fma(single(a[lane]), single(b[lane]), single(c[lane])));
+      }
+    }
+
+    private static void multiply(long[] a, long[] b, long[] out) {
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        out[lane] = bits(single(a[lane]) * single(b[lane]));
+      }
+    }
+
+    private static void add(long[] a, long[] b, long flip, long[] out) {
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        out[lane] = bits(single(a[lane]) + single(b[lane] ^ flip));
+      }
+    }
+  }
+
+  /** f16 and bf16, alone or in pairs. */
+  private static final class Narrow extends LaneOp {
+    private final Terms terms;
+    private final boolean brain;
+    private final boolean pair;
+
+    Narrow(Recipe recipe, Terms terms) {
+      super(recipe);
+      this.terms = terms;
+      Type type = recipe.form().result();
+      brain = type.element() == Type.BF16;
+      pair = type != type.element();
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      long[] a = registers[first].values();
+      long[] b = registers[second].values();
+      long[] c = registers[third].values();
+      Register into = registers[target];
+      long[] out = into.open(warp, lanes);
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        long high = pair ? apply(a[lane] >>> 16, b[lane] >>> 16, c[lane] >>> 16) << 16 : 0;
+        out[lane] = high | apply(a[lane], b[lane], c[lane]);
+      }
+      into.close(out, lanes);
+    }
+
+    private long apply(long a, long b, long c) {
+      float x = widen(a, brain);
+      float y = widen(b, brain);
+      // A float has over twice the bits of either type, so rounding a sum twice does no harm.
+      if (terms == Terms.SUM || terms == Terms.DIFFERENCE) {
+        return narrow(terms == Terms.SUM ? x + y : x - y, brain);
+      }
+      return narrow(
+          roundedToOdd((double) x * y, terms == Terms.FUSED ? widen(c, brain) : -0.0), brain);
+    }
+
+    /** The sum, cut to a float whose last bit tells whether anything was lost. */
+    private static float roundedToOdd(double a, double b) {
+      double sum = a + b;
+      float near = (float) sum;
+      double part = sum - a;
+      double lost = (sum - near) + ((a - (sum - part)) + (b - part));
+      if (!(lost > 0 || lost < 0)) {
+        return near;
+      }
+      int bits = Float.floatToRawIntBits(near);
+      boolean tooLarge = (lost < 0) == (bits >= 0);
+      return Float.intBitsToFloat((bits - (tooLarge ? 1 : 0)) | 1);
+    }
+  }
+
+  private static final class FromHalf extends LaneOp {
+    FromHalf(Recipe recipe) {
+      super(recipe);
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      long[] a = registers[first].values();
+      Register into = registers[target];
+      long[] out = into.open(warp, lanes);
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        out[lane] = bits(Float.float16ToFloat((short) a[lane]));
+      }
+      into.close(out, lanes);
+    }
+  }
+
+  private static final class FromBrain extends LaneOp {
+    FromBrain(Recipe recipe) {
+      super(recipe);
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      long[] a = registers[first].values();
+      Register into = registers[target];
+      long[] out = into.open(warp, lanes);
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        out[lane] = a[lane] << Short.SIZE;
+      }
+      into.close(out, lanes);
+    }
+  }
+
+  private static final class FromInteger extends LaneOp {
+    private final int spare;
+
+    FromInteger(Recipe recipe) {
+      super(recipe);
+      spare = IntegerLoops.spareBits(recipe.sourceType(0));
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      long[] a = registers[first].values();
+      Register into = registers[target];
+      long[] out = into.open(warp, lanes);
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        out[lane] = bits((float) (a[lane] << spare >> spare));
+      }
+      into.close(out, lanes);
+    }
+  }
+
+  private static final class ToNarrow extends LaneOp {
+    private final boolean brain;
+    private final boolean pair;
+
+    ToNarrow(Recipe recipe) {
+      super(recipe);
+      brain = recipe.form().result().element() == Type.BF16;
+      pair = recipe.sources().size() == 2;
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      long[] a = registers[first].values();
+      long[] b = registers[second].values();
+      Register into = registers[target];
+      long[] out = into.open(warp, lanes);
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        long value = narrow(single(a[lane]), brain);
+        out[lane] = pair ? value << 16 | narrow(single(b[lane]), brain) : value;
+      }
+      into.close(out, lanes);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package assay.simulator.internal.memory;
+
+import assay.reference.CannotCheckException;
+import assay.simulator.internal.ptx.Space;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The buffers and global variables of one device, by address. */
+public final class GlobalMemory {
+  /** Buffers are sparse, so they may be larger than a real GPU's. */
+  private static final long LARGEST_BUFFER = 1L << 38;
+
+  private static final int MOST_BUFFERS = 1 << 22;
+
+  /** An address is reused only after this many others were freed, so stale pointers show. */
+  private static final int QUARANTINE = 4096;
+
+  private final List<@Nullable Region> regions = new ArrayList<>();
+  private final Deque<Integer> freed = new ArrayDeque<>();
+  private int journals;
+
+  public Region allocate(String name, long bytes) {
+    if (bytes > LARGEST_BUFFER || regions.size() - freed.size() >= MOST_BUFFERS) {
+      throw new CannotCheckException(
+          "the simulator is out of memory: '" + name + "' needs " + bytes + " bytes");
+    }
+    int index = freed.size() > QUARANTINE ? freed.remove() : regions.size();
+    long address = (long) (index + Addresses.FIRST_BUFFER) << Addresses.WINDOW_SHIFT;
+    var region = new Region(name, Space.GLOBAL, address, bytes);
+    if (index == regions.size()) {
+      regions.add(region);
+    } else {
+      regions.set(index, region);
+    }
+    return region;
+  }
+
+  public void free(Region region) {
+    if (nearest(region.address) == region) {
+      int index = (int) (region.address >>> Addresses.WINDOW_SHIFT) - Addresses.FIRST_BUFFER;
+      regions.set(index, null);
+      freed.add(index);
+    }
+  }
+
+  public void clear() {
+    regions.clear();
+    freed.clear();
+  }
+
+  /** The live region in whose slot an address lies, or null. */
+  public @Nullable Region nearest(long address) {
+    long index = Addresses.slot(address, Addresses.WINDOW_SHIFT) - Addresses.FIRST_BUFFER;
+    return index >= 0 && index < regions.size() ? regions.get((int) index) : null;
+  }
+
+  /** Starts the record of a launch. */
+  public Journal openJournal() {
+    return new Journal(null, this);
+  }
+
+  int nextJournal() {
+    return ++journals;
+  }
+}

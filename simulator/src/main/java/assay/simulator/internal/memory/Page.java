@@ -1,0 +1,135 @@
+package assay.simulator.internal.memory;
+
+import assay.simulator.internal.race.Shadow;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some bytes, little-endian in longs. Accesses are aligned, so none straddles two of them.
+ *
+ * <p>Pages of a region that nothing has written share their arrays until {@link #own} is called.
+ */
+public final class Page {
+  public final int bytes;
+  public long[] words;
+
+  /** The bits that are undefined, laid out as {@link #words}; null if none is. */
+  public long @Nullable [] undefined;
+
+  /** For each word, where the undefined value that was stored in it came from. */
+  public @Nullable Origin @Nullable [] origins;
+
+  /** Present while the accesses to this page are checked for races. */
+  public @Nullable Shadow shadow;
+
+  /** The {@link Journal} that has decided how this page is tracked. */
+  volatile int claimedBy;
+
+  boolean borrowed;
+
+  Page(int bytes, long[] words, long @Nullable [] undefined) {
+    this.bytes = bytes;
+    this.words = words;
+    this.undefined = undefined;
+    borrowed = true;
+  }
+
+  /** A page of its own, all undefined. */
+  public Page(int bytes) {
+    this.bytes = bytes;
+    words = new long[Math.ceilDiv(bytes, Long.BYTES)];
+    undefined = new long[words.length];
+    Arrays.fill(undefined, -1);
+  }
+
+  public static long maskOf(int bytes) {
+    return -1L >>> -(bytes * Byte.SIZE);
+  }
+
+  public long get(int at, long mask) {
+    return words[at >>> 3] >>> (at << 3) & mask;
+  }
+
+  public long undefinedBits(int at, long mask) {
+    return undefined == null ? 0 : undefined[at >>> 3] >>> (at << 3) & mask;
+  }
+
+  public @Nullable Origin origin(int at) {
+    return origins == null ? null : origins[at >>> 3];
+  }
+
+  /** Stores a defined value, and tells whether that changed anything. */
+  public boolean put(int at, long mask, long value) {
+    int word = at >>> 3;
+    long field = mask << (at << 3);
+    long change = (words[word] ^ value << (at << 3)) & field;
+    words[word] ^= change;
+    if (undefined != null) {
+      change |= undefined[word] & field;
+      undefined[word] &= ~field;
+    }
+    return change != 0;
+  }
+
+  /** Stores a value of which {@code unknown} bits are undefined. Those count as equal. */
+  public boolean put(int at, long mask, long value, long unknown, @Nullable Origin origin) {
+    if (unknown == 0) {
+      return put(at, mask, value);
+    }
+    boolean changed =
+        undefinedBits(at, mask) != unknown || ((get(at, mask) ^ value) & mask & ~unknown) != 0;
+    put(at, mask, value);
+    if (undefined == null) {
+      undefined = new long[words.length];
+    }
+    if (origins == null) {
+      origins = new Origin[words.length];
+    }
+    undefined[at >>> 3] |= unknown << (at << 3);
+    origins[at >>> 3] = origin;
+    return changed;
+  }
+
+  /** Makes the words from {@code from} up to {@code to} unwritten again. */
+  public void erase(int from, int to) {
+    Arrays.fill(words, from, to, 0);
+    Arrays.fill(Objects.requireNonNull(undefined), from, to, -1);
+    if (origins != null) {
+      Arrays.fill(origins, from, to, null);
+    }
+  }
+
+  /** Gives the page arrays of its own, and leaves the old ones as they are. */
+  void own() {
+    int length = Math.ceilDiv(bytes, Long.BYTES);
+    words = Arrays.copyOf(words, length);
+    undefined = undefined == null ? null : Arrays.copyOf(undefined, length);
+    borrowed = false;
+  }
+
+  /** Marks bytes as defined. */
+  void define(int from, int to) {
+    long[] bits = undefined;
+    if (bits == null) {
+      return;
+    }
+    int at = from;
+    while (at < to) {
+      int count = Math.min(to - at, Long.BYTES - (at & 7));
+      bits[at >>> 3] &= ~(maskOf(count) << (at << 3));
+      at += count;
+    }
+    settle();
+  }
+
+  /** Drops the record of undefined bits once there are none. */
+  void settle() {
+    for (int at = 0; at < bytes; at += Long.BYTES) {
+      if (undefinedBits(at, maskOf(Math.min(Long.BYTES, bytes - at))) != 0) {
+        return;
+      }
+    }
+    undefined = null;
+  }
+}

@@ -1,0 +1,248 @@
+package assay.simulator.internal.ops;
+
+import assay.reference.device.Finding;
+import assay.reference.device.KernelInfo;
+import assay.simulator.internal.alu.Type;
+import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.Mbarrier;
+import assay.simulator.internal.engine.MemoryPort;
+import assay.simulator.internal.engine.Op;
+import assay.simulator.internal.engine.Register;
+import assay.simulator.internal.engine.Request;
+import assay.simulator.internal.engine.Slot;
+import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.ptx.Space;
+import assay.simulator.internal.ptx.Symbol;
+import assay.simulator.internal.race.Access;
+
+/**
+ * {@code cp.async}. The bytes move at once, and the race check treats their target as being written
+ * until the wait, so that an early read is reported whatever it would have seen.
+ */
+final class AsyncCopies {
+  static final String SYNTAX =
+      """
+      cp async ca|cg shared|shared::cta global [L2::cache_hint] [L2::64B|L2::128B|L2::256B]
+      cp async commit_group|wait_group|wait_all
+      cp async mbarrier arrive [noinc] [shared|shared::cta] b64
+      cp async bulk shared::cta|shared::cluster global mbarrier::complete_tx::bytes [L2::cache_hint]
+      """;
+
+  private static final int CHUNK = 16;
+
+  private AsyncCopies() {}
+
+  static Step decode(Operands in) {
+    if (in.has("mbarrier")) {
+      return Mbarriers.decode(in);
+    }
+    if (in.has("global")) {
+      return Step.of(KernelInfo.Category.GLOBAL_MEMORY, in.has("bulk") ? bulk(in) : copy(in));
+    }
+    int operands = in.has("wait_group") ? 1 : 0;
+    in.expectCount(operands, operands);
+    long newest = in.has("wait_group") ? in.constant(0) : 0;
+    if (newest < 0) {
+      throw in.error("cannot leave " + newest + " groups pending");
+    }
+    return Step.of(
+        KernelInfo.Category.SYNCHRONIZE,
+        new Groups(in.site, !in.has("wait_group"), in.has("commit_group") ? -1 : newest));
+  }
+
+  private static Op copy(Operands in) {
+    int hints = in.has("L2::cache_hint") ? 1 : 0;
+    in.expectCount(3 + hints, 4 + hints);
+    long bytes = in.constant(2);
+    if (bytes != CHUNK && (in.has("cg") || (bytes != 4 && bytes != 8))) {
+      throw in.error("cannot copy " + bytes + " bytes");
+    }
+    int size = in.slots.constant(Integer.SIZE, bytes);
+    boolean negated = false;
+    if (in.count() == 4 + hints) {
+      boolean ignores =
+          in.symbol(in.get(3)) instanceof Symbol.Register register && register.bits == 1;
+      size = in.source(3, ignores ? Type.PRED : Type.U32);
+      negated = Operands.isNegated(in.get(3));
+    }
+    return new Copy(
+        in.site,
+        in.address(0, Space.SHARED),
+        in.address(1, Space.GLOBAL),
+        (int) bytes,
+        size,
+        negated);
+  }
+
+  private static Op bulk(Operands in) {
+    int operands = in.has("L2::cache_hint") ? 5 : 4;
+    in.expectCount(operands, operands);
+    return new Bulk(
+        in.site,
+        in.address(0, Space.SHARED),
+        in.address(1, Space.GLOBAL),
+        in.source(2, Type.U32),
+        in.address(3, Space.SHARED));
+  }
+
+  private static Request request(Op.Site site, Space space, int bytes) {
+    int element = Math.min(bytes, Long.BYTES);
+    Access.Mode mode = space == Space.GLOBAL ? Access.Mode.READ : Access.Mode.COPY;
+    return Request.plain(site.instruction(), space, mode, element, bytes / element);
+  }
+
+  private static final class Groups extends Op {
+    private final boolean commits;
+
+    /** How many groups may stay pending; negative for no wait. */
+    private final long newest;
+
+    Groups(Op.Site site, boolean commits, long newest) {
+      super(site);
+      this.commits = commits;
+      this.newest = newest;
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      if (commits) {
+        warp.copies.commit(lanes);
+      }
+      if (newest >= 0) {
+        warp.copies.await(lanes, newest);
+      }
+    }
+  }
+
+  private static final class Copy extends Op {
+    private final Operands.Address target;
+    private final Operands.Address source;
+    private final Request read;
+    private final Request write;
+    private final boolean negated;
+
+    Copy(
+        Op.Site site,
+        Operands.Address target,
+        Operands.Address source,
+        int bytes,
+        int size,
+        boolean negated) {
+      super(site, target.slot(), size, Slot.ZERO);
+      this.target = target;
+      this.source = source;
+      this.negated = negated;
+      read = request(site, Space.GLOBAL, bytes);
+      write = request(site, Space.SHARED, bytes);
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      MemoryPort memory = warp.memory;
+      int whole = 0;
+      int partial = 0;
+      for (int rest = lanes; rest != 0; rest &= rest - 1) {
+        int lane = Lanes.first(rest);
+        long size = size(registers[second], lane);
+        if (size > read.bytes()) {
+          String message = "a copy of " + read.bytes() + " bytes has a source size of " + size;
+          throw warp.fail(
+              Finding.Kind.INVALID_OPERAND, message, "executed", site.instruction(), 1 << lane);
+        }
+        whole |= size == read.bytes() ? 1 << lane : 0;
+        partial |= size != 0 && size < read.bytes() ? 1 << lane : 0;
+      }
+      // A lane that copies nothing may have any source address.
+      Register from = registers[source.slot()];
+      int reading = warp.defined(from, whole | partial, site.instruction(), "is an address");
+      memory.aim(from, source.offset(), Space.GLOBAL);
+      memory.load(warp, read, whole & reading);
+      for (int rest = lanes & ~(whole & reading); rest != 0; rest &= rest - 1) {
+        memory.payload.values[0][Lanes.first(rest)] = 0;
+        memory.payload.values[1][Lanes.first(rest)] = 0;
+      }
+      if ((partial & reading) != 0) {
+        loadPrefixes(warp, registers[second], partial & reading);
+      }
+      memory.aim(registers[first], target.offset(), Space.SHARED);
+      Access copy = memory.store(warp, write, lanes);
+      if (copy != null) {
+        warp.copies.start(copy);
+      }
+    }
+
+    private long size(Register operand, int lane) {
+      boolean ignored = (operand.get(lane) != 0) != negated;
+      return operand.bits > 1 ? operand.get(lane) : ignored ? 0 : read.bytes();
+    }
+
+    /** Loads byte by byte, so that only the bytes asked for must exist. */
+    private void loadPrefixes(Warp warp, Register sizes, int lanes) {
+      MemoryPort memory = warp.memory;
+      memory.checkAligned(warp, read, lanes, read.bytes());
+      Pieces pieces = Pieces.from(memory.payload, read.elements());
+      Request oneByte = request(site, Space.GLOBAL, 1);
+      long[] addresses = memory.addresses();
+      for (int done = 0; done < read.bytes(); done++) {
+        int wanting = 0;
+        for (int rest = lanes; rest != 0; rest &= rest - 1) {
+          wanting |= sizes.get(Lanes.first(rest)) > done ? rest & -rest : 0;
+        }
+        memory.load(warp, done == 0 ? oneByte : oneByte.uncounted(), wanting);
+        pieces.insert(memory.payload, wanting, done / Long.BYTES, done % Long.BYTES);
+        for (int lane = 0; lane < Lanes.COUNT; lane++) {
+          addresses[lane]++;
+        }
+      }
+      pieces.copyTo(memory.payload);
+    }
+  }
+
+  /** The plain bulk copy, which {@code cuda::memcpy_async} uses with a barrier on sm_90. */
+  private static final class Bulk extends Op {
+    private final Operands.Address target;
+    private final Operands.Address source;
+    private final Operands.Address barrier;
+
+    Bulk(
+        Op.Site site,
+        Operands.Address target,
+        Operands.Address source,
+        int size,
+        Operands.Address barrier) {
+      super(site, target.slot(), source.slot(), size);
+      this.target = target;
+      this.source = source;
+      this.barrier = barrier;
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      int defined =
+          warp.defined(registers[barrier.slot()], lanes, site.instruction(), "is an address");
+      for (int rest = defined; rest != 0; rest &= rest - 1) {
+        int lane = Lanes.first(rest);
+        long bytes = registers[third].get(lane);
+        if (bytes % CHUNK != 0 || bytes > Mbarrier.LARGEST_COUNT) {
+          String message = "a bulk copy cannot have " + bytes + " bytes";
+          throw warp.fail(
+              Finding.Kind.INVALID_OPERAND, message, "executed", site.instruction(), 1 << lane);
+        }
+        for (long done = 0; done < bytes; done += CHUNK) {
+          warp.memory.aim(registers[second], source.offset() + done, Space.GLOBAL);
+          warp.memory.load(warp, request(site, Space.GLOBAL, CHUNK), 1 << lane);
+          warp.memory.aim(registers[first], target.offset() + done, Space.SHARED);
+          Access copy = warp.memory.store(warp, request(site, Space.SHARED, CHUNK), 1 << lane);
+          if (copy != null) {
+            copy.tie(warp.clock, 1 << lane);
+          }
+        }
+        long address = Mbarriers.addressOf(registers[barrier.slot()], barrier.offset(), lane);
+        Mbarrier found = Mbarriers.find(warp, address, site, lane);
+        found.carry(warp.clock.releaseCopies(1 << lane));
+        found.expect(-bytes);
+        warp.block.changed();
+      }
+    }
+  }
+}

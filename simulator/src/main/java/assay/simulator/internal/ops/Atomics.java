@@ -1,0 +1,124 @@
+package assay.simulator.internal.ops;
+
+import assay.reference.device.KernelInfo;
+import assay.simulator.internal.alu.Forms;
+import assay.simulator.internal.alu.LaneFunction;
+import assay.simulator.internal.alu.Type;
+import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.MemoryPort;
+import assay.simulator.internal.engine.Op;
+import assay.simulator.internal.engine.Register;
+import assay.simulator.internal.engine.Request;
+import assay.simulator.internal.engine.Slot;
+import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.race.Access;
+import java.util.Objects;
+
+/** {@code atom} and {@code red}. A warp's lanes take their turns from the lowest up. */
+final class Atomics extends Op {
+  private static final String ORDER = " [relaxed|acquire|release|acq_rel] [cta|cluster|gpu|sys]";
+  private static final String ANY =
+      "atom|red" + ORDER + " [global|shared|shared::cta|shared::cluster] ";
+  private static final String SWAP =
+      "atom" + ORDER + " [global|shared|shared::cta|shared::cluster] ";
+  private static final String VECTOR = "atom|red" + ORDER + " [global] ";
+  private static final String HINT = " [L2::cache_hint] ";
+
+  static final String SYNTAX =
+      (ANY + "and|or|xor" + HINT + "b32|b64\n")
+          + (ANY + "add" + HINT + "u32|s32|u64|f32|f64\n")
+          + (ANY + "min|max" + HINT + "u32|s32|u64|s64\n")
+          + (ANY + "inc|dec" + HINT + "u32\n")
+          + (ANY + "add noftz" + HINT + "f16|f16x2|bf16|bf16x2\n")
+          + (SWAP + "exch" + HINT + "b32|b64\n")
+          + (SWAP + "cas b16|b32|b64\n")
+          + (VECTOR + "add" + HINT + "v2|v4 f32\n")
+          + (VECTOR + "add|min|max noftz" + HINT + "v2|v4|v8 f16|bf16\n")
+          + (VECTOR + "add|min|max noftz" + HINT + "v2|v4 f16x2|bf16x2\n");
+
+  private final Request request;
+  private final long offset;
+  private final int[] targets;
+  private final int[] operands;
+  private final MemoryPort.Update update;
+
+  private Atomics(
+      Operands in,
+      Request request,
+      Operands.Address address,
+      int[] targets,
+      int[] operands,
+      int replacement) {
+    super(in.site, address.slot(), replacement, Slot.ZERO);
+    this.request = request;
+    this.offset = address.offset();
+    this.targets = targets;
+    this.operands = operands;
+    update = update(in);
+  }
+
+  static Step decode(Operands in) {
+    Type type = in.type();
+    int size = in.vectorSize();
+    int at = in.is("atom") ? 1 : 0;
+    int count = at + 2 + (in.has("cas") || in.has("L2::cache_hint") ? 1 : 0);
+    in.expectCount(count, count);
+    boolean acquires = in.has("acquire") || in.has("acq_rel");
+    // A result that nothing reads cannot tell the thread anything.
+    boolean observes = at == 1 && (acquires || in.routine.polling().isUsed(in.statement));
+    Request request =
+        Request.plain(
+                in.site.instruction(),
+                in.space(),
+                Access.Mode.ATOMIC,
+                type.bits() / Byte.SIZE,
+                size)
+            .ordered(in.reach(), observes, in.has("release") || in.has("acq_rel"));
+    return Step.of(
+        KernelInfo.Category.ATOMIC,
+        new Atomics(
+            in,
+            request,
+            in.address(at, in.space()),
+            at == 1 ? in.vector(0, size, type, true) : new int[0],
+            in.vector(at + 1, size, type, false),
+            in.has("cas") ? in.source(at + 2, type) : Slot.ZERO));
+  }
+
+  private static MemoryPort.Update update(Operands in) {
+    String operation =
+        in.opcode.choice("and", "or", "xor", "add", "min", "max", "inc", "dec", "exch", "cas");
+    return switch (operation) {
+      case "exch" -> (_, value, _, _) -> value;
+      case "cas" -> (old, expected, value, _) -> old == expected ? value : old;
+      case "inc" -> (old, limit, _, _) -> old >= limit ? 0 : old + 1;
+      case "dec" -> (old, limit, _, _) -> old == 0 || old > limit ? limit : old - 1;
+      default -> {
+        LaneFunction inShared = function(operation + "." + in.type());
+        // Sums of f32 in global memory flush subnormals.
+        LaneFunction inGlobal = in.type() == Type.F32 ? function("add.ftz.f32") : inShared;
+        yield (old, value, _, shared) -> (shared ? inShared : inGlobal).apply(old, value, 0, 0);
+      }
+    };
+  }
+
+  private static LaneFunction function(String opcode) {
+    return Objects.requireNonNull(Forms.find(opcode)).function();
+  }
+
+  @Override
+  protected void execute(Warp warp, Register[] registers, int lanes) {
+    MemoryPort memory = warp.memory;
+    memory.payload.undefined = 0;
+    for (int i = 0; i < operands.length; i++) {
+      memory.payload.put(i, registers[operands[i]], lanes);
+    }
+    System.arraycopy(registers[second].values(), 0, memory.replacements, 0, Lanes.COUNT);
+    memory.aim(registers[first], offset, request.space());
+    memory.update(warp, request, lanes, update);
+    for (int i = 0; i < targets.length; i++) {
+      memory.payload.deliver(
+          warp, i, request.elementBytes() * Byte.SIZE, false, registers[targets[i]], lanes);
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package assay.simulator.internal.ops;
+
+import assay.reference.CannotCheckException;
+import assay.simulator.internal.alu.Syntax;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.SequencedMap;
+
+/** The table of the instructions that are neither lane functions nor matrix operations. */
+public final class Instructions {
+  private Instructions() {}
+
+  /** Every syntax that is decoded here, under the titles of the manual's sections. */
+  public static SequencedMap<String, List<Syntax>> table() {
+    SequencedMap<String, List<Syntax>> table = new LinkedHashMap<>();
+    table.put("Moves and addresses", Syntax.parseAll(Moving.SYNTAX));
+    table.put("Loads and stores", Syntax.parseAll(LoadsAndStores.SYNTAX));
+    table.put("Atomics", Syntax.parseAll(Atomics.SYNTAX));
+    table.put("Asynchronous copies", Syntax.parseAll(AsyncCopies.SYNTAX));
+    table.put("Memory barrier objects", Syntax.parseAll(Mbarriers.SYNTAX));
+    table.put("Warp exchanges", Syntax.parseAll(Exchanges.SYNTAX));
+    table.put("Barriers and fences", Syntax.parseAll(Synchronization.SYNTAX));
+    table.put("Control flow", Syntax.parseAll(ControlFlow.SYNTAX));
+    return table;
+  }
+
+  static Step decode(Operands in) {
+    Step step =
+        switch (in.opcode.mnemonic()) {
+          case "mov", "cvta", "isspacep" -> in.matches(Moving.SYNTAX) ? Moving.decode(in) : null;
+          case "ld", "ldu", "st", "prefetch", "prefetchu", "createpolicy", "applypriority" ->
+              in.matches(LoadsAndStores.SYNTAX) ? LoadsAndStores.decode(in) : null;
+          case "atom", "red" -> in.matches(Atomics.SYNTAX) ? Atomics.decode(in) : null;
+          case "cp" -> in.matches(AsyncCopies.SYNTAX) ? AsyncCopies.decode(in) : null;
+          case "mbarrier" -> in.matches(Mbarriers.SYNTAX) ? Mbarriers.decode(in) : null;
+          case "shfl", "vote", "match", "redux", "activemask", "elect" ->
+              in.matches(Exchanges.SYNTAX) ? Exchanges.decode(in) : null;
+          case "bar", "barrier", "fence", "membar", "griddepcontrol", "nanosleep", "setmaxnreg" ->
+              in.matches(Synchronization.SYNTAX) ? Synchronization.decode(in) : null;
+          case "bra", "brx", "call", "ret", "exit", "trap", "brkpt", "pmevent" ->
+              in.matches(ControlFlow.SYNTAX) ? ControlFlow.decode(in) : null;
+          case "mma", "wmma", "ldmatrix", "stmatrix", "movmatrix" -> Matrices.decode(in);
+          default -> Arithmetic.decode(in);
+        };
+    if (step != null) {
+      return step;
+    }
+    CannotCheckException refusal = in.unsupported("the instruction " + in.statement.opcode());
+    if (!isUsuallyUnreached(in.statement.opcode())) {
+      throw refusal;
+    }
+    return ControlFlow.refuse(in, refusal);
+  }
+
+  /** CUDA's headers put cluster code on branches that a launch without clusters never takes. */
+  private static boolean isUsuallyUnreached(String opcode) {
+    return (opcode.contains("cluster") && !opcode.contains("tensor"))
+        || opcode.startsWith("mapa.")
+        || opcode.startsWith("getctarank.");
+  }
+}

@@ -1,0 +1,142 @@
+package assay.simulator.internal.ops;
+
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.device.KernelInfo;
+import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.engine.Routine;
+import assay.simulator.internal.engine.SharedMemory;
+import assay.simulator.internal.memory.Addresses;
+import assay.simulator.internal.ptx.Space;
+import assay.simulator.internal.ptx.Symbol;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes one kernel and the functions that it can reach, and lays out their variables. */
+final class Linker {
+  private static final int MOST_PARAMETER_BYTES = 32_764;
+
+  final LoadedModule module;
+  final List<KernelInfo.Instruction> instructions = new ArrayList<>();
+  final Set<Long> literals = new TreeSet<>();
+
+  /** What an indirect call can reach, by address. */
+  final Map<Long, Routine> callable = new HashMap<>();
+
+  private final Symbol.Function entry;
+  private final List<Symbol.Function> functions = new ArrayList<>();
+  private final List<Routine> routines = new ArrayList<>();
+  private final Map<Symbol, Integer> parameterOffsets = new LinkedHashMap<>();
+  private final List<Symbol.Variable> shared = new ArrayList<>();
+  private String dynamicSharedName = "dynamic shared memory";
+  private boolean callsIndirectly;
+
+  Linker(LoadedModule module, Symbol.Function entry) {
+    this.module = module;
+    this.entry = entry;
+  }
+
+  Program link() {
+    if (entry.needsClusters) {
+      throw new CannotCheckException(place(entry) + "the simulator does not support clusters");
+    }
+    List<Integer> parameterBytes = layOutParameters();
+    routineOf(entry);
+    for (int i = 0; i < functions.size(); i++) {
+      new RoutineBuilder(this, functions.get(i)).build(routines.get(i));
+      if (callsIndirectly && i == functions.size() - 1) {
+        for (Symbol.Function function : module.addressedFunctions) {
+          addressOf(function);
+        }
+      }
+    }
+    long sharedBytes = 0;
+    for (Symbol.Variable variable : shared) {
+      sharedBytes =
+          Math.ceilDiv(sharedBytes, variable.alignment) * variable.alignment + variable.bytes;
+    }
+    return new Program(
+        entry,
+        new KernelInfo(parameterBytes, sharedBytes, new ArrayList<>(literals), instructions),
+        routines,
+        new ArrayList<>(parameterOffsets.values()),
+        shared,
+        dynamicSharedName,
+        module.constants);
+  }
+
+  String place(Symbol.Function function) {
+    return module.syntax.name() + ":" + function.line + ": ";
+  }
+
+  Routine routineOf(Symbol.Function function) {
+    int index = functions.indexOf(function);
+    if (index >= 0) {
+      return routines.get(index);
+    }
+    functions.add(function);
+    routines.add(new Routine(function.name, routines.size()));
+    return routines.getLast();
+  }
+
+  void noteIndirectCall() {
+    callsIndirectly = true;
+  }
+
+  long addressOf(Symbol.Function function) {
+    long address = module.addressOf(function);
+    if (function.defined && !function.entry) {
+      callable.put(address, routineOf(function));
+    }
+    return address;
+  }
+
+  /** The offset of one of the kernel's own parameters, or null for any other variable. */
+  @Nullable Integer parameterOffset(Symbol symbol) {
+    return parameterOffsets.get(symbol);
+  }
+
+  /** The address of a variable that is not on the stack. */
+  long addressOf(Symbol.Variable variable) {
+    Integer offset = parameterOffset(variable);
+    if (offset != null) {
+      return Addresses.KERNEL_PARAMETERS + offset;
+    }
+    if (variable.space != Space.SHARED) {
+      return module.addressOf(variable);
+    }
+    if (variable.external) {
+      dynamicSharedName = variable.name;
+      return SharedMemory.DYNAMIC;
+    }
+    if (!shared.contains(variable)) {
+      shared.add(variable);
+    }
+    return SharedMemory.addressOf(shared.indexOf(variable));
+  }
+
+  private List<Integer> layOutParameters() {
+    var sizes = new ArrayList<Integer>();
+    long end = 0;
+    for (Symbol symbol : entry.parameters) {
+      if (!(symbol instanceof Symbol.Variable parameter)) {
+        throw new BadInputException(place(entry) + "a kernel's parameters must be in .param space");
+      }
+      long offset = Math.ceilDiv(end, parameter.alignment) * parameter.alignment;
+      end = offset + parameter.bytes;
+      if (end > MOST_PARAMETER_BYTES) {
+        throw new BadInputException(
+            place(entry) + "the parameters take more than " + MOST_PARAMETER_BYTES + " bytes");
+      }
+      parameterOffsets.put(parameter, (int) offset);
+      sizes.add((int) parameter.bytes);
+    }
+    return sizes;
+  }
+}

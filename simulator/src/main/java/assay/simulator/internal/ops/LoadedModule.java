@@ -1,0 +1,156 @@
+package assay.simulator.internal.ops;
+
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.device.DeviceLimits;
+import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.memory.Addresses;
+import assay.simulator.internal.memory.GlobalMemory;
+import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.ptx.ModuleSyntax;
+import assay.simulator.internal.ptx.Space;
+import assay.simulator.internal.ptx.Symbol;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** A module whose variables are in a device's memory. Its kernels are decoded on request. */
+public final class LoadedModule {
+  private static final int NEWEST_TARGET = DeviceLimits.H100.computeCapability();
+  private static final long FIRST_FUNCTION = 0x1000;
+  private static final int CONSTANT_BYTES = 64 * 1024;
+
+  final ModuleSyntax syntax;
+  final List<Region> constants = new ArrayList<>();
+
+  /** The functions whose addresses stand in initializers. */
+  final List<Symbol.Function> addressedFunctions = new ArrayList<>();
+
+  private final GlobalMemory memory;
+  private final Map<Symbol, Region> regions = new LinkedHashMap<>();
+  private final Map<Symbol, Long> functions = new HashMap<>();
+
+  public LoadedModule(ModuleSyntax syntax, GlobalMemory memory) {
+    this.syntax = syntax;
+    this.memory = memory;
+    if (syntax.target() > NEWEST_TARGET) {
+      throw new CannotCheckException(
+          syntax.name() + ": the simulator runs PTX up to sm_90a, not sm_" + syntax.target());
+    }
+    for (Symbol symbol : syntax.scope().symbols()) {
+      if (symbol instanceof Symbol.Function) {
+        functions.putIfAbsent(symbol, FIRST_FUNCTION + 16L * functions.size());
+      }
+    }
+  }
+
+  /**
+   * Decodes an entry and the functions that it can call.
+   *
+   * @throws BadInputException if there is no such entry, or its code is not valid
+   */
+  public Program link(String entry) {
+    var names = new ArrayList<String>();
+    for (Symbol symbol : syntax.scope().symbols()) {
+      if (symbol instanceof Symbol.Function function && function.entry && function.defined) {
+        if (function.name.equals(entry)) {
+          return new Linker(this, function).link();
+        }
+        names.add(function.name);
+      }
+    }
+    throw new BadInputException(
+        "%s has no entry '%s'; it has %s"
+            .formatted(syntax.name(), entry, names.isEmpty() ? "none" : String.join(", ", names)));
+  }
+
+  public void free() {
+    for (Region region : regions.values()) {
+      memory.free(region);
+    }
+  }
+
+  long addressOf(Symbol.Function function) {
+    return Objects.requireNonNull(functions.get(function));
+  }
+
+  /** The address of a global or constant variable, which is created when first asked for. */
+  long addressOf(Symbol.Variable variable) {
+    var uninitialized = new ArrayDeque<Symbol.Variable>();
+    Region region = regionOf(variable, uninitialized);
+    while (!uninitialized.isEmpty()) {
+      Symbol.Variable next = uninitialized.pop();
+      for (Symbol.Initializer initializer : next.initializers) {
+        long value = initializer.value() + addressIn(initializer, uninitialized);
+        long mask = initializer.mask();
+        regionOf(next, uninitialized)
+            .put(
+                initializer.index() * next.elementBytes,
+                next.elementBytes,
+                (value & mask) >>> Long.numberOfTrailingZeros(mask));
+      }
+    }
+    return region.address;
+  }
+
+  private long addressIn(Symbol.Initializer initializer, Deque<Symbol.Variable> uninitialized) {
+    if (initializer.symbol() == null) {
+      return 0;
+    }
+    Symbol symbol = syntax.scope().find(initializer.symbol());
+    if (symbol instanceof Symbol.Function function) {
+      addressedFunctions.add(function);
+      return addressOf(function);
+    }
+    if (symbol instanceof Symbol.Variable variable && variable.space != Space.SHARED) {
+      long window = initializer.generic() ? Addresses.window(variable.space) : 0;
+      return window + regionOf(variable, uninitialized).address;
+    }
+    throw new BadInputException(
+        syntax.name()
+            + ": an initializer names '"
+            + initializer.symbol()
+            + "', which has no address");
+  }
+
+  private Region regionOf(Symbol.Variable variable, Deque<Symbol.Variable> uninitialized) {
+    Region region = regions.get(variable);
+    if (region != null) {
+      return region;
+    }
+    if (variable.external) {
+      throw new CannotCheckException(
+          syntax.name() + ": '" + variable.name + "' is defined in another module");
+    }
+    if (variable.space == Space.GLOBAL) {
+      region = memory.allocate(variable.name, variable.bytes);
+      region.fill((byte) 0);
+    } else {
+      region = constant(variable);
+    }
+    regions.put(variable, region);
+    uninitialized.add(variable);
+    return region;
+  }
+
+  private Region constant(Symbol.Variable variable) {
+    if (variable.bytes > CONSTANT_BYTES) {
+      throw new BadInputException(
+          syntax.name() + ": '" + variable.name + "' does not fit the 64 KiB of constant memory");
+    }
+    long address = (constants.size() + 1L) << Addresses.SLOT_SHIFT;
+    var region = new Region(variable.name, Space.CONST, address, variable.bytes);
+    region.fill((byte) 0);
+    // Blocks read constants with no lock, so every page exists before they start.
+    for (long offset = 0; offset < variable.bytes; offset += 1L << region.pageShift) {
+      region.page(offset);
+    }
+    constants.add(region);
+    return region;
+  }
+}

@@ -1,0 +1,247 @@
+package assay.simulator.internal.ops;
+
+import assay.reference.device.Finding;
+import assay.reference.device.KernelInfo;
+import assay.simulator.internal.alu.Type;
+import assay.simulator.internal.engine.Collective;
+import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.MemoryPort;
+import assay.simulator.internal.engine.Party;
+import assay.simulator.internal.engine.Payload;
+import assay.simulator.internal.engine.Register;
+import assay.simulator.internal.engine.Request;
+import assay.simulator.internal.engine.Taint;
+import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.matrix.MatrixForm;
+import assay.simulator.internal.matrix.MatrixForms;
+import assay.simulator.internal.memory.Origin;
+import assay.simulator.internal.ptx.Space;
+import assay.simulator.internal.race.Access;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Connects the matrix instructions of {@link MatrixForms} to registers and memory. */
+final class Matrices {
+  private Matrices() {}
+
+  static @Nullable Step decode(Operands in) {
+    MatrixForm form = MatrixForms.find(in.statement.opcode());
+    if (form instanceof MatrixForm.Compute compute) {
+      return Step.of(KernelInfo.Category.MATRIX, new Compute(in, compute));
+    }
+    return form instanceof MatrixForm.Transfer transfer
+        ? Step.of(LoadsAndStores.category(in.space()), new Transfer(in, transfer))
+        : null;
+  }
+
+  private static Type typeOf(MatrixForm form) {
+    return form.registerBits() == Long.SIZE ? Type.B64 : Type.B32;
+  }
+
+  /** All 32 lanes must execute the same instruction in the same call. */
+  private abstract static class WholeWarp extends Collective {
+    WholeWarp(Operands in) {
+      super(in.site, Integer.toString(in.site.instruction()), WHOLE_WARP);
+    }
+
+    abstract void execute(Warp warp, Register[] registers);
+
+    @Override
+    protected final boolean perform(Warp warp, List<Party> parties) {
+      Party first = parties.getFirst();
+      if (warp.live() != Lanes.ALL) {
+        String message =
+            "a matrix instruction needs a whole warp, but lanes "
+                + Lanes.describe(~warp.live())
+                + " are gone";
+        throw warp.fail(
+            Finding.Kind.ABSENT_LANE, message, "executed", site.instruction(), first.lanes());
+      }
+      for (Party party : parties) {
+        if (party.frame() != first.frame()) {
+          String message = "lanes reach a matrix instruction through different calls";
+          throw warp.fail(
+              Finding.Kind.ABSENT_LANE, message, "executed", site.instruction(), party.lanes());
+        }
+      }
+      // Its local variables must be in reach, whichever lanes happened to be running.
+      warp.frame = first.frame();
+      execute(warp, first.frame().registers);
+      return true;
+    }
+  }
+
+  private static final class Compute extends WholeWarp {
+    private final MatrixForm.Compute form;
+    private final int[] targets;
+    private final int[] sources;
+
+    Compute(Operands in, MatrixForm.Compute form) {
+      super(in);
+      this.form = form;
+      List<Integer> sizes = form.sourceRegisters();
+      in.expectCount(sizes.size() + 1, sizes.size() + 1);
+      targets = in.vector(0, form.resultRegisters(), typeOf(form), true);
+      int[] all = {};
+      for (int i = 0; i < sizes.size(); i++) {
+        int[] more = in.vector(i + 1, sizes.get(i), typeOf(form), false);
+        all = Arrays.copyOf(all, all.length + more.length);
+        System.arraycopy(more, 0, all, all.length - more.length, more.length);
+      }
+      sources = all;
+    }
+
+    @Override
+    void execute(Warp warp, Register[] registers) {
+      long[] inputs = new long[sources.length * Lanes.COUNT];
+      long[] outputs = new long[targets.length * Lanes.COUNT];
+      Origin origin = null;
+      for (int i = 0; i < sources.length; i++) {
+        Register source = registers[sources[i]];
+        System.arraycopy(source.values(), 0, inputs, i * Lanes.COUNT, Lanes.COUNT);
+        origin = origin == null && source.undefined != 0 ? source.origin(Lanes.ALL) : origin;
+      }
+      form.execute(inputs, outputs);
+      long[] unknown = origin == null ? null : undefinedResults(registers);
+      for (int i = 0; i < targets.length; i++) {
+        Register target = registers[targets[i]];
+        long[] values = target.open(warp, Lanes.ALL);
+        System.arraycopy(outputs, i * Lanes.COUNT, values, 0, Lanes.COUNT);
+        target.close(values, Lanes.ALL);
+        for (int lane = 0; unknown != null && origin != null && lane < Lanes.COUNT; lane++) {
+          long bits = unknown[i * Lanes.COUNT + lane];
+          target.taint(lane, bits == 0 ? null : new Taint(bits, origin));
+        }
+      }
+      warp.clock.meet(Lanes.ALL, true);
+    }
+
+    private long[] undefinedResults(Register[] registers) {
+      long[] inputs = new long[sources.length * Lanes.COUNT];
+      for (int i = 0; i < inputs.length; i++) {
+        inputs[i] = registers[sources[i / Lanes.COUNT]].undefinedBits(i % Lanes.COUNT);
+      }
+      long[] outputs = new long[targets.length * Lanes.COUNT];
+      form.propagateUndefined(inputs, outputs);
+      return outputs;
+    }
+  }
+
+  /** The same piece of one register in every lane: an ordinary access of a whole warp. */
+  private static final class Round {
+    final int register;
+    final int offset;
+    final int bytes;
+    final long[] addresses = new long[Lanes.COUNT];
+    int lanes;
+
+    Round(int register, int offset, int bytes) {
+      this.register = register;
+      this.offset = offset;
+      this.bytes = bytes;
+    }
+  }
+
+  private static final class Rounds implements MatrixForm.Mover {
+    private final @Nullable Round[] byPiece;
+    final List<Round> all = new ArrayList<>();
+
+    Rounds(int registers) {
+      byPiece = new Round[registers * Long.BYTES];
+    }
+
+    @Override
+    public void move(int lane, int register, int offset, int bytes, long address) {
+      Round round = byPiece[register * Long.BYTES + offset];
+      if (round == null) {
+        round = new Round(register, offset, bytes);
+        byPiece[register * Long.BYTES + offset] = round;
+        all.add(round);
+      }
+      round.addresses[lane] = address;
+      round.lanes |= 1 << lane;
+    }
+  }
+
+  private static final class Transfer extends WholeWarp {
+    private final MatrixForm.Transfer form;
+    private final Space space;
+    private final Operands.Address address;
+    private final int[] fragment;
+    private final int stride;
+
+    Transfer(Operands in, MatrixForm.Transfer form) {
+      super(in);
+      this.form = form;
+      space = in.space();
+      in.expectCount(2, form.defaultStride() == 0 ? 2 : 3);
+      address = in.address(form.isStore() ? 0 : 1, space);
+      fragment = in.vector(form.isStore() ? 1 : 0, form.registers(), typeOf(form), !form.isStore());
+      stride =
+          in.count() == 3
+              ? in.source(2, Type.S32)
+              : in.slots.constant(Integer.SIZE, form.defaultStride());
+    }
+
+    /** The warp acts as one here, so the access is ordered with what each lane does around it. */
+    @Override
+    void execute(Warp warp, Register[] registers) {
+      warp.clock.synchronize(Lanes.ALL, true);
+      var loaded = new Pieces(form.isStore() ? 0 : fragment.length);
+      MemoryPort memory = warp.memory;
+      for (Round round : rounds(warp, registers)) {
+        System.arraycopy(round.addresses, 0, memory.addresses(), 0, Lanes.COUNT);
+        Request request = request(round.bytes);
+        // A transposing ldmatrix still reads each row once.
+        request = round.offset > 0 && form.defaultStride() == 0 ? request.uncounted() : request;
+        if (form.isStore()) {
+          offer(memory.payload, registers[fragment[round.register]], round.offset * Byte.SIZE);
+          memory.store(warp, request, round.lanes);
+        } else {
+          memory.load(warp, request, round.lanes);
+          loaded.insert(memory.payload, round.lanes, round.register, round.offset);
+        }
+      }
+      for (int i = 0; !form.isStore() && i < fragment.length; i++) {
+        loaded.copyTo(warp, i, registers[fragment[i]]);
+      }
+      warp.clock.synchronize(Lanes.ALL, true);
+    }
+
+    private List<Round> rounds(Warp warp, Register[] registers) {
+      Register base = registers[address.slot()];
+      int used = form.addressLanes();
+      warp.memory.aim(base, address.offset(), space);
+      if (warp.defined(base, used, site.instruction(), "is an address") != used
+          || warp.defined(registers[stride], used, site.instruction(), "is a stride") != used
+          || !warp.memory.checkAligned(warp, request(1), used, form.alignment())) {
+        return List.of();
+      }
+      var rounds = new Rounds(fragment.length);
+      form.forEachPiece(warp.memory.addresses(), Type.S32.extend(registers[stride].get(0)), rounds);
+      return rounds.all;
+    }
+
+    private Request request(int bytes) {
+      return Request.plain(
+          site.instruction(),
+          space,
+          form.isStore() ? Access.Mode.WRITE : Access.Mode.READ,
+          bytes,
+          1);
+    }
+
+    private static void offer(Payload payload, Register source, int shift) {
+      payload.undefined = 0;
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        payload.values[0][lane] = source.get(lane) >>> shift;
+        Taint taint = source.taint(lane);
+        if (taint != null) {
+          payload.taint(0, lane, new Taint(taint.bits() >>> shift, taint.origin()));
+        }
+      }
+    }
+  }
+}

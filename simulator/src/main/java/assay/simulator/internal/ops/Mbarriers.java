@@ -1,0 +1,194 @@
+package assay.simulator.internal.ops;
+
+import assay.reference.device.Finding;
+import assay.reference.device.KernelInfo;
+import assay.simulator.internal.alu.Type;
+import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.Mbarrier;
+import assay.simulator.internal.engine.MemoryPort;
+import assay.simulator.internal.engine.Op;
+import assay.simulator.internal.engine.Register;
+import assay.simulator.internal.engine.Request;
+import assay.simulator.internal.engine.Slot;
+import assay.simulator.internal.engine.Stop;
+import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.lane.WarpLoops;
+import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Reach;
+
+/** The operations on {@code mbarrier} objects. Their state is kept beside the memory they take. */
+final class Mbarriers extends Op {
+  private static final String WHERE = " [cta|cluster] [shared|shared::cta|shared::cluster] b64\n";
+
+  static final String SYNTAX =
+      "mbarrier init|inval [shared|shared::cta] b64\n"
+          + ("mbarrier arrive|arrive_drop [expect_tx|noComplete] [release|relaxed]" + WHERE)
+          + ("mbarrier expect_tx|complete_tx [relaxed]" + WHERE)
+          + ("mbarrier test_wait|try_wait [parity] [acquire|relaxed]" + WHERE)
+          + "mbarrier pending_count b64\n";
+
+  private enum Action {
+    INIT,
+    INVALIDATE,
+    ARRIVE,
+    ARRIVE_AFTER_COPIES,
+    EXPECT,
+    COMPLETE,
+    WAIT
+  }
+
+  private final Action action;
+  private final Request request;
+  private final long offset;
+  private final int target;
+  private final boolean drops;
+  private final boolean expects;
+  private final boolean relaxed;
+  private final boolean keepsCount;
+
+  private Mbarriers(Operands in, Action action, Operands.Address address, int operand, int target) {
+    super(in.site, address.slot(), operand, Slot.ZERO);
+    this.action = action;
+    this.offset = address.offset();
+    this.target = target;
+    drops = in.has("arrive_drop");
+    expects = in.has("expect_tx");
+    relaxed = in.has("relaxed");
+    keepsCount = !in.has("noinc");
+    // Later operations count as strong reads, so that they must be ordered after the init.
+    Access.Mode mode = action == Action.INIT ? Access.Mode.WRITE : Access.Mode.READ;
+    Request plain = Request.plain(in.site.instruction(), in.space(), mode, Long.BYTES, 1);
+    request = action == Action.INIT ? plain : plain.ordered(Reach.BLOCK, false, false);
+  }
+
+  static Step decode(Operands in) {
+    if (in.has("pending_count")) {
+      in.expectCount(2, 2);
+      int count = in.target(in.get(0), Type.B32);
+      return Step.of(
+          KernelInfo.Category.MOVE,
+          WarpLoops.unpack(in.site, Type.B64, Type.B32, 1, count, in.source(1, Type.B64)));
+    }
+    int one = in.slots.constant(Integer.SIZE, 1);
+    Op op;
+    if (in.is("cp") || in.has("inval")) {
+      in.expectCount(1, 1);
+      Action action = in.is("cp") ? Action.ARRIVE_AFTER_COPIES : Action.INVALIDATE;
+      op = new Mbarriers(in, action, in.address(0, in.space()), one, Slot.ZERO);
+    } else if (in.has("arrive") || in.has("arrive_drop")) {
+      in.expectCount(2, 3);
+      int count = in.count() == 3 ? in.source(2, Type.U32) : one;
+      op =
+          new Mbarriers(
+              in, Action.ARRIVE, in.address(1, in.space()), count, in.target(in.get(0), Type.B64));
+    } else if (in.has("test_wait") || in.has("try_wait")) {
+      in.expectCount(3, 4);
+      int phase = in.source(2, in.has("parity") ? Type.U32 : Type.B64);
+      op =
+          new Mbarriers(
+              in, Action.WAIT, in.address(1, in.space()), phase, in.target(in.get(0), Type.PRED));
+    } else {
+      in.expectCount(2, 2);
+      Action action =
+          in.has("init") ? Action.INIT : in.has("expect_tx") ? Action.EXPECT : Action.COMPLETE;
+      op = new Mbarriers(in, action, in.address(0, in.space()), in.source(1, Type.U32), Slot.ZERO);
+    }
+    return Step.of(KernelInfo.Category.SYNCHRONIZE, op);
+  }
+
+  /** The shared address, which is also the low half of a generic one. */
+  static long addressOf(Register base, long offset, int lane) {
+    return (base.get(lane) + offset) & 0xffffffffL;
+  }
+
+  static Mbarrier find(Warp warp, long address, Op.Site site, int lane) {
+    Mbarrier barrier = warp.block.mbarriers.get(address);
+    if (barrier == null) {
+      throw warp.fail(
+          Finding.Kind.UNDEFINED_VALUE,
+          "an mbarrier is used before its mbarrier.init, or after its mbarrier.inval",
+          "used",
+          site.instruction(),
+          1 << lane);
+    }
+    return barrier;
+  }
+
+  @Override
+  protected void execute(Warp warp, Register[] registers, int lanes) {
+    MemoryPort memory = warp.memory;
+    memory.aim(registers[first], offset, request.space());
+    if (action == Action.INIT) {
+      memory.payload.undefined = 0;
+      memory.payload.put(0, registers[second], lanes);
+      memory.store(warp, request, lanes);
+    } else if (memory.load(warp, request, lanes) != lanes) {
+      throw Stop.finished();
+    }
+    for (int rest = lanes; rest != 0; ) {
+      int lane = Lanes.first(rest);
+      int group = registers[second].lanesLike(lane, registers[first].lanesLike(lane, rest));
+      long address = addressOf(registers[first], offset, lane);
+      long operand = registers[second].get(lane);
+      if (action == Action.WAIT) {
+        test(warp, find(warp, address, site, lane), operand, registers[target], group);
+      } else {
+        change(warp, address, operand, registers, group);
+        warp.block.changed();
+      }
+      rest &= ~group;
+    }
+  }
+
+  private void test(Warp warp, Mbarrier barrier, long phase, Register result, int lanes) {
+    boolean over = barrier.isOver(phase);
+    result.setTruth(lanes, over ? Lanes.ALL : 0);
+    if (over) {
+      warp.clock.learn(lanes, barrier.completed());
+    } else {
+      warp.polled(Warp.PATIENCE);
+    }
+  }
+
+  private void change(Warp warp, long address, long operand, Register[] registers, int lanes) {
+    boolean counts = action == Action.INIT || (action == Action.ARRIVE && !expects);
+    if (operand > Mbarrier.LARGEST_COUNT || (counts && operand == 0)) {
+      throw invalid(warp, "the count " + operand + " is out of range for an mbarrier", lanes);
+    }
+    if (action == Action.INIT) {
+      warp.block.mbarriers.put(address, new Mbarrier(operand));
+    } else if (action == Action.INVALIDATE) {
+      warp.block.mbarriers.remove(address);
+    } else {
+      Mbarrier barrier = find(warp, address, site, Lanes.first(lanes));
+      if (action == Action.ARRIVE_AFTER_COPIES) {
+        barrier.carry(warp.copies.tie(lanes));
+      } else if (action == Action.ARRIVE) {
+        barrier.carry(relaxed ? warp.clock.releaseFenced(lanes) : warp.clock.release(lanes));
+      }
+      for (int rest = lanes; rest != 0; rest &= rest - 1) {
+        step(warp, barrier, operand, registers, rest & -rest);
+      }
+    }
+  }
+
+  private void step(Warp warp, Mbarrier barrier, long operand, Register[] registers, int lane) {
+    if (expects || action == Action.COMPLETE) {
+      barrier.expect(expects ? operand : -operand);
+    }
+    if (action == Action.ARRIVE || (action == Action.ARRIVE_AFTER_COPIES && !keepsCount)) {
+      long count = expects ? 1 : operand;
+      if (count > barrier.pending()) {
+        throw invalid(warp, "more threads arrive at an mbarrier than it expects", lane);
+      }
+      if (action == Action.ARRIVE) {
+        registers[target].setUniform(warp, lane, barrier.token());
+      }
+      barrier.arrive(count, drops ? count : 0);
+    }
+  }
+
+  private Stop invalid(Warp warp, String message, int lanes) {
+    return warp.fail(Finding.Kind.INVALID_OPERAND, message, "executed", site.instruction(), lanes);
+  }
+}

@@ -1,0 +1,23 @@
+package assay.simulator.internal.ptx;
+
+import assay.reference.device.CodeLine;
+import java.util.Map;
+
+/**
+ * A parsed module.
+ *
+ * @param target the number of the {@code .target}, such as 90
+ * @param files the names that {@code .file} directives give
+ */
+public record ModuleSyntax(String name, int target, Scope scope, Map<Long, String> files) {
+  public static ModuleSyntax parse(String name, String text) {
+    return new Parser(name, text).module();
+  }
+
+  public CodeLine lineOf(Statement statement) {
+    String file = files.get(statement.source().file());
+    return file == null
+        ? new CodeLine(name, statement.line(), "", 0)
+        : new CodeLine(name, statement.line(), file, (int) statement.source().line());
+  }
+}

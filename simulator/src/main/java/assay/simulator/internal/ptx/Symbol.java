@@ -1,0 +1,103 @@
+package assay.simulator.internal.ptx;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a name stands for. Symbols are equal only to themselves: scopes may repeat a name. */
+public sealed interface Symbol {
+  /** One register. A vector register has one of these for each of its elements. */
+  final class Register implements Symbol {
+    public final String name;
+    public final int bits;
+
+    Register(String name, int bits) {
+      this.name = name;
+      this.bits = bits;
+    }
+  }
+
+  /** A register declared with {@code .v2} or {@code .v4}. */
+  final class VectorRegister implements Symbol {
+    public final List<Register> elements;
+
+    VectorRegister(List<Register> elements) {
+      this.elements = elements;
+    }
+  }
+
+  /** A place in a function: the index of the statement that follows it. */
+  final class Label implements Symbol {
+    public final int statement;
+
+    Label(int statement) {
+      this.statement = statement;
+    }
+  }
+
+  /** The labels of a {@code .branchtargets} list. */
+  final class Targets implements Symbol {
+    public final List<String> labels;
+
+    Targets(List<String> labels) {
+      this.labels = labels;
+    }
+  }
+
+  /** Memory with a name. */
+  final class Variable implements Symbol {
+    public final String name;
+    public final Space space;
+    public final int elementBytes;
+    public final int alignment;
+    public final long bytes;
+
+    /** Declared {@code .extern}; in shared memory, the launch gives the size. */
+    public final boolean external;
+
+    public final List<Initializer> initializers;
+
+    Variable(String name, Declarations.Shape shape, long bytes, List<Initializer> initializers) {
+      this.name = name;
+      this.space = shape.space();
+      this.elementBytes = shape.bits() / Byte.SIZE;
+      this.alignment = shape.alignment();
+      this.external = shape.external();
+      this.bytes = bytes;
+      this.initializers = initializers;
+    }
+  }
+
+  /** An entry or a device function. */
+  final class Function implements Symbol {
+    public final String name;
+    public final boolean entry;
+    public final int line;
+    public final List<Symbol> parameters = new ArrayList<>();
+    public final List<Symbol> results = new ArrayList<>();
+    public final List<Statement> body = new ArrayList<>();
+
+    /** The sizes after {@code .maxntid} and {@code .reqntid}; empty without the directive. */
+    public final List<Long> maxThreads = new ArrayList<>();
+
+    public final List<Long> requiredThreads = new ArrayList<>();
+    public boolean defined;
+    public boolean needsClusters;
+
+    /** The parameters, and the names declared outside any inner braces. */
+    public final Scope scope;
+
+    Function(String name, boolean entry, int line, Scope scope) {
+      this.scope = scope;
+      this.name = name;
+      this.entry = entry;
+      this.line = line;
+    }
+  }
+
+  /**
+   * The first value of one element: {@code value}, plus the address of {@code symbol} if there is
+   * one, of which {@code mask} then selects some bytes.
+   */
+  record Initializer(long index, long value, @Nullable String symbol, boolean generic, long mask) {}
+}

@@ -1,0 +1,5 @@
+/** PTX text to syntax. Nothing here knows what an instruction does. */
+@NullMarked
+package assay.simulator.internal.ptx;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,153 @@
+package assay.simulator.internal.race;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One instruction's access to one buffer by some lanes of a warp. All the bytes that it touches
+ * share this record, and which lane touched which is worked out only when it matters.
+ */
+public final class Access {
+  /** What is done to the memory. */
+  public enum Mode {
+    READ,
+    WRITE,
+    ATOMIC,
+    /** The write of a {@code cp.async}, which goes on until it is waited for. */
+    COPY
+  }
+
+  static final long NEVER = Long.MAX_VALUE;
+
+  public final int block;
+  public final int warp;
+  public final int instruction;
+  public final Mode mode;
+  final Reach reach;
+  final int lanes;
+  final int bytes;
+  long time;
+
+  private final long first;
+  private final long stride;
+  private final long @Nullable [] offsets;
+
+  /** For a copy whose lanes are waited for separately. */
+  private long @Nullable [] finished;
+
+  private long @Nullable [] tied;
+  private @Nullable History alone;
+
+  /** Lane {@code l} of {@code lanes} touches {@code bytes} bytes at {@code addresses[l] - base}. */
+  public Access(
+      WarpClock by,
+      int instruction,
+      Mode mode,
+      Reach reach,
+      int bytes,
+      int lanes,
+      long[] addresses,
+      long base) {
+    this.block = by.block.block;
+    this.warp = by.warp;
+    this.instruction = instruction;
+    this.mode = mode;
+    this.reach = reach;
+    this.bytes = bytes;
+    this.lanes = lanes;
+    time = mode == Mode.COPY ? NEVER : by.block.timeline.now;
+    int low = Integer.numberOfTrailingZeros(lanes);
+    int second = Integer.numberOfTrailingZeros(lanes & (lanes - 1));
+    stride = second == low + 1 && second < Integer.SIZE ? addresses[second] - addresses[low] : 0;
+    long start = addresses[low] - low * stride;
+    long irregular = 0;
+    for (int rest = lanes; rest != 0 && irregular == 0; rest &= rest - 1) {
+      int lane = Integer.numberOfTrailingZeros(rest);
+      irregular = addresses[lane] - start - lane * stride;
+    }
+    offsets = irregular == 0 ? null : addresses.clone();
+    first = irregular == 0 ? start - base : -base;
+  }
+
+  public long offset(int lane) {
+    return first + (offsets == null ? lane * stride : offsets[lane]);
+  }
+
+  /** Ends this copy for {@code waiters}: from now on it counts as a write that they made. */
+  public void finish(WarpClock by, int waiters) {
+    int done = waiters & lanes;
+    if (time != NEVER || done == 0) {
+      return;
+    }
+    if (done == lanes && finished == null) {
+      time = by.block.timeline.now;
+    } else {
+      finished = stamp(finished, done, by);
+    }
+  }
+
+  /** Ties the copies of {@code owners} to the mbarrier at which they are about to arrive. */
+  public void tie(WarpClock by, int owners) {
+    tied = stamp(tied, owners & lanes, by);
+  }
+
+  /** Whether nothing has waited for the copy of {@code lane}, short of an mbarrier. */
+  public boolean isInFlight(int lane) {
+    return finished(lane) == NEVER;
+  }
+
+  long finished(int lane) {
+    return finished == null ? time : finished[lane];
+  }
+
+  long tied(int lane) {
+    return tied == null ? NEVER : tied[lane];
+  }
+
+  /** The lanes that touch the byte at {@code offset}. */
+  int lanesAt(long offset) {
+    if (offsets == null && stride >= bytes) {
+      return lanes & 1 << (int) ((offset - first) / stride);
+    }
+    int found = 0;
+    for (int lane = 0; lane < Integer.SIZE; lane++) {
+      found |= Long.compareUnsigned(offset - offset(lane), bytes) < 0 ? 1 << lane : 0;
+    }
+    return found & lanes;
+  }
+
+  /** Whether the same threads did the same to the same bytes, so that this one stands for both. */
+  boolean repeats(Access earlier) {
+    return block == earlier.block
+        && warp == earlier.warp
+        && lanes == earlier.lanes
+        && mode == earlier.mode
+        && mode != Mode.COPY
+        && reach == earlier.reach
+        && bytes == earlier.bytes
+        && first == earlier.first
+        && stride == earlier.stride
+        && Arrays.equals(offsets, earlier.offsets);
+  }
+
+  /** The history that holds only this access. */
+  History alone() {
+    if (alone == null) {
+      alone = new History(this, null, mode != Mode.ATOMIC, History.FIRST_LIMIT);
+    }
+    return alone;
+  }
+
+  private static long[] stamp(long @Nullable [] earlier, int lanes, WarpClock by) {
+    long[] times = earlier;
+    if (times == null) {
+      times = new long[Integer.SIZE];
+      Arrays.fill(times, NEVER);
+    }
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      int lane = Integer.numberOfTrailingZeros(rest);
+      times[lane] = Math.min(times[lane], by.block.timeline.now);
+    }
+    return times;
+  }
+}

@@ -1,0 +1,88 @@
+package assay.simulator.internal.race;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** An immutable list of accesses to some bytes, newest first, with a summary of all of them. */
+final class History {
+  private record Source(int block, int warp, Reach reach) {}
+
+  static final int FIRST_LIMIT = 128;
+  private static final int SEVERAL = -1;
+
+  final Access access;
+  final @Nullable History older;
+
+  /** Whether all are stores of one value, so that a read needs to follow only one of them. */
+  final boolean oneValue;
+
+  /** The narrowest reach among them. */
+  final Reach reach;
+
+  private final int block;
+  private final boolean hasCopy;
+
+  /** How many more accesses fit before the list is thinned. */
+  private final int room;
+
+  History(Access access, @Nullable History older, boolean oneValue, int room) {
+    this.access = access;
+    this.older = older;
+    this.oneValue = oneValue;
+    this.room = room;
+    reach = older == null || access.reach.compareTo(older.reach) < 0 ? access.reach : older.reach;
+    block = older == null || older.block == access.block ? access.block : SEVERAL;
+    hasCopy = access.mode == Access.Mode.COPY || (older != null && older.hasCopy);
+  }
+
+  /** A quick test that every access here is ordered before every lane of a warp. */
+  boolean isBehind(WarpClock clock) {
+    return older == null
+        ? clock.follows(access)
+        : block == clock.block.block && !hasCopy && access.time < clock.block.barrier;
+  }
+
+  /** A quick test that every access here is atomic with {@code other}. */
+  boolean isAtomicWith(Access other) {
+    return atomic(reach, other.reach, block == other.block);
+  }
+
+  static boolean atomic(Reach one, Reach other, boolean sameBlock) {
+    return sameBlock
+        ? one != Reach.NONE && other != Reach.NONE
+        : one == Reach.DEVICE && other == Reach.DEVICE;
+  }
+
+  boolean isFull() {
+    return room <= 0;
+  }
+
+  History plus(Access next, boolean sameValue) {
+    return next.repeats(access)
+        ? new History(next, older, oneValue && sameValue, room)
+        : new History(next, this, oneValue && sameValue, room - 1);
+  }
+
+  /** Keeps each thread's last access to {@code offset}, which bounds the list in long loops. */
+  History thinned(long offset) {
+    var kept = new ArrayList<Access>();
+    var covered = new HashMap<Source, Integer>();
+    for (History node = this; node != null; node = node.older) {
+      Access next = node.access;
+      var key = new Source(next.block, next.warp, next.reach);
+      int before = covered.getOrDefault(key, 0);
+      int after = before | next.lanesAt(offset);
+      if (after != before) {
+        kept.add(next);
+        covered.put(key, after);
+      }
+    }
+    History thin = null;
+    for (Access next : kept.reversed()) {
+      thin = new History(next, thin, oneValue, kept.size() + FIRST_LIMIT);
+    }
+    return Objects.requireNonNull(thin);
+  }
+}

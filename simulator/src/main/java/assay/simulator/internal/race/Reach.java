@@ -1,0 +1,9 @@
+package assay.simulator.internal.race;
+
+/** The threads with which an access is atomic, or to which a fence releases: PTX's scope. */
+public enum Reach {
+  /** A weak access. */
+  NONE,
+  BLOCK,
+  DEVICE
+}

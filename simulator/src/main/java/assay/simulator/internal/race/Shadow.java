@@ -1,0 +1,242 @@
+package assay.simulator.internal.race;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The reads and writes of one page that later accesses must be ordered after.
+ *
+ * <p>A cell covers as many bytes as the narrowest access so far.
+ */
+public final class Shadow {
+  /** Hears of conflicts. */
+  public interface Listener {
+    /** {@code lane} of {@code later} is not ordered after {@code earlierLane} of the other. */
+    void race(Access later, int lane, Access earlier, int earlierLane);
+
+    /** Two blocks store the same value in one place. That is sound, but they now share state. */
+    void blocksOverlap();
+  }
+
+  private final long start;
+  private final int bytes;
+  private int shift = 4;
+  private @Nullable History[] writes;
+  private @Nullable History @Nullable [] reads;
+  private final Map<Long, Signal> signals = new HashMap<>();
+
+  /** Neighbouring cells mostly have one history, and then get one successor. */
+  private @Nullable History lastBefore;
+
+  private @Nullable History lastAfter;
+
+  /** Covers {@code bytes} bytes of a buffer from {@code start}. */
+  public Shadow(long start, int bytes) {
+    this.start = start;
+    this.bytes = bytes;
+    writes = new History[cells()];
+  }
+
+  public void clear() {
+    Arrays.fill(writes, null);
+    if (reads != null) {
+      Arrays.fill(reads, null);
+    }
+    signals.clear();
+  }
+
+  /** Checks and records a read by {@code lanes}, each at its place in {@code at}. */
+  public void read(Access access, int lanes, int[] at, WarpClock clock, Listener listener) {
+    int span = narrowTo(access.bytes);
+    if (reads == null) {
+      reads = new History[cells()];
+    }
+    @Nullable History[] cells = reads;
+    History cleared = null;
+    History before = null;
+    History after = access.alone();
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      int lane = Integer.numberOfTrailingZeros(rest);
+      for (int cell = at[lane] >> shift, end = cell + span; cell < end; cell++) {
+        History written = writes[cell];
+        if (written != null && written != cleared) {
+          if (written.isBehind(clock) || written.isAtomicWith(access)) {
+            cleared = written;
+          } else {
+            checkRead(access, lane, cell, written, clock, listener);
+          }
+        }
+        History earlier = cells[cell];
+        if (earlier == before) {
+          cells[cell] = after;
+        } else if (earlier == null || earlier.access != access) {
+          History next = extend(earlier, access, cell, false, clock);
+          cells[cell] = next;
+          if (earlier == null || !earlier.isFull()) {
+            before = earlier;
+            after = next;
+          }
+        }
+      }
+    }
+  }
+
+  /** The same for a write, in which the lanes of {@code unchanged} stored what was there. */
+  public void write(
+      Access access, int lanes, int[] at, int unchanged, WarpClock clock, Listener listener) {
+    int span = narrowTo(access.bytes);
+    boolean weak = access.reach == Reach.NONE;
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      int lane = Integer.numberOfTrailingZeros(rest);
+      boolean same = (unchanged >>> lane & 1) != 0 && access.mode != Access.Mode.ATOMIC;
+      for (int cell = at[lane] >> shift, end = cell + span; cell < end; cell++) {
+        History written = writes[cell];
+        if (written != null && written.access == access) {
+          if (weak && !same) {
+            int other = Integer.numberOfTrailingZeros(access.lanesAt(offset(cell)));
+            listener.race(access, lane, access, other);
+          }
+          continue;
+        }
+        boolean duplicate =
+            written != null
+                && check(access, lane, cell, written, same && written.oneValue, clock, listener);
+        History read = reads == null || duplicate ? null : reads[cell];
+        if (read != null) {
+          check(access, lane, cell, read, false, clock, listener);
+        }
+        if (weak && !duplicate) {
+          writes[cell] = access.alone();
+          if (reads != null) {
+            reads[cell] = null;
+          }
+        } else {
+          writes[cell] = extend(written, access, cell, same, clock);
+        }
+      }
+    }
+  }
+
+  /** Lets a strong write pass on what its thread has released or fenced. */
+  public void announce(
+      int at, WarpClock clock, int lane, Reach reach, boolean release, boolean replaces) {
+    if (release || clock.mayHaveFenced() || (replaces && !signals.isEmpty())) {
+      signal(at).announce(clock, lane, reach, release, replaces);
+    }
+  }
+
+  /** Orders {@code lanes} after what has been announced at a place that they read strongly. */
+  public void observe(int at, WarpClock clock, int lanes) {
+    signal(at).observe(clock, lanes);
+  }
+
+  private Signal signal(int at) {
+    return signals.computeIfAbsent(start + at, _ -> new Signal());
+  }
+
+  private void checkRead(
+      Access access, int lane, int cell, History written, WarpClock clock, Listener listener) {
+    if (written.oneValue) {
+      for (History node = written; node != null; node = node.older) {
+        int writers = node.access.lanesAt(offset(cell));
+        if (conflicts(access, lane, node.access, writers, clock) != writers) {
+          return;
+        }
+      }
+    }
+    check(access, lane, cell, written, false, clock, listener);
+  }
+
+  /** Reports the first conflict, unless it is {@code harmless}: then returns true. */
+  private boolean check(
+      Access access,
+      int lane,
+      int cell,
+      History history,
+      boolean harmless,
+      WarpClock clock,
+      Listener listener) {
+    for (History node = history; node != null; node = node.older) {
+      if (node.isBehind(clock) || node.isAtomicWith(access)) {
+        return false;
+      }
+      Access earlier = node.access;
+      int others = conflicts(access, lane, earlier, earlier.lanesAt(offset(cell)), clock);
+      if (others != 0) {
+        if (!harmless) {
+          listener.race(access, lane, earlier, Integer.numberOfTrailingZeros(others));
+        } else if (earlier.block != access.block) {
+          listener.blocksOverlap();
+        }
+        return harmless;
+      }
+    }
+    return false;
+  }
+
+  /** Those of {@code lanes} of {@code earlier} that race with {@code lane} of {@code access}. */
+  private int conflicts(Access access, int lane, Access earlier, int lanes, WarpClock clock) {
+    if (History.atomic(access.reach, earlier.reach, access.block == earlier.block)) {
+      return 0;
+    }
+    int unordered = clock.unordered(earlier, lanes, lane, access.mode != Access.Mode.READ);
+    if (unordered != 0 && earlier.reach != Reach.NONE) {
+      // The block that draws the last ticket may reset the counter with a plain store.
+      Signal signal = signals.get(earlier.offset(Integer.numberOfTrailingZeros(unordered)));
+      return signal != null && signal.observedSince(earlier, clock, lane) ? 0 : unordered;
+    }
+    return unordered;
+  }
+
+  private History extend(
+      @Nullable History earlier, Access access, int cell, boolean sameValue, WarpClock clock) {
+    // What a barrier has put behind a weak access is also behind whatever follows that access.
+    if (earlier == null
+        || (earlier.isBehind(clock) && access.reach.compareTo(earlier.reach) <= 0)) {
+      return access.alone();
+    }
+    if (earlier.isFull()) {
+      return earlier.thinned(offset(cell)).plus(access, sameValue);
+    }
+    History after = lastAfter;
+    if (earlier != lastBefore
+        || after == null
+        || after.access != access
+        || after.oneValue != (earlier.oneValue && sameValue)) {
+      after = earlier.plus(access, sameValue);
+      lastBefore = earlier;
+      lastAfter = after;
+    }
+    return after;
+  }
+
+  /** Makes cells no wider than an access, and returns how many the access covers. */
+  private int narrowTo(int accessBytes) {
+    int wanted = Integer.numberOfTrailingZeros(accessBytes);
+    if (wanted < shift) {
+      int finer = shift - wanted;
+      shift = wanted;
+      writes = split(writes, finer);
+      reads = reads == null ? null : split(reads, finer);
+    }
+    return accessBytes >> shift;
+  }
+
+  private @Nullable History[] split(@Nullable History[] coarse, int finer) {
+    @Nullable History[] fine = new History[cells()];
+    for (int cell = 0; cell < fine.length; cell++) {
+      fine[cell] = coarse[cell >> finer];
+    }
+    return fine;
+  }
+
+  private int cells() {
+    return Math.ceilDiv(bytes, 1 << shift);
+  }
+
+  private long offset(int cell) {
+    return start + ((long) cell << shift);
+  }
+}

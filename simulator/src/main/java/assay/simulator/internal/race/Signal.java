@@ -1,0 +1,44 @@
+package assay.simulator.internal.race;
+
+/** What the strong writes to one location announce to whoever reads it. */
+final class Signal {
+  private int number = -1;
+  private Clock toDevice = Clock.NONE;
+  private Knowledge toBlock = Knowledge.NONE;
+  private int block = -1;
+
+  /** An atomic passes on what it found; a store {@code replaces} it. */
+  void announce(WarpClock writer, int lane, Reach reach, boolean release, boolean replaces) {
+    if (replaces) {
+      toDevice = Clock.NONE;
+    }
+    if (replaces || block != writer.block.block) {
+      toBlock = Knowledge.NONE;
+      block = writer.block.block;
+    }
+    Knowledge known = release ? writer.release(1 << lane) : writer.releaseFenced(1 << lane);
+    Clock near = release ? known.seen.join(known.blockFenced) : known.blockFenced;
+    toBlock = toBlock.join(new Knowledge(near, known.blockFenced, known.deviceFenced));
+    if (reach == Reach.DEVICE) {
+      toDevice = toDevice.join(release ? near : known.deviceFenced);
+    }
+  }
+
+  /**
+   * Any strong read acquires. PTX also asks for a fence after a relaxed one, but CUDA's own
+   * fence-and-ticket example has none.
+   */
+  void observe(WarpClock reader, int lanes) {
+    Timeline timeline = reader.block.timeline;
+    if (number < 0) {
+      number = timeline.signals++;
+    }
+    var news = Knowledge.seeing(toDevice.join(Clock.of(Clock.signal(number), timeline.tick())));
+    reader.learn(lanes, block == reader.block.block ? news.join(toBlock) : news);
+  }
+
+  /** Whether the lane has read this location, or heard of a read, since a strong access to it. */
+  boolean observedSince(Access earlier, WarpClock clock, int lane) {
+    return number >= 0 && earlier.time < clock.seen(lane, Clock.signal(number), 0, 0);
+  }
+}

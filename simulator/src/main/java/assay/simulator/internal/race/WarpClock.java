@@ -1,0 +1,231 @@
+package assay.simulator.internal.race;
+
+import java.util.Arrays;
+
+/**
+ * What the threads of a warp are ordered after. Barriers and whole-warp synchronization are single
+ * times; vector clocks come into play only for flags, fences and parts of a warp.
+ */
+public final class WarpClock {
+  private static final int LANES = Integer.SIZE;
+
+  final BlockClock block;
+  final int warp;
+
+  /** The warp's accesses before this time are ordered before all its lanes. */
+  private long synced;
+
+  /** The same for an exchange such as a shuffle, which holds back only later writes. */
+  private long met;
+
+  private final long[] metAt = new long[LANES];
+  private final int[] metWith = new int[LANES];
+
+  private final Knowledge[] known = new Knowledge[LANES];
+
+  /** When each lane last fenced its own accesses, which {@link #known} leaves out. */
+  private final long[] blockFence = new long[LANES];
+
+  private final long[] deviceFence = new long[LANES];
+  private boolean informed = true;
+
+  public WarpClock(BlockClock block, int warp) {
+    this.block = block;
+    this.warp = warp;
+    forget();
+  }
+
+  /** Starts over for a new block. Old times are harmless, as the timeline only moves on. */
+  public void forget() {
+    if (informed) {
+      Arrays.fill(known, Knowledge.NONE);
+      Arrays.fill(blockFence, 0);
+      Arrays.fill(deviceFence, 0);
+      informed = false;
+    }
+  }
+
+  /** {@code bar.warp.sync} among {@code lanes}, which are all that are left if {@code whole}. */
+  public void synchronize(int lanes, boolean whole) {
+    if (whole) {
+      share(lanes);
+      synced = block.timeline.tick();
+    } else {
+      learn(lanes, release(lanes));
+    }
+  }
+
+  /**
+   * A shuffle or a vote among {@code lanes}. PTX promises no memory order for it, so a lane may
+   * still read stale data afterwards. But it carries news, as when a ticket is broadcast, and no
+   * write can overtake an access that came before it.
+   */
+  public void meet(int lanes, boolean whole) {
+    share(lanes);
+    long time = block.timeline.tick();
+    if (whole) {
+      met = time;
+      return;
+    }
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      int lane = Integer.numberOfTrailingZeros(rest);
+      metAt[lane] = time;
+      metWith[lane] = lanes;
+    }
+  }
+
+  /** Everything that {@code lanes} have done or are ordered after. */
+  public Knowledge release(int lanes) {
+    long time = block.timeline.tick();
+    long key = Clock.threads(block.block);
+    Clock own = lanes == -1 ? Clock.of(key, warp, time) : Clock.of(key, warp, lanes, time);
+    return gather(lanes).join(block.common).join(Knowledge.seeing(floors().join(own)));
+  }
+
+  /** What a fence has made safe for {@code lanes} to announce to their block. */
+  public Knowledge releaseFenced(int lanes) {
+    Knowledge all = gather(lanes).join(block.common);
+    return new Knowledge(all.blockFenced, all.blockFenced, all.deviceFenced);
+  }
+
+  /** The copies that {@code lanes} have tied to an mbarrier so far. */
+  public Knowledge releaseCopies(int lanes) {
+    long time = block.timeline.tick();
+    return Knowledge.seeing(Clock.of(Clock.copies(block.block), warp, lanes, time));
+  }
+
+  public void learn(int lanes, Knowledge news) {
+    if (news == Knowledge.NONE) {
+      return;
+    }
+    informed = true;
+    Knowledge before = Knowledge.NONE;
+    Knowledge after = news;
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      int lane = Integer.numberOfTrailingZeros(rest);
+      if (known[lane] != before) {
+        before = known[lane];
+        after = before.join(news);
+      }
+      known[lane] = after;
+    }
+  }
+
+  public void fence(int lanes, Reach reach) {
+    long time = block.timeline.tick();
+    Clock common = block.common.seen.join(floors());
+    for (int rest = lanes; rest != 0; ) {
+      Knowledge before = known[Integer.numberOfTrailingZeros(rest)];
+      Clock fenced = before.seen.join(common);
+      var after =
+          before.join(
+              new Knowledge(Clock.NONE, fenced, reach == Reach.DEVICE ? fenced : Clock.NONE));
+      for (int lane = 0; lane < LANES; lane++) {
+        if ((rest >>> lane & 1) != 0 && known[lane] == before) {
+          known[lane] = after;
+          blockFence[lane] = time;
+          deviceFence[lane] = reach == Reach.DEVICE ? time : deviceFence[lane];
+          rest &= ~(1 << lane);
+        }
+      }
+    }
+    informed = true;
+  }
+
+  /** Whether a relaxed write by this warp could announce anything. */
+  boolean mayHaveFenced() {
+    return informed || block.common != Knowledge.NONE;
+  }
+
+  /** Hands what the lanes know to the block. */
+  Knowledge surrender() {
+    Knowledge all = gather(-1);
+    forget();
+    return all;
+  }
+
+  /** Whether every lane of {@code earlier} is ordered before every lane of this warp. */
+  boolean follows(Access earlier) {
+    return earlier.block == block.block
+        && (earlier.time < block.barrier || (earlier.warp == warp && earlier.time < synced));
+  }
+
+  /** Those of {@code lanes} of {@code earlier} that are not ordered before {@code lane}. */
+  int unordered(Access earlier, int lanes, int lane, boolean writing) {
+    boolean sameBlock = earlier.block == block.block;
+    boolean sameWarp = sameBlock && earlier.warp == warp;
+    long floor = sameBlock ? block.barrier : 0;
+    if (sameWarp) {
+      floor = Math.max(floor, writing ? Math.max(synced, met) : synced);
+    }
+    int unordered = 0;
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      int other = Integer.numberOfTrailingZeros(rest);
+      long time = earlier.finished(other);
+      boolean ordered =
+          time < floor
+              || (sameWarp && other == lane && time != Access.NEVER)
+              || (sameWarp && writing && time < metAt[lane] && (metWith[lane] >>> other & 1) != 0)
+              || time < seen(lane, Clock.threads(earlier.block), earlier.warp, other)
+              || earlier.tied(other) < seen(lane, Clock.copies(earlier.block), earlier.warp, other);
+      unordered |= ordered ? 0 : 1 << other;
+    }
+    return unordered;
+  }
+
+  long seen(int lane, long key, int otherWarp, int otherLane) {
+    return mayHaveFenced()
+        ? Math.max(
+            known[lane].seen.time(key, otherWarp, otherLane),
+            block.common.seen.time(key, otherWarp, otherLane))
+        : 0;
+  }
+
+  private void share(int lanes) {
+    if (informed) {
+      Knowledge all = gather(lanes);
+      for (int rest = lanes; rest != 0; rest &= rest - 1) {
+        int lane = Integer.numberOfTrailingZeros(rest);
+        known[lane] = all;
+        blockFence[lane] = 0;
+        deviceFence[lane] = 0;
+      }
+    }
+  }
+
+  private Knowledge gather(int lanes) {
+    if (!informed) {
+      return Knowledge.NONE;
+    }
+    Knowledge all = Knowledge.NONE;
+    Knowledge previous = Knowledge.NONE;
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      Knowledge next = known[Integer.numberOfTrailingZeros(rest)];
+      all = next == previous ? all : all.join(next);
+      previous = next;
+    }
+    Clock toBlock = fences(lanes, blockFence);
+    return toBlock == Clock.NONE
+        ? all
+        : all.join(new Knowledge(Clock.NONE, toBlock, fences(lanes, deviceFence)));
+  }
+
+  private Clock fences(int lanes, long[] times) {
+    Clock all = Clock.NONE;
+    for (int rest = lanes; rest != 0; ) {
+      long time = times[Integer.numberOfTrailingZeros(rest)];
+      int same = 0;
+      for (int lane = 0; lane < LANES; lane++) {
+        same |= times[lane] == time ? rest & 1 << lane : 0;
+      }
+      all = time == 0 ? all : all.join(Clock.of(Clock.threads(block.block), warp, same, time));
+      rest &= ~same;
+    }
+    return all;
+  }
+
+  private Clock floors() {
+    long key = Clock.threads(block.block);
+    return Clock.of(key, block.barrier).join(Clock.of(key, warp, synced));
+  }
+}
