@@ -41,6 +41,8 @@ class CheckpointTest {
     tensors.put("layers.2.experts.down_proj", floats(FloatType.F32, 2, 3, 4));
     tensors.put("layers.2.experts.down_proj_bias", floats(FloatType.F32, 2, 3));
     tensors.put("pwconv1.weight", floats(FloatType.F32, 2, 3));
+    tensors.put("stem.weight", floats(FloatType.F32, 8, 3, 32));
+    tensors.put("stem.bias", floats(FloatType.F32, 8));
     tensors.put("patch.weight", floats(FloatType.F32, 2, 3, 4, 4));
     tensors.put("position_ids", bits(DType.I64, Shape.of(1, 8)));
     tensors.put("wide.weight", bits(DType.F64, Shape.of(2, 2)));

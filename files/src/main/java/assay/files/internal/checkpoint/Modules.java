@@ -94,9 +94,18 @@ final class Modules {
     if (tensor.name().endsWith(BLOCKS) && tensor.is(DType.U8)) {
       return true;
     }
+    // MLX puts a convolution's window in the middle, so only its bias tells it from experts.
+    StoredTensor bias = tensors.get(prefix + "bias");
+    Shape shape = tensor.shape();
+    if (bias != null
+        && shape.rank() == 3
+        && shape.size(0) != shape.size(1)
+        && bias.shape().equals(shape.dropLast(2))) {
+      return false;
+    }
     // Integers under other names are tables and masks, such as position_ids.
     boolean integers = tensor.isSupported() && !tensor.tensor().dtype().isFloat();
-    return (namedWeight || !integers) && Products.isMatrix(tensor.name(), tensor.shape());
+    return (namedWeight || !integers) && Products.isMatrix(tensor.name(), shape);
   }
 
   private Product product(StoredTensor weight, String module, String prefix) {
