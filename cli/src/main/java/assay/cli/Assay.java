@@ -41,7 +41,8 @@ final class Assay {
           InspectCommand.class,
           RunCommand.class,
           JudgeCommand.class,
-          GoldenCommand.class);
+          GoldenCommand.class,
+          SimCommand.class);
 
   private Assay() {}
 

@@ -37,7 +37,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Holds the oracle and the backends against answers that ONNX Runtime and MLX computed. */
 class ConformanceTest {
-  private static final List<String> BACKENDS = List.of("cpu");
+  private static final List<String> BACKENDS = List.of("cpu", "sim");
 
   /** The data's own tolerances, as shares of the sum of the terms' magnitudes. */
   private static final double ONNX_SLACK = 1e-6;

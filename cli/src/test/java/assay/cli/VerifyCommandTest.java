@@ -66,7 +66,7 @@ class VerifyCommandTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"cpu"})
+  @ValueSource(strings = {"cpu", "sim"})
   void theBuiltInSuitePasses(String backend) {
     JsonNode result =
         Outcome.of("verify", "--backend", backend, "--m", "1,2", "--json").expect(0).json();
@@ -118,7 +118,7 @@ class VerifyCommandTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"verify", "inspect", "run", "judge", "golden"})
+  @ValueSource(strings = {"verify", "inspect", "run", "judge", "golden", "sim"})
   void helpHasExamples(String command) {
     assertThat(Outcome.of(command, "--help").expect(0).out())
         .contains("Examples:", "  assay " + command);

@@ -1,0 +1,127 @@
+package assay.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import assay.files.Safetensors;
+import assay.files.TensorFile;
+import assay.reference.FloatType;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+class SimCommandTest {
+  /** Thread t computes y[t] += x[t], with no guard. */
+  private static final String PTX =
+      """
+      .version 8.0
+      .target sm_80
+      .address_size 64
+      .visible .entry add(.param .u64 x, .param .u64 y) {
+        .reg .b32 %t;
+        .reg .b64 %a, %b;
+        .reg .f32 %p, %q;
+        mov.u32 %t, %tid.x;
+        ld.param.u64 %a, [x];
+        ld.param.u64 %b, [y];
+        mad.wide.u32 %a, %t, 4, %a;
+        mad.wide.u32 %b, %t, 4, %b;
+        ld.global.f32 %p, [%a];
+        ld.global.f32 %q, [%b];
+        add.rn.f32 %q, %q, %p;
+        st.global.f32 [%b], %q;
+        ret;
+      }
+      """;
+
+  @TempDir Path folder;
+
+  private Outcome sim(String ptx, String block, String args, String... more) throws IOException {
+    Files.writeString(folder.resolve("add.ptx"), ptx);
+    Path kernel = folder.resolve("kernel.json");
+    Files.writeString(
+        kernel,
+        "{\"ptx\": \"add.ptx\", \"entry\": \"add\", \"grid\": [1], \"block\": [\"%s\"], \"args\": [%s]}"
+            .formatted(block, args));
+    Path in = folder.resolve("in.safetensors");
+    Tensor values = Tensor.ofFloats(FloatType.F32, Shape.of(3), 1, 2, 3);
+    Safetensors.write(in, Map.of("x", values, "y", values, "unused", values), Map.of());
+    return Outcome.of(
+        Stream.concat(Stream.of("sim", kernel, "--in", in, "--out", out()), Stream.of(more))
+            .toArray());
+  }
+
+  private Path out() {
+    return folder.resolve("out.safetensors");
+  }
+
+  @Test
+  void writesEveryBufferBackAndCounts() throws IOException {
+    JsonNode counters = sim(PTX, "K", "\"x\", \"y\"", "--json").expect(0).json().get("counters");
+    assertThat(TensorFile.read(out(), "y").toFloats()).containsExactly(2, 4, 6);
+    assertThat(TensorFile.read(out(), "unused").toFloats()).containsExactly(1, 2, 3);
+    assertThat(counters.get("sectors").asInt()).isEqualTo(3);
+    assertThat(counters.get("bytes_used").asInt()).isEqualTo(36);
+  }
+
+  @Test
+  void aFaultNamesItsKindPlaceThreadAndLine() throws IOException {
+    assertThat(sim(PTX, "K + 1", "\"x\", \"y\"").expect(1).out())
+        .contains("out-of-bounds", "thread (3, 0, 0)", "add.ptx:13");
+    JsonNode finding = sim(PTX, "K + 1", "\"x\", \"y\"", "--json").json().get("findings").get(0);
+    assertThat(finding.get("buffer").asString()).isEqualTo("x");
+    assertThat(finding.get("offset").asInt()).isEqualTo(12);
+    assertThat(sim(PTX, "K", "\"x\", \"y\"", "--unwritten", "y").expect(1).out())
+        .contains("undefined-value");
+    assertThat(sim(PTX, "2048", "\"x\", \"y\"").expect(1).out()).contains("invalid-launch");
+  }
+
+  @Test
+  void mistakesAndUnknownInstructionsAreNotFaults() throws IOException {
+    sim(PTX, "K", "\"x\"").expectRefusal(2, "kernel.json", "2 ");
+    sim(PTX, "K", "\"x\", \"z\"").expectRefusal(2, "in.safetensors", "'z'");
+    sim(PTX.replace("ret;", "wgmma.fence.sync.aligned;"), "K", "\"x\", \"y\"")
+        .expectRefusal(3, "add.ptx:17", "wgmma");
+  }
+
+  @Test
+  void reproducesTheH100() throws IOException {
+    String data = System.getProperty("assay.conformance", "");
+    assumeTrue(!data.isEmpty(), "skipped: set -Dassay.conformance to the conformance data");
+    try (Stream<Path> entries = Files.list(Path.of(data, "ptx"))) {
+      assertThat(entries.filter(Files::isDirectory)).isNotEmpty().allSatisfy(this::reproduces);
+    }
+  }
+
+  private void reproduces(Path kernel) {
+    Outcome.of(
+            "sim",
+            kernel.resolve("kernel.json"),
+            "--in",
+            kernel.resolve("input.safetensors"),
+            "--out",
+            out())
+        .expect(0);
+    try (Safetensors ours = Safetensors.open(out());
+        Safetensors before = Safetensors.open(kernel.resolve("input.safetensors"));
+        Safetensors changed = Safetensors.open(kernel.resolve("h100.safetensors"))) {
+      before
+          .tensors()
+          .forEach(
+              (name, unchanged) ->
+                  assertThat(
+                          ours.tensor(name)
+                              .data()
+                              .mismatch(changed.tensors().getOrDefault(name, unchanged).data()))
+                      .as("the first wrong byte of %s in %s", name, kernel)
+                      .isEqualTo(-1));
+    }
+  }
+}
