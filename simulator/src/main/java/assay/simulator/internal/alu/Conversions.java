@@ -30,8 +30,8 @@ final class Conversions {
       cvt [ftz] [sat] f32 f16
       cvt [ftz] [sat] f64 f32
       cvt [sat] f64 f16
-      cvt [ftz] f32 bf16
-      cvt f64 bf16
+      cvt [rn|rz|rm|rp] [ftz] f32 bf16
+      cvt [rn|rz|rm|rp] f64 bf16
       cvt [rn|rz|rm|rp] f16 bf16
       cvt [rn|rz|rm|rp] bf16 f16
       cvt rn|rz|rm|rp [ftz] [sat] f16 f32
@@ -138,12 +138,11 @@ final class Conversions {
   }
 
   private static Form betweenFloats(Opcode opcode, Type to, Type from) {
-    if (opcode.modifiers().size() == 2 && (to == from || (to == Type.F32 && from == Type.BF16))) {
-      // f32 and f64 results that need no arithmetic are moved, and so keep a NaN as it is.
+    boolean widensBf16 = to == Type.F32 && from == Type.BF16 && !opcode.has("ftz");
+    if (widensBf16 || (to == from && to.bits() > 16 && opcode.modifiers().size() == 2)) {
+      // These need no arithmetic, and so keep a NaN as it is.
       int shift = to.bits() - from.bits();
-      if (to.bits() > 16) {
-        return Form.of(Unit.CONVERSION, (a, _, _, _) -> a << shift & to.mask(), to, from);
-      }
+      return Form.of(Unit.CONVERSION, (a, _, _, _) -> a << shift & to.mask(), to, from);
     }
     if (opcode.has("rna")) {
       return Form.of(Unit.CONVERSION, tiesAway(opcode.has("satfinite")), to, from);

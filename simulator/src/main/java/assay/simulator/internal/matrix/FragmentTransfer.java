@@ -68,6 +68,11 @@ record FragmentTransfer(boolean isStore, String space, Fragment fragment, boolea
   }
 
   @Override
+  public int strideMultiple() {
+    return alignment() * Byte.SIZE / fragment.element().bits();
+  }
+
+  @Override
   public int defaultStride() {
     return byRows ? fragment.columns() : fragment.rows();
   }

@@ -50,6 +50,9 @@ public sealed interface MatrixForm {
     /** The stride of a wmma instruction that gives none, in elements; 0 if it takes no stride. */
     int defaultStride();
 
+    /** The number of elements of which a stride must be a multiple, to keep every row aligned. */
+    int strideMultiple();
+
     /**
      * Visits every piece of every register. The pieces of a load cover each register whole.
      *

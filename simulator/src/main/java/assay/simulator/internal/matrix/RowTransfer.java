@@ -37,6 +37,11 @@ record RowTransfer(boolean isStore, String space, int registers, boolean transpo
   }
 
   @Override
+  public int strideMultiple() {
+    return 1;
+  }
+
+  @Override
   public void forEachPiece(long[] addresses, long stride, Mover mover) {
     for (int matrix = 0; matrix < registers; matrix++) {
       for (int lane = 0; lane < Fragment.LANES; lane++) {

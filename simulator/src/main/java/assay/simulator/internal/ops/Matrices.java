@@ -219,8 +219,17 @@ final class Matrices {
           || !warp.memory.checkAligned(warp, request(1), used, form.alignment())) {
         return List.of();
       }
+      long elements = Type.S32.extend(registers[stride].get(0));
+      if (elements % form.strideMultiple() != 0) {
+        String message =
+            "a matrix's stride of "
+                + elements
+                + " elements is not a multiple of "
+                + form.strideMultiple();
+        throw warp.fail(Finding.Kind.MISALIGNED, message, "executed", site.instruction(), used);
+      }
       var rounds = new Rounds(fragment.length);
-      form.forEachPiece(warp.memory.addresses(), Type.S32.extend(registers[stride].get(0)), rounds);
+      form.forEachPiece(warp.memory.addresses(), elements, rounds);
       return rounds.all;
     }
 

@@ -24,7 +24,7 @@ final class Mbarriers extends Op {
       "mbarrier init|inval [shared|shared::cta] b64\n"
           + ("mbarrier arrive|arrive_drop [expect_tx|noComplete] [release|relaxed]" + WHERE)
           + ("mbarrier expect_tx|complete_tx [relaxed]" + WHERE)
-          + ("mbarrier test_wait|try_wait [parity] [acquire|relaxed]" + WHERE)
+          + "mbarrier test_wait|try_wait [parity] [acquire|relaxed] [cta|cluster] [shared|shared::cta] b64\n"
           + "mbarrier pending_count b64\n";
 
   private enum Action {

@@ -17,10 +17,13 @@ import assay.simulator.internal.race.Reach;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One statement being decoded: checks its operands and turns them into slots. */
 final class Operands {
+  private static final Set<String> GEOMETRY = Set.of("%tid", "%ntid", "%ctaid", "%nctaid");
+
   /** An address: the register in {@code slot} plus {@code offset}. */
   record Address(int slot, long offset) {}
 
@@ -174,6 +177,15 @@ final class Operands {
         elements.add(Operand.Name.of(element.name));
       }
       return elements;
+    }
+    if (operand instanceof Operand.Name special && GEOMETRY.contains(special.name())) {
+      // %tid and its kin are vectors whose fourth element is zero.
+      String name = special.name();
+      return List.of(
+          Operand.Name.of(name + ".x"),
+          Operand.Name.of(name + ".y"),
+          Operand.Name.of(name + ".z"),
+          new Operand.Int(0));
     }
     return operand instanceof Operand.Vector vector ? vector.elements() : List.of(operand);
   }

@@ -7,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,9 +19,26 @@ import java.util.Set;
 final class Polling {
   private static final Set<String> WITHOUT_RESULT = Set.of("st", "red", "bra", "brx", "call");
 
+  private final List<Statement> body;
   private final Map<Symbol, List<Statement>> users = new HashMap<>();
+  private final IdentityHashMap<Statement, List<Symbol>> guesses = new IdentityHashMap<>();
 
   Polling(List<Statement> body) {
+    this.body = body;
+    for (int i = 0; i < body.size(); i++) {
+      findGuess(i);
+    }
+  }
+
+  /** The statements that read each symbol. Most routines never need them. */
+  private Map<Symbol, List<Statement>> users() {
+    if (users.isEmpty()) {
+      findUsers();
+    }
+    return users;
+  }
+
+  private void findUsers() {
     for (Statement statement : body) {
       var sources = new ArrayList<>(statement.operands());
       if (hasResult(statement)) {
@@ -37,7 +55,7 @@ final class Polling {
 
   /** Whether anything reads the statement's result. */
   boolean isUsed(Statement statement) {
-    return results(statement).stream().anyMatch(users::containsKey);
+    return results(statement).stream().anyMatch(users()::containsKey);
   }
 
   /** Whether the loaded value may reach a comparison, a branch or an address. */
@@ -48,7 +66,7 @@ final class Polling {
     while (!pending.isEmpty()) {
       Symbol symbol = pending.pop();
       for (Statement user :
-          seen.add(symbol) ? users.getOrDefault(symbol, List.of()) : List.<Statement>of()) {
+          seen.add(symbol) ? users().getOrDefault(symbol, List.of()) : List.<Statement>of()) {
         String opcode = user.opcode();
         switch (user.mnemonic()) {
           case "setp", "set", "bra", "brx", "call", "ld" -> {
@@ -67,6 +85,49 @@ final class Polling {
       }
     }
     return false;
+  }
+
+  /**
+   * Whether the loaded value may become what an {@code atom.cas} expects. Such a guess is checked
+   * by the swap, so it may be read while other threads update the word, as CUDA's headers do.
+   */
+  boolean isGuess(Statement load) {
+    if (guesses.isEmpty()) {
+      return false;
+    }
+    var seen = new HashSet<Symbol>();
+    var pending = new ArrayDeque<>(results(load));
+    while (!pending.isEmpty()) {
+      Symbol symbol = pending.pop();
+      for (Statement user :
+          seen.add(symbol) ? users().getOrDefault(symbol, List.of()) : List.<Statement>of()) {
+        if (guesses.getOrDefault(user, List.of()).contains(symbol)) {
+          return true;
+        }
+        boolean copies = user.mnemonic().equals("mov") || user.mnemonic().equals("cvt");
+        pending.addAll(copies ? results(user) : List.of());
+      }
+    }
+    return false;
+  }
+
+  /** Notes the operand of a swap that holds its guess. Debug builds swap through a call. */
+  private void findGuess(int index) {
+    Statement statement = body.get(index);
+    List<Operand> operands = statement.operands();
+    if (statement.mnemonic().equals("atom") && statement.opcode().contains(".cas")) {
+      guesses.put(statement, symbols(statement, operands.stream().skip(2).limit(1).toList()));
+    } else if (statement.mnemonic().equals("call") && index >= 2 && callsSwap(operands)) {
+      // The arguments are the address, the guess and the new value.
+      Statement argument = body.get(index - 2);
+      guesses.put(argument, symbols(argument, argument.operands()));
+    }
+  }
+
+  private static boolean callsSwap(List<Operand> operands) {
+    return operands.stream()
+        .anyMatch(
+            operand -> operand instanceof Operand.Name name && name.name().contains("tomicCAS"));
   }
 
   private static boolean isFloat(String opcode) {

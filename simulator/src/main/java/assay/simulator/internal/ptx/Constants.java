@@ -48,6 +48,12 @@ final class Constants {
       long right = asInteger(expression(next, depth + 1));
       left = new Operand.Int(apply(operator, asInteger(left), right));
     }
+    if (precedence == 0 && lexer.accept("?")) {
+      Operand ifTrue = expression(0, depth + 1);
+      lexer.expect(":");
+      Operand ifFalse = expression(0, depth + 1);
+      return asInteger(left) != 0 ? ifTrue : ifFalse;
+    }
     return left;
   }
 
@@ -56,12 +62,16 @@ final class Constants {
       return 0;
     }
     return switch (lexer.text()) {
-      case "|" -> 1;
-      case "^" -> 2;
-      case "&" -> 3;
-      case "<<", ">>" -> 4;
-      case "+", "-" -> 5;
-      case "*", "/", "%" -> 6;
+      case "||" -> 1;
+      case "&&" -> 2;
+      case "|" -> 3;
+      case "^" -> 4;
+      case "&" -> 5;
+      case "==", "!=" -> 6;
+      case "<", ">", "<=", ">=" -> 7;
+      case "<<", ">>" -> 8;
+      case "+", "-" -> 9;
+      case "*", "/", "%" -> 10;
       default -> 0;
     };
   }
@@ -71,6 +81,14 @@ final class Constants {
       throw lexer.error("a constant is divided by zero");
     }
     return switch (operator) {
+      case "||" -> a != 0 || b != 0 ? 1 : 0;
+      case "&&" -> a != 0 && b != 0 ? 1 : 0;
+      case "==" -> a == b ? 1 : 0;
+      case "!=" -> a != b ? 1 : 0;
+      case "<" -> a < b ? 1 : 0;
+      case ">" -> a > b ? 1 : 0;
+      case "<=" -> a <= b ? 1 : 0;
+      case ">=" -> a >= b ? 1 : 0;
       case "|" -> a | b;
       case "^" -> a ^ b;
       case "&" -> a & b;

@@ -121,7 +121,8 @@ final class Lexer {
     if ("{}[]()<>,;:+-*/%&|^~!@=?".indexOf(first) < 0) {
       throw error(String.format("unexpected character U+%04X", (int) first));
     }
-    if ((first == '<' || first == '>') && peek(0) == first) {
+    if (("<>&|".indexOf(first) >= 0 && peek(0) == first)
+        || ("<>=!".indexOf(first) >= 0 && peek(0) == '=')) {
       position++;
     }
     return Kind.PUNCTUATION;
