@@ -17,5 +17,10 @@
       <groupId>assay</groupId>
       <artifactId>assay-reference</artifactId>
     </dependency>
+    <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-files</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -19,6 +19,9 @@ public final class Block {
   /** After a fault a loop may run wild, so it gets only this much time. */
   private static final int BUDGET_AFTER_FAULT = 1 << 22;
 
+  /** Threads that only wait are given up on after one part in this many of the step budget. */
+  static final int WAITING_SHARE = 16;
+
   final Worker worker;
   final Grid grid;
   final BlockClock clock;
@@ -38,6 +41,7 @@ public final class Block {
   private final Warp[] turns;
   private final Watchdog watchdog = new Watchdog();
   private long quietSince;
+  private long watched;
 
   Block(Worker worker) {
     this.worker = worker;
@@ -56,6 +60,7 @@ public final class Block {
     id = grid.blockId(turn);
     steps = 0;
     quietSince = 0;
+    watched = 0;
     watchdog.reset();
     liveWarps = turns.length;
     clock.reset(turn);
@@ -139,12 +144,29 @@ public final class Block {
     }
     if (eventful) {
       quietSince = steps;
+      watched = steps;
       watchdog.reset();
-    } else if (steps - quietSince > WATCH_INTERVAL) {
-      quietSince = steps;
-      if (watchdog.hasSeen(fingerprint())) {
-        throw Stalls.repeating(this);
+    } else if (steps - watched > WATCH_INTERVAL) {
+      watched = steps;
+      // A wait that counts its attempts or reads the clock never repeats a state.
+      boolean hopeless =
+          steps - quietSince > grid.options.stepBudget() / WAITING_SHARE && isOnlyWaiting();
+      if (hopeless || watchdog.hasSeen(fingerprint())) {
+        throw isOnlyWaiting()
+            ? Stalls.spinning(
+                this, Finding.Kind.DEADLOCK, "threads wait for something that never happens")
+            : Stalls.spinning(
+                this, Finding.Kind.ENDLESS_LOOP, "a loop repeats without changing anything");
       }
     }
+  }
+
+  private boolean isOnlyWaiting() {
+    for (Warp warp : warps) {
+      if (warp.paths.hasReady()) {
+        return false;
+      }
+    }
+    return true;
   }
 }

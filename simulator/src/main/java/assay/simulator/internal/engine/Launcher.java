@@ -28,6 +28,9 @@ public final class Launcher {
   /** Blocks that keep changing memory while they wait let others start after this many rounds. */
   private static final int ROUNDS_BEFORE_ADMITTING = 64;
 
+  /** What each waiting block adds to the patience with all of them. */
+  private static final long STEPS_PER_WAITER = 1 << 13;
+
   private final Worker worker;
   private final Grid grid;
   private final int threads;
@@ -135,7 +138,9 @@ public final class Launcher {
         watchdog.reset();
         quietSince = worker.steps;
       } else if (watchdog.hasSeen(fingerprint(residents))
-          || worker.steps - quietSince > grid.options.stepBudget()) {
+          || worker.steps - quietSince
+              > grid.options.stepBudget() / Block.WAITING_SHARE
+                  + residents.size() * STEPS_PER_WAITER) {
         String why =
             started < grid.blocks
                 ? "; an H100 holds only " + grid.residents() + " of these blocks at once"

@@ -33,10 +33,6 @@ final class Paths {
     return ready.isEmpty() && deferred.isEmpty();
   }
 
-  boolean isSpinning() {
-    return !deferred.isEmpty();
-  }
-
   void add(Frame frame, Segment segment, int lanes) {
     for (Path path : ready) {
       if (path.frame == frame && path.segment == segment) {

@@ -34,17 +34,7 @@ final class Stalls {
     return block.worker.reporter.fatal(Finding.Kind.DEADLOCK, block.barriers.describe(), places);
   }
 
-  /** The block has come back to an earlier state. */
-  static Stop repeating(Block block) {
-    boolean waits = false;
-    for (Warp warp : block.warps) {
-      waits |= warp.paths.isSpinning();
-    }
-    return waits
-        ? spinning(block, Finding.Kind.DEADLOCK, "threads wait for something that never happens")
-        : spinning(block, Finding.Kind.ENDLESS_LOOP, "a loop repeats without changing anything");
-  }
-
+  /** Lanes run on, but get nowhere. */
   static Stop spinning(Block block, Finding.Kind kind, String message) {
     var places = new ArrayList<Origin.Place>();
     int last = block.grid.program.info().instructions().size() - 1;

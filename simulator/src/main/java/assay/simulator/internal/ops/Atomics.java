@@ -64,8 +64,9 @@ final class Atomics extends Op {
     int count = at + 2 + (in.has("cas") || in.has("L2::cache_hint") ? 1 : 0);
     in.expectCount(count, count);
     boolean acquires = in.has("acquire") || in.has("acq_rel");
-    // A result that nothing reads cannot tell the thread anything.
-    boolean observes = at == 1 && (acquires || in.routine.polling().isUsed(in.statement));
+    // A sum of floats is no flag, and a result that nothing reads cannot tell the thread anything.
+    boolean observes =
+        at == 1 && (acquires || (!type.isFloat() && in.routine.polling().isUsed(in.statement)));
     Request request =
         Request.plain(
                 in.site.instruction(),

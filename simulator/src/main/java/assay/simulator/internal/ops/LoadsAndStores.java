@@ -2,6 +2,8 @@ package assay.simulator.internal.ops;
 
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Type;
+import assay.simulator.internal.engine.DirectLoad;
+import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.MemoryPort;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
@@ -13,6 +15,7 @@ import assay.simulator.internal.ptx.Operand;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.ptx.Symbol;
 import assay.simulator.internal.race.Access;
+import org.jspecify.annotations.Nullable;
 
 /** {@code ld} and {@code st} in every space, and the cache hints. */
 final class LoadsAndStores {
@@ -115,7 +118,11 @@ final class LoadsAndStores {
     } else if (in.space() != Space.PARAM && in.routine.polling().isGuess(in.statement)) {
       request = request.ordered(in.reach(), false, false);
     }
-    return new Load(in.site, request, in.address(1, in.space()), in.type(), targets);
+    boolean signed = false;
+    for (int target : targets) {
+      signed |= in.type().isSigned() && in.slots.bits(target) > in.type().bits();
+    }
+    return new Load(in.site, request, in.address(1, in.space()), signed, targets);
   }
 
   private static Op store(Operands in) {
@@ -155,18 +162,32 @@ final class LoadsAndStores {
     private final int bits;
     private final boolean signed;
     private final int[] targets;
+    private final @Nullable DirectLoad direct;
 
-    Load(Op.Site site, Request request, Operands.Address address, Type type, int[] targets) {
+    Load(Op.Site site, Request request, Operands.Address address, boolean signed, int[] targets) {
       super(site, address.slot(), Slot.ZERO, Slot.ZERO);
       this.request = request;
       this.offset = address.offset();
-      this.bits = type.bits();
-      this.signed = type.isSigned();
+      this.bits = request.elementBytes() * Byte.SIZE;
+      this.signed = signed;
       this.targets = targets;
+      boolean global = request.space() == Space.GLOBAL || request.space() == Space.GENERIC;
+      direct =
+          global && !signed && !request.observes()
+              ? new DirectLoad(request, offset, targets)
+              : null;
     }
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
+      if (direct == null
+          || lanes != Lanes.ALL
+          || !direct.attempt(warp, registers[first], registers)) {
+        load(warp, registers, lanes);
+      }
+    }
+
+    private void load(Warp warp, Register[] registers, int lanes) {
       MemoryPort memory = warp.memory;
       memory.aim(registers[first], offset, request.space());
       memory.load(warp, request, lanes);

@@ -73,7 +73,7 @@ final class Printf {
     if (flags.contains("-")) {
       text += padding;
     } else if (zeros) {
-      text = text.replaceFirst("^[-+ ]?(0x)?", "$0" + padding.replace(' ', '0'));
+      text = text.replaceFirst("^(?<sign>[-+ ]?(0x)?)", "${sign}" + padding.replace(' ', '0'));
     } else {
       text = padding + text;
     }

@@ -1,0 +1,89 @@
+package assay.simulator.internal.engine;
+
+import assay.simulator.internal.memory.Page;
+import assay.simulator.internal.memory.Region;
+
+/**
+ * The commonest access by far: evenly spaced lanes read one page of global memory that is defined
+ * throughout and that nothing writes during the launch. Its two ends prove every check.
+ */
+public final class DirectLoad {
+  private static final int SECTOR_SHIFT = 5;
+  private static final int SECTOR_BYTES = 1 << SECTOR_SHIFT;
+
+  private final int instruction;
+  private final int elementBytes;
+  private final int bytes;
+  private final long mask;
+  private final long offset;
+  private final int[] targets;
+
+  /** The request must be a weak read that needs no sign extension. */
+  public DirectLoad(Request request, long offset, int[] targets) {
+    this.instruction = request.instruction();
+    this.elementBytes = request.elementBytes();
+    this.bytes = request.bytes();
+    this.mask = Page.maskOf(elementBytes);
+    this.offset = offset;
+    this.targets = targets;
+  }
+
+  /** Loads all the warp's lanes, or does nothing and returns false. */
+  public boolean attempt(Warp warp, Register address, Register[] registers) {
+    long stride = address.stride;
+    Worker worker = warp.block.worker;
+    Region region = address.affine ? worker.global.nearest(address.base + offset) : null;
+    if (region == null) {
+      return false;
+    }
+    long first = address.base + offset - region.address;
+    long last = address.end() + offset - region.address;
+    if ((first | stride) < 0
+        || last > region.bytes - bytes
+        || ((first | stride) & (bytes - 1)) != 0
+        || (first ^ last) >>> region.pageShift != 0) {
+      return false;
+    }
+    Page page = region.page(first);
+    if (!worker.journal.claim(region, page, first, false)
+        || page.shadow != null
+        || page.undefined != null) {
+      return false;
+    }
+    int at = region.placeOf(first);
+    for (int i = 0; i < targets.length; i++, at += elementBytes) {
+      Register target = registers[targets[i]];
+      if (stride == 0) {
+        target.setAffine(warp, Lanes.ALL, page.get(at, mask), 0);
+      } else {
+        long[] values = target.open(warp, Lanes.ALL);
+        gather(page.words, at, (int) stride, values);
+        target.close(values, Lanes.ALL);
+      }
+    }
+    long spanned = (last >>> SECTOR_SHIFT) - (first >>> SECTOR_SHIFT) + 1;
+    worker.tally.add(instruction, Tally.SECTORS, stride > SECTOR_BYTES ? Lanes.COUNT : spanned);
+    worker.tally.add(instruction, Tally.BYTES_USED, stride == 0 ? bytes : bytes * Lanes.COUNT);
+    return true;
+  }
+
+  private void gather(long[] words, int start, int stride, long[] values) {
+    if (stride == Short.BYTES && elementBytes == Short.BYTES && start % Long.BYTES == 0) {
+      gatherHalves(words, start / Long.BYTES, values);
+      return;
+    }
+    for (int lane = 0, at = start; lane < Lanes.COUNT; lane++, at += stride) {
+      values[lane] = words[at >>> 3] >>> (at << 3) & mask;
+    }
+  }
+
+  private static void gatherHalves(long[] words, int start, long[] values) {
+    for (int i = 0; i < Lanes.COUNT / 4; i++) {
+      long word = words[start + i];
+      values[4 * i] = word & 0xffff;
+      values[4 * i + 1] = word >>> 16 & 0xffff;
+      values[4 * i + 2] = word >>> 32 & 0xffff;
+      values[4 * i + 3] = word >>> 48;
+    }
+  }
+}
