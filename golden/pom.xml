@@ -18,6 +18,21 @@
       <artifactId>assay-reference</artifactId>
     </dependency>
     <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-files</artifactId>
+    </dependency>
+    <!-- Only assay.golden.junit uses these two, and whoever uses that package has them. -->
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.ejml</groupId>
       <artifactId>ejml-ddense</artifactId>
       <scope>test</scope>

@@ -42,7 +42,8 @@ final class Assay {
           RunCommand.class,
           JudgeCommand.class,
           GoldenCommand.class,
-          SimCommand.class);
+          SimCommand.class,
+          FuzzCommand.class);
 
   private Assay() {}
 

@@ -59,12 +59,13 @@ class KernelFileTest {
     assertThat(kernel.buffers()).containsExactly("x", "weight", "y");
     assertThat(List.of(kernel.accepts(1, 64, 1), kernel.accepts(1, 65, 1)))
         .containsExactly(true, false);
-    assertThat(kernel.computes())
+    assertThat(kernel.claim().computes())
         .contains(
-            new KernelFile.Computes(
+            new Computes(
                 new NBitsFormat(4, 32, NBitsFormat.ZeroPoints.PACKED),
                 FloatType.F16,
                 true,
+                Computes.Batch.NONE,
                 Contract.strict("K / 32 + 5").withSums(FloatType.F16)));
   }
 
@@ -76,10 +77,14 @@ class KernelFileTest {
                 + "'computes': {'format': 'Dense_KN', 'DType': 'half', 'bias': 'TRUE', 'zeroPoints': null},");
     assertThat(kernel.launch(1, 2, 3, Map.of()))
         .isEqualTo(new Launch(Dim3.of(3), new Dim3(32, 4, 1), 0, List.of(Argument.int32(2))));
-    assertThat(kernel.computes())
+    assertThat(kernel.claim().computes())
         .contains(
-            new KernelFile.Computes(
-                new DenseFormat(FloatType.F16, Layout.KN), FloatType.F16, true, Contract.DEFAULT));
+            new Computes(
+                new DenseFormat(FloatType.F16, Layout.KN),
+                FloatType.F16,
+                true,
+                Computes.Batch.NONE,
+                Contract.DEFAULT));
   }
 
   @ParameterizedTest

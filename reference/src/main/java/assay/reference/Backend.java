@@ -1,5 +1,9 @@
 package assay.reference;
 
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
 /** An implementation of the products: Assay's own, or one under test. */
 public interface Backend extends AutoCloseable {
   String name();
@@ -15,6 +19,18 @@ public interface Backend extends AutoCloseable {
    * @throws CannotCheckException if this backend does not support the product
    */
   PreparedProduct prepare(Product product);
+
+  /** The kernels that its plans can name. The fuzzer fails if it cannot reach one of them. */
+  default Set<String> kernels() {
+    return Set.of();
+  }
+
+  /**
+   * Sets of {@link BackendOptions#settings} that force each choice of its tuner, for the fuzzer.
+   */
+  default List<Map<String, String>> forcingSettings() {
+    return List.of();
+  }
 
   @Override
   default void close() {}

@@ -3,6 +3,7 @@ package assay.reference;
 import assay.reference.internal.cpu.PanelProduct;
 import assay.reference.internal.cpu.ScalarProduct;
 import assay.reference.internal.twin.Simd;
+import java.util.Set;
 
 /**
  * Every product on the CPU, with fp32 sums and one final rounding. An output has the same bits at
@@ -40,6 +41,11 @@ public final class CpuBackend implements Backend {
   public String description() {
     String code = vectors || !Simd.available() ? Simd.description() : "scalar";
     return code + ", " + threads + (threads == 1 ? " thread" : " threads");
+  }
+
+  @Override
+  public Set<String> kernels() {
+    return vectors ? PanelProduct.kernels() : Set.of("scalar");
   }
 
   @Override

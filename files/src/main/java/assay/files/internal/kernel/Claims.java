@@ -1,6 +1,7 @@
 package assay.files.internal.kernel;
 
-import assay.files.KernelFile;
+import assay.files.Claim;
+import assay.files.Computes;
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Json;
 import assay.reference.BadInputException;
@@ -12,10 +13,14 @@ import assay.reference.format.Format;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.NBitsFormat;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 
-/** Reads kernel.json's {@code computes}. */
+/** Reads what a kernel.json, or a worker's first line, claims. */
 public final class Claims {
   private static final List<String> KEYS =
       List.of(
@@ -26,7 +31,9 @@ public final class Claims {
           "group_size",
           "block_size",
           "zero_points",
+          "g_idx",
           "bias",
+          "batch",
           "sums",
           "weights",
           "subnormals",
@@ -34,41 +41,124 @@ public final class Claims {
   private static final List<String> FORMATS =
       List.of("dense", "dense-kn", "nbits", "affine", "mxfp4", "mxfp8", "nvfp4");
 
+  private static final int MAX_CHOICES = 64;
+
   private Claims() {}
 
-  public static KernelFile.Computes read(Json computes) {
-    computes.allowOnly(KEYS);
-    FloatType type = computes.require("dtype").as(FloatType::parse);
-    Contract contract =
-        new Contract(
-            computes
-                .find("sums")
-                .map(word -> word.as(FloatType::parse))
-                .orElse(Contract.DEFAULT.sums()),
-            computes
-                .find("weights")
-                .map(word -> word.oneOf(Contract.WeightPrecision.values()))
-                .orElse(Contract.DEFAULT.weights()),
-            computes
-                .find("subnormals")
-                .map(word -> word.oneOf(Contract.Subnormals.values()))
-                .orElse(Contract.DEFAULT.subnormals()),
-            computes.find("depth").map(text -> text.as(Expression::parse)).orElse(null));
-    return new KernelFile.Computes(
-        format(computes, type),
-        type,
-        computes.find("bias").map(Json::toBoolean).orElse(false),
-        contract);
+  /** Reads the keys {@code computes}, {@code requires} and {@code limits} of an object. */
+  public static Claim read(Json holder) {
+    List<Computes> computes =
+        holder.find("computes").stream()
+            .flatMap(json -> choices(json).stream())
+            .flatMap(json -> combinations(json).stream())
+            .distinct()
+            .toList();
+    List<String> requires = holder.find("requires").map(Claims::condition).stream().toList();
+    Optional<Json> limits = holder.find("limits");
+    limits.ifPresent(json -> json.allowOnly(List.of("M", "K", "N")));
+    BiFunction<String, Integer, Integer> limit =
+        (axis, usual) -> limits.flatMap(json -> json.find(axis)).map(Json::toInt).orElse(usual);
+    return new Claim(
+        computes,
+        requires,
+        limit.apply("M", Claim.USUAL_MAX_M),
+        limit.apply("K", Claim.USUAL_MAX_K),
+        limit.apply("N", Claim.USUAL_MAX_N));
   }
 
-  private static Format format(Json computes, FloatType type) {
-    String id = computes.require("format").oneOf(FORMATS.toArray(String[]::new));
-    Optional<Integer> bits = computes.find("bits").map(Json::toInt);
-    Optional<Integer> group = computes.find("group", "group_size", "block_size").map(Json::toInt);
-    NBitsFormat.ZeroPoints zeros =
-        computes.find("zero_points").map(Claims::zeroPoints).orElse(NBitsFormat.ZeroPoints.NONE);
-    if (zeros != NBitsFormat.ZeroPoints.NONE && !id.equals("nbits")) {
-      throw computes.failure(id + " has no zero_points; only nbits does");
+  private static String condition(Json json) {
+    return json.text().strip().equalsIgnoreCase("true")
+        ? "1"
+        : json.as(text -> Formula.parse(text).allowOnly(Formula.OF_FORMAT).toString());
+  }
+
+  private static List<Json> choices(Json json) {
+    List<Json> choices = json.isArray() ? json.elements(MAX_CHOICES) : List.of(json);
+    if (choices.isEmpty()) {
+      throw json.failure("is an empty list");
+    }
+    return choices;
+  }
+
+  private static <T> List<T> choices(Optional<Json> json, Function<Json, T> reader, T absent) {
+    return json.map(given -> choices(given).stream().map(reader).distinct().toList())
+        .orElse(List.of(absent));
+  }
+
+  private static List<Computes> combinations(Json computes) {
+    computes.allowOnly(KEYS);
+    Contract contract = contract(computes);
+    List<Boolean> biases = choices(computes.find("bias"), Json::toBoolean, false);
+    List<Computes.Batch> batches =
+        choices(
+            computes.find("batch"),
+            word -> word.oneOf(Computes.Batch.values()),
+            Computes.Batch.NONE);
+    var all = new ArrayList<Computes>();
+    for (Json word : choices(computes.require("dtype"))) {
+      FloatType type = word.as(FloatType::parse);
+      for (Format format : formats(computes, type)) {
+        for (boolean bias : biases) {
+          for (Computes.Batch batch : batches) {
+            all.add(Failures.at(computes, () -> new Computes(format, type, bias, batch, contract)));
+          }
+        }
+      }
+    }
+    return all;
+  }
+
+  private static Contract contract(Json computes) {
+    return new Contract(
+        computes
+            .find("sums")
+            .map(word -> word.as(FloatType::parse))
+            .orElse(Contract.DEFAULT.sums()),
+        computes
+            .find("weights")
+            .map(word -> word.oneOf(Contract.WeightPrecision.values()))
+            .orElse(Contract.DEFAULT.weights()),
+        computes
+            .find("subnormals")
+            .map(word -> word.oneOf(Contract.Subnormals.values()))
+            .orElse(Contract.DEFAULT.subnormals()),
+        computes.find("depth").map(text -> text.as(Expression::parse)).orElse(null));
+  }
+
+  private static List<Format> formats(Json computes, FloatType type) {
+    Function<Json, Optional<Integer>> number = json -> Optional.of(json.toInt());
+    List<Optional<Integer>> widths = choices(computes.find("bits"), number, Optional.empty());
+    List<Optional<Integer>> groups =
+        choices(computes.find("group", "group_size", "block_size"), number, Optional.empty());
+    List<NBitsFormat.ZeroPoints> zeroPoints =
+        choices(computes.find("zero_points"), Claims::zeroPoints, NBitsFormat.ZeroPoints.NONE);
+    List<Boolean> indexings = choices(computes.find("g_idx"), Json::toBoolean, false);
+    var formats = new LinkedHashSet<Format>();
+    for (Json word : choices(computes.require("format"))) {
+      String id = word.oneOf(FORMATS.toArray(String[]::new));
+      for (Optional<Integer> bits : widths) {
+        for (Optional<Integer> group : groups) {
+          for (NBitsFormat.ZeroPoints zeros : zeroPoints) {
+            indexings.forEach(
+                indexed -> formats.add(format(computes, id, type, bits, group, zeros, indexed)));
+          }
+        }
+      }
+    }
+    return List.copyOf(formats);
+  }
+
+  private static Format format(
+      Json computes,
+      String id,
+      FloatType type,
+      Optional<Integer> bits,
+      Optional<Integer> group,
+      NBitsFormat.ZeroPoints zeros,
+      boolean indexed) {
+    if ((zeros != NBitsFormat.ZeroPoints.NONE || indexed) && !id.equals("nbits")) {
+      throw computes.failure(
+          id + " has no " + (indexed ? "g_idx" : "zero_points") + "; only nbits does");
     }
     return Failures.at(
         computes,
@@ -85,7 +175,8 @@ public final class Claims {
                   new NBitsFormat(
                       bits.orElse(4),
                       group.orElseThrow(() -> new BadInputException("nbits needs 'group'")),
-                      zeros);
+                      zeros,
+                      indexed);
               default -> {
                 MlxFormat.Mode mode = MlxFormat.Mode.parse(id);
                 yield new MlxFormat(

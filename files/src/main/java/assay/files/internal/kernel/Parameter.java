@@ -2,7 +2,6 @@ package assay.files.internal.kernel;
 
 import assay.files.internal.io.Text;
 import assay.reference.BadInputException;
-import assay.reference.Expression;
 import assay.reference.device.Argument;
 
 /** One of kernel.json's {@code args}. */
@@ -22,7 +21,7 @@ public sealed interface Parameter {
     String value = text.substring(colon + 1).strip();
     return type.literal(value)
         .<Parameter>map(Literal::new)
-        .orElseGet(() -> new Computed(type, Expression.parse(value)));
+        .orElseGet(() -> new Computed(type, Formula.parse(value)));
   }
 
   /** A pointer to the buffer of this name. */
@@ -31,6 +30,6 @@ public sealed interface Parameter {
   /** A value that no integer expression can give. */
   record Literal(Argument value) implements Parameter {}
 
-  /** An expression in M, K and N. */
-  record Computed(ScalarType type, Expression value) implements Parameter {}
+  /** An integer expression. */
+  record Computed(ScalarType type, Formula value) implements Parameter {}
 }

@@ -17,7 +17,10 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.LongConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The twin of {@link ScalarProduct}: cuts a call into tasks for the vector kernels. */
 public final class PanelProduct implements PreparedProduct {
@@ -65,9 +68,20 @@ public final class PanelProduct implements PreparedProduct {
     panels = Panels.pack(product.weights(), PanelLayout.of(runs), threadsFor(work * Byte.SIZE));
     layout = panels.layout;
     rowStride = layout.paddedK() + (layout.hasOffsets() ? layout.runs() : 0);
-    String lanes = layout.lanes().name().toLowerCase(Locale.ROOT);
-    single = new Plan("vector_gemv_" + lanes, "one row: unpack in registers", runs.contract());
-    tiled = new Plan("vector_gemm_" + lanes, "several rows: unpack once", runs.contract());
+    single =
+        new Plan(kernel("gemv", layout.lanes()), "one row: unpack in registers", runs.contract());
+    tiled = new Plan(kernel("gemm", layout.lanes()), "several rows: unpack once", runs.contract());
+  }
+
+  /** Every name that a plan can have. */
+  public static Set<String> kernels() {
+    return Arrays.stream(PanelLayout.Lanes.values())
+        .flatMap(lanes -> Stream.of(kernel("gemv", lanes), kernel("gemm", lanes)))
+        .collect(Collectors.toUnmodifiableSet());
+  }
+
+  private static String kernel(String kind, PanelLayout.Lanes lanes) {
+    return "vector_" + kind + "_" + lanes.name().toLowerCase(Locale.ROOT);
   }
 
   @Override

@@ -1,0 +1,52 @@
+package assay.files.internal.kernel;
+
+import assay.files.internal.io.Failures;
+import assay.files.internal.io.Folders;
+import assay.files.internal.io.Json;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** A PTX file, or a CUDA source that is compiled when it is first needed. */
+public final class Code {
+  private final Path owner;
+  private final Path path;
+  private final boolean isSource;
+  private final String arch;
+  private @Nullable String ptx;
+
+  private Code(Path owner, Json json, String arch) {
+    this.owner = owner;
+    this.arch = arch;
+    isSource = json.find("source").isPresent();
+    if (isSource == json.find("ptx").isPresent()) {
+      throw json.failure("give either 'ptx' or 'source'" + (isSource ? ", not both" : ""));
+    }
+    path =
+        json.require("ptx", "source")
+            .as(name -> owner.resolveSibling(Folders.path(name.strip().replace('\\', '/'))));
+  }
+
+  /** The code that an object of the file {@code owner} names. */
+  static Code read(Path owner, Json json, String arch) {
+    return new Code(owner, json, arch);
+  }
+
+  static boolean isNamedIn(Json json) {
+    return json.find("ptx").isPresent() || json.find("source").isPresent();
+  }
+
+  public Path path() {
+    return path;
+  }
+
+  public synchronized String ptx() {
+    if (ptx == null) {
+      if (!Files.isRegularFile(path)) {
+        throw Failures.bad(owner, (isSource ? "source" : "ptx") + ": there is no file " + path);
+      }
+      ptx = isSource ? Nvcc.compile(path, arch) : Failures.at(path, () -> PtxText.read(path));
+    }
+    return ptx;
+  }
+}

@@ -1,0 +1,48 @@
+package assay.golden.fuzz;
+
+import assay.files.Computes;
+import assay.golden.internal.generate.Sizes;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.Consumer;
+
+/**
+ * A fault, at the smallest case in which the fuzzer could show it.
+ *
+ * @param kind {@code wrong-result}, {@code unwritten-output}, {@code input-modified}, {@code
+ *     crash}, {@code hang}, or the label of one of the simulator's checks
+ * @param pairs B, the products in the call
+ * @param matrices E, the stacked weight matrices
+ * @param patterns what the fault was seen to depend on
+ * @param saver writes the case to a file, for {@link Fuzzer#replay}
+ */
+public record Failure(
+    String kind,
+    String message,
+    Computes computes,
+    int m,
+    int k,
+    int n,
+    int pairs,
+    int matrices,
+    List<String> patterns,
+    Consumer<Path> saver) {
+
+  public Failure {
+    patterns = List.copyOf(patterns);
+  }
+
+  public void save(Path file) {
+    saver.accept(file);
+  }
+
+  @Override
+  public String toString() {
+    var text = new StringJoiner("\n  ");
+    text.add(kind + " at " + new Sizes(m, k, n, pairs, matrices) + " (" + computes + ")");
+    message.lines().forEach(text::add);
+    patterns.forEach(pattern -> text.add("- " + pattern));
+    return text.toString();
+  }
+}

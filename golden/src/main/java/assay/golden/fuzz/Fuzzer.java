@@ -1,0 +1,87 @@
+package assay.golden.fuzz;
+
+import assay.files.Claim;
+import assay.golden.internal.fuzz.SavedCase;
+import assay.golden.internal.fuzz.Search;
+import assay.golden.internal.harness.BackendTarget;
+import assay.golden.internal.harness.KernelTarget;
+import assay.golden.internal.harness.Target;
+import assay.golden.internal.harness.WorkerTarget;
+import assay.reference.Backend;
+import assay.reference.BadInputException;
+import assay.reference.device.Device;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+
+/** Searches one implementation for a failing input. docs/fuzzing.md says how. */
+public final class Fuzzer implements AutoCloseable {
+  private final Target target;
+
+  private Fuzzer(Target target) {
+    this.target = target;
+  }
+
+  /**
+   * For the kernels of a kernel.json. On a {@link CheckingDevice} they get all its checks, and on
+   * any other device guard zones.
+   *
+   * @param devices opens a new device, which the fuzzer closes
+   * @throws assay.reference.BadInputException if the file has a mistake
+   */
+  public static Fuzzer ofKernel(Path kernelJson, Supplier<Device> devices) {
+    return new Fuzzer(new KernelTarget(kernelJson, devices));
+  }
+
+  /**
+   * Starts a worker process.
+   *
+   * @param timeout after which a call counts as a hang
+   */
+  public static Fuzzer ofWorker(String command, Duration timeout) {
+    return new Fuzzer(new WorkerTarget(command, timeout));
+  }
+
+  /**
+   * For a backend, which is held to the contract in each call's plan.
+   *
+   * @param backends opens a new backend with the given settings, which the fuzzer closes
+   */
+  public static Fuzzer ofBackend(Function<Map<String, String>, Backend> backends) {
+    return new Fuzzer(new BackendTarget(backends));
+  }
+
+  /** All that the implementation says it can do. */
+  public Claim claim() {
+    return target.claim();
+  }
+
+  public FuzzReport run(FuzzOptions options) {
+    return run(claim(), options, _ -> {});
+  }
+
+  /**
+   * Tests a part of {@link #claim}, or the same under another contract.
+   *
+   * @param progress is told the number of cases so far
+   */
+  public FuzzReport run(Claim claim, FuzzOptions options, LongConsumer progress) {
+    if (claim.computes().isEmpty()) {
+      throw new BadInputException(target.name() + ": nothing says what it computes");
+    }
+    return new Search(target, claim, options).run(progress);
+  }
+
+  /** Runs a case that {@link Failure#save} wrote. */
+  public FuzzReport replay(Claim claim, Path savedCase) {
+    return SavedCase.replay(savedCase, target, claim);
+  }
+
+  @Override
+  public void close() {
+    target.close();
+  }
+}

@@ -1,0 +1,165 @@
+package assay.golden.internal.fuzz;
+
+import assay.files.Computes;
+import assay.golden.fuzz.Failure;
+import assay.golden.internal.generate.Axis;
+import assay.golden.internal.generate.Dice;
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.generate.Values;
+import assay.golden.internal.generate.Values.Level;
+import assay.golden.internal.generate.Values.Special;
+import assay.golden.internal.harness.Fault;
+import assay.golden.internal.harness.Mismatch;
+import assay.golden.internal.harness.Setup;
+import assay.reference.device.RunOptions;
+import assay.reference.format.Format;
+import assay.reference.format.Layout;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.NBitsFormat;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+
+/** Varies a shrunk case one thing at a time, to say what its fault depends on. */
+final class Diagnosis {
+  private static final int CHANCES = 4;
+
+  private final Bench bench;
+  private final Attempt failure;
+  private final Recipe recipe;
+  private final List<String> patterns = new ArrayList<>();
+  private final Map<String, String> neededOptions = new LinkedHashMap<>();
+
+  Diagnosis(Bench bench, Attempt failure) {
+    this.bench = bench;
+    this.failure = failure;
+    recipe = failure.recipe();
+    Mismatch mismatch = failure.fault().mismatch();
+    if (mismatch != null && failure.fault().kind().equals(Fault.WRONG_RESULT)) {
+      patterns.addAll(new TermAnalysis(bench, mismatch).explain());
+    }
+    setup();
+    values();
+    options();
+    for (Axis axis : List.of(Axis.K, Axis.N, Axis.M)) {
+      ShapePattern.find(bench, recipe, axis, mismatch == null ? 1 : 3)
+          .ifPresent(rule -> patterns.add("only when " + rule));
+    }
+  }
+
+  Failure toFailure() {
+    return SavedCase.failure(failure.judged(), failure.fault(), patterns);
+  }
+
+  /**
+   * Whether this fault would show in {@code computes} too, so that testing it tells nothing new.
+   */
+  boolean covers(Computes computes) {
+    return computes.equals(recipe.computes())
+        || optionsOf(computes).entrySet().containsAll(neededOptions.entrySet());
+  }
+
+  private void noteIfCured(Recipe changed, int chances, String pattern) {
+    if (!changed.equals(recipe)
+        && bench.insist(changed, chances).filter(Attempt::passed).isPresent()) {
+      patterns.add(pattern);
+    }
+  }
+
+  private void setup() {
+    Setup setup = recipe.setup();
+    noteIfCured(recipe.with(setup.once()), 1, "only on a second call on the same buffers");
+    noteIfCured(
+        recipe.with(setup.aligned()), 1, "only when a buffer is less than 256-byte aligned");
+    noteIfCured(recipe.with(setup.unpadded()), 1, "only when a pitch is longer than its row");
+    noteIfCured(
+        recipe.with(setup.withOrder(RunOptions.Order.FORWARD)),
+        1,
+        "only when blocks and warps run in "
+            + setup.order().name().toLowerCase(Locale.ROOT)
+            + " order");
+  }
+
+  private void values() {
+    Values values = recipe.values();
+    noteIfCured(
+        recipe.with(values.with(Special.NONE)),
+        CHANCES,
+        "only with an Inf or a NaN among the operands");
+    String level =
+        switch (values.level()) {
+          case SMALL_WEIGHTS -> "weights or scales near the bottom of their range";
+          case LARGE_WEIGHTS -> "weights or scales near the top of their range";
+          case SMALL_ACTIVATIONS -> "activations near the bottom of their range";
+          case LARGE_ACTIVATIONS -> "activations near the top of their range";
+          case SMALL_OUTPUTS -> "outputs near the bottom of their range";
+          case LARGE_OUTPUTS -> "outputs near the top of their range";
+          case ORDINARY, ANYWHERE -> "numbers far from 1";
+        };
+    noteIfCured(
+        recipe.with(values.with(Level.ORDINARY)),
+        CHANCES,
+        "seen with " + level + ", and not with ordinary ones");
+  }
+
+  /** An option is needed if each claimed product that differs in it alone passes. */
+  private void options() {
+    Map<String, String> own = optionsOf(recipe.computes());
+    own.forEach(
+        (key, value) -> {
+          List<Computes> siblings =
+              bench.domain.computes().stream()
+                  .filter(other -> differOnlyIn(key, own, optionsOf(other)))
+                  .toList();
+          List<Attempt> attempts =
+              siblings.stream()
+                  .limit(6)
+                  .flatMap(other -> bench.insist(adapted(other), CHANCES).stream())
+                  .toList();
+          boolean somePass = attempts.stream().anyMatch(Attempt::passed);
+          if (attempts.stream().noneMatch(Attempt::failed) || (somePass && attempts.size() > 1)) {
+            neededOptions.put(key, value);
+          }
+          if (somePass && attempts.stream().noneMatch(Attempt::failed)) {
+            patterns.add("only with " + key + " " + value);
+          }
+        });
+  }
+
+  private Recipe adapted(Computes other) {
+    Sizes sizes = bench.domain.space(other).construct(recipe.sizes(), new Dice(0));
+    int pairs = other.batch() == Computes.Batch.NONE ? 1 : sizes.pairs();
+    boolean gathers =
+        other.batch() == Computes.Batch.GATHER || other.batch() == Computes.Batch.GATHER_BOTH;
+    return recipe.with(other).with(sizes.withBatch(pairs, gathers ? sizes.matrices() : pairs));
+  }
+
+  private static boolean differOnlyIn(
+      String key, Map<String, String> one, Map<String, String> other) {
+    return one.keySet().stream()
+        .allMatch(each -> each.equals(key) != Objects.equals(one.get(each), other.get(each)));
+  }
+
+  private static Map<String, String> optionsOf(Computes computes) {
+    Format format = computes.format();
+    var options = new LinkedHashMap<String, String>();
+    options.put(
+        "format",
+        format.id() + (format instanceof MlxFormat && format.layout() == Layout.KN ? " kn" : ""));
+    options.put("dtype", computes.type().toString());
+    if (format.isQuantized()) {
+      options.put("bits", Integer.toString(format.bits()));
+      options.put("group", Integer.toString(format.group()));
+    }
+    if (format instanceof NBitsFormat nbits) {
+      options.put("zero_points", nbits.zeroPoints().toString());
+      options.put("g_idx", Boolean.toString(nbits.indexed()));
+    }
+    options.put("bias", Boolean.toString(computes.bias()));
+    options.put("batch", computes.batch().toString());
+    return options;
+  }
+}

@@ -1,0 +1,220 @@
+package assay.golden.internal.fuzz;
+
+import assay.files.CaseFile;
+import assay.files.Claim;
+import assay.files.Computes;
+import assay.files.Entry;
+import assay.files.Model;
+import assay.files.OutputFile;
+import assay.files.internal.io.Failures;
+import assay.golden.Expected;
+import assay.golden.Verdict;
+import assay.golden.fuzz.Coverage;
+import assay.golden.fuzz.Failure;
+import assay.golden.fuzz.FuzzReport;
+import assay.golden.internal.generate.Operands;
+import assay.golden.internal.generate.ShapeSpace;
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.harness.Fault;
+import assay.golden.internal.harness.Mismatch;
+import assay.golden.internal.harness.Outcome;
+import assay.golden.internal.harness.Setup;
+import assay.golden.internal.harness.Target;
+import assay.golden.internal.harness.Trial;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.Contract;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Tensor;
+import assay.reference.device.RunOptions;
+import assay.reference.format.QdqFormat;
+import java.math.BigInteger;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A failing case as a case file, with the rest of its trial among the extras. */
+public final class SavedCase {
+  private static final String SETUP = "fuzz_setup";
+  private static final String EARLIER = "earlier_";
+
+  private SavedCase() {}
+
+  static Failure failure(Trial trial, Fault fault, List<String> patterns) {
+    return failure(trial, fault, patterns, file -> write(file, trial, fault));
+  }
+
+  private static Failure failure(
+      Trial trial, Fault fault, List<String> patterns, Consumer<Path> saver) {
+    Sizes sizes = trial.sizes();
+    return new Failure(
+        fault.kind(),
+        fault.message(),
+        trial.computes(),
+        sizes.m(),
+        sizes.k(),
+        sizes.n(),
+        sizes.pairs(),
+        sizes.matrices(),
+        patterns,
+        saver);
+  }
+
+  private static void write(Path file, Trial trial, Fault fault) {
+    Expected expected = trial.operands().expected().get(fault.call());
+    var tensors =
+        new LinkedHashMap<>(Map.of("expected", expected.values(), "bound", expected.bounds()));
+    Mismatch mismatch = fault.mismatch();
+    if (mismatch != null && !trial.setup().isSampled()) {
+      tensors.put("y", mismatch.y());
+    }
+    if (fault.call() > 0) {
+      trial
+          .tensors(0)
+          .forEach(
+              (name, tensor) -> {
+                if (name.equals("x") || name.endsWith("_indices")) {
+                  tensors.put(EARLIER + name, tensor);
+                }
+              });
+    }
+    Setup setup = trial.setup();
+    var metadata = new LinkedHashMap<>(trial.computes().contract().toFields());
+    metadata.put("fault", fault.kind());
+    metadata.put(
+        SETUP,
+        "%s %s %s %s %s %s %s"
+            .formatted(
+                trial.computes().batch().name(),
+                trial.sizes().n(),
+                setup.order(),
+                setup.seed(),
+                setup.misaligned(),
+                setup.padded(),
+                setup.blocks()));
+    CaseFile.write(file, trial.product(), trial.calls().get(fault.call()), tensors, metadata);
+  }
+
+  /** Runs a saved case again, under the contract that the claim has now. */
+  public static FuzzReport replay(Path file, Target target, Claim claim) {
+    try (Model model = Model.open(file);
+        Target.Session session = target.open()) {
+      Trial trial = Failures.at(file, () -> read(model, claim));
+      Outcome outcome = session.run(trial);
+      if (outcome.result() instanceof Outcome.Redraw(Contract promised)) {
+        outcome = session.run(trial.withContract(promised));
+      }
+      List<Failure> failures =
+          outcome.fault().stream()
+              .map(
+                  fault ->
+                      failure(
+                          trial,
+                          fault,
+                          List.of(),
+                          copy -> OutputFile.write(copy, out -> Files.copy(file, out))))
+              .toList();
+      Verdict verdict =
+          !failures.isEmpty()
+              ? Verdict.FAIL
+              : outcome.result() instanceof Outcome.Passed ? Verdict.PASS : Verdict.UNSUPPORTED;
+      String reason =
+          switch (outcome.result()) {
+            case Outcome.Passed _ -> "";
+            case Outcome.Failed failed -> failed.fault().kind();
+            case Outcome.Refused refused -> refused.reason();
+            case Outcome.Skipped _, Outcome.Redraw _ -> "the case is too large for this target";
+          };
+      return new FuzzReport(
+          target.name(),
+          verdict,
+          reason,
+          0,
+          1,
+          verdict == Verdict.PASS ? 1 : 0,
+          Map.of(),
+          failures,
+          Coverage.UNKNOWN);
+    }
+  }
+
+  private static Trial read(Model model, Claim claim) {
+    String saved = model.extraMetadata().getOrDefault(SETUP, "");
+    Matcher fields =
+        Pattern.compile(
+                "(NONE|PAIRED|GATHER|GATHER_BOTH) ([1-9]\\d{0,7}) (FORWARD|REVERSE|SHUFFLED) (-?\\d{1,19}) (true|false) (true|false) (\\d{1,3})")
+            .matcher(saved);
+    if (!fields.matches() || !(model.entries().getFirst() instanceof Entry.Matmul matmul)) {
+      throw new BadInputException("is not a case that 'assay fuzz' saved");
+    }
+    Product product = matmul.product();
+    Input input = matmul.examples().getFirst().input();
+    var calls = new ArrayList<>(List.of(input));
+    Map<String, Tensor> extras = model.extraTensors();
+    Tensor x = extras.get(EARLIER + "x");
+    if (x != null) {
+      Tensor rhs = extras.get(EARLIER + "rhs_indices");
+      calls.addFirst(
+          rhs == null
+              ? input.withX(x)
+              : Input.gather(product.weights(), x, extras.get(EARLIER + "lhs_indices"), rhs));
+    }
+    var setup =
+        new Setup(
+            RunOptions.Order.valueOf(fields.group(3)),
+            new BigInteger(fields.group(4)).longValue(),
+            Boolean.parseBoolean(fields.group(5)),
+            Boolean.parseBoolean(fields.group(6)),
+            x != null,
+            Integer.parseInt(fields.group(7)));
+    int n = setup.isSampled() ? Integer.parseInt(fields.group(2)) : product.n();
+    var sizes =
+        new Sizes(
+            input.rows(), product.k(), n, input.pairs(), (int) product.weights().batch().count());
+    var stored =
+        new Computes(
+            product.weights().format(),
+            product.type(),
+            product.bias() != null,
+            Computes.Batch.valueOf(fields.group(1)),
+            Contract.DEFAULT);
+    Computes computes = claimed(stored, sizes, claim);
+    Operands operands = Operands.of(product, calls, Trial.contractAt(computes.contract(), sizes));
+    if (!operands.inRange()) {
+      throw new CannotCheckException(
+          "on these values a kernel with " + computes.contract() + " may overflow");
+    }
+    return new Trial(computes, sizes, operands, setup);
+  }
+
+  private static Computes claimed(Computes stored, Sizes sizes, Claim claim) {
+    return claim.computes().stream()
+        .filter(each -> isAlike(each.withContract(stored.contract()), stored))
+        .filter(
+            each ->
+                ShapeSpace.of(claim, each.format())
+                    .filter(space -> space.accepts(sizes))
+                    .isPresent())
+        .findFirst()
+        .orElseThrow(
+            () -> new CannotCheckException("the target does not claim " + stored + " at " + sizes));
+  }
+
+  /** A QDQ group that is longer than K reads back as K. */
+  private static boolean isAlike(Computes claimed, Computes stored) {
+    return (claimed.format() instanceof QdqFormat qdq && stored.format() instanceof QdqFormat read)
+        ? qdq.codes() == read.codes()
+            && qdq.layout() == read.layout()
+            && new Computes(
+                    read, claimed.type(), claimed.bias(), claimed.batch(), claimed.contract())
+                .equals(stored)
+        : claimed.equals(stored);
+  }
+}

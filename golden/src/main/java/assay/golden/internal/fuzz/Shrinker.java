@@ -1,0 +1,152 @@
+package assay.golden.internal.fuzz;
+
+import assay.files.Computes;
+import assay.golden.internal.generate.Axis;
+import assay.golden.internal.generate.Dice;
+import assay.golden.internal.generate.ShapeSpace;
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.generate.Values;
+import assay.golden.internal.generate.Values.Level;
+import assay.golden.internal.generate.Values.Special;
+import assay.golden.internal.harness.Fault;
+import assay.golden.internal.harness.Setup;
+import assay.reference.device.RunOptions;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+
+/** Makes a failing case as small and as plain as it can be while it still fails. */
+final class Shrinker {
+  private static final int FIRST_SIZES = 4;
+  private static final int MAX_ROUNDS = 4;
+
+  private final Bench bench;
+  private final Set<Recipe> tried = new HashSet<>();
+  private Attempt best;
+
+  Shrinker(Bench bench, Attempt failure) {
+    this.bench = bench;
+    best = failure;
+  }
+
+  Attempt shrink() {
+    ShapeSpace space = bench.domain.space(best.recipe().computes());
+    for (Axis axis : Axis.values()) {
+      resize(axis, space.size(axis, 0));
+    }
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+      Attempt before = best;
+      simplify();
+      shrinkBatch();
+      for (Axis axis : List.of(Axis.M, Axis.N, Axis.K)) {
+        shrink(space, axis);
+      }
+      shrinkTogether(space);
+      if (best.recipe().equals(before.recipe())) {
+        break;
+      }
+    }
+    return best;
+  }
+
+  private boolean adopt(Recipe candidate, int chances) {
+    if (candidate.equals(best.recipe()) || !tried.add(candidate)) {
+      return false;
+    }
+    Optional<Attempt> failure = bench.insist(candidate, chances).filter(Attempt::failed);
+    best = failure.orElse(best);
+    return failure.isPresent();
+  }
+
+  private int chances() {
+    return best.fault().kind().equals(Fault.WRONG_RESULT) ? 4 : 1;
+  }
+
+  private void simplify() {
+    List<UnaryOperator<Setup>> setups =
+        List.of(
+            Setup::once,
+            Setup::aligned,
+            Setup::unpadded,
+            setup -> setup.withOrder(RunOptions.Order.FORWARD));
+    if (!adopt(best.recipe().with(Setup.PLAIN.withBlocks(best.recipe().setup().blocks())), 1)) {
+      setups.forEach(plainer -> adopt(best.recipe().with(plainer.apply(best.recipe().setup())), 1));
+    }
+    Values plain = Values.plain(0);
+    List<UnaryOperator<Values>> plainer =
+        List.of(
+            values -> Values.plain(values.seed()),
+            values -> values.with(Special.NONE),
+            values -> values.with(Level.ORDINARY),
+            values -> values.with(plain.weights()),
+            values -> values.with(plain.activations()));
+    plainer.forEach(change -> adopt(best.recipe().with(change.apply(best.recipe().values())), 2));
+  }
+
+  private void shrinkBatch() {
+    boolean paired = best.recipe().computes().batch() == Computes.Batch.PAIRED;
+    for (int pairs = 1; pairs < sizes().pairs(); pairs++) {
+      adopt(
+          best.recipe().with(sizes().withBatch(pairs, paired ? pairs : sizes().matrices())),
+          chances());
+    }
+    for (int matrices = 1; matrices < sizes().matrices() && !paired; matrices++) {
+      adopt(best.recipe().with(sizes().withBatch(sizes().pairs(), matrices)), chances());
+    }
+  }
+
+  private Sizes sizes() {
+    return best.recipe().sizes();
+  }
+
+  private boolean resize(Axis axis, int size) {
+    return size < sizes().get(axis)
+        && adopt(best.recipe().with(sizes().with(axis, size)), chances());
+  }
+
+  /** A fault may need a threshold passed, a remainder kept, or both. */
+  private void shrink(ShapeSpace space, Axis axis) {
+    int size = sizes().get(axis);
+    var candidates = new TreeSet<Integer>();
+    for (int i = 0; i < FIRST_SIZES; i++) {
+      candidates.add(space.size(axis, i));
+    }
+    for (int tile = 2; tile < size; tile *= 2) {
+      for (int near : new int[] {tile, tile + 1, size % tile, tile + size % tile}) {
+        candidates.add(space.step(axis, near, 0));
+      }
+    }
+    for (int candidate : candidates) {
+      if (resize(axis, candidate)) {
+        break;
+      }
+    }
+    for (int steps = Integer.highestOneBit(space.index(axis, sizes().get(axis))); steps > 0; ) {
+      if (!resize(axis, space.step(axis, sizes().get(axis), -steps))) {
+        steps /= 2;
+      }
+    }
+    for (int index = 0;
+        index < space.index(axis, sizes().get(axis)) && sizes().get(axis) <= space.size(axis, 40);
+        index++) {
+      resize(axis, space.size(axis, index));
+    }
+  }
+
+  /** Where a condition ties the axes together, none can move alone. */
+  private void shrinkTogether(ShapeSpace space) {
+    for (Axis axis : Axis.values()) {
+      Sizes halved = sizes().with(axis, space.step(axis, sizes().get(axis) / 2, 0));
+      while (!space.accepts(halved)) {
+        Sizes next = space.construct(halved, new Dice(0));
+        if (next.terms() >= sizes().terms() || !adopt(best.recipe().with(next), chances())) {
+          break;
+        }
+        halved = sizes().with(axis, space.step(axis, sizes().get(axis) / 2, 0));
+      }
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package assay.golden.internal.generate;
+
+import assay.golden.internal.generate.Values.ActivationStyle;
+import assay.reference.FloatType;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import java.util.function.DoubleSupplier;
+
+/** The rows of one x, below 2 in magnitude until {@link #toTensor} scales them. */
+final class Activations {
+  private static final int MAX_FEW = 5;
+
+  private final ActivationStyle style;
+  private final FloatType type;
+  private final int k;
+  private final int sumBits;
+
+  /** The most that a row's integers can add up to while every sum stays exact. */
+  private final int budget;
+
+  private final double[][] rows;
+
+  /** The size of a row's sum against weights of size 1. */
+  private double gain = Double.MIN_NORMAL;
+
+  Activations(
+      ActivationStyle style,
+      FloatType type,
+      int sumBits,
+      double units,
+      int count,
+      int k,
+      long seed) {
+    this.style = style;
+    this.type = type;
+    this.k = k;
+    this.sumBits = sumBits;
+    budget = (int) Math.max(2, (1 << sumBits) / units);
+    rows = new double[count][k];
+    for (int row = 0; row < count; row++) {
+      Dice dice = Dice.of(seed, row);
+      // Now and then a row is all zeros, which some kernels treat apart.
+      if (row == 0 || !dice.percent(3)) {
+        gain = Math.max(gain, fill(rows[row], dice));
+      }
+    }
+  }
+
+  int gainExponent() {
+    return Math.getExponent(gain);
+  }
+
+  /** The largest sum of a row's magnitudes. */
+  double absoluteSum() {
+    double most = 1;
+    for (double[] row : rows) {
+      double sum = 0;
+      for (double value : row) {
+        sum += Math.abs(value);
+      }
+      most = Math.max(most, sum);
+    }
+    return most;
+  }
+
+  Tensor toTensor(Shape shape, int exponent) {
+    Tensor x = Tensor.zeros(type.dtype(), shape);
+    double factor = Math.scalb(1.0, exponent);
+    for (int row = 0; row < rows.length; row++) {
+      for (int i = 0; i < k; i++) {
+        if (Double.doubleToRawLongBits(rows[row][i]) != 0) {
+          x.setBits((long) row * k + i, Numbers.encode(type, rows[row][i] * factor));
+        }
+      }
+    }
+    return x;
+  }
+
+  /** Returns the row's gain. */
+  private double fill(double[] x, Dice dice) {
+    int precision = type.precision();
+    return switch (style) {
+      case SIGNS -> Math.sqrt(spread(x, budget, dice, dice::sign));
+      case ONES -> spread(x, budget, dice, () -> 1) / 2.0;
+      case INTEGERS -> integers(x, dice);
+      case ONE_HOT -> spread(x, 1, dice, () -> dice.sign() * dice.significand(precision));
+      case FEW ->
+          spread(
+              x, dice.between(2, MAX_FEW), dice, () -> dice.sign() * dice.significand(precision));
+      case CANCELLING -> cancelling(x, dice);
+      case GAUSSIAN -> Math.sqrt(spread(x, terms(dice), dice, () -> 2 * dice.bell())) / 2;
+      case ONE_SIGNED -> {
+        int sign = dice.sign();
+        yield spread(x, terms(dice), dice, () -> sign * dice.significand(precision));
+      }
+      case OUTLIERS -> {
+        double small = Math.scalb(1.0, -dice.between(5, 14));
+        spread(x, k, dice, () -> small * dice.bell());
+        yield spread(x, dice.between(1, 3), dice, () -> dice.sign() * dice.significand(precision));
+      }
+      case WILD -> {
+        int range = Numbers.range(type, dice);
+        int drop = dice.percent(50) ? 0 : dice.between(0, range);
+        spread(
+            x, dice.logUniform(k), dice, () -> Math.scalb(Numbers.wild(type, range, dice), -drop));
+        yield 1;
+      }
+    };
+  }
+
+  /** A bound grows with the square of the terms, so a part of a long row shows more than all. */
+  private int terms(Dice dice) {
+    return dice.percent(50) ? k : dice.logUniform(1 << (sumBits / 3));
+  }
+
+  private double integers(double[] x, Dice dice) {
+    int count = Math.min(k, Math.max(1, dice.percent(60) ? budget / 4 : dice.logUniform(budget)));
+    int top = Integer.highestOneBit(Math.clamp(budget / count, 2, 1 << type.precision()));
+    DoubleSupplier values = () -> dice.sign() * dice.between(1, top - 1) * 2.0 / top;
+    return Math.sqrt(spread(x, count, dice, values));
+  }
+
+  /** The small values are either just wide enough to add exactly, or just too small to count. */
+  private double cancelling(double[] x, Dice dice) {
+    int pairs = Math.min(k / 2, dice.percent(50) ? 1 : dice.logUniform(Math.max(1, budget >> 12)));
+    int exactGap = Math.getExponent(Math.max(2, budget / (4.0 * Math.max(pairs, 1))));
+    boolean absorbed = dice.percent(25);
+    double small =
+        Math.scalb(1.0, absorbed ? -sumBits - 1 : -Math.min(exactGap, dice.between(9, 22)));
+    int count = absorbed ? k : dice.logUniform(Math.min(k, 1 << Math.min(exactGap, 12)));
+    int smalls = spread(x, count, dice, () -> small);
+    int stride = dice.percent(50) ? 1 << dice.below(11) : k - pairs;
+    boolean halves = pairs > 1 || dice.percent(50);
+    int first = halves ? 0 : dice.place(k);
+    for (int i = 0; i < pairs; i++) {
+      int partner = halves ? k - 1 - i : (first + Math.max(1, stride % k)) % k;
+      x[first + i] = 1;
+      x[partner] = -1;
+    }
+    return small * smalls;
+  }
+
+  /** Sets up to {@code wanted} places: a window, a stride or a scatter. Returns about how many. */
+  private int spread(double[] x, int wanted, Dice dice, DoubleSupplier values) {
+    int count = Math.min(wanted, k);
+    if (count < k && (count == 1 || dice.percent(35))) {
+      for (int i = 0; i < count; i++) {
+        x[dice.place(k)] = values.getAsDouble();
+      }
+      return count;
+    }
+    int room = count == 1 ? 1 : (k - 1) / (count - 1);
+    int stride = count == k || dice.percent(50) ? 1 : Integer.highestOneBit(dice.logUniform(room));
+    int starts = k - (count - 1) * stride;
+    int first = starts == 1 ? 0 : dice.place(starts);
+    for (int i = 0; i < count; i++) {
+      x[first + i * stride] = values.getAsDouble();
+    }
+    return count;
+  }
+}

@@ -1,0 +1,72 @@
+package assay.golden.internal.generate;
+
+import assay.files.Computes;
+import assay.golden.internal.generate.Values.Level;
+import assay.reference.Contract;
+import assay.reference.FloatType;
+
+/**
+ * The powers of two by which a case's weights and activations are scaled, and its outputs' size.
+ */
+record Magnitudes(int weights, int activations, int outputs) {
+
+  /** Aims at the level's end of the range, while outputs stay visible and no sum can overflow. */
+  static Magnitudes choose(
+      Computes computes, Level level, WeightMaker maker, Activations x, Dice dice) {
+    FloatType type = computes.type();
+    Contract contract = computes.contract();
+    boolean quantized = computes.format().isQuantized();
+    int element = Math.getExponent(maker.largestElement());
+    int sumsTop = Numbers.topExponent(contract.sums());
+    int top = Numbers.topExponent(type);
+    int least = Numbers.leastExponent(type);
+    boolean rounded = contract.weights() == Contract.WeightPrecision.ROUNDED;
+    int weightTop =
+        Math.min(maker.topExponent(), Math.min(sumsTop, rounded ? top : sumsTop) - element);
+    double groupSum = Math.min(x.absoluteSum(), 2.0 * computes.format().group());
+    int xTop = Math.min(top, quantized ? sumsTop - element - Math.getExponent(groupSum) : top);
+    int gain = x.gainExponent() + Math.max(0, element - 2);
+    int subnormals = type.precision() + 2;
+
+    int output =
+        switch (level) {
+          case ORDINARY -> dice.between(-2, 10);
+          case SMALL_OUTPUTS -> least + dice.between(0, subnormals);
+          case LARGE_OUTPUTS -> top - dice.between(-1, 2);
+          default ->
+              dice.percent(50) ? dice.between(-4, 12) : dice.between(least + subnormals, top - 2);
+        };
+    int product = output - gain;
+    int weights =
+        switch (level) {
+          case ORDINARY -> dice.between(-5, 3) - element;
+          case SMALL_WEIGHTS -> maker.leastExponent() + dice.between(0, subnormals);
+          case LARGE_WEIGHTS -> weightTop - dice.oneOf(0, 0, 1, 2);
+          case SMALL_ACTIVATIONS -> product - least - dice.between(0, subnormals);
+          case LARGE_ACTIVATIONS -> product - xTop + dice.oneOf(0, 0, 1, 2);
+          case SMALL_OUTPUTS, LARGE_OUTPUTS -> (product - element) / 2 + dice.between(-4, 4);
+          case ANYWHERE -> dice.between(maker.leastExponent(), weightTop);
+        };
+    weights =
+        Math.clamp(weights, maker.leastExponent(), Math.max(weightTop, maker.leastExponent()));
+    int activations =
+        switch (level) {
+          case SMALL_ACTIVATIONS -> least + dice.between(0, subnormals);
+          case LARGE_ACTIVATIONS -> xTop - dice.oneOf(0, 0, 1, 2);
+          default -> Math.clamp(product - weights, least + 2, Math.max(xTop, least + 2));
+        };
+    int excess =
+        Math.max(0, weights + activations + element + Math.getExponent(x.absoluteSum()) - sumsTop);
+    return level == Level.LARGE_ACTIVATIONS
+        ? new Magnitudes(weights - excess, activations, weights + activations + gain - excess)
+        : new Magnitudes(weights, activations - excess, weights + activations + gain - excess);
+  }
+
+  /** The next try after one that left the range: weights and activations give way in turn. */
+  Magnitudes lowered(int attempt) {
+    int octaves = 1 << (attempt / 2);
+    return attempt % 2 == 0
+        ? new Magnitudes(weights - octaves, activations, outputs - octaves)
+        : new Magnitudes(weights, activations - octaves, outputs - octaves);
+  }
+}

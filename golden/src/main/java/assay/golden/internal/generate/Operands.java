@@ -1,0 +1,146 @@
+package assay.golden.internal.generate;
+
+import assay.files.CaseFile;
+import assay.files.Computes;
+import assay.golden.Expected;
+import assay.golden.Oracle;
+import assay.golden.internal.generate.Values.Special;
+import assay.reference.CannotCheckException;
+import assay.reference.Contract;
+import assay.reference.DType;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.Weights;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** A product, the inputs of its calls, and what each call must give. */
+public record Operands(Product product, List<Input> calls, List<Expected> expected) {
+  private static final int ATTEMPTS = 18;
+
+  public static Operands of(Product product, List<Input> calls, Contract contract) {
+    return new Operands(product, calls, Oracle.of(product, contract).withThreads(1).expect(calls));
+  }
+
+  /** Operands on which no kernel that keeps the contract can overflow. */
+  public static Operands generate(Computes computes, Sizes sizes, Values values, int callCount) {
+    boolean stacked = computes.batch() != Computes.Batch.NONE;
+    Shape stack = stacked ? Shape.of(sizes.matrices()) : Shape.SCALAR;
+    var maker = new WeightMaker(computes, values, stack, sizes.n(), sizes.k());
+    Dice dice = Dice.of(values.seed(), -4);
+    int inputs = sizes.pairs();
+    if (computes.batch() == Computes.Batch.GATHER_BOTH) {
+      inputs = 1 + (int) (dice.fraction() * (inputs + 1));
+    }
+    Shape shape = (stacked ? Shape.of(inputs) : Shape.SCALAR).append(sizes.m(), sizes.k());
+    var rows = new ArrayList<Activations>();
+    for (int call = 0; call < callCount; call++) {
+      rows.addFirst(
+          new Activations(
+              values.activations(),
+              computes.type(),
+              computes.contract().sums().precision(),
+              maker.units(),
+              inputs * sizes.m(),
+              sizes.k(),
+              values.seed() + call));
+    }
+    Magnitudes level = Magnitudes.choose(computes, values.level(), maker, rows.getLast(), dice);
+    for (int attempt = 0; attempt < ATTEMPTS; level = level.lowered(attempt++)) {
+      Product product = product(computes, values, maker.make(level.weights()), level.outputs());
+      var calls = new ArrayList<Input>();
+      for (Activations x : rows) {
+        Tensor tensor = x.toTensor(shape, level.activations());
+        calls.add(
+            input(
+                computes.batch(),
+                product,
+                tensor,
+                sizes,
+                Dice.of(values.seed(), -5 - calls.size())));
+      }
+      spoil(values.special(), product, calls.getFirst(), Dice.of(values.seed(), -7));
+      Operands operands = of(product, List.copyOf(calls), computes.contract());
+      if (operands.inRange()) {
+        return operands;
+      }
+    }
+    throw new CannotCheckException("no values keep " + computes + " in range at " + sizes);
+  }
+
+  public boolean inRange() {
+    return expected.stream().allMatch(Expected::inRange);
+  }
+
+  private static Product product(Computes computes, Values values, Weights weights, int outputs) {
+    FloatType type = computes.type();
+    Dice dice = Dice.of(values.seed(), -8);
+    List<Float> factors = values.scaled() ? List.of(0.5f, -2f, 1.3f, 1f) : List.of(1f);
+    Product product = Product.of(weights, type).withAlpha(dice.pick(factors));
+    if (!computes.bias()) {
+      return product;
+    }
+    Tensor bias = Tensor.zeros(type.dtype(), Shape.of(weights.n()));
+    int exponent = outputs + dice.oneOf(0, 0, -1, -1, -3, -6, 2);
+    for (int i = 0; i < weights.n(); i++) {
+      double value = values.weights().isExact() ? dice.between(-31, 31) / 16.0 : 2 * dice.bell();
+      bias.setBits(i, Numbers.encode(type, Math.scalb(value, exponent)));
+    }
+    return product.withBias(bias, dice.pick(factors));
+  }
+
+  private static Input input(
+      Computes.Batch batch, Product product, Tensor x, Sizes sizes, Dice dice) {
+    Weights weights = product.weights();
+    return switch (batch) {
+      case NONE, PAIRED -> Input.of(weights, x);
+      case GATHER -> Input.gather(weights, x, null, indices(sizes.pairs(), sizes.matrices(), dice));
+      case GATHER_BOTH ->
+          Input.gather(
+              weights,
+              x,
+              indices(sizes.pairs(), (int) x.shape().size(0), dice),
+              indices(sizes.pairs(), sizes.matrices(), dice));
+    };
+  }
+
+  /** The last product takes the last matrix often, since that is where offsets are largest. */
+  private static Tensor indices(int count, int bound, Dice dice) {
+    long[] indices = new long[count];
+    Arrays.setAll(indices, i -> i == count - 1 && dice.percent(50) ? bound - 1 : dice.below(bound));
+    if (dice.percent(20)) {
+      Arrays.sort(indices);
+    }
+    return Tensor.ofIntegers(DType.U32, Shape.of(count), indices);
+  }
+
+  /** Puts an Inf or a NaN into an operand, or into x if that operand cannot hold one. */
+  private static void spoil(Special special, Product product, Input input, Dice dice) {
+    if (special == Special.NONE) {
+      return;
+    }
+    var candidates = new ArrayList<Tensor>();
+    boolean exponents = product.weights().format().id().startsWith("mxfp");
+    CaseFile.buffers(product)
+        .forEach(
+            (name, tensor) -> {
+              Special holder = name.equals("bias") ? Special.BIAS : Special.WEIGHTS;
+              if (holder == special
+                  && (tensor.dtype().isFloat() || (exponents && name.equals("scales")))) {
+                candidates.add(tensor);
+              }
+            });
+    Tensor tensor = candidates.isEmpty() ? input.x() : dice.pick(candidates);
+    int length = (int) tensor.shape().size(-1);
+    int rows = (int) (tensor.count() / length);
+    for (int count = dice.oneOf(1, 1, 2); count > 0; count--) {
+      long place = (long) dice.place(rows) * length + (dice.percent(25) ? 0 : dice.place(length));
+      tensor.setBits(
+          place, tensor.dtype().isFloat() ? Numbers.nonFinite(tensor.floatType(), dice) : 0xff);
+    }
+  }
+}

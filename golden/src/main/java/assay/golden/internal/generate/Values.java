@@ -1,0 +1,125 @@
+package assay.golden.internal.generate;
+
+import java.util.List;
+
+/**
+ * How a case's numbers are drawn. In each enum the plainest choice comes first.
+ *
+ * @param scaled whether alpha and beta differ from 1
+ */
+public record Values(
+    WeightStyle weights,
+    ActivationStyle activations,
+    Level level,
+    Special special,
+    boolean scaled,
+    long seed) {
+
+  /** What the weights look like. The first five keep sums exact. */
+  public enum WeightStyle {
+    /** Any codes and zero points with power-of-two scales, or small integers. */
+    EXACT,
+    /** One weight for each output, so that activations which cancel give a sum that does. */
+    CONSTANT,
+    POSITIVE,
+    /** Mostly zeros, so that full rows of x have few terms. */
+    SPARSE,
+    /** Runs of the extreme codes and zero points, with scales that repeat or are zero. */
+    RUNS,
+    /** Every bit of the significands is used. */
+    ORDINARY,
+    /** Any finite numbers, of very different sizes. */
+    WILD;
+
+    boolean isExact() {
+      return compareTo(ORDINARY) < 0;
+    }
+  }
+
+  /** What the rows of x look like. */
+  public enum ActivationStyle {
+    /** As many terms of ±1 as an exact sum can have. */
+    SIGNS,
+    ONES,
+    /** Integers as wide as an exact sum allows, which a narrower sum would round. */
+    INTEGERS,
+    ONE_HOT,
+    FEW,
+    /** Large values that cancel exactly, among small ones. */
+    CANCELLING,
+    GAUSSIAN,
+    ONE_SIGNED,
+    OUTLIERS,
+    WILD
+  }
+
+  /** Where in the overflow-free range the numbers lie. */
+  public enum Level {
+    ORDINARY,
+    SMALL_WEIGHTS,
+    LARGE_WEIGHTS,
+    SMALL_ACTIVATIONS,
+    LARGE_ACTIVATIONS,
+    SMALL_OUTPUTS,
+    LARGE_OUTPUTS,
+    ANYWHERE
+  }
+
+  /** Which operand holds an Inf or a NaN. */
+  public enum Special {
+    NONE,
+    ACTIVATIONS,
+    WEIGHTS,
+    BIAS
+  }
+
+  /** The probe that shows most faults of indexing. */
+  public static Values plain(long seed) {
+    return new Values(
+        WeightStyle.EXACT, ActivationStyle.SIGNS, Level.ORDINARY, Special.NONE, false, seed);
+  }
+
+  /** Any combination, with the telling ones more often. */
+  public static Values draw(Dice dice, boolean mayScale) {
+    WeightStyle weights = dice.pick(List.of(WeightStyle.values()));
+    ActivationStyle activations = dice.pick(List.of(ActivationStyle.values()));
+    switch (dice.below(10)) {
+      case 0, 1, 2 -> {
+        weights = WeightStyle.EXACT;
+        activations = dice.percent(50) ? ActivationStyle.SIGNS : ActivationStyle.INTEGERS;
+      }
+      case 3 -> activations = dice.percent(50) ? ActivationStyle.ONE_HOT : ActivationStyle.FEW;
+      default -> {}
+    }
+    if (activations == ActivationStyle.CANCELLING && dice.percent(85)) {
+      weights = WeightStyle.CONSTANT;
+    }
+    return new Values(
+        weights,
+        activations,
+        dice.percent(45) ? Level.ORDINARY : dice.pick(List.of(Level.values())),
+        dice.percent(84) ? Special.NONE : dice.pick(List.of(Special.values())),
+        mayScale && dice.percent(15),
+        dice.bits());
+  }
+
+  public Values with(WeightStyle style) {
+    return new Values(style, activations, level, special, scaled, seed);
+  }
+
+  public Values with(ActivationStyle style) {
+    return new Values(weights, style, level, special, scaled, seed);
+  }
+
+  public Values with(Level other) {
+    return new Values(weights, activations, other, special, scaled, seed);
+  }
+
+  public Values with(Special other) {
+    return new Values(weights, activations, level, other, scaled, seed);
+  }
+
+  public Values withSeed(long other) {
+    return new Values(weights, activations, level, special, scaled, other);
+  }
+}

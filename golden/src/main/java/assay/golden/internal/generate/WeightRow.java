@@ -1,0 +1,116 @@
+package assay.golden.internal.generate;
+
+import assay.golden.internal.generate.Values.WeightStyle;
+import assay.reference.FloatType;
+
+/**
+ * Draws the parts of one stored row. Each part has a stream of its own, so a shorter row is the
+ * start of a longer one, and a shrunk case keeps its numbers.
+ */
+final class WeightRow {
+  private final WeightStyle style;
+  private final int spread;
+  private final int keepOneIn;
+  private final Dice codes;
+  private final Dice scales;
+  private final Dice zeros;
+  private final int constant;
+  private final int range;
+  private final int drop;
+  private int runCode;
+  private int runLeft;
+  private double lastScale = Double.NaN;
+
+  /**
+   * @param spread the octaves over which exact scales vary
+   * @param keepOneIn how rare the weights of a sparse row are
+   */
+  WeightRow(WeightStyle style, FloatType type, int spread, int keepOneIn, long seed, long row) {
+    this.style = style;
+    this.spread = spread;
+    this.keepOneIn = keepOneIn;
+    Dice dice = Dice.of(seed, row);
+    codes = new Dice(dice.bits());
+    scales = new Dice(dice.bits());
+    zeros = new Dice(dice.bits());
+    constant = (int) dice.bits();
+    range = Numbers.range(type, dice);
+    drop = dice.percent(50) ? 0 : dice.between(0, range);
+  }
+
+  /** The next unsigned code. */
+  int code(int bits) {
+    int top = (1 << bits) - 1;
+    return switch (style) {
+      case CONSTANT -> constant & top;
+      case POSITIVE -> top - codes.below(1 + top / 4);
+      case RUNS -> {
+        if (runLeft-- == 0) {
+          runLeft = codes.oneOf(0, 0, 2, 7, 15, 31, 70, 300);
+          runCode = extreme(top, codes);
+        }
+        yield runCode;
+      }
+      case EXACT, SPARSE, ORDINARY, WILD -> (int) codes.bits() & top;
+    };
+  }
+
+  /** The next group's zero point, as a code. */
+  int zeroPoint(int bits) {
+    int top = (1 << bits) - 1;
+    return switch (style) {
+      case CONSTANT -> (constant + 1 + (constant >>> 16) % top) & top;
+      case POSITIVE -> zeros.below(1 + top / 4);
+      case RUNS -> extreme(top, zeros);
+      case EXACT, SPARSE, ORDINARY, WILD -> (int) zeros.bits() & top;
+    };
+  }
+
+  /** The next zero point of a format that takes any number, up to 2^bits in magnitude. */
+  double realZeroPoint(int bits) {
+    return switch (style) {
+      case ORDINARY -> (zeros.fraction() * 1.25 - 0.25) * (1 << bits);
+      case WILD -> Numbers.wild(FloatType.F32, Math.min(range, 24), zeros) * (1 << (bits - 1));
+      case EXACT -> zeroPoint(bits) * (zeros.percent(10) ? -1 : 1) / (1.0 + (constant & 1));
+      case CONSTANT, POSITIVE, SPARSE, RUNS -> zeroPoint(bits);
+    };
+  }
+
+  /** The next scale, below 2 in magnitude. */
+  double scale(FloatType type) {
+    double power = Math.scalb(1.0, -scales.between(0, spread));
+    boolean first = Double.isNaN(lastScale);
+    lastScale =
+        switch (style) {
+          case EXACT -> scales.sign() * power;
+          case CONSTANT -> first ? scales.sign() * power : lastScale;
+          case POSITIVE -> power;
+          case SPARSE -> scales.below(keepOneIn) == 0 ? scales.sign() * power : 0;
+          case RUNS ->
+              !first && scales.percent(40) ? lastScale : scales.oneOf(1, 1, 1, -1, -1, 0) * power;
+          case ORDINARY -> scales.sign() * power * scales.significand(type.precision());
+          case WILD -> Math.scalb(Numbers.wild(type, range, scales), -drop);
+        };
+    return lastScale;
+  }
+
+  /**
+   * The next dense weight, below 2 in magnitude; an exact one is an integer of {@code bits} bits.
+   */
+  double dense(FloatType type, int bits) {
+    if (!style.isExact()) {
+      return style == WeightStyle.WILD ? scale(type) : 2 * codes.bell();
+    }
+    if (style == WeightStyle.SPARSE && codes.below(keepOneIn) != 0) {
+      return 0;
+    }
+    int code = code(bits + 1);
+    int size = style == WeightStyle.RUNS ? code >> 1 : Math.max(1, code >> 1);
+    boolean negative = (code & 1) == 1 && style != WeightStyle.POSITIVE;
+    return (negative ? -2.0 : 2.0) * size / (1 << bits);
+  }
+
+  private static int extreme(int top, Dice dice) {
+    return dice.oneOf(0, 0, top, top, 1, top - 1, top / 2, top / 2 + 1, (int) dice.bits() & top);
+  }
+}

@@ -1,0 +1,40 @@
+package assay.golden.internal.harness;
+
+import assay.reference.KernelFaultException;
+import assay.reference.device.Finding;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What went wrong in a case.
+ *
+ * @param call which of the case's calls it was, from 0
+ * @param mismatch the outputs, if the fault is in them
+ * @param fatal whether the target cannot be used again, as a GPU after an illegal access
+ */
+public record Fault(
+    String kind, String message, int call, @Nullable Mismatch mismatch, boolean fatal) {
+  public static final String WRONG_RESULT = "wrong-result";
+  public static final String UNWRITTEN_OUTPUT = "unwritten-output";
+  public static final String INPUT_MODIFIED = "input-modified";
+  public static final String CRASH = "crash";
+  public static final String HANG = "hang";
+
+  public static Fault of(String kind, String message, int call) {
+    return new Fault(kind, message, call, null, false);
+  }
+
+  static Fault of(Finding finding, int call) {
+    return of(finding.kind().label(), finding.toString().replaceFirst("^[a-z-]+: ", ""), call);
+  }
+
+  /** A device's report begins with its kind, if the device knows it. */
+  static Fault of(KernelFaultException failure, int call) {
+    String message = String.valueOf(failure.getMessage());
+    for (Finding.Kind kind : Finding.Kind.values()) {
+      if (message.startsWith(kind.label() + ": ")) {
+        return of(kind.label(), message.substring(kind.label().length() + 2), call);
+      }
+    }
+    return new Fault(CRASH, message, call, null, true);
+  }
+}

@@ -1,0 +1,241 @@
+package assay.golden.internal.harness;
+
+import assay.files.internal.kernel.Code;
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.harness.KernelTarget.Stage;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.KernelFaultException;
+import assay.reference.Tensor;
+import assay.reference.device.CheckingDevice;
+import assay.reference.device.Counters;
+import assay.reference.device.Device;
+import assay.reference.device.Finding;
+import assay.reference.device.Kernel;
+import assay.reference.device.Launch;
+import assay.reference.device.PtxModule;
+import assay.reference.device.RunOptions;
+import assay.reference.device.RunReport;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Runs cases of a kernel.json on one device. */
+final class KernelSession implements Target.Session {
+  private static final long GPU_TIMEOUT_SECONDS = 30;
+
+  /** What a warp's way into and out of a kernel costs, and a launch's. */
+  private static final int WARP_WORK = 20;
+
+  private static final int LAUNCH_WORK = 500;
+  private static final int MAX_FINDINGS = 4;
+  private static final Set<Finding.Kind> RACES =
+      Set.of(Finding.Kind.SHARED_RACE, Finding.Kind.GLOBAL_RACE, Finding.Kind.ASYNC_COPY);
+
+  private final KernelTarget target;
+  private final Device device;
+  private final Map<Code, PtxModule> modules = new HashMap<>();
+  private BitSet paths = new BitSet();
+  private long work;
+  private boolean lost;
+
+  KernelSession(KernelTarget target, Device device) {
+    this.target = target;
+    this.device = device;
+  }
+
+  @Override
+  public Outcome run(Trial trial) {
+    paths = new BitSet();
+    work = 0;
+    Outcome.Result result;
+    try {
+      result =
+          trial.setup().isSampled() ? new SampledRun(target, this, trial).run() : runInFull(trial);
+    } catch (CannotCheckException e) {
+      result = new Outcome.Refused(String.valueOf(e.getMessage()));
+    }
+    return new Outcome(result, work, paths);
+  }
+
+  /** Fresh buffers and module variables; empty if the device has no room for them. */
+  Optional<Memory> allocate(Trial trial) {
+    if (target.stateful) {
+      modules.values().forEach(PtxModule::close);
+      modules.clear();
+    }
+    try {
+      return Optional.of(new Memory(device, target.file, trial));
+    } catch (CannotCheckException _) {
+      return Optional.empty();
+    }
+  }
+
+  private Outcome.Result runInFull(Trial trial) {
+    Memory memory = allocate(trial).orElse(null);
+    if (memory == null) {
+      return new Outcome.Skipped();
+    }
+    try {
+      boolean fits =
+          memory.regions().stream()
+              .allMatch(r -> r.fitsHost() || target.file.rule(r.operand.name()).bytes() != null);
+      Outcome.Result result = fits ? new Outcome.Passed(false) : new Outcome.Skipped();
+      for (int call = 0; call < trial.calls().size() && result instanceof Outcome.Passed; call++) {
+        result = call(trial, call, memory);
+      }
+      return result;
+    } finally {
+      if (!lost) {
+        memory.close();
+      }
+    }
+  }
+
+  private Outcome.Result call(Trial trial, int call, Memory memory) {
+    trial
+        .tensors(call)
+        .forEach(
+            (name, tensor) -> {
+              if (call == 0 || name.equals("x") || name.endsWith("_indices")) {
+                memory.region(name).upload(tensor);
+              }
+            });
+    memory.prepare(call == 0);
+    for (Stage stage : target.active(memory.variables())) {
+      if (call > 0 && stage.step().once()) {
+        continue;
+      }
+      Launch launch = memory.launch(stage.step());
+      Optional<Outcome.Result> end =
+          device instanceof CheckingDevice
+              ? simulate(trial, call, stage, launch)
+              : launchOnGpu(call, stage, launch);
+      if (end.isPresent()) {
+        return end.get();
+      }
+      if (stage.step().once()) {
+        memory.regions().forEach(Region::accept);
+      }
+    }
+    Optional<Fault> stray =
+        memory.regions().stream().flatMap(region -> region.strayWrite(call).stream()).findFirst();
+    return Outcome.of(stray.or(() -> judge(trial, call, memory.region("y"))));
+  }
+
+  private Optional<Fault> judge(Trial trial, int call, Region output) {
+    Tensor y = output.download(trial.calls().get(call).outputShape());
+    if (!(device instanceof CheckingDevice)) {
+      return Mismatch.judge(trial, call, y);
+    }
+    var unwritten = new BitSet();
+    for (int row = 0; row < output.operand.rows(); row++) {
+      int first = row * trial.sizes().n();
+      output.unwritten(row).stream().forEach(column -> unwritten.set(first + column));
+    }
+    return Mismatch.judge(trial, call, y, unwritten);
+  }
+
+  /** Returns a result if the launch ends the case. */
+  private Optional<Outcome.Result> simulate(Trial trial, int call, Stage stage, Launch launch) {
+    Sizes sizes = trial.sizes();
+    // One thread that computes a generously padded product alone would still be done by then.
+    double plausible =
+        4e6 + 400 * sizes.terms() + 2.0 * (sizes.m() + 64) * (sizes.n() + 128) * (sizes.k() + 256);
+    long budget = (long) Math.min(plausible, (double) RunOptions.DEFAULT.stepBudget());
+    RunReport report =
+        launch(stage, launch, options(trial).withStepBudget(budget).withMaxFindings(MAX_FINDINGS));
+    // An undefined value is often only the symptom of a race that is reported after it.
+    return report.findings().stream()
+        .filter(finding -> RACES.contains(finding.kind()))
+        .findFirst()
+        .filter(_ -> report.findings().getFirst().kind() == Finding.Kind.UNDEFINED_VALUE)
+        .or(() -> report.findings().stream().findFirst())
+        .map(
+            finding ->
+                finding.kind() == Finding.Kind.ENDLESS_LOOP && budget < (long) plausible
+                    ? new Outcome.Skipped()
+                    : new Outcome.Failed(Fault.of(finding, call)));
+  }
+
+  static RunOptions options(Trial trial) {
+    return RunOptions.DEFAULT.withOrder(trial.setup().order(), trial.setup().seed()).withThreads(1);
+  }
+
+  /** Runs a launch on the checking device, and notes its work and its paths. */
+  RunReport launch(Stage stage, Launch launch, RunOptions options) {
+    RunReport report = ((CheckingDevice) device).run(kernel(stage), launch, options);
+    work += LAUNCH_WORK + WARP_WORK * report.blocks() * Math.ceilDiv(launch.block().count(), 32);
+    int path = stage.firstPath();
+    for (Counters counters : report.counters()) {
+      work += counters.executions() + counters.sectors();
+      for (long count :
+          new long[] {counters.lanes(), counters.skippedLanes(), counters.divergences()}) {
+        if (count > 0) {
+          paths.set(path);
+        }
+        path++;
+      }
+    }
+    return report;
+  }
+
+  private Kernel kernel(Stage stage) {
+    return modules
+        .computeIfAbsent(stage.step().code(), code -> KernelTarget.load(device, code))
+        .kernel(stage.entry());
+  }
+
+  private Optional<Outcome.Result> launchOnGpu(int call, Stage stage, Launch launch) {
+    work += LAUNCH_WORK;
+    Kernel kernel = kernel(stage);
+    var task =
+        new FutureTask<>(
+            () -> {
+              device.launch(kernel, launch);
+              device.synchronize();
+              return true;
+            });
+    Thread.ofPlatform().daemon().start(task);
+    Fault fault;
+    try {
+      task.get(GPU_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+      return Optional.empty();
+    } catch (TimeoutException _) {
+      fault =
+          new Fault(
+              Fault.HANG,
+              "the kernel still runs after " + GPU_TIMEOUT_SECONDS + " s",
+              call,
+              null,
+              true);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CannotCheckException("interrupted", e);
+    } catch (ExecutionException e) {
+      fault =
+          switch (e.getCause()) {
+            case KernelFaultException failure -> Fault.of(failure, call);
+            case BadInputException mistake -> throw mistake.at(stage.step().place() + "args");
+            case RuntimeException other -> throw other;
+            case null, default -> throw new IllegalStateException(e);
+          };
+    }
+    lost = fault.fatal();
+    return Optional.of(new Outcome.Failed(fault));
+  }
+
+  /** Freeing anything on a GPU that hangs would wait for ever. */
+  @Override
+  public void close() {
+    if (!lost) {
+      device.close();
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package assay.golden.internal.harness;
+
+import assay.files.Claim;
+import assay.files.Computes;
+import assay.golden.fuzz.Coverage;
+import assay.golden.internal.generate.Sizes;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+
+/** An implementation under test. */
+public interface Target extends AutoCloseable {
+  /** Runs cases, on one thread at a time. A case's outcome does not depend on earlier cases. */
+  interface Session extends AutoCloseable {
+    Outcome run(Trial trial);
+
+    /**
+     * Whether a case would reach a kernel that is not among {@code paths}, told without running it.
+     */
+    default boolean reachesNew(Trial trial, BitSet paths) {
+      return true;
+    }
+
+    @Override
+    void close();
+  }
+
+  /**
+   * How a call can be cut down to a few of its blocks.
+   *
+   * @param blocks how many there are in all
+   * @param anyValues whether any x can then be judged, or only one of a few terms
+   */
+  record Sampling(long blocks, boolean anyValues) {}
+
+  String name();
+
+  Claim claim();
+
+  Session open();
+
+  /** A first guess at the work of one multiply-add. */
+  double workPerTerm();
+
+  /** Whether several sessions may be open at once. */
+  default boolean isParallel() {
+    return false;
+  }
+
+  /** Whether alpha and beta may differ from 1. */
+  default boolean scales() {
+    return false;
+  }
+
+  /** Whether a refused case leaves a part of the claim unchecked, rather than narrowing it. */
+  default boolean mustAccept() {
+    return false;
+  }
+
+  /** Whether a part that no case reaches fails the run. */
+  default boolean mustCover() {
+    return false;
+  }
+
+  /** Numbers in the target's code, near which shapes are worth trying. */
+  default List<Long> landmarks() {
+    return List.of();
+  }
+
+  default Optional<Sampling> sampling(Computes computes, Sizes sizes) {
+    return Optional.empty();
+  }
+
+  /** Describes the parts of the target that are not among {@code paths}. */
+  default Coverage coverage(BitSet paths) {
+    return Coverage.UNKNOWN;
+  }
+
+  @Override
+  default void close() {}
+}
