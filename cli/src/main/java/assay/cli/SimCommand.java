@@ -134,7 +134,11 @@ final class SimCommand extends Subcommand {
       throw new BadInputException(
           "%s: requires '%s', which is false at M = %s, K = %s, N = %s"
               .formatted(
-                  description.path(), description.requires().orElseThrow(), rows, length, columns));
+                  description.path(),
+                  description.claim().requires().getFirst(),
+                  rows,
+                  length,
+                  columns));
     }
     return description.launch(rows, length, columns, buffers);
   }
