@@ -319,6 +319,12 @@ TWIN(atomic_sums_then_ticket) {
   if (atomicAdd(work, 1) == gridDim.x - 1) out[0] = *sum;
 }
 
+TWIN(stale_cache) {
+  work[T] = in[T];
+  __syncthreads();
+  out[T] = fault ? __ldg(work + (T ^ 32)) : work[T ^ 32];
+}
+
 TWIN(release_chain) {
   // Each block waits for the next one, so no order of whole blocks would do.
   int sum = 1;
@@ -384,6 +390,21 @@ TWIN(barrier_in_branch) {
   s[T] = in[T];
   if (T < 16 || !fault) __syncthreads();
   out[T] = s[T];
+}
+
+TWIN(barrier_skipped_in_loop) {
+  __shared__ volatile int s[32];
+#pragma unroll 1
+  for (int step = 0; step < in[2]; step++) {
+    if (T < 16 || !fault) __syncthreads();
+    s[T] = step;
+  }
+  if (T == 0) out[0] = s[0];
+}
+
+TWIN(barrier_then_shuffle) {
+  if (T < 16 || !fault) __syncthreads();
+  out[T] = warp_sum(1);
 }
 
 TWIN(barrier_in_each_branch) {

@@ -56,6 +56,23 @@ class CountersTest {
         .containsExactly(passes, conflicts);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "shr.u32, 2, 1, 32",
+    "shl.b32, 4, 32, 128",
+    "xor.b32, 21, 4, 128",
+    "and.b32, 9, 2, 16"
+  })
+  void sectorsOfIrregularAddresses(String operation, int operand, long sectors, long used) {
+    String index = operation + " %r1, %t, " + operand + ";";
+    Counters load =
+        new Rig()
+            .run(index + "mad.wide.u32 %d0, %r1, 4, %in; ld.global.u32 %r0, [%d0];", 1, 32)
+            .counters()
+            .getLast();
+    assertThat(List.of(load.sectors(), load.bytesUsed())).containsExactly(sectors, used);
+  }
+
   @Test
   void branchesAndCoverage() {
     var rig = new Rig();

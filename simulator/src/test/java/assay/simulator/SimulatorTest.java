@@ -94,6 +94,21 @@ class SimulatorTest {
   }
 
   @Test
+  void aLongScanWithStrongLoadsIsNotTakenForWaiting() {
+    var rig = new Rig();
+    Kernel kernel =
+        rig.kernel(
+            """
+        mov.u32 %r1, 0;
+        LOOP: mad.wide.u32 %d0, %r1, 4, %in; ld.relaxed.gpu.u32 %r0, [%d0];
+        mov.u32 %r2, 0; INNER: add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, 20; @%p1 bra INNER;
+        add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r0, 1024; @%p0 bra LOOP;
+        """);
+    RunOptions options = RunOptions.DEFAULT.withStepBudget(100_000);
+    assertThat(rig.device.run(kernel, rig.launch(8, 1, 0), options).findings()).isEmpty();
+  }
+
+  @Test
   void blocksRunInTheChosenOrder() {
     assertThat(order(RunOptions.DEFAULT)).isEqualTo(IntStream.range(0, 50).toArray());
     assertThat(order(RunOptions.DEFAULT.withOrder(RunOptions.Order.REVERSE, 0))).startsWith(49, 48);

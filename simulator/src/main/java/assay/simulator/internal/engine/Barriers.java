@@ -1,6 +1,7 @@
 package assay.simulator.internal.engine;
 
 import assay.reference.device.Finding;
+import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.race.Knowledge;
 import assay.simulator.internal.race.WarpClock;
 import java.util.ArrayList;
@@ -200,20 +201,28 @@ public final class Barriers {
       }
       Segment at = segments.get(party.frame().outermostRank(party.segment().rank));
       Segment store = segments.get(warp.storeRank);
-      if (store.rank > at.rank
-          && at.leadsTo(store)
-          && !store.leadsTo(at)
-          && reporter()
-              .isNew(Finding.Kind.BARRIER_DIVERGENCE, party.instruction(), party.instruction())) {
-        reporter()
-            .report(
-                Finding.Kind.BARRIER_DIVERGENCE,
-                "some threads skip a barrier and go on, while the others wait at it",
-                null,
-                List.of(
-                    party.place("reached"),
-                    warp.place("skipped, then written", warp.storeInstruction, Lanes.first(gone))));
+      if (store.rank > at.rank && at.leadsTo(store) && !store.leadsTo(at)) {
+        reportSkipped(party, warp, warp.storeInstruction, gone);
       }
+    }
+  }
+
+  /** Within a warp the order is known, so a store further down the same loop counts too. */
+  void checkOvertaken(Party party, Segment store, int instruction, int lanes) {
+    if (party.op() instanceof Arrival arrival
+        && arrival.isAligned()
+        && store.rank > party.segment().rank
+        && party.segment().leadsTo(store)) {
+      reportSkipped(party, party.warp(), instruction, lanes);
+    }
+  }
+
+  private void reportSkipped(Party waiter, Warp skipper, int store, int lanes) {
+    Finding.Kind kind = Finding.Kind.BARRIER_DIVERGENCE;
+    if (reporter().isNew(kind, waiter.instruction(), waiter.instruction())) {
+      Origin.Place place = skipper.place("skipped, then written", store, Lanes.first(lanes));
+      String message = "some threads skip a barrier and go on, while the others wait at it";
+      reporter().report(kind, message, null, List.of(waiter.place("reached"), place));
     }
   }
 

@@ -99,7 +99,7 @@ public final class Block {
     return grid.parameters.page(offset).get(grid.parameters.placeOf(offset), mask);
   }
 
-  /** Notes a change that other threads can see, other than a store. */
+  /** Notes progress other than a store, so that the block is not taken to be stuck. */
   public void changed() {
     worker.changes++;
   }

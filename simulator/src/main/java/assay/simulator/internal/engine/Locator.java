@@ -5,7 +5,6 @@ import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.ptx.Space;
-import assay.simulator.internal.race.Access;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -84,7 +83,7 @@ final class Locator {
     if (offset < 0
         || offset > found.bytes - bytes
         || (offset & (bytes - 1)) != 0
-        || (readOnly && request.mode() != Access.Mode.READ)) {
+        || (readOnly && !request.mode().reads())) {
       refuse(warp, request, first, found.name, found.bytes);
       return 0;
     }

@@ -121,18 +121,17 @@ public final class MemoryPort {
   }
 
   private void noteActivity(Warp warp, Request request, int global, int shared) {
-    if (request.mode() != Access.Mode.READ) {
+    if (!request.mode().reads()) {
       warp.stored(request.instruction(), global | shared);
     }
     if (request.observes()) {
-      warp.polled(1);
-      warp.block.globalPolls += global == 0 ? 0 : 1;
+      warp.polled(locator.addresses[Lanes.first(global | shared)], global != 0);
     }
   }
 
   private void moveGlobal(Warp warp, Request request, int run, @Nullable Update update) {
     Page page = locator.page;
-    boolean reads = request.mode() == Access.Mode.READ;
+    boolean reads = request.mode().reads();
     if (request.observes() || update != null) {
       worker.needOrder();
     }
@@ -174,7 +173,7 @@ public final class MemoryPort {
 
   private void move(Warp warp, Request request, int run, @Nullable Update update) {
     Shadow shadow = locator.page.shadow;
-    if (request.mode() == Access.Mode.READ) {
+    if (request.mode().reads()) {
       if (shadow != null) {
         shadow.read(record(warp, request), run, locator.at, warp.clock, races);
         observe(warp, request, run, shadow);

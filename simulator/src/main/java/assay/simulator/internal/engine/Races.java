@@ -20,6 +20,7 @@ final class Races implements Shadow.Listener {
   static String action(Access.Mode mode) {
     return switch (mode) {
       case READ -> "read";
+      case READ_ONLY -> "read with .nc";
       case WRITE -> "written";
       case ATOMIC -> "updated atomically";
       case COPY -> "copied asynchronously";
@@ -47,8 +48,10 @@ final class Races implements Shadow.Listener {
     String what =
         inFlight
             ? " is " + action(later.mode) + " before the wait for a copy to it"
-            : " is %s and %s by %s, with nothing to order them"
-                .formatted(action(earlier.mode), action(later.mode), who);
+            : later.mode == Access.Mode.READ_ONLY
+                ? " is written during the launch, so a load with .nc may return what was there before"
+                : " is %s and %s by %s, with nothing to order them"
+                    .formatted(action(earlier.mode), action(later.mode), who);
     worker.reporter.report(
         kind,
         Reporter.describe(memory) + what,

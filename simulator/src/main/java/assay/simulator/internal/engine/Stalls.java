@@ -15,10 +15,8 @@ final class Stalls {
   static Stop blocked(Block block) {
     for (Warp warp : block.warps) {
       if (!warp.waiting.isEmpty()) {
+        // The first to wait is inside the branch that the others went around.
         Party blamed = warp.waiting.getFirst();
-        for (Party party : warp.waiting) {
-          blamed = party.op().absence() == Finding.Kind.ABSENT_LANE ? party : blamed;
-        }
         var places = new ArrayList<>(List.of(blamed.place("awaited")));
         addWaiting(places, warp.waiting);
         String message =

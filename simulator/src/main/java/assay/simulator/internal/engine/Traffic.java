@@ -28,7 +28,10 @@ final class Traffic {
       long sectors = ((end - 1) >>> SECTOR_SHIFT) - (addresses[first] >>> SECTOR_SHIFT) + 1;
       tally.add(instruction, Tally.SECTORS, sectors);
       tally.add(instruction, Tally.BYTES_USED, end - addresses[first]);
-    } else {
+    } else if (locator.affine && Math.abs(locator.stride) >= 1 << SECTOR_SHIFT) {
+      tally.add(instruction, Tally.SECTORS, Integer.bitCount(lanes));
+      tally.add(instruction, Tally.BYTES_USED, (long) bytes * Integer.bitCount(lanes));
+    } else if (lanes != Lanes.ALL || !ascending(instruction, bytes)) {
       scattered(instruction, bytes, lanes);
     }
   }
@@ -46,6 +49,25 @@ final class Traffic {
         tally.add(instruction, Tally.BANK_CONFLICTS, passes - 1);
       }
     }
+  }
+
+  /** Counts a whole warp whose addresses never go down, or else returns false. */
+  private boolean ascending(int instruction, int bytes) {
+    long[] addresses = locator.addresses;
+    long descents = 0;
+    long sectors = 1;
+    long distinct = 1;
+    for (int lane = 1; lane < Lanes.COUNT; lane++) {
+      long step = addresses[lane] - addresses[lane - 1];
+      descents |= step;
+      distinct += -step >>> (Long.SIZE - 1);
+      sectors += -((addresses[lane] ^ addresses[lane - 1]) >>> SECTOR_SHIFT) >>> (Long.SIZE - 1);
+    }
+    if (descents >= 0) {
+      tally.add(instruction, Tally.SECTORS, sectors);
+      tally.add(instruction, Tally.BYTES_USED, distinct * bytes);
+    }
+    return descents >= 0;
   }
 
   private void scattered(int instruction, int bytes, int lanes) {

@@ -5,8 +5,10 @@ import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.race.CopyQueue;
 import assay.simulator.internal.race.WarpClock;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Thirty-two threads. Divergent lanes run independently, and join when they reach one place. */
@@ -15,7 +17,9 @@ public final class Warp {
   private static final int SLICE = 1 << 14;
 
   /** The polls in one turn after which lanes count as spinning, and let other lanes go on. */
-  public static final int PATIENCE = 16;
+  private static final int PATIENCE = 16;
+
+  private static final int MOST_POLLED = 1 << 14;
 
   public final Block block;
   public final int index;
@@ -37,6 +41,7 @@ public final class Warp {
   final Paths paths = new Paths();
   final List<Party> waiting = new ArrayList<>();
   private final Tally tally;
+  private final Set<Long> polledAddresses = new HashSet<>();
   private int polls;
   private int rank;
 
@@ -60,6 +65,7 @@ public final class Warp {
     live = Lanes.ALL >>> (Lanes.COUNT - Math.min(threads, Lanes.COUNT));
     clock.forget();
     copies.clear();
+    polledAddresses.clear();
     storeLanes = 0;
     Routine kernel = block.grid.program.routines().getFirst();
     frame = stack.push(kernel, null, live, 0);
@@ -181,12 +187,31 @@ public final class Warp {
     }
   }
 
-  /** Notes that the running lanes have looked for news from other threads. */
-  public void polled(int weight) {
-    polls += weight;
+  /** Has the running lanes give way at their next loop, as what they wait for has not happened. */
+  public void giveWay() {
+    polls = PATIENCE;
+  }
+
+  /** Notes a look for news from other threads. Only a second look at one place can be waiting. */
+  void polled(long address, boolean global) {
+    if (polledAddresses.size() >= MOST_POLLED) {
+      polledAddresses.clear();
+    }
+    if (polledAddresses.add(address)) {
+      block.changed();
+    } else {
+      polls++;
+      block.globalPolls += global ? 1 : 0;
+    }
   }
 
   void stored(int instruction, int by) {
+    for (int i = 0; i < waiting.size(); i++) {
+      Party party = waiting.get(i);
+      if (party.frame() == frame) {
+        block.barriers.checkOvertaken(party, frame.routine.segments.get(rank), instruction, by);
+      }
+    }
     if ((storeLanes & ~live) == 0) {
       storeInstruction = instruction;
       storeRank = frame.outermostRank(rank);

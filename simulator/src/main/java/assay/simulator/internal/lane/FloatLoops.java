@@ -13,20 +13,25 @@ final class FloatLoops {
   private static final long SINGLE_NAN = 0x7fffffff;
   private static final long HALF_NAN = 0x7fff;
 
+  private static final float LEAST_NORMAL_HALF = 0x1p-14f;
+
   private FloatLoops() {}
 
   static @Nullable Op find(Opcode opcode, Recipe recipe) {
-    int types = opcode.typeNames().size();
-    if (opcode.modifiers().size() != types + (opcode.has("rn") ? 1 : 0)) {
+    Type type = recipe.form().result();
+    boolean flushes = opcode.has("ftz") && type == Type.F32 && !opcode.mnemonic().equals("cvt");
+    int understood = opcode.typeNames().size() + (opcode.has("rn") ? 1 : 0) + (flushes ? 1 : 0);
+    if (opcode.modifiers().size() != understood) {
       return null;
     }
-    Type type = recipe.form().result();
     return switch (opcode.mnemonic()) {
       case "add", "sub", "mul", "fma", "mad" -> {
         Terms terms = Terms.of(opcode.mnemonic());
         yield type == Type.F64
             ? null
-            : type == Type.F32 ? new Single(recipe, terms) : new Narrow(recipe, terms);
+            : type == Type.F32
+                ? (flushes ? new Flushing(recipe, terms) : new Single(recipe, terms))
+                : new Narrow(recipe, terms);
       }
       case "cvt" -> conversion(recipe, type, recipe.sourceType(0));
       default -> null;
@@ -130,6 +135,42 @@ final class FloatLoops {
     }
   }
 
+  /** {@code .ftz}, which changes nothing unless a number is tiny. Those go to the form. */
+  private static final class Flushing extends LaneOp {
+    private final Terms terms;
+
+    Flushing(Recipe recipe, Terms terms) {
+      super(recipe);
+      this.terms = terms;
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      long[] a = registers[first].values();
+      long[] b = registers[second].values();
+      long[] c = registers[third].values();
+      Register into = registers[target];
+      long[] out = into.open(warp, lanes);
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        long result = bits(apply(single(a[lane]), single(b[lane]), single(c[lane])));
+        boolean tiny = isTiny(a[lane]) || isTiny(b[lane]) || isTiny(c[lane]) || isTiny(result);
+        out[lane] = tiny ? recipe.form().function().apply(a[lane], b[lane], c[lane], 0) : result;
+      }
+      into.close(out, lanes);
+    }
+
+    private float apply(float x, float y, float z) {
+      return terms == Terms.FUSED
+          ? Math.fma(x, y, z)
+          : terms == Terms.PRODUCT ? x * y : terms == Terms.SUM ? x + y : x - y;
+    }
+
+    /** Above zero, and no larger than the least normal number. */
+    private static boolean isTiny(long bits) {
+      return ((bits - 1) & Integer.MAX_VALUE) < 1 << 23;
+    }
+  }
+
   /** f16 and bf16, alone or in pairs. */
   private static final class Narrow extends LaneOp {
     private final Terms terms;
@@ -165,8 +206,17 @@ final class FloatLoops {
       if (terms == Terms.SUM || terms == Terms.DIFFERENCE) {
         return narrow(terms == Terms.SUM ? x + y : x - y, brain);
       }
-      return narrow(
-          roundedToOdd((double) x * y, terms == Terms.FUSED ? widen(c, brain) : -0.0), brain);
+      float z = terms == Terms.FUSED ? widen(c, brain) : -0f;
+      float near = Math.fma(x, y, z);
+      return narrow(mayBeTie(near) ? roundedToOdd((double) x * y, z) : near, brain);
+    }
+
+    /** Rounding twice goes wrong only if the first lands halfway between two narrow numbers. */
+    private boolean mayBeTie(float value) {
+      int bits = Float.floatToRawIntBits(value);
+      return brain
+          ? (bits & 0xffff) == 0x8000
+          : (bits & 0x1fff) == 0x1000 || (value != 0 && Math.abs(value) < LEAST_NORMAL_HALF);
     }
 
     /** The sum, cut to a float whose last bit tells whether anything was lost. */

@@ -95,7 +95,7 @@ final class LoadsAndStores {
 
   private static Op load(Operands in) {
     int[] targets = in.vector(0, in.vectorSize(), in.type(), true);
-    Request request = request(in, Access.Mode.READ);
+    Request request = request(in, in.has("nc") ? Access.Mode.READ_ONLY : Access.Mode.READ);
     if (in.space() == Space.PARAM
         && targets.length == 1
         && in.get(1) instanceof Operand.Address at

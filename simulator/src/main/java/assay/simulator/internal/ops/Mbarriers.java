@@ -146,7 +146,7 @@ final class Mbarriers extends Op {
     if (over) {
       warp.clock.learn(lanes, barrier.completed());
     } else {
-      warp.polled(Warp.PATIENCE);
+      warp.giveWay();
     }
   }
 

@@ -29,7 +29,16 @@ final class Operands {
 
   /** Special registers that exist, but that the simulator has no value for. */
   private static final List<String> UNSUPPORTED_REGISTERS =
-      List.of("%pm", "%envreg", "%reserved_smem", "%aggr_smem", "%current_graph");
+      List.of(
+          "%tid",
+          "%ntid",
+          "%ctaid",
+          "%nctaid",
+          "%pm",
+          "%envreg",
+          "%reserved_smem",
+          "%aggr_smem",
+          "%current_graph");
 
   final RoutineBuilder routine;
   final Slots slots;
@@ -257,7 +266,10 @@ final class Operands {
 
   private int named(Operand.Name name, Type type) {
     Symbol symbol = statement.scope().find(name.name());
-    if (symbol instanceof Symbol.Register register && name.offset() == 0) {
+    if (symbol instanceof Symbol.Register register) {
+      if (name.offset() != 0) {
+        throw unsupported("an offset on a register outside brackets");
+      }
       return fitting(register, type);
     }
     if (symbol instanceof Symbol.Variable variable && type.bits() >= Integer.SIZE) {

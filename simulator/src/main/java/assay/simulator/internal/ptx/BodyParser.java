@@ -170,6 +170,9 @@ final class BodyParser {
     }
     String name = lexer.take();
     if (prefix.isEmpty() && lexer.accept("[")) {
+      if (lexer.kind() == Lexer.Kind.WORD) {
+        throw lexer.unsupported("a register as an array index");
+      }
       long index = constants.integer();
       lexer.expect("]");
       return new Operand.Element(name, index);

@@ -11,10 +11,16 @@ public final class Access {
   /** What is done to the memory. */
   public enum Mode {
     READ,
+    /** A read through the cache that is only for data that the launch does not write. */
+    READ_ONLY,
     WRITE,
     ATOMIC,
     /** The write of a {@code cp.async}, which goes on until it is waited for. */
-    COPY
+    COPY;
+
+    public boolean reads() {
+      return this == READ || this == READ_ONLY;
+    }
   }
 
   static final long NEVER = Long.MAX_VALUE;
@@ -94,6 +100,10 @@ public final class Access {
   /** Whether nothing has waited for the copy of {@code lane}, short of an mbarrier. */
   public boolean isInFlight(int lane) {
     return finished(lane) == NEVER;
+  }
+
+  boolean isBy(WarpClock clock) {
+    return block == clock.block.block && warp == clock.warp;
   }
 
   long finished(int lane) {

@@ -62,7 +62,10 @@ public final class Shadow {
       for (int cell = at[lane] >> shift, end = cell + span; cell < end; cell++) {
         History written = writes[cell];
         if (written != null && written != cleared) {
-          if (written.isBehind(clock) || written.isAtomicWith(access)) {
+          if (access.mode == Access.Mode.READ_ONLY && !written.access.isBy(clock)) {
+            int writer = Integer.numberOfTrailingZeros(written.access.lanesAt(offset(cell)));
+            listener.race(access, lane, written.access, writer);
+          } else if (written.isBehind(clock) || written.isAtomicWith(access)) {
             cleared = written;
           } else {
             checkRead(access, lane, cell, written, clock, listener);
@@ -181,7 +184,7 @@ public final class Shadow {
     if (History.atomic(access.reach, earlier.reach, access.block == earlier.block)) {
       return 0;
     }
-    int unordered = clock.unordered(earlier, lanes, lane, access.mode != Access.Mode.READ);
+    int unordered = clock.unordered(earlier, lanes, lane, !access.mode.reads());
     if (unordered != 0 && earlier.reach != Reach.NONE) {
       // The block that draws the last ticket may reset the counter with a plain store.
       Signal signal = signals.get(earlier.offset(Integer.numberOfTrailingZeros(unordered)));
