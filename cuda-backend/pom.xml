@@ -40,5 +40,15 @@
       <classifier>linux-x86_64</classifier>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-golden</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-simulator</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

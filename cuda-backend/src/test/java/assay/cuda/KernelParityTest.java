@@ -1,0 +1,158 @@
+package assay.cuda;
+
+import static assay.reference.FloatType.BF16;
+import static assay.reference.FloatType.F16;
+import static assay.reference.FloatType.F32;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import assay.golden.Oracle;
+import assay.golden.Samples;
+import assay.golden.Verdict;
+import assay.golden.Verification;
+import assay.golden.Verifier;
+import assay.reference.Backend;
+import assay.reference.Contract;
+import assay.reference.DType;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.DenseFormat;
+import assay.reference.format.Format;
+import assay.reference.format.GgufFormat;
+import assay.reference.format.Layout;
+import assay.reference.format.LinearQuantized;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.MlxFormat.Mode;
+import assay.reference.format.MlxWeights;
+import assay.reference.format.NBitsFormat;
+import assay.reference.format.NBitsFormat.ZeroPoints;
+import assay.reference.format.QdqWeights;
+import assay.reference.format.SpecialCodes;
+import assay.reference.format.Weights;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Every entry of every module, reached by name. */
+class KernelParityTest {
+  private final Samples samples = new Samples(1);
+
+  static Stream<Format> formats() {
+    return Format.all().stream().filter(format -> !(format instanceof GgufFormat));
+  }
+
+  @ParameterizedTest
+  @MethodSource("formats")
+  void everyFormat(Format format) {
+    int n = format.nStep() > 1 ? format.nStep() : 5;
+    int k = format.nStep() > 1 ? 3 : format.kStep() > 1 ? 2 * format.kStep() : format.group() + 24;
+    assertThat(check(format, F32, 2, k, n))
+        .isEqualTo(format.isQuantized() ? "quantized_gemm" : "dense_gemm");
+    check(format, format.bits() % 4 == 0 ? F16 : BF16, 2, k, n);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "F16, F16, KN, 256, 33",
+    "BF16, BF16, KN, 4360, 2",
+    "F16, F16, NK, 257, 3",
+    "BF16, F32, KN, 264, 3",
+    "F16, BF16, NK, 512, 1"
+  })
+  void denseGemv(FloatType type, FloatType weightType, Layout layout, int k, int n) {
+    assertThat(check(new DenseFormat(weightType, layout), type, 1, k, n)).isEqualTo("dense_gemv");
+  }
+
+  /** Probes show a single term. */
+  @ParameterizedTest
+  @CsvSource({"1, 12416", "16, 8320", "2, 8328"})
+  void longSumsPassTheProbes(int rows, int k) {
+    var format = new NBitsFormat(4, 32, ZeroPoints.PACKED);
+    Product product = Product.of(samples.weights(format, BF16, 3, k), BF16);
+    Parity.check(product, Parity.gaussian(samples, product, rows));
+    for (Backend backend : Parity.ON_GPU.isEmpty() ? List.of(Parity.SIMULATED) : Parity.ON_GPU) {
+      Verification result =
+          new Verifier(backend, 1, 1).verify(product, List.of(), List.of(rows)).getFirst();
+      assertThat(result.verdict()).as(result.reason()).isEqualTo(Verdict.PASS);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"F16, 128, quantized_gemm", "BF16, 192, quantized_gemm", "F32, 64, quantized_gemm"})
+  void gather(FloatType type, int k, String kernel) {
+    Weights experts = samples.weights(MlxFormat.affine(6, 32), type, Shape.of(4), 20, k);
+    Input input =
+        Input.gather(
+            experts,
+            samples.gaussian(type, Shape.of(2, 3, k), 1),
+            Tensor.ofIntegers(DType.U32, Shape.of(2, 1), 1, 0),
+            Tensor.ofIntegers(DType.U32, Shape.of(3), 3, 0, 3));
+    assertThat(Parity.check(Product.of(experts, type), input)).isEqualTo(kernel);
+  }
+
+  /** A block size of 0 is one scale for each index of the axis; axis 3 stands for a single one. */
+  @ParameterizedTest
+  @CsvSource({"3, 0", "0, 0", "1, 0", "2, 0", "0, 2", "1, 16", "2, 16", "1, 5", "2, 5"})
+  void everyQdqGranularity(int axis, int block) {
+    Shape shape = Shape.of(3, 24, 40);
+    Shape groups = axis == 3 ? Shape.SCALAR : LinearQuantized.scalesShape(shape, axis, block);
+    var random = new Random(axis);
+    for (Layout layout : Layout.values()) {
+      DType codes = layout == Layout.NK ? DType.I4 : DType.I8;
+      for (FloatType type : List.of(BF16, F32)) {
+        var quantized =
+            new LinearQuantized(
+                Tensor.ofIntegers(codes, shape, random.longs(shape.count()).toArray()),
+                samples.gaussian(type, groups, 0.1),
+                Tensor.ofIntegers(codes, groups, random.longs(groups.count()).toArray()),
+                axis,
+                block);
+        Product product = Product.of(new QdqWeights(quantized, layout), type);
+        Parity.check(product, Parity.gaussian(samples, product, 2));
+      }
+    }
+  }
+
+  /** Every element code meets a one-hot row, under scales that include the special codes. */
+  @ParameterizedTest
+  @EnumSource(names = {"MXFP4", "MXFP8", "NVFP4"})
+  void everySmallFloatCode(Mode mode) {
+    MlxFormat format = MlxFormat.of(mode);
+    Shape shape = Shape.of(256, 32);
+    Tensor codes = Tensor.zeros(DType.U32, format.codesShape(shape));
+    Tensor scales = Tensor.zeros(DType.U8, format.scalesShape(shape));
+    long rowBytes = codes.data().byteSize() / 256;
+    Tensor x = Tensor.zeros(DType.BF16, Shape.of(2, 32));
+    x.setDouble(0, 1);
+    x.setDouble(63, -0x1p-3);
+    for (boolean varyScales : List.of(false, true)) {
+      for (int row = 0; row < 256; row++) {
+        codes.data().asSlice(row * rowBytes, rowBytes).fill((byte) (varyScales ? 0x21 : row));
+      }
+      for (long i = 0; i < scales.count(); i++) {
+        scales.setBits(i, varyScales ? i * 256 / scales.count() : 0x78);
+      }
+      for (SpecialCodes reading : SpecialCodes.values()) {
+        Float global = mode == Mode.NVFP4 ? Float.valueOf(0.7f) : null;
+        var weights = new MlxWeights(format, codes, scales, null, global, reading);
+        for (FloatType type : List.of(F16, BF16)) {
+          assertThat(Parity.check(Product.of(weights, type), Input.of(weights, x.convert(type))))
+              .isEqualTo("quantized_gemm");
+        }
+      }
+    }
+  }
+
+  private String check(Format format, FloatType type, int m, int k, int n) {
+    Product product = Product.of(samples.weights(format, type, n, k), type);
+    Input input = Parity.gaussian(samples, product, m);
+    assertThat(Oracle.of(product, Contract.DEFAULT).expect(input).inRange()).isTrue();
+    return Parity.check(product, input);
+  }
+}
