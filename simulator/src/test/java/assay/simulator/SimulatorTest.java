@@ -108,6 +108,18 @@ class SimulatorTest {
     assertThat(rig.device.run(kernel, rig.launch(8, 1, 0), options).findings()).isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource({"-1, 0", "1, 1"})
+  void aWarpBarrierOrdersALaneThatExitedOnlyIfItIsAMember(int members, int findings) {
+    String body =
+        """
+        setp.eq.u32 %p0, %t, 0; @!%p0 st.shared.u32 [s], 1; @!%p0 exit;
+        bar.warp.sync MEMBERS; ld.shared.u32 %r0, [s];
+        """;
+    assertThat(new Rig().run(body.replace("MEMBERS", Integer.toString(members)), 1, 2).findings())
+        .hasSize(findings);
+  }
+
   @Test
   void blocksRunInTheChosenOrder() {
     assertThat(order(RunOptions.DEFAULT)).isEqualTo(IntStream.range(0, 50).toArray());

@@ -152,7 +152,9 @@ public final class Barriers {
       return;
     }
     List<Party> waiting = barrier.waiting;
-    if (barrier.waitingWarps == block.liveWarps) {
+    // Only a barrier for all threads waits for those that exit, and so orders what they did.
+    int everyone = barrier.threads == ALL_THREADS ? block.liveWarps : block.warps.size();
+    if (barrier.waitingWarps == everyone) {
       checkNobodySkipped(barrier);
       block.clock.synchronize(clocks);
     } else {

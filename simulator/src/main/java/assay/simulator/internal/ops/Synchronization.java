@@ -74,7 +74,7 @@ final class Synchronization {
     @Override
     protected boolean perform(Warp warp, List<Party> parties) {
       int lanes = Party.lanesOf(parties);
-      warp.clock.synchronize(lanes, lanes == warp.live());
+      warp.clock.synchronize(lanes, parties.getFirst().members() == Lanes.ALL);
       return true;
     }
 

@@ -45,7 +45,10 @@ public final class WarpClock {
     }
   }
 
-  /** {@code bar.warp.sync} among {@code lanes}, which are all that are left if {@code whole}. */
+  /**
+   * {@code bar.warp.sync} among {@code lanes}, which also waited for all others to exit if {@code
+   * whole}.
+   */
   public void synchronize(int lanes, boolean whole) {
     if (whole) {
       share(lanes);
