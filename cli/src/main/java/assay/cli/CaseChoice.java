@@ -37,7 +37,7 @@ final class CaseChoice {
       names = "--x",
       paramLabel = "FILE",
       description =
-          "Activations (.npy, .pb or tensor x of a .safetensors) in place of the stored ones.")
+          "Activations, [..., M, K] (.npy, .pb or tensor x of a .safetensors) in place of the stored ones.")
   @Nullable Path activations;
 
   @Mixin ProductChoice reading = new ProductChoice();
@@ -105,7 +105,10 @@ final class CaseChoice {
     }
     return (set == null ? stored : List.of(stored.get(set)))
         .stream()
-            .map(example -> new Example(reading.apply(example.input()), example.outputs()))
+            .map(
+                example ->
+                    new Example(
+                        reading.apply(example.input()), example.outputs(), example.transposed()))
             .toList();
   }
 

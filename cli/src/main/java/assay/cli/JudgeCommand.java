@@ -128,7 +128,7 @@ final class JudgeCommand extends Subcommand {
     Map<String, Tensor> stored = example.outputs();
     Tensor y =
         output != null
-            ? TensorFile.read(output, "y")
+            ? example.turn(TensorFile.read(output, "y"))
             : stored.getOrDefault("y", stored.get("y_f32"));
     if (y == null) {
       throw new BadInputException(choice.path + ": has no stored output; give one with --y");

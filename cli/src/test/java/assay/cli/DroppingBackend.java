@@ -41,7 +41,7 @@ public final class DroppingBackend implements BackendProvider, Backend {
       @Override
       public void multiply(Input input, Tensor y) {
         Tensor x = Tensor.ofFloats(product.type(), input.x().shape(), input.x().toFloats());
-        for (long i = product.k() - 1; i < x.count(); i += product.k()) {
+        for (long i = product.k() - 1L; i < x.count(); i += product.k()) {
           x.setDouble(i, 0);
         }
         sound.multiply(input.withX(x), y);

@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RunCommandTest {
   private static final String VECTORS = "--add-exports=java.base/jdk.internal.module=ALL-UNNAMED";
@@ -37,6 +39,19 @@ class RunCommandTest {
     Tensor y = TensorFile.read(out, "y");
     assertThat(y).hasToString("bf16 [3, 9]");
     assertThat(y.toFloats()).isEqualTo(stored.y().toFloats());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"gemm-left", "matmul-left-batch", "matmul-left-vector", "matmul-left-by-vector"})
+  void aConstantOnTheLeftKeepsTheModelsOrientation(String name) {
+    Path model = Path.of(System.getProperty("assay.root"), "files/src/test/resources/onnx", name);
+    Path stored = model.resolve("test_data_set_0/output_0.pb");
+    Path out = folder.resolve("y.npy");
+    Outcome.of("run", model, "--out", out).expect(0);
+    assertThat(TensorFile.read(out, "y").shape()).isEqualTo(TensorFile.read(stored, "y").shape());
+    Outcome.of("judge", model, "--y", stored).expect(0);
+    Outcome.of("judge", model, "--y", out).expect(0);
   }
 
   @Test

@@ -9,5 +9,16 @@ import java.util.Map;
  *
  * @param outputs {@code y}, and {@code y_f32} for the product of operands widened to fp32; either
  *     may be absent. Each is a float tensor of the input's output shape
+ * @param transposed whether the model's own output has the last two axes the other way round, as
+ *     when its constant is on the left
  */
-public record Example(Input input, Map<String, Tensor> outputs) {}
+public record Example(Input input, Map<String, Tensor> outputs, boolean transposed) {
+  public Example(Input input, Map<String, Tensor> outputs) {
+    this(input, outputs, false);
+  }
+
+  /** Turns an output of the product into one of the model, or back. */
+  public Tensor turn(Tensor y) {
+    return transposed && y.shape().rank() >= 2 ? y.transpose() : y;
+  }
+}

@@ -101,11 +101,13 @@ record TestData(String name, Map<Value, Stored> inputs, Map<Value, Stored> outpu
     product.check(input);
     Stored stored = outputOf(node).orElse(null);
     if (stored == null) {
-      return new Example(input, Map.of());
+      return new Example(input, Map.of(), transposed);
     }
     Tensor y = stored.tensor();
     Tensor ordered = transposed && y.shape().rank() >= 2 && y.count() > 0 ? y.transpose() : y;
     return new Example(
-        input, Map.of("y", Products.output(stored.file.toString(), ordered, input.outputShape())));
+        input,
+        Map.of("y", Products.output(stored.file.toString(), ordered, input.outputShape())),
+        transposed);
   }
 }
