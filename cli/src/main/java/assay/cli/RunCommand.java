@@ -1,6 +1,7 @@
 package assay.cli;
 
 import assay.files.Entry;
+import assay.files.Example;
 import assay.files.Model;
 import assay.files.TensorFile;
 import assay.reference.Backend;
@@ -62,11 +63,12 @@ final class RunCommand extends Subcommand {
   }
 
   private Tensor multiply(Entry.Matmul matmul, Json result) {
-    Input input = choice.single(matmul).input();
+    Example example = choice.single(matmul);
+    Input input = example.input();
     try (Backend backend = backends.open();
-        PreparedProduct prepared = backend.prepare(matmul.product())) {
+        PreparedProduct prepared = backend.prepareOnce(matmul.product(), input.workload())) {
       result.put("backend", backend.name()).put("kernel", prepared.plan(input.workload()).kernel());
-      return prepared.multiply(input);
+      return example.turn(prepared.multiply(input));
     }
   }
 

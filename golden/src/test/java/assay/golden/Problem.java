@@ -70,7 +70,8 @@ record Problem(Format format, FloatType type, int m, int k, int n, Values values
     var random = new SplittableRandom(seed);
     var samples = new Samples(random.nextLong());
     boolean stacked = !(format instanceof NBitsFormat) && random.nextInt(4) == 0;
-    FloatType stored = random.nextInt(4) == 0 ? FloatType.values()[random.nextInt(3)] : type;
+    FloatType stored =
+        random.nextInt(4) == 0 ? List.of(FloatType.values()).get(random.nextInt(3)) : type;
     Weights weights = samples.weights(format, stored, stacked ? Shape.of(2) : Shape.SCALAR, n, k);
     Tensor x = samples.gaussian(type, stacked ? Shape.of(2, m, k) : Shape.of(m, k), 1);
     reshape(x, random, true);

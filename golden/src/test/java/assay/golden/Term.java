@@ -40,7 +40,7 @@ record Term(double element, double zero, double scale, double offset) {
   private static Term nbits(NBitsWeights weights, int n, int k) {
     int bits = weights.format().bits();
     int size = weights.format().group();
-    long blocks = (weights.k() + size - 1) / size;
+    long blocks = Math.ceilDiv(weights.k(), size);
     long block = weights.groupIndex() == null ? k / size : weights.groupIndex().getLong(k);
     double zero =
         switch (weights.format().zeroPoints()) {
@@ -70,7 +70,7 @@ record Term(double element, double zero, double scale, double offset) {
 
   private static Term qdq(QdqWeights weights, long matrix, int n, int k, long flat) {
     LinearQuantized parts = weights.quantized();
-    long blocks = (weights.k() + parts.blockSize() - 1) / parts.blockSize();
+    long blocks = Math.ceilDiv(weights.k(), parts.blockSize());
     long block = k / parts.blockSize();
     long group =
         weights.format().layout() == Layout.NK

@@ -13,6 +13,8 @@ import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.MlxFormat;
+import assay.reference.format.MlxWeights;
+import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import assay.reference.internal.decode.Column;
 import assay.reference.internal.simd.Species;
@@ -20,20 +22,23 @@ import assay.reference.internal.simd.VectorCodec;
 import assay.reference.internal.simd.VectorFloat64Sums;
 import assay.reference.internal.twin.Codec;
 import assay.reference.internal.twin.Float64Sums;
+import assay.reference.internal.twin.LinearTerms;
 import assay.reference.internal.twin.ScalarCodec;
 import assay.reference.internal.twin.ScalarFloat64Sums;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Function;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The build runs these again with narrower vectors, so that every width gives the scalar bits. */
 class TwinsTest {
@@ -66,6 +71,18 @@ class TwinsTest {
         .isEqualTo(bits(CpuBackend.scalar(ONE_THREAD), operands.product(), operands.input()));
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void bothReadingsOfTheLastE4m3CodeHaveTheSameBits(SpecialCodes reading) {
+    var samples = new Samples(2);
+    var stored =
+        (MlxWeights) samples.weights(MlxFormat.of(MlxFormat.Mode.MXFP8), FloatType.F32, 70, 64);
+    Product product = Product.of(stored.withSpecialCodes(reading), FloatType.F32);
+    Input input = Input.of(stored, samples.gaussian(FloatType.F32, Shape.of(64), 1));
+    assertThat(bits(new CpuBackend(), product, input))
+        .isEqualTo(bits(CpuBackend.scalar(ONE_THREAD), product, input));
+  }
+
   @Test
   void threadsAndRowCountChangeNoBit() {
     var samples = new Samples(2);
@@ -80,7 +97,7 @@ class TwinsTest {
   }
 
   @Property(tries = 200, seed = "3")
-  void columnsExpandAndDequantizeAlike(@ForAll("problems") Problem problem) {
+  void columnsSumAndDequantizeAlike(@ForAll("problems") Problem problem) {
     Column column = Column.of(problem.build().product().weights());
     column.read(0, problem.n() - 1);
     assertThat(dequantize(Codec.best(), column, problem.type()))
@@ -96,14 +113,21 @@ class TwinsTest {
   }
 
   private static double[] sums(Float64Sums twin, Column column, long seed) {
-    double[] weights = new double[column.elements.length];
-    double[] sizes = new double[weights.length];
-    double[] partials = new double[2 * Float64Sums.PARTIALS];
-    boolean finite = twin.expand(column, 0x1p-14, weights, sizes);
-    double[] x = new SplittableRandom(seed).doubles(weights.length - 16, -1, 1).toArray();
-    twin.dot(x, 16, weights, sizes, partials);
-    return Stream.of(weights, sizes, partials, new double[] {finite ? 1 : 0})
-        .flatMapToDouble(Arrays::stream)
+    var random = new SplittableRandom(seed);
+    var terms = new LinearTerms(column, 0.5);
+    for (double[] coefficients :
+        List.of(
+            terms.scales,
+            terms.weightsAtZero,
+            terms.sizesAtZero,
+            terms.slackSlopes,
+            terms.slacksAtZero)) {
+      Arrays.setAll(coefficients, _ -> random.nextInt(3) * random.nextGaussian());
+    }
+    double[] partials = new double[3 * Float64Sums.PARTIALS];
+    twin.sum(random.doubles(column.elements.length - 16, -1, 1).toArray(), 16, terms, partials);
+    return DoubleStream.concat(
+            Arrays.stream(partials), DoubleStream.of(twin.allFinite(column.elements) ? 1 : 0))
         .toArray();
   }
 

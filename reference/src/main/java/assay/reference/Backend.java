@@ -32,6 +32,11 @@ public interface Backend extends AutoCloseable {
     return List.of();
   }
 
+  /** Prepares for just one call, which may not repay repacking. The weights must stay open. */
+  default PreparedProduct prepareOnce(Product product, Workload workload) {
+    return prepare(product);
+  }
+
   @Override
   default void close() {}
 }

@@ -10,6 +10,9 @@ import java.util.Set;
  * every vector width, thread count and M, and in scalar code. Threads may share a prepared product.
  */
 public final class CpuBackend implements Backend {
+  /** Scalar code does this many multiply-adds before the JIT could compile the vector kernels. */
+  private static final double ONE_SHOT_WORK = 1 << 27;
+
   private final int threads;
   private final boolean vectors;
 
@@ -51,5 +54,11 @@ public final class CpuBackend implements Backend {
   @Override
   public PreparedProduct prepare(Product product) {
     return vectors ? new PanelProduct(product, threads) : new ScalarProduct(product, threads);
+  }
+
+  @Override
+  public PreparedProduct prepareOnce(Product product, Workload workload) {
+    double work = (double) workload.pairs() * workload.rows() * product.k() * product.n();
+    return work <= ONE_SHOT_WORK ? new ScalarProduct(product, threads) : prepare(product);
   }
 }

@@ -52,29 +52,29 @@ public enum FloatType {
 
   /** The largest relative error of rounding to nearest. */
   public double unitRoundoff() {
-    return Math.scalb(1.0, -precision);
+    return powerOfTwo(-precision);
   }
 
   public double minNormal() {
-    return Math.scalb(1.0, minExponent);
+    return powerOfTwo(minExponent);
   }
 
   public double minSubnormal() {
-    return Math.scalb(1.0, minExponent - precision + 1);
+    return powerOfTwo(minExponent - precision + 1);
   }
 
   public double maxFinite() {
-    return Math.scalb(2 - 2 * unitRoundoff(), maxExponent);
+    return (2 - 2 * unitRoundoff()) * powerOfTwo(maxExponent);
   }
 
   /** The least magnitude that rounds to infinity. */
   public double overflowThreshold() {
-    return Math.scalb(2 - unitRoundoff(), maxExponent);
+    return (2 - unitRoundoff()) * powerOfTwo(maxExponent);
   }
 
   /** The distance from {@code |value|} to the next larger value, as if exponents had no top. */
   public double ulp(double value) {
-    return Math.scalb(1.0, Math.max(Math.getExponent(value), minExponent) - precision + 1);
+    return powerOfTwo(Math.max(Math.getExponent(value), minExponent) - precision + 1);
   }
 
   /** The value of a bit pattern. */
@@ -108,6 +108,10 @@ public enum FloatType {
 
   /** Whether {@code value} is exactly a value of this type. */
   public boolean holds(double value) {
+    int exponent = Math.getExponent(value);
+    if (value == 0 || (exponent >= minExponent && exponent <= maxExponent)) {
+      return Double.doubleToRawLongBits(value) << (Long.SIZE - Double.PRECISION + precision) == 0;
+    }
     float narrow = (float) value;
     return Double.isNaN(value) || (narrow == value && decode(encode(narrow)) == narrow);
   }
@@ -115,6 +119,12 @@ public enum FloatType {
   /** The type that holds every value of both. */
   public FloatType promote(FloatType other) {
     return this == other ? this : F32;
+  }
+
+  /** For exponents in double's normal range, at a fraction of {@code Math.scalb}'s cost. */
+  private static double powerOfTwo(int exponent) {
+    return Double.longBitsToDouble(
+        (long) (exponent + Double.MAX_EXPONENT) << (Double.PRECISION - 1));
   }
 
   @Override

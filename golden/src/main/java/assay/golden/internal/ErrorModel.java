@@ -70,25 +70,22 @@ final class ErrorModel {
     return depth;
   }
 
-  void answer(ActivationRow x, ExpandedColumn column, double bias, Outputs outputs, int index) {
-    column.dot(x, column.sizes);
-    double sum = column.finite ? Float64Sums.total(column.partials, 0) : Double.NaN;
+  void answer(ActivationRow x, OracleColumn column, double bias, Outputs outputs, int index) {
+    column.sum(x);
+    double sum = column.finite ? column.total(Float64Sums.VALUE) : Double.NaN;
     double value = alpha * sum + bias;
     outputs.values[index] = value;
     if (!Double.isFinite(value)) {
       return;
     }
-    double termSizes = Float64Sums.total(column.partials, Float64Sums.PARTIALS);
+    double termSizes = column.total(Float64Sums.SIZE);
     double lost = flushes && Math.abs(bias) < type.minNormal() ? Math.abs(bias) : 0;
     for (int i : x.subnormals) {
-      double size = column.sizes[x.from + i];
+      double size = column.terms.size(x.from + i);
       termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * size;
       lost += flushes ? Math.abs(alpha * x.values[i]) * size : 0;
     }
-    if (column.slack != null) {
-      column.dot(x, column.slack);
-      lost += Math.abs(alpha) * Float64Sums.total(column.partials, Float64Sums.PARTIALS);
-    }
+    lost += Math.abs(alpha) * column.total(Float64Sums.SLACK);
     double size = Math.abs(alpha) * termSizes + Math.abs(bias) + lost;
     double error = 0;
     if (lost > 0 || !isExact(x, column, size, bias)) {
@@ -105,7 +102,7 @@ final class ErrorModel {
   }
 
   /** {@code (1 + step)^roundings − 1}, and the oracle's own error. */
-  private double growth(ActivationRow x, ExpandedColumn column) {
+  private double growth(ActivationRow x, OracleColumn column) {
     long additions = x.terms + (column.shifted ? Math.min(x.terms, column.stored.groups) : 0L);
     double exponent = (Math.min(additions, depth) + formingRoundings) * logStep;
     // Below 1, e^t − 1 is at most t + t², which is far cheaper to compute.
@@ -117,7 +114,7 @@ final class ErrorModel {
   }
 
   /** A loss in a factored sum is multiplied by whatever has not been applied yet. */
-  private double underflow(ActivationRow x, ExpandedColumn column) {
+  private double underflow(ActivationRow x, OracleColumn column) {
     double operations = 2.0 * x.terms;
     if (quantized) {
       operations *= 1 + column.largestScale + column.largestElement;
@@ -127,7 +124,7 @@ final class ErrorModel {
   }
 
   /** The most that a group's activations can add up to with only one of their two factors. */
-  private double factoredSum(ActivationRow x, ExpandedColumn column) {
+  private double factoredSum(ActivationRow x, OracleColumn column) {
     double run =
         column.stored.run == 1 ? x.absoluteSum : Math.min(x.absoluteSum, group * x.largest);
     return Math.max(run * column.largestElement, x.largest * column.largestScale);
@@ -145,7 +142,7 @@ final class ErrorModel {
    * Whether no permitted operation can round: every part of every term is a multiple of one power
    * of two, and all of them together are few enough of those to fit in the sums' type.
    */
-  private boolean isExact(ActivationRow x, ExpandedColumn column, double size, double bias) {
+  private boolean isExact(ActivationRow x, OracleColumn column, double size, double bias) {
     if (!sums.holds(size) || lowestBit(alpha) != Math.abs(alpha)) {
       return false;
     }

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.TreeMap;
 
 /**
- * One pass over a product's weights, which expands each column once for every row that needs it.
+ * One pass over a product's weights, which decodes each column once for every row that needs it.
  */
 public final class OraclePass {
   private static final int COLUMNS_PER_TASK = 32;
@@ -51,7 +51,7 @@ public final class OraclePass {
         Math.clamp(terms / TERMS_PER_THREAD, 1, Math.max(threads, 1)),
         (long) matrices.size() * blocks,
         () -> {
-          var column = new ExpandedColumn(product, contract);
+          var column = new OracleColumn(product, contract);
           return task -> {
             var matrix = matrices.get((int) (task / blocks));
             int first = (int) (task % blocks) * COLUMNS_PER_TASK;

@@ -2,7 +2,7 @@ package assay.golden.internal;
 
 import assay.reference.Contract;
 import assay.reference.Product;
-import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
  * The magnitudes in a sample of a product's columns, from which generated activations are scaled.
@@ -15,14 +15,21 @@ public record WeightLevels(double weight, double element) {
 
   public static WeightLevels sample(Product product) {
     var column =
-        new ExpandedColumn(product, Contract.DEFAULT.withWeights(Contract.WeightPrecision.EXACT));
+        new OracleColumn(product, Contract.DEFAULT.withWeights(Contract.WeightPrecision.EXACT));
     long matrices = product.weights().batch().count();
     double weight = 0;
     double element = 0;
     for (int i = 0; i < COLUMNS; i++) {
       column.read(matrices * i / COLUMNS, (int) ((long) product.n() * i / COLUMNS));
       if (column.finite) {
-        weight = Math.max(weight, Arrays.stream(column.weights).map(Math::abs).max().orElse(0));
+        weight =
+            Math.max(
+                weight,
+                IntStream.range(0, product.k())
+                    .mapToDouble(column.terms::weight)
+                    .map(Math::abs)
+                    .max()
+                    .orElse(0));
         element = Math.max(element, column.largestElement);
       }
     }

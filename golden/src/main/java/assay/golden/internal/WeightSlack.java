@@ -6,6 +6,7 @@ import assay.reference.Product;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.internal.decode.Column;
+import assay.reference.internal.twin.LinearTerms;
 
 /** How far a weight may be off through rounding to the activation type, or through flushing. */
 final class WeightSlack {
@@ -13,6 +14,9 @@ final class WeightSlack {
   private final boolean quantized;
   private final boolean rounds;
   private final boolean flushes;
+
+  /** Forming a weight in fp32 is a rounding like any other in the sum, and is counted there. */
+  private final boolean narrow;
 
   /** Any stored float below this may be subnormal in its own type or in the activation type. */
   private final double minNormal;
@@ -25,6 +29,7 @@ final class WeightSlack {
     rounds =
         contract.weights() == Contract.WeightPrecision.ROUNDED
             && (quantized || type.promote(stored) != type);
+    narrow = rounds && type != FloatType.F32;
     flushes = contract.subnormals() == Contract.Subnormals.FLUSHED;
     minNormal = Math.max(type.minNormal(), stored.minNormal());
   }
@@ -34,53 +39,59 @@ final class WeightSlack {
   }
 
   boolean applies() {
-    // Forming a weight in fp32 is a rounding like any other in the sum, and is counted there.
-    return flushes || (rounds && type != FloatType.F32);
+    return flushes || narrow;
   }
 
-  void compute(Column column, double[] weights, double[] slack) {
-    boolean narrow = rounds && type != FloatType.F32;
-    for (int g = 0, k = 0; g < column.groups; g++) {
-      double zero = column.zeros[g];
-      double scale = column.scales[g];
-      double offset = column.offsets[g];
-      double scaleError = storedError(scale, narrow);
-      double zeroError = storedError(zero, narrow) * (Math.abs(scale) + scaleError);
-      double offsetError = storedError(offset, narrow);
-      boolean groupExact = fits(zero * scale, narrow);
-      for (int end = Math.min(k + column.run, column.k); k < end; k++) {
-        double element = column.elements[k];
-        if (!quantized) {
-          slack[k] = storedError(element, narrow);
-          continue;
-        }
-        double parts = Math.abs(element) + Math.abs(zero);
-        double inherited = parts * scaleError + zeroError + offsetError;
-        boolean exact =
-            inherited == 0
-                && groupExact
-                && fits(element - zero, narrow)
-                && fits(element * scale, narrow)
-                && fits(weights[k], narrow);
-        double size = parts * Math.abs(scale) + Math.abs(offset) + inherited;
-        slack[k] = exact ? 0 : inherited + formingError(size, Math.abs(scale), narrow);
+  void compute(Column column, LinearTerms terms) {
+    double u = narrow ? type.unitRoundoff() : 0;
+    // A stored float is rounded once. Two roundings reach any part of a computed weight.
+    double relative = quantized ? 2 * u + u * u : u;
+    for (int entry = 0; entry < terms.groups.length; entry++) {
+      int g = terms.groups[entry];
+      double zero = Math.abs(column.zeros[g]);
+      double scale = Math.abs(column.scales[g]);
+      double offset = Math.abs(column.offsets[g]);
+      double scaleError = storedError(scale);
+      double inherited =
+          zero * scaleError + storedError(zero) * (scale + scaleError) + storedError(offset);
+      double slope = 0;
+      double atZero = 0;
+      if (scaleError + inherited > 0 || !allFit(column, terms, entry)) {
+        slope = scaleError + relative * (scale + scaleError);
+        atZero = inherited + relative * (zero * scale + offset + inherited) + underflow(scale);
       }
+      terms.slackSlopes[entry] = slope;
+      terms.slacksAtZero[entry] = atZero;
     }
   }
 
-  /** Two roundings reach any part of a weight, and three results on the way can underflow. */
-  private double formingError(double size, double scale, boolean narrow) {
-    double u = narrow ? type.unitRoundoff() : 0;
-    double underflow = flushes ? minNormal * (3 + scale) : 1.5 * type.minSubnormal();
-    return (2 * u + u * u) * size + underflow;
+  /** Three results on the way to a computed weight can underflow. */
+  private double underflow(double scale) {
+    if (flushes) {
+      return quantized ? minNormal * (3 + scale) : minNormal;
+    }
+    return (quantized ? 1.5 : 0.5) * type.minSubnormal();
   }
 
-  private double storedError(double value, boolean narrow) {
+  private boolean allFit(Column column, LinearTerms terms, int entry) {
+    int g = terms.groups[entry];
+    double zero = column.zeros[g];
+    double scale = column.scales[g];
+    boolean fit = fits(zero * scale);
+    int end = Math.min((entry + 1) << terms.shift, column.k);
+    for (int k = entry << terms.shift; fit && k < end; k++) {
+      double element = column.elements[k];
+      fit = fits(element * scale) && fits(terms.weight(k)) && fits(element - zero);
+    }
+    return fit;
+  }
+
+  private double storedError(double value) {
     double rounding = narrow && !type.holds(value) ? type.ulp(value) / 2 : 0;
     return flushes && Math.abs(value) < minNormal ? Math.max(Math.abs(value), rounding) : rounding;
   }
 
-  private boolean fits(double value, boolean narrow) {
+  private boolean fits(double value) {
     return value == 0
         || ((!narrow || type.holds(value)) && (!flushes || Math.abs(value) >= minNormal));
   }

@@ -7,35 +7,46 @@ import assay.reference.internal.decode.Elements;
  * one 32-bit word for each column, so a vector's lanes are outputs and no sum ever crosses lanes.
  *
  * <pre>
- * for each run:   zeros (codes only) | the run's weights, lowest bits first | scales
- * with offsets:   one line for each run | ones
+ * the weights, lowest bits first | ones | each run's scales | zeros, a byte a run | offsets
  * </pre>
  *
  * @param unit what a step of one code is worth
  * @param run the weights in a run
+ * @param scaled false if every scale is one, and so not stored
  */
-public record PanelLayout(Lanes lanes, float unit, int run, int runs, boolean hasOffsets) {
-  /** What a word holds. Narrower codes are widened, which keeps the kernels few. */
+public record PanelLayout(
+    Lanes lanes, float unit, int run, int runs, boolean scaled, boolean hasOffsets) {
+  static final int ZEROS_PER_WORD = Integer.BYTES;
+
+  /** What a word holds. Codes of other widths are widened, which keeps the kernels few. */
   public enum Lanes {
-    CODES4(4),
-    CODES8(8),
+    CODES4(4, 0),
+    CODES8(8, 0),
     /** Finite values only. */
-    F16(16),
-    BF16(16),
-    F32(32);
+    E4M3(8, 4),
+    /** Finite values only. */
+    F16(16, 5),
+    BF16(16, 8),
+    F32(32, 8);
 
     private final int bits;
+    private final int exponentBits;
 
-    Lanes(int bits) {
+    Lanes(int bits, int exponentBits) {
       this.bits = bits;
+      this.exponentBits = exponentBits;
     }
 
     public int bits() {
       return bits;
     }
 
-    public boolean holdsCodes() {
-      return this == CODES4 || this == CODES8;
+    public int exponentBits() {
+      return exponentBits;
+    }
+
+    boolean holdsCodes() {
+      return exponentBits == 0;
     }
   }
 
@@ -44,30 +55,46 @@ public record PanelLayout(Lanes lanes, float unit, int run, int runs, boolean ha
         switch (runs.range) {
           case Elements.Grid grid ->
               grid.highest() - grid.lowest() < 1 << Lanes.CODES4.bits ? Lanes.CODES4 : Lanes.CODES8;
+          case Elements.E4m3 _ -> Lanes.E4M3;
           case Elements.Floats floats -> Lanes.valueOf(floats.type().name());
         };
     float unit = runs.range instanceof Elements.Grid grid ? grid.unit() : 1;
-    return new PanelLayout(lanes, unit, runs.length, runs.count, runs.hasOffsets);
+    boolean scaled = !(runs.range instanceof Elements.Floats);
+    return new PanelLayout(lanes, unit, runs.length, runs.count, scaled, runs.hasOffsets);
   }
 
+  /** For weights that are not all finite. */
   PanelLayout widened() {
-    return new PanelLayout(Lanes.F32, unit, run, runs, hasOffsets);
+    return new PanelLayout(Lanes.F32, unit, run, runs, scaled, hasOffsets);
   }
 
-  int wordsPerRun() {
-    return run * lanes.bits / Integer.SIZE;
+  public long weightsLine(int index) {
+    return (long) index * ((run * lanes.bits) >>> 5);
   }
 
-  public int linesPerRun() {
-    return wordsPerRun() + (lanes.holdsCodes() ? 2 : 1);
+  long onesLine() {
+    return weightsLine(runs);
+  }
+
+  public long scalesLine(int index) {
+    return onesLine() + (scaled ? 1 + index : 0);
+  }
+
+  public long zerosLine(int index) {
+    return scalesLine(runs - 1) + 1 + index / ZEROS_PER_WORD;
+  }
+
+  /** Where a run's zero point lies in its word. */
+  public static int zeroShift(int index) {
+    return index % ZEROS_PER_WORD * Byte.SIZE;
   }
 
   long offsetsLine() {
-    return (long) runs * linesPerRun();
+    return lanes.holdsCodes() ? zerosLine(runs - 1) + 1 : zerosLine(0);
   }
 
   long lines() {
-    return offsetsLine() + (hasOffsets ? runs + 1 : 0);
+    return offsetsLine() + (hasOffsets ? runs : 0);
   }
 
   /** K, padded to whole runs. */

@@ -1,8 +1,8 @@
 package assay.reference.internal.cpu;
 
-import static assay.reference.internal.simd.PanelKernels.COLUMNS;
-import static assay.reference.internal.simd.PanelKernels.LINE;
-import static assay.reference.internal.simd.PanelKernels.TILE_ROWS;
+import static assay.reference.internal.simd.FloatKernels.TILE_ROWS;
+import static assay.reference.internal.simd.Lines.COLUMNS;
+import static assay.reference.internal.simd.Lines.LINE;
 
 import assay.reference.CannotCheckException;
 import assay.reference.Input;
@@ -12,7 +12,9 @@ import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.Workload;
 import assay.reference.internal.Workers;
-import assay.reference.internal.simd.PanelKernels;
+import assay.reference.internal.simd.CodeKernels;
+import assay.reference.internal.simd.FloatKernels;
+import assay.reference.internal.simd.NarrowFloatKernels;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -35,8 +37,8 @@ public final class PanelProduct implements PreparedProduct {
   private static final ThreadLocal<Scratch> SCRATCH = ThreadLocal.withInitial(Scratch::new);
 
   private static final class Scratch {
-    /** Room for the longest run, or for as many shorter ones with their scales. */
-    final MemorySegment floats = Arena.ofAuto().allocate(2L * Runs.LONGEST * LINE, LINE);
+    /** One run, unpacked. It stays in the first-level cache while every row uses it. */
+    final MemorySegment lines = Arena.ofAuto().allocate((long) Runs.LONGEST * LINE, LINE);
 
     final float[] totals = new float[ROWS_PER_TASK * COLUMNS];
     private float[] activations = new float[0];
@@ -97,7 +99,7 @@ public final class PanelProduct implements PreparedProduct {
   @Override
   public void multiply(Input input, Tensor y) {
     product.check(input, y);
-    float[] x = widen(input.x());
+    float[] x = widen(input);
     int rowBlocks = Math.ceilDiv(input.rows(), ROWS_PER_TASK);
     long tasks = (long) input.pairs() * rowBlocks * panels.perMatrix;
     LongConsumer worker =
@@ -114,23 +116,37 @@ public final class PanelProduct implements PreparedProduct {
     return Math.clamp(work / WORK_PER_THREAD, 1, threads);
   }
 
-  private float[] widen(Tensor x) {
-    int k = product.k();
-    long rows = x.count() / k;
-    if (rows * rowStride > Integer.MAX_VALUE / 2) {
-      throw new CannotCheckException("x is too large for one call: " + x);
+  /** Each matrix of x becomes tiles of four interleaved rows, followed by the rows left over. */
+  private float[] widen(Input input) {
+    long rows = input.x().shape().size(0) * input.rows();
+    if ((rows + 1) * rowStride > Integer.MAX_VALUE / 2) {
+      throw new CannotCheckException("x is too large for one call: " + input.x());
     }
-    float[] wide = SCRATCH.get().activations((int) rows * rowStride);
+    int spare = (int) rows * rowStride;
+    float[] wide = SCRATCH.get().activations(spare + rowStride);
     for (int row = 0; row < rows; row++) {
-      int start = row * rowStride;
-      x.readFloats((long) row * k, wide, start, k);
-      Arrays.fill(wide, start + k, start + layout.paddedK(), 0);
-      for (int run = 0; layout.hasOffsets() && run < layout.runs(); run++) {
-        int from = start + run * layout.run();
-        wide[start + layout.paddedK() + run] = Runs.sum(wide, from, from + layout.run());
+      int inMatrix = row % input.rows();
+      if (inMatrix >= input.rows() / TILE_ROWS * TILE_ROWS) {
+        widenRow(input.x(), row, wide, row * rowStride);
+        continue;
+      }
+      widenRow(input.x(), row, wide, spare);
+      int first = (row - inMatrix % TILE_ROWS) * rowStride + inMatrix % TILE_ROWS;
+      for (int k = 0; k < rowStride; k++) {
+        wide[first + k * TILE_ROWS] = wide[spare + k];
       }
     }
     return wide;
+  }
+
+  private void widenRow(Tensor x, long row, float[] wide, int start) {
+    int k = product.k();
+    x.readFloats(row * k, wide, start, k);
+    Arrays.fill(wide, start + k, start + layout.paddedK(), 0);
+    for (int run = 0; layout.hasOffsets() && run < layout.runs(); run++) {
+      int from = start + run * layout.run();
+      wide[start + layout.paddedK() + run] = Runs.sum(wide, from, from + layout.run());
+    }
   }
 
   private void compute(Input input, float[] x, Tensor y, int pair, int firstRow, int panel) {
@@ -138,16 +154,19 @@ public final class PanelProduct implements PreparedProduct {
     float[] totals = scratch.totals;
     int rows = Math.min(ROWS_PER_TASK, input.rows() - firstRow);
     int xAt = (input.lhs(pair) * input.rows() + firstRow) * rowStride;
-    long at = panels.start(input.rhs(pair), panel);
+    long start = panels.start(input.rhs(pair), panel);
     Arrays.fill(totals, 0, rows * COLUMNS, 0);
-    if (rows == 1 && layout.lanes() != PanelLayout.Lanes.F32) {
-      PanelKernels.addPacked(layout, panels.memory, at, x, xAt, totals);
+    if (rows > 1 || layout.lanes() == PanelLayout.Lanes.F32) {
+      addRuns(start, x, xAt, rows, scratch);
+    } else if (layout.lanes().holdsCodes()) {
+      CodeKernels.addRow(layout, panels.memory, start, x, xAt, totals);
     } else {
-      addInChunks(at, x, xAt, rows, scratch);
+      NarrowFloatKernels.addRow(layout, panels.memory, start, x, xAt, totals);
     }
     if (layout.hasOffsets()) {
-      long offsets = at + layout.offsetsLine() * LINE;
-      addRun(panels.memory, offsets, layout.runs(), x, xAt + layout.paddedK(), rows, totals);
+      long offsets = start + layout.offsetsLine() * LINE;
+      long ones = start + layout.onesLine() * LINE;
+      addLines(panels.memory, offsets, layout.runs(), ones, x, xAt, layout.paddedK(), rows, totals);
     }
     int first = panel * COLUMNS;
     int columns = Math.min(COLUMNS, product.n() - first);
@@ -161,29 +180,42 @@ public final class PanelProduct implements PreparedProduct {
     }
   }
 
-  /** Unpacks each run once, into scratch that stays in the first-level cache, for all the rows. */
-  private void addInChunks(long panel, float[] x, int xAt, int rows, Scratch scratch) {
-    long runBytes = (long) layout.linesPerRun() * LINE;
+  private void addRuns(long start, float[] x, int xAt, int rows, Scratch scratch) {
     for (int run = 0; run < layout.runs(); run++) {
-      long at = panel + run * runBytes;
-      int from = xAt + run * layout.run();
+      MemorySegment lines = scratch.lines;
+      long at = 0;
       if (layout.lanes() == PanelLayout.Lanes.F32) {
-        addRun(panels.memory, at, layout.run(), x, from, rows, scratch.totals);
+        lines = panels.memory;
+        at = start + layout.weightsLine(run) * LINE;
+      } else if (layout.lanes().holdsCodes()) {
+        CodeKernels.unpack(layout, panels.memory, start, run, lines);
       } else {
-        PanelKernels.unpackRun(layout, panels.memory, at, scratch.floats);
-        addRun(scratch.floats, 0, layout.run(), x, from, rows, scratch.totals);
+        NarrowFloatKernels.unpack(layout, panels.memory, start, run, lines);
       }
+      long scales = start + layout.scalesLine(run) * LINE;
+      addLines(lines, at, layout.run(), scales, x, xAt, run * layout.run(), rows, scratch.totals);
     }
   }
 
-  private void addRun(
-      MemorySegment floats, long at, int length, float[] x, int xAt, int rows, float[] totals) {
+  /** Multiplies {@code count} fp32 lines by the activations from {@code k} on, in every row. */
+  private void addLines(
+      MemorySegment lines,
+      long at,
+      int count,
+      long scales,
+      float[] x,
+      int xAt,
+      int k,
+      int rows,
+      float[] totals) {
     int row = 0;
     for (; row + TILE_ROWS <= rows; row += TILE_ROWS) {
-      PanelKernels.addTile(floats, at, length, x, xAt + row * rowStride, rowStride, totals, row);
+      int from = xAt + row * rowStride + k * TILE_ROWS;
+      FloatKernels.addTile(lines, at, count, panels.memory, scales, x, from, totals, row * COLUMNS);
     }
     for (; row < rows; row++) {
-      PanelKernels.addRow(floats, at, length, x, xAt + row * rowStride, totals, row);
+      int from = xAt + row * rowStride + k;
+      FloatKernels.addRow(lines, at, count, panels.memory, scales, x, from, totals, row * COLUMNS);
     }
   }
 

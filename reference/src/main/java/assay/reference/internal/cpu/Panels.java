@@ -1,11 +1,15 @@
 package assay.reference.internal.cpu;
 
-import static assay.reference.internal.simd.PanelKernels.COLUMNS;
-import static assay.reference.internal.simd.PanelKernels.LINE;
+import static assay.reference.internal.simd.Lines.COLUMNS;
+import static assay.reference.internal.simd.Lines.LINE;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import assay.reference.FloatType;
+import assay.reference.format.MlxWeights;
+import assay.reference.format.SmallFloats;
+import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import assay.reference.internal.Workers;
 import assay.reference.internal.decode.Elements;
@@ -21,7 +25,7 @@ final class Panels implements AutoCloseable {
 
   private final Weights weights;
   private final Arena arena = Arena.ofShared();
-  private volatile boolean hasSpecialHalves;
+  private volatile boolean needsWiderLanes;
 
   private Panels(Weights weights, PanelLayout layout, int threads) {
     this.weights = weights;
@@ -39,7 +43,7 @@ final class Panels implements AutoCloseable {
 
   static Panels pack(Weights weights, PanelLayout layout, int threads) {
     var panels = new Panels(weights, layout, threads);
-    if (!panels.hasSpecialHalves) {
+    if (!panels.needsWiderLanes) {
       return panels;
     }
     panels.close();
@@ -60,12 +64,9 @@ final class Panels implements AutoCloseable {
 
   /** One thread's share of the repacking. Whatever it leaves unwritten is zero. */
   private final class Packer {
-    private static final int F16_EXPONENTS = 0x7c007c00;
-    private static final int F16_EXPONENT_UNITS = 0x04000400;
-    private static final int F16_SIGNS = 0x80008000;
-
     private final Runs runs = new Runs(weights);
-    private final int[] words = new int[layout.runs() * layout.wordsPerRun()];
+    private final int[] words = new int[(int) layout.onesLine()];
+    private final float steps = 1 / layout.unit();
     private final int lowest = runs.range instanceof Elements.Grid grid ? grid.lowest() : 0;
 
     void pack(long index) {
@@ -77,8 +78,8 @@ final class Panels implements AutoCloseable {
           runs.read(matrix, n);
           encode();
         }
-        if (layout.lanes() == PanelLayout.Lanes.F16 && anySpecialHalf()) {
-          hasSpecialHalves = true;
+        if (anyNotFinite()) {
+          needsWiderLanes = true;
         }
         store(start(matrix, panel) + (long) (n - first) * Integer.BYTES);
       }
@@ -86,13 +87,15 @@ final class Panels implements AutoCloseable {
 
     private void encode() {
       int bits = layout.lanes().bits();
-      float steps = 1 / layout.unit();
       Arrays.fill(words, 0);
       for (int k = 0, end = weights.k(); k < end; k++) {
         float element = runs.elements[k];
         int field =
             switch (layout.lanes()) {
-              case CODES4, CODES8 -> (int) (element * steps) - lowest;
+              case CODES4, CODES8 -> code(element);
+              // The encoder stops one short of the last code, which is 480 or NaN.
+              case E4M3 ->
+                  SmallFloats.toE4m3(element) + (Math.abs(element) <= SmallFloats.E4M3_MAX ? 0 : 1);
               case F16 -> FloatType.F16.encode(element);
               case BF16 -> FloatType.BF16.encode(element);
               case F32 -> FloatType.F32.encode(element);
@@ -101,38 +104,46 @@ final class Panels implements AutoCloseable {
       }
     }
 
-    /** An exponent of all ones carries into the sign when one is added to it. */
-    private boolean anySpecialHalf() {
+    /** Whether any weight is Inf or NaN in lanes whose kernels would misread that. */
+    private boolean anyNotFinite() {
+      if (layout.lanes() == PanelLayout.Lanes.F16) {
+        return anyAllOnes(0x7c007c00, 0x04000400);
+      }
+      return layout.lanes() == PanelLayout.Lanes.E4M3
+          && weights instanceof MlxWeights mlx
+          && mlx.specialCodes() == SpecialCodes.OCP
+          && anyAllOnes(0x7f7f7f7f, 0x01010101);
+    }
+
+    /** A field of all ones carries out of the mask when its unit is added. */
+    private boolean anyAllOnes(int fields, int units) {
       int carries = 0;
       for (int word : words) {
-        carries |= (word & F16_EXPONENTS) + F16_EXPONENT_UNITS;
+        carries |= (word & fields) + units;
       }
-      return (carries & F16_SIGNS) != 0;
+      return (carries & ~fields) != 0;
     }
 
     private void store(long top) {
-      int wordsPerRun = layout.wordsPerRun();
-      long at = top;
-      for (int run = 0; run < runs.count; run++) {
-        if (layout.lanes().holdsCodes()) {
-          at = store(at, runs.zeros[run] - (float) lowest * layout.unit());
-        }
-        for (int i = 0; i < wordsPerRun; i++, at += LINE) {
-          memory.set(JAVA_INT_UNALIGNED, at, words[run * wordsPerRun + i]);
-        }
-        at = store(at, runs.scales[run]);
+      for (int line = 0; line < words.length; line++) {
+        memory.set(JAVA_INT_UNALIGNED, top + (long) line * LINE, words[line]);
       }
-      if (layout.hasOffsets()) {
-        for (float offset : runs.offsets) {
-          at = store(at, offset);
+      memory.set(JAVA_FLOAT_UNALIGNED, top + layout.onesLine() * LINE, 1);
+      for (int run = 0; layout.scaled() && run < runs.count; run++) {
+        memory.set(JAVA_FLOAT_UNALIGNED, top + layout.scalesLine(run) * LINE, runs.scales[run]);
+        if (layout.lanes().holdsCodes()) {
+          long place = top + layout.zerosLine(run) * LINE + run % PanelLayout.ZEROS_PER_WORD;
+          memory.set(JAVA_BYTE, place, (byte) code(runs.zeros[run]));
         }
-        store(at, 1f);
+        if (layout.hasOffsets()) {
+          memory.set(
+              JAVA_FLOAT_UNALIGNED, top + (layout.offsetsLine() + run) * LINE, runs.offsets[run]);
+        }
       }
     }
 
-    private long store(long at, float value) {
-      memory.set(JAVA_FLOAT_UNALIGNED, at, value);
-      return at + LINE;
+    private int code(float element) {
+      return (int) (element * steps) - lowest;
     }
   }
 }

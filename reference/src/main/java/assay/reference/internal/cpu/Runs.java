@@ -44,7 +44,7 @@ final class Runs {
         weights.format() instanceof NBitsFormat nbits
             && nbits.zeroPoints() == NBitsFormat.ZeroPoints.FLOAT;
     hasOffsets = factored && (column.hasOffsets || fractionalZeros);
-    range = factored ? column.range : new Elements.Floats(FloatType.F32, Float.MAX_VALUE);
+    range = factored ? column.range : new Elements.Floats(FloatType.F32);
     elements = column.elements;
     zeros = new float[count];
     scales = new float[count];

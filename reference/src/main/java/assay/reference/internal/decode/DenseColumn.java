@@ -14,7 +14,7 @@ final class DenseColumn extends Column {
 
   DenseColumn(DenseWeights weights) {
     FloatType type = weights.values().floatType();
-    super(weights.k(), weights.k(), new Elements.Floats(type, type.maxFinite()), false);
+    super(weights.k(), weights.k(), new Elements.Floats(type), false);
     values = weights.values();
     layout = weights.layout();
     columns = weights.n();

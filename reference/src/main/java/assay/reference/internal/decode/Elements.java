@@ -1,6 +1,8 @@
 package assay.reference.internal.decode;
 
 import assay.reference.FloatType;
+import assay.reference.format.SmallFloats;
+import assay.reference.format.SpecialCodes;
 
 /** The numbers that a format's codes can stand for. */
 public sealed interface Elements {
@@ -23,6 +25,19 @@ public sealed interface Elements {
     }
   }
 
-  /** Values that {@code type} holds. */
-  record Floats(FloatType type, double largest) implements Elements {}
+  /** The values of E4M3, with its last code read either way. */
+  record E4m3() implements Elements {
+    @Override
+    public double largest() {
+      return SmallFloats.e4m3(Byte.MAX_VALUE, SpecialCodes.MLX);
+    }
+  }
+
+  /** The values of {@code type}, which have no factors. */
+  record Floats(FloatType type) implements Elements {
+    @Override
+    public double largest() {
+      return type.maxFinite();
+    }
+  }
 }

@@ -1,12 +1,10 @@
 package assay.reference.internal.decode;
 
-import assay.reference.FloatType;
 import assay.reference.Tensor;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.SmallFloats;
-import assay.reference.format.SpecialCodes;
 import assay.reference.internal.twin.Codec;
 
 /** MLX: {@code q · s + b} in affine mode, else a small float times a small-float scale. */
@@ -54,7 +52,7 @@ final class MlxColumn extends Column {
     return switch (format.mode()) {
       case AFFINE -> Elements.Grid.unsigned(format.bits());
       case MXFP4, NVFP4 -> new Elements.Grid(-12, 12, 0.5f);
-      case MXFP8 -> new Elements.Floats(FloatType.BF16, SmallFloats.e4m3(0x7f, SpecialCodes.MLX));
+      case MXFP8 -> new Elements.E4m3();
     };
   }
 
@@ -97,9 +95,8 @@ final class MlxColumn extends Column {
 
   @Override
   public boolean readStream(long matrix, int n, int bits, int[] target) {
-    if (format.mode() != MlxFormat.Mode.AFFINE
-        || format.layout() != Layout.NK
-        || bits != format.bits()) {
+    // E2M1 codes are no grid's integers, and so are never asked for at their own width.
+    if (format.layout() != Layout.NK || bits != format.bits()) {
       return false;
     }
     copyCodes(matrix, n, target);

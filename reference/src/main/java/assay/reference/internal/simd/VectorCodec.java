@@ -72,8 +72,28 @@ public final class VectorCodec implements Codec {
 
   @Override
   public void unpackIntegers(int[] words, int bits, float[] values) {
+    if (bits * LANES % Integer.SIZE == 0 && Integer.SIZE % bits == 0) {
+      unpackAligned(words, bits, values);
+      return;
+    }
     for (int i = 0; i < values.length; i += LANES) {
       codes(words, bits, i)
+          .or(INTEGERS_BITS)
+          .reinterpretAsFloats()
+          .sub(INTEGERS)
+          .intoArray(values, i);
+    }
+  }
+
+  /** No code crosses a word, and each vector starts on one, so every lane's place is fixed. */
+  private static void unpackAligned(int[] words, int bits, float[] values) {
+    IntVector place = IntVector.fromArray(INTS, LANE, 0).mul(bits);
+    IntVector word = place.lanewise(LSHR, 5);
+    int step = bits * LANES / Integer.SIZE;
+    for (int i = 0, at = 0; i < values.length; i += LANES, at += step) {
+      word.selectFrom(IntVector.fromArray(INTS, words, at))
+          .lanewise(LSHR, place)
+          .and((1 << bits) - 1)
           .or(INTEGERS_BITS)
           .reinterpretAsFloats()
           .sub(INTEGERS)
