@@ -34,7 +34,7 @@
     <!-- The folder of conformance data. Tests that need it are skipped while this is empty. -->
     <assay.conformance/>
     <assay.test.jvm>--add-modules=jdk.incubator.vector --enable-native-access=ALL-UNNAMED -Xmx2g</assay.test.jvm>
-    <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=assay -XepOpt:NullAway:JSpecifyMode=true</errorprone>
+    <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=assay -XepOpt:NullAway:JSpecifyMode=true -XepExcludedPaths:.*/generated-sources/.*</errorprone>
   </properties>
 
   <dependencyManagement>
@@ -172,6 +172,13 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
+
     <!-- Maven may start on an older JDK; the compiler and the tests then get an installed JDK 25. -->
     <profile>
       <id>find-jdk-25</id>
