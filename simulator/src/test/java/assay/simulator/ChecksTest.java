@@ -53,7 +53,7 @@ class ChecksTest {
     assertThat(race.toString())
         .matches(
             """
-            global-race: offset 124 of 'out' is written and written by two blocks, .*
+            global-race: offset 124 of 'out' is written by two blocks, .*
               written by block \\(1, 0, 0\\) thread \\(0, 0, 0\\) at checks-O3.ptx:\\d+ \\(checks.cu:\\d+\\)
               written by block \\(0, 0, 0\\) thread \\(31, 0, 0\\) at checks-O3.ptx:\\d+ \\(checks.cu:\\d+\\)""");
   }

@@ -24,6 +24,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The device's interface: buffers, launches, schedules and threads. */
 class SimulatorTest {
@@ -118,6 +119,19 @@ class SimulatorTest {
         """;
     assertThat(new Rig().run(body.replace("MEMBERS", Integer.toString(members)), 1, 2).findings())
         .hasSize(findings);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"st.global.u32 [%work], 0;", "red.cta.global.add.u32 [%work], 1;"})
+  void aRaceIsFoundBehindManyAtomics(String odd) {
+    // The racing access comes first or last, and the last block's own atomics lie in between.
+    for (int block : new int[] {0, 299}) {
+      String body =
+          "setp.eq.u32 %p0, %b, " + block + "; red.global.add.u32 [%work], 1; @%p0 " + odd;
+      assertThat(new Rig().run(body, 300, 1).findings())
+          .extracting(Finding::kind)
+          .containsExactly(Finding.Kind.GLOBAL_RACE);
+    }
   }
 
   @Test

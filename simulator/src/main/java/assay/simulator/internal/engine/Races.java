@@ -41,17 +41,10 @@ final class Races implements Shadow.Listener {
         new Finding.Memory(
             locator.memoryOf(lane).buffer(),
             Math.max(later.offset(lane), earlier.offset(earlierLane)));
-    String who =
-        later.block != earlier.block
-            ? "two blocks"
-            : later.warp != earlier.warp ? "two warps" : "two lanes of one warp";
     String what =
         inFlight
             ? " is " + action(later.mode) + " before the wait for a copy to it"
-            : later.mode == Access.Mode.READ_ONLY
-                ? " is written during the launch, so a load with .nc may return what was there before"
-                : " is %s and %s by %s, with nothing to order them"
-                    .formatted(action(earlier.mode), action(later.mode), who);
+            : describe(later, earlier);
     worker.reporter.report(
         kind,
         Reporter.describe(memory) + what,
@@ -62,6 +55,19 @@ final class Races implements Shadow.Listener {
   @Override
   public void blocksOverlap() {
     worker.needOrder();
+  }
+
+  private static String describe(Access later, Access earlier) {
+    if (later.mode == Access.Mode.READ_ONLY) {
+      return " is written during the launch, so a load with .nc may return what was there before";
+    }
+    String who =
+        later.block != earlier.block
+            ? "two blocks"
+            : later.warp != earlier.warp ? "two warps" : "two lanes of one warp";
+    String done =
+        action(earlier.mode) + (later.mode == earlier.mode ? "" : " and " + action(later.mode));
+    return " is " + done + " by " + who + ", with nothing to order them";
   }
 
   private static Origin.Place place(Access access, int lane) {

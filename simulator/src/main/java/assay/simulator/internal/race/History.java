@@ -21,6 +21,9 @@ final class History {
   /** The narrowest reach among them. */
   final Reach reach;
 
+  /** The nearest older access that may race with one that is atomic with {@link #access}. */
+  final @Nullable History unlike;
+
   private final int block;
   private final boolean hasCopy;
 
@@ -32,6 +35,11 @@ final class History {
     this.older = older;
     this.oneValue = oneValue;
     this.room = room;
+    boolean alike =
+        older != null
+            && older.access.reach == access.reach
+            && (access.reach == Reach.DEVICE || older.access.block == access.block);
+    unlike = older != null && alike ? older.unlike : older;
     reach = older == null || access.reach.compareTo(older.reach) < 0 ? access.reach : older.reach;
     block = older == null || older.block == access.block ? access.block : SEVERAL;
     hasCopy = access.mode == Access.Mode.COPY || (older != null && older.hasCopy);
@@ -53,6 +61,10 @@ final class History {
     return sameBlock
         ? one != Reach.NONE && other != Reach.NONE
         : one == Reach.DEVICE && other == Reach.DEVICE;
+  }
+
+  boolean isOfOneBlock() {
+    return block != SEVERAL;
   }
 
   boolean isFull() {

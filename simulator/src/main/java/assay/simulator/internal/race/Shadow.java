@@ -161,11 +161,17 @@ public final class Shadow {
       boolean harmless,
       WarpClock clock,
       Listener listener) {
-    for (History node = history; node != null; node = node.older) {
-      if (node.isBehind(clock) || node.isAtomicWith(access)) {
-        return false;
-      }
+    History node = history;
+    while (node != null && !node.isBehind(clock)) {
       Access earlier = node.access;
+      if (History.atomic(access.reach, earlier.reach, access.block == earlier.block)) {
+        // A run of device scope may hold other blocks, which an access of block scope races with.
+        node =
+            access.reach == Reach.DEVICE || earlier.reach != Reach.DEVICE || node.isOfOneBlock()
+                ? node.unlike
+                : node.older;
+        continue;
+      }
       int others = conflicts(access, lane, earlier, earlier.lanesAt(offset(cell)), clock);
       if (others != 0) {
         if (!harmless) {
@@ -175,6 +181,7 @@ public final class Shadow {
         }
         return harmless;
       }
+      node = node.older;
     }
     return false;
   }
