@@ -19,10 +19,10 @@ final class Conversions {
       cvt pack sat u2|s2|u4|s4|u8|s8 s32 b32
       cvt rni|rzi|rmi|rpi [ftz] [sat] u8|u16|u32|u64|s8|s16|s32|s64 f32
       cvt rni|rzi|rmi|rpi [sat] u8|u16|u32|u64|s8|s16|s32|s64 f16|f64
-      cvt rni|rzi|rmi|rpi u16|u32|u64|s16|s32|s64 bf16
+      cvt rni|rzi|rmi|rpi u8|u16|u32|u64|s8|s16|s32|s64 bf16
       cvt rn|rz|rm|rp [ftz] [sat] f32 u8|u16|u32|u64|s8|s16|s32|s64
       cvt rn|rz|rm|rp [sat] f16|f64 u8|u16|u32|u64|s8|s16|s32|s64
-      cvt rn|rz|rm|rp bf16 u16|u32|u64|s16|s32|s64
+      cvt rn|rz|rm|rp bf16 u8|u16|u32|u64|s8|s16|s32|s64
       cvt [rni|rzi|rmi|rpi] [sat] f16 f16
       cvt [rni|rzi|rmi|rpi] bf16 bf16
       cvt [rni|rzi|rmi|rpi] [ftz] [sat] f32 f32
@@ -120,6 +120,9 @@ final class Conversions {
   private static LaneFunction integerToFloat(Opcode opcode, FloatFormat to, Type from) {
     Rounding mode = Rounding.of(opcode);
     boolean saturates = opcode.has("sat");
+    if (from.bits() < Long.SIZE && !saturates) {
+      return (a, _, _, _) -> to.encode((double) from.extend(a), mode);
+    }
     return (a, _, _, _) -> {
       long value = from.extend(a);
       // Each part is exact as a double, so their sum's error is too.

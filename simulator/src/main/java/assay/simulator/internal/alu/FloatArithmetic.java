@@ -11,7 +11,7 @@ final class FloatArithmetic {
       fma|mad rn|rz|rm|rp [ftz] [sat] f32
       fma|mad|div|rcp|sqrt rn|rz|rm|rp f64
       fma rn [ftz] [sat|relu] f16|f16x2
-      fma rn|rz|rm|rp [relu] bf16|bf16x2
+      fma rn [relu] bf16|bf16x2
       div|rcp|sqrt rn|rz|rm|rp [ftz] f32
       abs|neg [ftz] f16|f16x2|f32
       abs|neg bf16|bf16x2|f64

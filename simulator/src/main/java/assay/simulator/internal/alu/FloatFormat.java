@@ -137,13 +137,25 @@ public enum FloatFormat {
     if (Double.isInfinite(value)) {
       return sign | (greatest + 1);
     }
-    int exponent = Math.max(Math.getExponent(value), leastExponent);
-    long units = (long) Math.abs(mode.toInteger(value * powerOfTwo(fractionBits - exponent)));
-    long magnitude = ((long) (exponent - leastExponent) << fractionBits) + units;
+    long magnitude = roundMagnitude(value, mode);
     if (magnitude > greatest) {
       magnitude = mode.shrinks(raw < 0) ? greatest : greatest + 1;
     }
     return sign | magnitude;
+  }
+
+  /** The bits of a finite value without its sign, as if the exponent had no upper limit. */
+  private long roundMagnitude(double value, Rounding mode) {
+    int exponent = Math.max(Math.getExponent(value), leastExponent);
+    if (mode == Rounding.NEAREST_EVEN && exponent > leastExponent) {
+      // The usual case needs only the double's own bits.
+      long bits = Double.doubleToRawLongBits(Math.abs(value));
+      int dropped = F64.fractionBits - fractionBits;
+      long rounded = (bits + (1L << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
+      return rounded - ((long) (leastExponent - F64.leastExponent) << fractionBits);
+    }
+    long units = (long) Math.abs(mode.toInteger(value * powerOfTwo(fractionBits - exponent)));
+    return ((long) (exponent - leastExponent) << fractionBits) + units;
   }
 
   /**

@@ -33,6 +33,7 @@ public enum Type {
   private static final Type[] ALL = values();
 
   private final int bits;
+  private final boolean signed = name().charAt(0) == 'S';
   private final String spelling = name().toLowerCase(Locale.ROOT);
 
   Type(int bits) {
@@ -59,7 +60,7 @@ public enum Type {
 
   /** Whether this is a signed integer. */
   public boolean isSigned() {
-    return compareTo(S8) >= 0 && compareTo(S16X2) <= 0;
+    return signed;
   }
 
   public boolean isFloat() {
@@ -79,7 +80,7 @@ public enum Type {
 
   /** The low {@link #bits} of {@code value}, extended by sign if signed and else by zeros. */
   public long extend(long value) {
-    return isSigned() ? value << -bits >> -bits : value & mask();
+    return signed ? value << -bits >> -bits : value & mask();
   }
 
   @Override

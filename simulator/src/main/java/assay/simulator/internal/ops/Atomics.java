@@ -95,11 +95,26 @@ final class Atomics extends Op {
       case "inc" -> (old, limit, _, _) -> old >= limit ? 0 : old + 1;
       case "dec" -> (old, limit, _, _) -> old == 0 || old > limit ? limit : old - 1;
       default -> {
+        if (in.type() == Type.F64) {
+          yield addDoubles();
+        }
         LaneFunction inShared = function(operation + "." + in.type());
         // Sums of f32 in global memory flush subnormals.
         LaneFunction inGlobal = in.type() == Type.F32 ? function("add.ftz.f32") : inShared;
         yield (old, value, _, shared) -> (shared ? inShared : inGlobal).apply(old, value, 0, 0);
       }
+    };
+  }
+
+  /** The two spaces differ in which NaN they keep, and global memory leaves it signalling. */
+  private static MemoryPort.Update addDoubles() {
+    LaneFunction add = function("add.f64");
+    return (old, value, _, shared) -> {
+      if (shared) {
+        return add.apply(value, old, 0, 0);
+      }
+      long kept = Double.isNaN(Double.longBitsToDouble(value)) ? value : old;
+      return Double.isNaN(Double.longBitsToDouble(kept)) ? kept : add.apply(old, value, 0, 0);
     };
   }
 

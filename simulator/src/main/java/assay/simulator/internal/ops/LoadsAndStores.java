@@ -24,8 +24,8 @@ final class LoadsAndStores {
   private static final String EVICT =
       " [L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate] [L2::cache_hint]";
   private static final String FETCH = " [L2::64B|L2::128B|L2::256B]";
-  private static final String TYPE = " b8|b16|b32|b64|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64\n";
-  private static final String DATA = " [v2|v4|v8]" + TYPE;
+  private static final String DATA =
+      " [v2|v4] b8|b16|b32|b64|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64\n";
   private static final String PRIORITY =
       "L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged";
 
@@ -40,7 +40,7 @@ final class LoadsAndStores {
               + EVICT
               + FETCH
               + DATA)
-          + ("ldu [global] [v2|v4]" + TYPE)
+          + ("ldu [global]" + DATA)
           + ("st [weak|volatile] [global|"
               + SHARED
               + "|local|param|param::func] [wb|cg|cs|wt]"

@@ -153,7 +153,8 @@ final class Operands {
       return slots.constant(type.bits(), type == Type.PRED && value != 0 ? 1 : value);
     }
     if (operand instanceof Operand.Real real && type.bits() >= Float.SIZE) {
-      return slots.constant(type.bits(), real.bits(type.bits()));
+      // ptxas does not convert a 0f literal in a 64-bit instruction: it extends its bits.
+      return slots.constant(type.bits(), real.single() ? real.bits() : real.bits(type.bits()));
     }
     if (operand instanceof Operand.Element element
         && lookUp(element.name()) instanceof Symbol.Variable variable) {
