@@ -17,7 +17,7 @@ COMPUTES = {
     "bias": [False, True],
 }
 INPUTS = ["x", "weight", "scales", "zero_points", "g_idx", "bias"]
-REFUSAL = re.compile(r"NOT_IMPLEMENTED|nbits_ == \d was false")
+REFUSAL = re.compile(r"(NOT_IMPLEMENTED|nbits_ == \d was false).*")
 
 
 def answer(call: Call) -> None:
@@ -49,8 +49,8 @@ def answer(call: Call) -> None:
         )
         (result,) = session.run(None, {"x": case["x"]})
     except Exception as failure:
-        if REFUSAL.search(str(failure)):
-            raise UnsupportedError(str(failure)) from failure
+        if refusal := REFUSAL.search(str(failure)):
+            raise UnsupportedError(refusal[0]) from failure
         raise
     save_file({"y": result}, call["answer"])
 

@@ -1,0 +1,70 @@
+package assay.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import tools.jackson.databind.JsonNode;
+
+/** The fuzzer on the zoo, with one seed and few cases. scripts/zoo.py runs all of it at length. */
+class ZooTest {
+  private static final int MOST_CASES_TO_FIND = 500;
+  private static final int CASES_TO_PASS = 30;
+
+  /** These take seconds to find or to shrink. */
+  private static final Set<String> SLOW =
+      Set.of(
+          "faulty/depth-exceeded",
+          "faulty/dispatch-gap",
+          "faulty/router-special-case",
+          "faulty/scratch-too-small",
+          "faulty/fit-rounded-down",
+          "faulty/offset-unsigned",
+          "faulty/byte-offset-overflow",
+          "faulty/size-in-16-bits",
+          "faulty/last-wave-dropped",
+          "faulty/storage-reused",
+          "faulty/swizzle-ragged",
+          "faulty/three-way-corner",
+          "faulty/activation-sum-narrow",
+          "faulty/one-term-lost",
+          "faulty/largest-value-as-mask",
+          "faulty/length-in-16-bits",
+          "faulty/offset-through-float",
+          "faulty/atomics-flush",
+          "faulty/upper-rows-guard",
+          "faulty/division-by-reciprocal");
+
+  @TempDir Path out;
+
+  static List<ZooEntry> quickFaults() throws IOException {
+    return ZooEntry.faulty().stream().filter(entry -> !SLOW.contains(entry.path())).toList();
+  }
+
+  @ParameterizedTest
+  @MethodSource("quickFaults")
+  void findsTheFaultAtAShapeThatCanShowIt(ZooEntry entry) {
+    FuzzRun run = FuzzRun.of(entry.folder(), 1, MOST_CASES_TO_FIND, out, 2);
+    assertThat(run.exit()).as("%s: %s", entry, run).isEqualTo(1);
+    JsonNode failure = run.report().get("failure");
+    long holds =
+        entry
+            .when()
+            .evaluate(
+                failure.get("M").asLong(), failure.get("K").asLong(), failure.get("N").asLong());
+    assertThat(holds).as("%s needs %s: %s", entry, entry.when(), failure).isNotZero();
+  }
+
+  @ParameterizedTest
+  @MethodSource("assay.cli.ZooEntry#sound")
+  void passesASoundKernel(ZooEntry entry) {
+    FuzzRun run = FuzzRun.of(entry.folder(), 1, CASES_TO_PASS, out, 2);
+    assertThat(run.exit()).as("%s: %s", entry, run).isZero();
+    assertThat(run.report().get("cases").asInt()).isEqualTo(CASES_TO_PASS);
+  }
+}
