@@ -28,6 +28,9 @@ import assay.reference.internal.twin.ScalarFloat64Sums;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -81,6 +84,32 @@ class TwinsTest {
     Input input = Input.of(stored, samples.gaussian(FloatType.F32, Shape.of(64), 1));
     assertThat(bits(new CpuBackend(), product, input))
         .isEqualTo(bits(CpuBackend.scalar(ONE_THREAD), product, input));
+  }
+
+  @Test
+  void callersMaySharePreparedWeights() {
+    var samples = new Samples(2);
+    Product product =
+        Product.of(
+            samples.weights(MlxFormat.affine(4, 64), FloatType.F16, 130, 256), FloatType.F16);
+    List<Input> inputs =
+        IntStream.rangeClosed(1, 12)
+            .mapToObj(
+                m ->
+                    Input.of(
+                        product.weights(), samples.gaussian(FloatType.F16, Shape.of(m, 256), 1)))
+            .toList();
+    try (PreparedProduct shared = new CpuBackend().prepare(product);
+        ExecutorService callers = Executors.newFixedThreadPool(6)) {
+      List<CompletableFuture<Tensor>> answers =
+          inputs.stream()
+              .map(input -> CompletableFuture.supplyAsync(() -> shared.multiply(input), callers))
+              .toList();
+      for (int i = 0; i < inputs.size(); i++) {
+        assertThat(answers.get(i).join().data().toArray(JAVA_BYTE))
+            .isEqualTo(bits(CpuBackend.scalar(ONE_THREAD), product, inputs.get(i)));
+      }
+    }
   }
 
   @Test

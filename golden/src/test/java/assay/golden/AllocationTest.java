@@ -1,0 +1,60 @@
+package assay.golden;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import assay.reference.CpuBackend;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.PreparedProduct;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.DenseFormat;
+import assay.reference.format.Format;
+import assay.reference.format.Layout;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.NBitsFormat;
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A kernel whose vectors the JIT boxes still gives the right bits, but allocates megabytes. */
+class AllocationTest {
+  private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+  private static final int NEXT_TO_NOTHING = 256;
+
+  /** Far more than the JIT needs; a sound kernel leaves the loop as soon as it is compiled. */
+  private static final int MOST_CALLS = 100_000;
+
+  static Stream<Arguments> kernels() {
+    return Stream.of(
+            new NBitsFormat(4, 32, NBitsFormat.ZeroPoints.PACKED),
+            MlxFormat.affine(8, 64),
+            MlxFormat.of(MlxFormat.Mode.MXFP8),
+            new DenseFormat(FloatType.F16, Layout.KN),
+            new DenseFormat(FloatType.F32, Layout.NK))
+        .flatMap(format -> Stream.of(Arguments.of(format, 1), Arguments.of(format, 5)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("kernels")
+  void aWarmCallAllocatesNextToNothing(Format format, int rows) {
+    var samples = new Samples(1);
+    Product product = Product.of(samples.weights(format, FloatType.F16, 64, 512), FloatType.F16);
+    Input input =
+        Input.of(product.weights(), samples.gaussian(FloatType.F16, Shape.of(rows, 512), 1));
+    try (PreparedProduct prepared = new CpuBackend().prepare(product)) {
+      Tensor y = prepared.multiply(input);
+      long bytes = Long.MAX_VALUE;
+      for (int call = 0; call < MOST_CALLS && bytes > NEXT_TO_NOTHING; call++) {
+        long before = THREADS.getCurrentThreadAllocatedBytes();
+        prepared.multiply(input, y);
+        bytes = THREADS.getCurrentThreadAllocatedBytes() - before;
+      }
+      assertThat(bytes).isLessThanOrEqualTo(NEXT_TO_NOTHING);
+    }
+  }
+}
