@@ -17,6 +17,9 @@ final class ActivationRow {
   final double absoluteSum;
   final double largest;
 
+  /** The largest power of two that divides every value. */
+  final double quantum;
+
   /** The places in the window of values that are subnormal in the activation type. */
   final int[] subnormals;
 
@@ -38,12 +41,14 @@ final class ActivationRow {
     int count = 0;
     double sum = 0;
     double most = 0;
+    double finest = Double.POSITIVE_INFINITY;
     for (int k = first; k < end; k++) {
       double size = Math.abs(all[k]);
       values[k - from] = all[k];
       count += size == 0 ? 0 : 1;
       sum += size;
       most = Math.max(most, size);
+      finest = Math.min(finest, ErrorModel.lowestBit(size));
       if (size > 0 && size < minNormal) {
         tiny.add(k - from);
       }
@@ -51,6 +56,7 @@ final class ActivationRow {
     terms = count;
     absoluteSum = sum;
     largest = most;
+    quantum = finest;
     subnormals = tiny.build().toArray();
   }
 }

@@ -16,6 +16,7 @@ final class ErrorModel {
   private static final double F32_STEP = 2 * FloatType.F32.unitRoundoff();
 
   private static final double F64_STEP = 0x1p-52;
+  private static final long MANTISSA_BITS = (1L << 52) - 1;
 
   private final FloatType type;
   private final FloatType sums;
@@ -146,40 +147,56 @@ final class ErrorModel {
     if (!sums.holds(size) || lowestBit(alpha) != Math.abs(alpha)) {
       return false;
     }
-    double needed = Math.max(Math.scalb(size, -sums.precision()), tiny);
+    double needed = Math.max(size * sums.unitRoundoff(), tiny);
     if (lowestBit(bias) < needed) {
       return false;
     }
     double neededOfTerms = Math.max(needed / Math.abs(alpha), tiny);
     Column stored = column.stored;
-    for (int i = 0; i < x.values.length; i++) {
-      if (x.values[i] == 0) {
-        continue;
-      }
-      int k = x.from + i;
-      int g = k / stored.run;
-      double activation = lowestBit(x.values[i]);
-      double element =
+    int end = Math.min(x.from + x.values.length, stored.k);
+    for (int k = x.from, g = k / stored.run; k < end; g++) {
+      int groupEnd = Math.min((g + 1) * stored.run, end);
+      double scale = lowestBit(stored.scales[g]);
+      double offset = lowestBit(stored.offsets[g]);
+      double step =
           stored.range instanceof Elements.Grid grid
               ? Math.min(grid.unit(), lowestBit(stored.zeros[g]))
-              : lowestBit(stored.elements[k]);
-      double scale = lowestBit(stored.scales[g]);
-      double weight = Math.min(element * scale, lowestBit(stored.offsets[g]));
-      double leastFactor = Math.min(Math.min(weight, scale), activation * Math.min(element, scale));
-      if (activation * weight < neededOfTerms || (quantized && leastFactor < tiny)) {
-        return false;
+              : 0;
+      if (step > 0 && isCoarse(x.quantum, step, scale, offset, neededOfTerms)) {
+        k = groupEnd;
+      }
+      for (; k < groupEnd; k++) {
+        double activation = lowestBit(x.values[k - x.from]);
+        double element = step > 0 ? step : lowestBit(stored.elements[k]);
+        if (x.values[k - x.from] != 0
+            && !isCoarse(activation, element, scale, offset, neededOfTerms)) {
+          return false;
+        }
       }
     }
     return true;
   }
 
+  /** Takes the lowest bits of a term's operands. No product of two of them may underflow. */
+  private boolean isCoarse(
+      double activation, double element, double scale, double offset, double needed) {
+    double weight = element * scale;
+    return activation * weight >= needed
+        && activation * offset >= needed
+        && (!quantized
+            || (weight >= tiny
+                && offset >= tiny
+                && scale >= tiny
+                && activation * element >= tiny
+                && activation * scale >= tiny));
+  }
+
   /** The largest power of two that divides a value; infinite for zero. */
-  private static double lowestBit(double value) {
-    if (value == 0) {
-      return Double.POSITIVE_INFINITY;
+  static double lowestBit(double value) {
+    long bits = Double.doubleToRawLongBits(Math.abs(value));
+    if ((bits & MANTISSA_BITS) == 0) {
+      return bits == 0 ? Double.POSITIVE_INFINITY : Math.abs(value);
     }
-    long significand = Double.doubleToRawLongBits(value) | (1L << (Double.PRECISION - 1));
-    int spare = Long.numberOfTrailingZeros(significand);
-    return Math.scalb(1.0, Math.getExponent(value) - (Double.PRECISION - 1) + spare);
+    return Math.abs(value) - Double.longBitsToDouble(bits & (bits - 1));
   }
 }
