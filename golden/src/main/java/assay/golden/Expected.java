@@ -46,9 +46,23 @@ public final class Expected {
     return IntStream.range(0, outputs.values.length).allMatch(i -> !outputs.mayOverflow[i]);
   }
 
-  /** Whether a kernel that wrote only zeros would pass, so that passing shows nothing. */
+  /**
+   * Whether a kernel that wrote only zeros would pass, so that passing shows nothing. Outputs that
+   * cannot be finite do not vouch for the others.
+   */
   public boolean zerosPass() {
-    return IntStream.range(0, outputs.values.length).allMatch(i -> share(i, 0) <= 1);
+    boolean hidesValue = false;
+    boolean anyNotFinite = false;
+    for (int i = 0; i < outputs.values.length; i++) {
+      if (!Double.isFinite(value(i)) || outputs.mustOverflow(i, type)) {
+        anyNotFinite = true;
+      } else if (share(i, 0) <= 1) {
+        hidesValue |= type.round(value(i)) != 0;
+      } else {
+        return false;
+      }
+    }
+    return hidesValue || !anyNotFinite;
   }
 
   /**

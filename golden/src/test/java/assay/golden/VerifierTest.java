@@ -111,6 +111,58 @@ class VerifierTest {
     assertThat(result.reason()).startsWith("term k = 12287 is missing");
   }
 
+  static Stream<Arguments> roundedWeights() {
+    return Stream.of(NBITS, MlxFormat.affine(4, 64), MlxFormat.affine(8, 64))
+        .flatMap(format -> Stream.of(Arguments.of(format, 8), Arguments.of(format, 64)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("roundedWeights")
+  void namesAnInnerTermThatRoundingToBf16WouldHide(Format format, int n) {
+    Verification result =
+        verify(
+            product(format, FloatType.BF16, n, 4096),
+            1,
+            Contract.DEFAULT,
+            scaling(i -> i == 511, 0));
+    assertThat(result.reason()).startsWith("term k = 511 is missing");
+  }
+
+  private static Product withBias(Product product, double value) {
+    Tensor bias = Tensor.zeros(product.type().dtype(), Shape.of(1));
+    bias.setDouble(0, value);
+    return product.withBias(bias);
+  }
+
+  @Test
+  void aLargeBiasDoesNotHideATerm() {
+    Product product = withBias(product(NBITS, FloatType.BF16, 8, 512), 1e5);
+    assertThat(verify(product, 1, Contract.DEFAULT, scaling(i -> i == 511, 0)).reason())
+        .startsWith("term k = 511 is missing");
+    assertThat(verify(product, 1, Contract.DEFAULT, PreparedProduct::multiply).verdict())
+        .isEqualTo(Verdict.PASS);
+  }
+
+  @Test
+  void termsDoNotHideATinyBias() {
+    Product plain = product(MlxFormat.affine(4, 64), FloatType.BF16, 8, 512);
+    ModelKernel kernel = ModelKernel.sequential(FloatType.F32, false);
+    Kernel unbiased = (_, input, y) -> y.data().copyFrom(kernel.multiply(plain, input).data());
+    assertThat(verify(withBias(plain, 1e-4), 1, Contract.DEFAULT, unbiased).reason())
+        .startsWith("the output is wrong even where x is all zeros");
+  }
+
+  @Test
+  void aNanOutputDoesNotVouchForBoundsThatPassZeros() {
+    Product product = product(DENSE, FloatType.F16, 4, 4096);
+    Tensor x = new Samples(1).gaussian(FloatType.F16, Shape.of(2, 4096), 1);
+    x.setDouble(0, Double.NaN);
+    Input input = Input.of(product.weights(), x);
+    Contract narrow = Contract.DEFAULT.withSums(FloatType.F16);
+    assertThat(Oracle.of(product, narrow).expect(input).zerosPass()).isTrue();
+    assertThat(Oracle.of(product, Contract.DEFAULT).expect(input).zerosPass()).isFalse();
+  }
+
   @Test
   void namesADoubledTermUnderSixteenBitSums() {
     Contract narrow = Contract.DEFAULT.withSums(FloatType.F16);

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.LongStream;
 
 /**
  * Sparse activations for weights that cannot be chosen. A bound grows with the square of the number
@@ -22,6 +23,9 @@ public final class Probes {
   private static final int SPARE_CALLS = 16;
   private static final int ONE_HOT_ROWS = 4;
 
+  /** Among this many columns, some weight at each k is all but sure to be a large one. */
+  private static final int MANY_COLUMNS = 64;
+
   /** Terms this far apart meet in one lane of most kernels, and so test the type of its sum. */
   private static final int[] STRIDES = {256, 32};
 
@@ -31,6 +35,7 @@ public final class Probes {
   private final int k;
   private final int rows;
   private final double amplitude;
+  private final double gaussianAmplitude;
   private final int window;
   private final List<RowFiller> fillers = new ArrayList<>();
 
@@ -45,11 +50,16 @@ public final class Probes {
     this.seed = seed;
     k = product.k();
     rows = call.rows();
-    amplitude = amplitude(product, contract, levels);
+    amplitude = amplitude(product, contract, levels, termOverBias(product, contract));
+    gaussianAmplitude = amplitude(product, contract, levels, 1);
     long spareCalls = Math.min(SPARE_CALLS, SPARE_WORK / (call.outputShape().count() * k));
     int widest =
         Integer.highestOneBit((int) Math.sqrt(1 / (64 * ErrorModel.step(contract.sums()))));
-    window = Math.clamp(Math.ceilDiv(k, Math.max(spareCalls, 1)), 1, widest);
+    window =
+        Math.clamp(
+            Math.ceilDiv(k, Math.max(spareCalls, 1)),
+            1,
+            Math.min(widest, widestForWeights(product, contract)));
     int windows = Math.ceilDiv(k, window);
 
     // Every k is covered in every row where that is affordable, and in some row otherwise.
@@ -67,11 +77,44 @@ public final class Probes {
         STRIDES.length,
         (i, x, random) ->
             signs(x, random.nextInt(Math.min(k, STRIDES[i])), STRIDES[i], widest, random));
+    if (product.bias() != null) {
+      // With no terms to hide behind, even a tiny bias must be there.
+      fillers.add((_, _, _) -> {});
+    }
   }
 
-  /** A power of two that brings the largest terms near 1, unless a factored sum could overflow. */
-  private static double amplitude(Product product, Contract contract, WeightLevels levels) {
-    double wanted = levels.weight() > 0 ? 1 / levels.weight() : 1;
+  /**
+   * A rounded weight may lose 2u of its size, which is about twice the largest weight. So 1/(16u)
+   * of them may lose a quarter of that weight together, and more would hide a whole term.
+   */
+  private static int widestForWeights(Product product, Contract contract) {
+    if (!new WeightSlack(product, contract).narrows()) {
+      return Integer.MAX_VALUE;
+    }
+    return (int) (1 / ((product.n() < MANY_COLUMNS ? 64 : 16) * product.type().unitRoundoff()));
+  }
+
+  /** How large a term must be for the final rounding not to lose it beside the bias. */
+  private static double termOverBias(Product product, Contract contract) {
+    Tensor bias = product.bias();
+    if (bias == null) {
+      return 1;
+    }
+    double largest =
+        LongStream.range(0, bias.count())
+            .mapToDouble(i -> Math.abs(product.beta() * bias.getDouble(i)))
+            .filter(Double::isFinite)
+            .max()
+            .orElse(0);
+    // Leaves room for the widest window, whose terms' parts may be a few times their size.
+    double room = Math.min(product.type().maxFinite(), contract.sums().maxFinite()) / 4096;
+    return Math.clamp(largest / 4, 1, room);
+  }
+
+  /** A power of two that brings the largest terms near {@code term}, if no sum can overflow. */
+  private static double amplitude(
+      Product product, Contract contract, WeightLevels levels, double term) {
+    double wanted = levels.weight() > 0 ? term / levels.weight() : 1;
     int summed = Math.min(product.k(), Math.max(product.weights().format().group(), 256));
     double safe = contract.sums().maxFinite() / (16.0 * summed * Math.max(levels.element(), 1));
     int reach = product.type() == FloatType.F16 ? 10 : 100;
@@ -128,7 +171,7 @@ public final class Probes {
         -1,
         (_, x, random) -> {
           for (int i = 0; i < k; i++) {
-            x[i] = (float) (amplitude * random.nextGaussian());
+            x[i] = (float) (gaussianAmplitude * random.nextGaussian());
           }
         });
   }

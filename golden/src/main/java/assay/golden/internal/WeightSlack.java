@@ -38,6 +38,10 @@ final class WeightSlack {
     return rounds;
   }
 
+  boolean narrows() {
+    return narrow;
+  }
+
   boolean applies() {
     return flushes || narrow;
   }

@@ -35,12 +35,19 @@ public final class SmallFloats {
         : Math.scalb(1f, code - E8M0_BIAS);
   }
 
-  /** The nearest code, and the lowest on a tie, as MLX's CPU quantizer picks it. */
+  /**
+   * The nearest code, and the lowest on a tie, as MLX's CPU quantizer picks it. It takes distances
+   * in fp32, so for a huge value they all tie, and the code is 0.
+   */
   public static int toE2m1(float value) {
     int code = 0;
-    while (code + 1 < E2M1_MAGNITUDES.length
-        && Math.abs(value) > (E2M1_MAGNITUDES[code] + E2M1_MAGNITUDES[code + 1]) / 2) {
-      code++;
+    float least = Math.abs(value);
+    for (int candidate = 1; candidate < E2M1_MAGNITUDES.length; candidate++) {
+      float distance = Math.abs(Math.abs(value) - E2M1_MAGNITUDES[candidate]);
+      if (distance < least) {
+        least = distance;
+        code = candidate;
+      }
     }
     return value < 0 && code != 0 ? code | E2M1_SIGN : code;
   }

@@ -43,5 +43,6 @@ class SmallFloatsTest {
     assertThat(SmallFloats.toE2m1(-5)).isEqualTo(14);
     assertThat(SmallFloats.toE2m1(-0.25f)).isZero();
     assertThat(SmallFloats.toE2m1(100)).isEqualTo(7);
+    assertThat(SmallFloats.toE2m1(-1e9f)).isZero();
   }
 }
