@@ -6,8 +6,6 @@ import assay.golden.internal.generate.Dice;
 import assay.golden.internal.generate.ShapeSpace;
 import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
-import assay.golden.internal.generate.Values.Level;
-import assay.golden.internal.generate.Values.Special;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Setup;
 import assay.reference.device.RunOptions;
@@ -15,12 +13,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 
 /** Makes a failing case as small and as plain as it can be while it still fails. */
 final class Shrinker {
-  private static final int FIRST_SIZES = 4;
+  private static final int SWEPT_SIZES = 40;
   private static final int MAX_ROUNDS = 4;
 
   private final Bench bench;
@@ -36,6 +33,10 @@ final class Shrinker {
     ShapeSpace space = bench.domain.space(best.recipe().computes());
     for (Axis axis : Axis.values()) {
       resize(axis, space.size(axis, 0));
+    }
+    // Coarse steps come first, since each makes every later try cheaper.
+    for (Axis axis : Axis.values()) {
+      halve(space, axis);
     }
     for (int round = 0; round < MAX_ROUNDS; round++) {
       Attempt before = best;
@@ -75,15 +76,8 @@ final class Shrinker {
     if (!adopt(best.recipe().with(Setup.PLAIN.withBlocks(best.recipe().setup().blocks())), 1)) {
       setups.forEach(plainer -> adopt(best.recipe().with(plainer.apply(best.recipe().setup())), 1));
     }
-    Values plain = Values.plain(0);
-    List<UnaryOperator<Values>> plainer =
-        List.of(
-            values -> Values.plain(values.seed()),
-            values -> values.with(Special.NONE),
-            values -> values.with(Level.ORDINARY),
-            values -> values.with(plain.weights()),
-            values -> values.with(plain.activations()));
-    plainer.forEach(change -> adopt(best.recipe().with(change.apply(best.recipe().values())), 2));
+    Values.SIMPLIFICATIONS.forEach(
+        change -> adopt(best.recipe().with(change.apply(best.recipe().values())), 2));
   }
 
   private void shrinkBatch() {
@@ -107,19 +101,17 @@ final class Shrinker {
         && adopt(best.recipe().with(sizes().with(axis, size)), chances());
   }
 
+  private void halve(ShapeSpace space, Axis axis) {
+    boolean smaller = true;
+    while (smaller) {
+      int size = sizes().get(axis);
+      smaller = resize(axis, space.step(axis, size - Integer.highestOneBit(size) / 2, 0));
+    }
+  }
+
   /** A fault may need a threshold passed, a remainder kept, or both. */
   private void shrink(ShapeSpace space, Axis axis) {
-    int size = sizes().get(axis);
-    var candidates = new TreeSet<Integer>();
-    for (int i = 0; i < FIRST_SIZES; i++) {
-      candidates.add(space.size(axis, i));
-    }
-    for (int tile = 2; tile < size; tile *= 2) {
-      for (int near : new int[] {tile, tile + 1, size % tile, tile + size % tile}) {
-        candidates.add(space.step(axis, near, 0));
-      }
-    }
-    for (int candidate : candidates) {
+    for (int candidate : space.smaller(axis, sizes().get(axis))) {
       if (resize(axis, candidate)) {
         break;
       }
@@ -130,7 +122,8 @@ final class Shrinker {
       }
     }
     for (int index = 0;
-        index < space.index(axis, sizes().get(axis)) && sizes().get(axis) <= space.size(axis, 40);
+        index < space.index(axis, sizes().get(axis))
+            && sizes().get(axis) <= space.size(axis, SWEPT_SIZES);
         index++) {
       resize(axis, space.size(axis, index));
     }

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -19,6 +20,7 @@ import java.util.stream.LongStream;
 @SuppressWarnings("EnumOrdinal") // Its arrays have an entry for each axis.
 public final class ShapeSpace {
   private static final int NEAR_STEPS = 300;
+  private static final int FIRST_SIZES = 4;
   private static final int MAX_ANCHORS = 256;
 
   private final int[][] allowed = new int[Axis.values().length][];
@@ -156,6 +158,20 @@ public final class ShapeSpace {
   /** The size that lies {@code steps} allowed sizes from {@code size}. */
   public int step(Axis axis, long size, int steps) {
     return size(axis, index(axis, size) + steps);
+  }
+
+  /** Sizes below {@code size} that a shrinker should try, in ascending order. */
+  public List<Integer> smaller(Axis axis, int size) {
+    var sizes = new TreeSet<Integer>();
+    for (int i = 0; i < FIRST_SIZES; i++) {
+      sizes.add(size(axis, i));
+    }
+    for (int tile = 2; tile < size; tile *= 2) {
+      for (int near : new int[] {tile, tile + 1, size % tile, tile + size % tile}) {
+        sizes.add(step(axis, near, 0));
+      }
+    }
+    return List.copyOf(sizes.headSet(size));
   }
 
   public boolean accepts(Sizes sizes) {

@@ -1,6 +1,7 @@
 package assay.golden.internal.generate;
 
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /**
  * How a case's numbers are drawn. In each enum the plainest choice comes first.
@@ -14,6 +15,15 @@ public record Values(
     Special special,
     boolean scaled,
     long seed) {
+
+  /** The ways to make values plainer, the boldest first. */
+  public static final List<UnaryOperator<Values>> SIMPLIFICATIONS =
+      List.of(
+          values -> plain(values.seed),
+          values -> values.with(Special.NONE),
+          values -> values.with(Level.ORDINARY),
+          values -> values.with(WeightStyle.EXACT),
+          values -> values.with(ActivationStyle.SIGNS));
 
   /** What the weights look like. The first five keep sums exact. */
   public enum WeightStyle {
