@@ -11,15 +11,17 @@ import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
+import assay.reference.device.PtxModule;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
 import assay.simulator.Simulator;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -71,6 +73,12 @@ final class SimCommand extends Subcommand {
   @Option(names = "--n", paramLabel = "N", description = "N (default: the last size of y).")
   @Nullable Long n;
 
+  @Option(
+      names = "--set",
+      paramLabel = "NAME=VALUE",
+      description = "The value of B, E, BITS, GROUP or a pitch in expressions.")
+  Map<String, Long> settings = new HashMap<>();
+
   @Option(names = "--threads", paramLabel = "N", description = "CPU threads (default: all cores).")
   int threads = BackendOptions.defaults().threads();
 
@@ -86,27 +94,67 @@ final class SimCommand extends Subcommand {
     if (steps < 1) {
       throw new BadInputException("--steps must be at least 1, not " + steps);
     }
-    KernelFile description = KernelFile.read(kernelPath);
+    KernelFile file = KernelFile.read(kernelPath);
     try (Safetensors input = Safetensors.open(in);
         CheckingDevice device = new Simulator(threads)) {
-      Kernel kernel =
-          device.load(description.code().toString(), description.ptx()).kernel(description.entry());
-      Map<String, DeviceBuffer> buffers = upload(description, input, device);
-      Launch launch = launch(description, input, buffers);
-      RunReport report;
-      try {
-        report = device.run(kernel, launch, RunOptions.DEFAULT.withStepBudget(steps));
-      } catch (BadInputException e) {
-        throw e.at(description.path());
+      KernelFile description = file.with(namedValues(input));
+      Sizes sizes = sizes(description, input);
+      Map<String, DeviceBuffer> buffers = upload(description, sizes, input, device);
+      var modules = new HashMap<Path, PtxModule>();
+      SimReport result = null;
+      for (KernelFile stage : description.launches(sizes.m, sizes.k, sizes.n)) {
+        if (result == null || result.report().findings().isEmpty()) {
+          PtxModule module =
+              modules.computeIfAbsent(
+                  stage.code(), code -> device.load(code.toString(), stage.ptx()));
+          SimReport next =
+              run(
+                  device,
+                  module.kernel(stage.entry()),
+                  stage.launch(sizes.m, sizes.k, sizes.n, buffers));
+          result = result == null ? next : result.followedBy(next);
+        }
+      }
+      if (result == null) {
+        throw new BadInputException(description.path() + ": no launch's 'when' holds at " + sizes);
       }
       Safetensors.write(out, download(input, buffers), input.metadata());
-      new SimReport(kernel, launch, device.describe(kernel), report).print(terminal, json);
-      return report.findings().isEmpty() ? ExitCode.PASSED : ExitCode.FAULT;
+      result.print(terminal, json);
+      return result.report().findings().isEmpty() ? ExitCode.PASSED : ExitCode.FAULT;
     }
   }
 
+  private record Sizes(long m, long k, long n) {
+    @Override
+    public String toString() {
+      return "M = " + m + ", K = " + k + ", N = " + n;
+    }
+  }
+
+  private SimReport run(CheckingDevice device, Kernel kernel, Launch launch) {
+    try {
+      RunReport report = device.run(kernel, launch, RunOptions.DEFAULT.withStepBudget(steps));
+      return new SimReport(kernel, launch, device.describe(kernel), report);
+    } catch (BadInputException e) {
+      throw e.at(kernelPath);
+    }
+  }
+
+  /** A tensor's rows are as far apart as they are long. */
+  private Map<String, Long> namedValues(Safetensors input) {
+    var values = new HashMap<>(Map.of("B", 1L, "E", 1L));
+    input
+        .tensors()
+        .forEach(
+            (name, tensor) ->
+                values.put(
+                    name + ".pitch", tensor.shape().rank() == 0 ? 1 : tensor.shape().size(-1)));
+    values.putAll(settings);
+    return values;
+  }
+
   private Map<String, DeviceBuffer> upload(
-      KernelFile description, Safetensors input, Device device) {
+      KernelFile description, Sizes sizes, Safetensors input, Device device) {
     for (String name : unwritten) {
       if (!description.buffers().contains(name)) {
         throw new BadInputException(
@@ -115,32 +163,35 @@ final class SimCommand extends Subcommand {
     }
     var buffers = new LinkedHashMap<String, DeviceBuffer>();
     for (String name : description.buffers()) {
-      MemorySegment data = input.tensor(name).data();
-      DeviceBuffer buffer = device.allocate(name, data.byteSize());
-      if (!unwritten.contains(name)) {
-        buffer.write(0, data);
+      boolean stored = input.tensors().containsKey(name);
+      Optional<Long> scratch = description.scratchBytes(name, sizes.m, sizes.k, sizes.n);
+      if (!stored && description.isOptional(name)) {
+        continue;
+      }
+      long bytes =
+          stored || scratch.isEmpty() ? input.tensor(name).data().byteSize() : scratch.get();
+      DeviceBuffer buffer = device.allocate(name, bytes);
+      if (description.startsZeroed(name)) {
+        buffer.fill((byte) 0);
+      } else if (stored && !unwritten.contains(name)) {
+        buffer.write(0, input.tensor(name).data());
       }
       buffers.put(name, buffer);
     }
     return buffers;
   }
 
-  private Launch launch(
-      KernelFile description, Safetensors input, Map<String, DeviceBuffer> buffers) {
+  private Sizes sizes(KernelFile description, Safetensors input) {
     long rows = size(description, 'M', m, input, "x", shape -> shape.dropLast(1).count());
     long length = size(description, 'K', k, input, "x", shape -> shape.size(-1));
     long columns = size(description, 'N', n, input, "y", shape -> shape.size(-1));
+    var sizes = new Sizes(rows, length, columns);
     if (rows > 0 && length > 0 && columns > 0 && !description.accepts(rows, length, columns)) {
       throw new BadInputException(
-          "%s: requires '%s', which is false at M = %s, K = %s, N = %s"
-              .formatted(
-                  description.path(),
-                  description.claim().requires().getFirst(),
-                  rows,
-                  length,
-                  columns));
+          "%s: requires '%s', which is false at %s"
+              .formatted(description.path(), description.claim().requires().getFirst(), sizes));
     }
-    return description.launch(rows, length, columns, buffers);
+    return sizes;
   }
 
   /** Returns 0 for a size that nothing gives and the launch does not need. */
@@ -172,7 +223,10 @@ final class SimCommand extends Subcommand {
     var tensors = new LinkedHashMap<>(input.tensors());
     buffers.forEach(
         (name, buffer) -> {
-          Tensor before = input.tensor(name);
+          Tensor before = tensors.get(name);
+          if (before == null) {
+            return;
+          }
           Tensor after = Tensor.zeros(before.dtype(), before.shape());
           buffer.read(0, after.data());
           tensors.put(name, after);

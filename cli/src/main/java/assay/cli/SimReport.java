@@ -12,10 +12,32 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The findings and counters of one launch, as text or JSON. */
 record SimReport(Kernel kernel, Launch launch, KernelInfo info, RunReport report) {
   private static final int SECTOR_BYTES = 32;
+
+  /** The later launch, with the counters of both. */
+  SimReport followedBy(SimReport next) {
+    var instructions =
+        Stream.concat(info.instructions().stream(), next.info.instructions().stream()).toList();
+    var counters =
+        Stream.concat(report.counters().stream(), next.report.counters().stream()).toList();
+    return new SimReport(
+        next.kernel,
+        next.launch,
+        new KernelInfo(
+            next.info.parameterBytes(),
+            next.info.staticSharedBytes(),
+            next.info.constants(),
+            instructions),
+        new RunReport(
+            next.report.findings(),
+            counters,
+            report.blocks() + next.report.blocks(),
+            report.printed() + next.report.printed()));
+  }
 
   void print(Terminal terminal, boolean asJson) {
     if (asJson) {

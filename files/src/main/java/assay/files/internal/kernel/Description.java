@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
 public record Description(Path path, List<Step> steps, Map<String, BufferRule> rules, Claim claim) {
   private static final int NEWEST_VERSION = 1;
   private static final int MAX_LAUNCHES = 64;
+  private static final Variables SMALLEST = new Variables(1, 1, 1, Map.of());
   private static final List<String> FILE_KEYS =
       List.of(
           "ptx",
@@ -96,6 +98,27 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     return rules.getOrDefault(buffer, BufferRule.DEFAULT);
   }
 
+  public Optional<Long> scratchBytes(String buffer, Variables at) {
+    String place = path + ": buffers." + buffer + ".bytes";
+    Optional<Long> bytes =
+        Optional.ofNullable(rule(buffer).bytes())
+            .map(size -> Failures.at(place, () -> size.evaluate(at)));
+    if (bytes.orElse(0L) < 0) {
+      throw Failures.bad(place, "is " + bytes.orElseThrow());
+    }
+    return bytes;
+  }
+
+  /** The buffers that some claimed product lacks, and for which it passes a null pointer. */
+  public Set<String> optionalBuffers() {
+    var lacking = new TreeSet<String>();
+    for (Computes computes : claim.computes()) {
+      List<String> present = Operand.of(computes, SMALLEST, 1).stream().map(Operand::name).toList();
+      Operand.NAMES.stream().filter(name -> !present.contains(name)).forEach(lacking::add);
+    }
+    return lacking;
+  }
+
   /** Refuses buffers and arguments that do not go with {@code computes}. */
   public void checkAgainstClaim() {
     if (claim.computes().isEmpty()) {
@@ -104,7 +127,7 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     }
     var elementBytes = new TreeMap<String, Integer>();
     for (Computes computes : claim.computes()) {
-      Operand.of(computes, new Variables(1, 1, 1, Map.of()), 1)
+      Operand.of(computes, SMALLEST, 1)
           .forEach(
               operand -> elementBytes.merge(operand.name(), operand.elementBytes(), Math::max));
     }

@@ -5,11 +5,13 @@ import assay.files.internal.io.Text;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.format.Format;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** An expression that may use, beside M, K and N, names whose values come later. */
@@ -18,6 +20,9 @@ public final class Formula {
 
   private static final Pattern NAME =
       Pattern.compile("\\b(BITS|GROUP|B|E|[A-Za-z_]\\w*\\.pitch)\\b");
+
+  private static final Pattern CHOICE =
+      Pattern.compile("[=!]=|(?<![<>])[<>]=?(?![<>])|\\bm(in|ax)\\s*\\(");
 
   private final String text;
   private final Set<String> names = new TreeSet<>();
@@ -68,6 +73,38 @@ public final class Formula {
 
   public List<Long> constants() {
     return outline.constants();
+  }
+
+  /** For each comparison, {@code min} and {@code max} in the text, one side less the other. */
+  public List<Formula> differences() {
+    var differences = new ArrayList<Formula>();
+    for (Matcher found = CHOICE.matcher(text); found.find(); ) {
+      boolean call = found.group().startsWith("m");
+      int middle = operandEnd(found.end(), 1);
+      String first = text.substring(found.end(), middle);
+      String second =
+          call
+              ? text.substring(middle + 1, operandEnd(middle + 1, 1))
+              : text.substring(operandEnd(found.start() - 1, -1) + 1, found.start());
+      try {
+        differences.add(parse("(" + first + ") - (" + second + ")"));
+      } catch (BadInputException _) {
+        // Its sides are not plain arithmetic. These only steer the fuzzer, which can do without.
+      }
+    }
+    return differences;
+  }
+
+  /** Where the arithmetic that starts at {@code from} ends, in the given direction. */
+  private int operandEnd(int from, int direction) {
+    int depth = 0;
+    for (int at = from; ; at += direction) {
+      char c = at < 0 || at >= text.length() ? ',' : text.charAt(at);
+      depth += c == '(' ? direction : c == ')' ? -direction : 0;
+      if (depth < 0 || (depth == 0 && "&|^?:,".indexOf(c) >= 0)) {
+        return at;
+      }
+    }
   }
 
   public Expression bind(Map<String, Long> values) {

@@ -99,6 +99,10 @@ public record Step(
     return Failures.at(place + "grid", () -> evaluate(grid, at));
   }
 
+  public Dim3 block(Variables at) {
+    return Failures.at(place + "block", () -> evaluate(block, at));
+  }
+
   /** Throws {@link BadInputException} if a buffer is missing, or a value does not fit its type. */
   public Launch launch(Variables at, Map<String, Argument> pointers) {
     var arguments = new ArrayList<Argument>();
@@ -115,10 +119,7 @@ public record Step(
                   }));
     }
     return new Launch(
-        grid(at),
-        Failures.at(place + "block", () -> evaluate(block, at)),
-        Failures.at(place + "shared", () -> shared.evaluate(at)),
-        arguments);
+        grid(at), block(at), Failures.at(place + "shared", () -> shared.evaluate(at)), arguments);
   }
 
   private static Argument pointer(String name, Map<String, Argument> pointers) {

@@ -25,7 +25,6 @@ import java.util.Objects;
 
 /** Varies a shrunk case one thing at a time, to say what its fault depends on. */
 final class Diagnosis {
-  private static final int CHANCES = 4;
 
   private final Bench bench;
   private final Attempt failure;
@@ -45,8 +44,7 @@ final class Diagnosis {
     values();
     options();
     for (Axis axis : List.of(Axis.K, Axis.N, Axis.M)) {
-      ShapePattern.find(bench, recipe, axis, mismatch == null ? 1 : 3)
-          .ifPresent(rule -> patterns.add("only when " + rule));
+      ShapePattern.find(bench, recipe, axis).ifPresent(rule -> patterns.add("only when " + rule));
     }
   }
 
@@ -62,22 +60,19 @@ final class Diagnosis {
         || optionsOf(computes).entrySet().containsAll(neededOptions.entrySet());
   }
 
-  private void noteIfCured(Recipe changed, int chances, String pattern) {
-    if (!changed.equals(recipe)
-        && bench.insist(changed, chances).filter(Attempt::passed).isPresent()) {
+  private void noteIfCured(Recipe changed, String pattern) {
+    if (!changed.equals(recipe) && bench.insist(changed).filter(Attempt::passed).isPresent()) {
       patterns.add(pattern);
     }
   }
 
   private void setup() {
     Setup setup = recipe.setup();
-    noteIfCured(recipe.with(setup.once()), 1, "only on a second call on the same buffers");
-    noteIfCured(
-        recipe.with(setup.aligned()), 1, "only when a buffer is less than 256-byte aligned");
-    noteIfCured(recipe.with(setup.unpadded()), 1, "only when a pitch is longer than its row");
+    noteIfCured(recipe.with(setup.once()), "only on a second call on the same buffers");
+    noteIfCured(recipe.with(setup.aligned()), "only when a buffer is less than 256-byte aligned");
+    noteIfCured(recipe.with(setup.unpadded()), "only when a pitch is longer than its row");
     noteIfCured(
         recipe.with(setup.withOrder(RunOptions.Order.FORWARD)),
-        1,
         "only when blocks and warps run in "
             + setup.order().name().toLowerCase(Locale.ROOT)
             + " order");
@@ -86,9 +81,7 @@ final class Diagnosis {
   private void values() {
     Values values = recipe.values();
     noteIfCured(
-        recipe.with(values.with(Special.NONE)),
-        CHANCES,
-        "only with an Inf or a NaN among the operands");
+        recipe.with(values.with(Special.NONE)), "only with an Inf or a NaN among the operands");
     String level =
         switch (values.level()) {
           case SMALL_WEIGHTS -> "weights or scales near the bottom of their range";
@@ -101,7 +94,6 @@ final class Diagnosis {
         };
     noteIfCured(
         recipe.with(values.with(Level.ORDINARY)),
-        CHANCES,
         "seen with " + level + ", and not with ordinary ones");
   }
 
@@ -117,7 +109,7 @@ final class Diagnosis {
           List<Attempt> attempts =
               siblings.stream()
                   .limit(6)
-                  .flatMap(other -> bench.insist(adapted(other), CHANCES).stream())
+                  .flatMap(other -> bench.explore(adapted(other)).stream())
                   .toList();
           boolean somePass = attempts.stream().anyMatch(Attempt::passed);
           if (attempts.stream().noneMatch(Attempt::failed) || (somePass && attempts.size() > 1)) {

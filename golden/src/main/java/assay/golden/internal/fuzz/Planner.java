@@ -29,6 +29,7 @@ final class Planner {
   private static final int WARM_UP = 40;
 
   private static final int CORNERS = 8;
+  private static final int WIDEST_RUN = 2000;
   private static final double LIGHT = 30e3;
   private static final double MEDIUM = 250e3;
   private static final double HEAVY = 2e6;
@@ -39,6 +40,7 @@ final class Planner {
    */
   private static final double UTMOST = 100e6;
 
+  private static final int CANDIDATES = 16;
   private static final int MAX_ESCALATIONS = 2;
   private static final int REFUSALS_TO_AVOID = 4;
   private static final List<Axis> AXES = List.of(Axis.values());
@@ -49,8 +51,10 @@ final class Planner {
   private final long seed;
   private final SizePicker picker;
   private final PathCounts paths = new PathCounts();
+  private final EdgeSolver edges;
   private final List<Computes> live;
   private final Map<Format, Integer> refusalsInARow = new HashMap<>();
+  private final Map<String, Integer> dispatches = new HashMap<>();
   private @Nullable Recipe doubtful;
   private int escalations;
 
@@ -63,6 +67,7 @@ final class Planner {
         new SizePicker(
             Stream.concat(target.landmarks().stream(), domain.constants().stream()).toList());
     live = new ArrayList<>(domain.computes());
+    edges = new EdgeSolver(target);
   }
 
   /** Stops drawing some products, and tells whether any are left. */
@@ -83,6 +88,8 @@ final class Planner {
     }
     if (outcome.result() instanceof Outcome.Passed passed) {
       refusalsInARow.remove(recipe.computes().format());
+      dispatches.merge(dispatchOf(recipe), 1, Integer::sum);
+      edges.learn(recipe);
       paths.add(recipe, outcome.paths(), attempt.work());
       if (!recipe.setup().isSampled()) {
         costs.learn(recipe.sizes(), outcome.work() / (recipe.setup().twice() ? 2 : 1));
@@ -120,9 +127,17 @@ final class Planner {
     if (ordinal < WARM_UP + CORNERS) {
       return corner(recipe, (int) (ordinal - WARM_UP), dice);
     }
+    if (ordinal == WIDEST_RUN) {
+      return widest(recipe, dice);
+    }
     int lot = dice.below(1000);
     double cap =
         lot < 640 ? LIGHT : lot < 930 ? MEDIUM : lot < 995 || ordinal < 200 ? HEAVY : HEAVIEST;
+    Optional<Recipe> edge =
+        dice.percent(25) ? atEdges(recipe, Math.max(cap, MEDIUM), dice) : Optional.empty();
+    if (edge.isPresent()) {
+      return edge.get();
+    }
     if (dice.percent(25)) {
       Optional<Recipe> rare = paths.rare(dice, 4 * cap).filter(found -> isLive(found.computes()));
       if (rare.isPresent()) {
@@ -135,7 +150,39 @@ final class Planner {
         return sampled.get();
       }
     }
-    return full(recipe, cap, dice);
+    return dice.percent(10) ? unusual(recipe, cap, dice) : full(recipe, cap, dice);
+  }
+
+  /**
+   * Of several shapes, the one whose launches are least like those so far. Telling costs no run.
+   */
+  private Recipe unusual(Recipe recipe, double cap, Dice dice) {
+    Recipe best = full(recipe, cap, dice);
+    for (int i = 0; i < CANDIDATES && !dispatchOf(best).isEmpty(); i++) {
+      Recipe other = full(recipe, cap, dice);
+      best =
+          dispatches.getOrDefault(dispatchOf(other), 0)
+                  < dispatches.getOrDefault(dispatchOf(best), 0)
+              ? other
+              : best;
+    }
+    return best;
+  }
+
+  private Optional<Recipe> atEdges(Recipe recipe, double cap, Dice dice) {
+    Recipe start = dice.percent(40) ? recipe : full(recipe, LIGHT / 3, dice);
+    return edges
+        .solve(start, domain.space(recipe.computes()), dice)
+        .map(recipe::with)
+        .flatMap(
+            solved ->
+                costs.full(solved.sizes()) <= 2 * cap
+                    ? Optional.of(solved)
+                    : sample(solved, 4 * cap, dice));
+  }
+
+  private String dispatchOf(Recipe recipe) {
+    return target.dispatch(recipe.computes(), recipe.sizes());
   }
 
   /** A small case that depends on nothing but its number. */
@@ -183,6 +230,7 @@ final class Planner {
     Sizes sizes = recipe.sizes();
     Predicate<Sizes> affordable =
         s -> !space.accepts(s) || sampledWork(recipe, s, 2) <= Math.max(2 * cap, floor);
+    boolean focused = dice.percent(15);
     for (Axis axis : dice.shuffled(AXES)) {
       int most = Domain.largest(space, axis, sizes, affordable);
       // A shape that runs in full needs no sampling, so lean towards the top.
@@ -190,7 +238,8 @@ final class Planner {
       for (int draws = axis == Axis.M ? 1 : dice.between(1, 5); draws > 0; draws--) {
         size =
             Math.max(
-                size, picker.pick(space, axis, recipe.computes().format().group(), most, dice));
+                size,
+                picker.pick(space, axis, recipe.computes().format().group(), most, focused, dice));
       }
       sizes = sizes.with(axis, size);
     }
@@ -245,6 +294,16 @@ final class Planner {
     }
     Recipe wanted = recipe.with(space.construct(sizes, dice));
     return sample(wanted, HEAVIEST / 2, dice).orElseGet(() -> full(recipe, HEAVY, dice));
+  }
+
+  /** Every block of as many outputs as can be paid for once. */
+  private Recipe widest(Recipe recipe, Dice dice) {
+    ShapeSpace space = domain.space(recipe.computes());
+    int n = Domain.largest(space, Axis.N, recipe.sizes(), sizes -> costs.full(sizes) <= UTMOST / 2);
+    Sizes sizes = space.construct(recipe.sizes().with(Axis.N, n), dice);
+    return costs.full(sizes) <= UTMOST
+        ? recipe.with(sizes).with(Values.plain(dice.bits())).with(Setup.PLAIN)
+        : recipe;
   }
 
   /** Stays near a case that reached a rare path, with other values or one other size. */

@@ -25,7 +25,10 @@ public final class Search {
    * A case is planned from the results of those at least this far before it. Threads work within
    * that window, and the run does not depend on how many there are.
    */
-  private static final int WINDOW = 32;
+  private static final int WINDOW = 128;
+
+  /** At first there is more to learn from each case. */
+  private static final int FIRST_WINDOW = 32;
 
   private static final int REFUSALS_TO_GIVE_UP = 400;
   private static final int MAX_SCOUTS = 10_000;
@@ -91,7 +94,8 @@ public final class Search {
     long allowed = TimeUnit.NANOSECONDS.convert(options.time());
     long planned = 0;
     while (passed > 0 || refused < REFUSALS_TO_GIVE_UP) {
-      for (; pipeline.size() < WINDOW && numberOf(planned) < options.cases(); planned++) {
+      long window = Math.clamp(cases / 4, FIRST_WINDOW, WINDOW);
+      for (; pipeline.size() < window && numberOf(planned) < options.cases(); planned++) {
         pipeline.submit(planner.plan(numberOf(planned), planned));
       }
       long left = cases == 0 ? Long.MAX_VALUE : allowed - (System.nanoTime() - start);

@@ -15,25 +15,34 @@ import java.util.function.ToLongFunction;
 final class ShapePattern {
   private static final int LARGEST_TILE = 4096;
 
-  private record Rule(String text, IntPredicate holds) {}
+  /** A rule needs some failing sizes as witnesses, or one of the many would fit by chance. */
+  private record Rule(String text, IntPredicate holds, int witnesses) {
+    Rule(String text, IntPredicate holds) {
+      this(text, holds, 4);
+    }
+  }
 
   private ShapePattern() {}
 
   /** The simplest rule that every failing size meets, and almost no passing size. */
-  static Optional<String> find(Bench bench, Recipe recipe, Axis axis, int chances) {
+  static Optional<String> find(Bench bench, Recipe recipe, Axis axis) {
     int size = recipe.sizes().get(axis);
     var failing = new ArrayList<>(List.of(size));
     var passing = new ArrayList<Integer>();
     for (int probe : probes(bench.domain.space(recipe.computes()), axis, size)) {
       bench
-          .insist(recipe.with(recipe.sizes().with(axis, probe)), chances)
+          .explore(recipe.with(recipe.sizes().with(axis, probe)))
           .filter(attempt -> attempt.failed() || attempt.passed())
           .ifPresent(attempt -> (attempt.failed() ? failing : passing).add(probe));
     }
     ToLongFunction<Rule> misses = rule -> passing.stream().filter(rule.holds::test).count();
     int probed = failing.size() + passing.size();
     return rules(axis, size, recipe.computes().format().group()).stream()
+        // Sampled blocks miss a fault now and then, which a periodic rule would mistake for a
+        // pattern.
+        .limit(recipe.setup().isSampled() ? 1 : Long.MAX_VALUE)
         .filter(rule -> failing.stream().allMatch(rule.holds::test))
+        .filter(rule -> failing.size() >= rule.witnesses)
         .min(Comparator.comparingLong(misses))
         .filter(
             rule ->
@@ -63,8 +72,9 @@ final class ShapePattern {
 
   /** In order of simplicity. */
   private static List<Rule> rules(Axis axis, int size, int group) {
-    var threshold = new Rule(axis + " >= " + size, v -> v >= size);
-    var rules = new ArrayList<>(List.of(threshold, new Rule(axis + " == " + size, v -> v == size)));
+    var threshold = new Rule(axis + " >= " + size, v -> v >= size, 1);
+    var rules =
+        new ArrayList<>(List.of(threshold, new Rule(axis + " == " + size, v -> v == size, 1)));
     var periodic = new ArrayList<Rule>();
     for (int power = 2; power <= LARGEST_TILE; power *= 2) {
       for (int tile : new int[] {power, power / 2 * 3}) {
@@ -83,7 +93,8 @@ final class ShapePattern {
     periodic.forEach(
         rule ->
             rules.add(
-                new Rule(threshold.text + " and " + rule.text, threshold.holds.and(rule.holds))));
+                new Rule(
+                    threshold.text + " and " + rule.text, threshold.holds.and(rule.holds), 6)));
     return rules;
   }
 }

@@ -6,7 +6,6 @@ import assay.golden.internal.generate.Dice;
 import assay.golden.internal.generate.ShapeSpace;
 import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
-import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Setup;
 import assay.reference.device.RunOptions;
 import java.util.HashSet;
@@ -41,6 +40,7 @@ final class Shrinker {
     for (int round = 0; round < MAX_ROUNDS; round++) {
       Attempt before = best;
       simplify();
+      bench.calibrate(best);
       shrinkBatch();
       for (Axis axis : List.of(Axis.M, Axis.N, Axis.K)) {
         shrink(space, axis);
@@ -53,17 +53,15 @@ final class Shrinker {
     return best;
   }
 
-  private boolean adopt(Recipe candidate, int chances) {
+  private boolean adopt(Recipe candidate) {
     if (candidate.equals(best.recipe()) || !tried.add(candidate)) {
       return false;
     }
-    Optional<Attempt> failure = bench.insist(candidate, chances).filter(Attempt::failed);
+    boolean smaller = !candidate.sizes().equals(sizes());
+    Optional<Attempt> failure =
+        (smaller ? bench.explore(candidate) : bench.insist(candidate)).filter(Attempt::failed);
     best = failure.orElse(best);
     return failure.isPresent();
-  }
-
-  private int chances() {
-    return best.fault().kind().equals(Fault.WRONG_RESULT) ? 4 : 1;
   }
 
   private void simplify() {
@@ -73,22 +71,20 @@ final class Shrinker {
             Setup::aligned,
             Setup::unpadded,
             setup -> setup.withOrder(RunOptions.Order.FORWARD));
-    if (!adopt(best.recipe().with(Setup.PLAIN.withBlocks(best.recipe().setup().blocks())), 1)) {
-      setups.forEach(plainer -> adopt(best.recipe().with(plainer.apply(best.recipe().setup())), 1));
+    if (!adopt(best.recipe().with(Setup.PLAIN.withBlocks(best.recipe().setup().blocks())))) {
+      setups.forEach(plainer -> adopt(best.recipe().with(plainer.apply(best.recipe().setup()))));
     }
     Values.SIMPLIFICATIONS.forEach(
-        change -> adopt(best.recipe().with(change.apply(best.recipe().values())), 2));
+        change -> adopt(best.recipe().with(change.apply(best.recipe().values()))));
   }
 
   private void shrinkBatch() {
     boolean paired = best.recipe().computes().batch() == Computes.Batch.PAIRED;
     for (int pairs = 1; pairs < sizes().pairs(); pairs++) {
-      adopt(
-          best.recipe().with(sizes().withBatch(pairs, paired ? pairs : sizes().matrices())),
-          chances());
+      adopt(best.recipe().with(sizes().withBatch(pairs, paired ? pairs : sizes().matrices())));
     }
     for (int matrices = 1; matrices < sizes().matrices() && !paired; matrices++) {
-      adopt(best.recipe().with(sizes().withBatch(sizes().pairs(), matrices)), chances());
+      adopt(best.recipe().with(sizes().withBatch(sizes().pairs(), matrices)));
     }
   }
 
@@ -97,11 +93,15 @@ final class Shrinker {
   }
 
   private boolean resize(Axis axis, int size) {
-    return size < sizes().get(axis)
-        && adopt(best.recipe().with(sizes().with(axis, size)), chances());
+    return size < sizes().get(axis) && adopt(best.recipe().with(sizes().with(axis, size)));
   }
 
   private void halve(ShapeSpace space, Axis axis) {
+    for (int far : space.smaller(axis, sizes().get(axis))) {
+      if (far <= sizes().get(axis) / 16) {
+        resize(axis, far);
+      }
+    }
     boolean smaller = true;
     while (smaller) {
       int size = sizes().get(axis);
@@ -135,7 +135,7 @@ final class Shrinker {
       Sizes halved = sizes().with(axis, space.step(axis, sizes().get(axis) / 2, 0));
       while (!space.accepts(halved)) {
         Sizes next = space.construct(halved, new Dice(0));
-        if (next.terms() >= sizes().terms() || !adopt(best.recipe().with(next), chances())) {
+        if (next.terms() >= sizes().terms() || !adopt(best.recipe().with(next))) {
           break;
         }
         halved = sizes().with(axis, space.step(axis, sizes().get(axis) / 2, 0));

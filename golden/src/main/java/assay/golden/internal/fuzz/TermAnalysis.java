@@ -58,7 +58,7 @@ final class TermAnalysis {
     }
     var notes = new ArrayList<String>();
     precision(contract).ifPresent(notes::add);
-    if (terms.size() <= 4) {
+    if (terms.size() <= 4 && terms.size() < trial.sizes().k()) {
       notes.add(
           terms.size() == 1
               ? "term k = " + terms.getFirst() + " alone is enough to show it"

@@ -4,6 +4,7 @@ import assay.golden.internal.generate.Values.ActivationStyle;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import java.util.Arrays;
 import java.util.function.DoubleSupplier;
 
 /** The rows of one x, below 2 in magnitude until {@link #toTensor} scales them. */
@@ -88,6 +89,7 @@ final class Activations {
           spread(
               x, dice.between(2, MAX_FEW), dice, () -> dice.sign() * dice.significand(precision));
       case CANCELLING -> cancelling(x, dice);
+      case ABSORBED -> absorbed(x, dice);
       case GAUSSIAN -> Math.sqrt(spread(x, terms(dice), dice, () -> 2 * dice.bell())) / 2;
       case ONE_SIGNED -> {
         int sign = dice.sign();
@@ -120,14 +122,25 @@ final class Activations {
     return Math.sqrt(spread(x, count, dice, values));
   }
 
-  /** The small values are either just wide enough to add exactly, or just too small to count. */
+  /** The large value is taken away at the end if the output is too narrow to show the loss. */
+  private double absorbed(double[] x, Dice dice) {
+    double small = Math.scalb(dice.percent(50) ? 1 : 2 - 0x1p-6, -sumBits - 1);
+    boolean cancels = type.precision() < sumBits;
+    Arrays.fill(x, small);
+    int leaders = Math.min(dice.oneOf(1, 1, 32, 256), Math.ceilDiv(k, 4));
+    Arrays.fill(x, 0, leaders, 1);
+    if (cancels) {
+      Arrays.fill(x, k - leaders, k, -1);
+    }
+    return cancels ? small * k : leaders;
+  }
+
+  /** The small values are large enough to add exactly. */
   private double cancelling(double[] x, Dice dice) {
     int pairs = Math.min(k / 2, dice.percent(50) ? 1 : dice.logUniform(Math.max(1, budget >> 12)));
     int exactGap = Math.getExponent(Math.max(2, budget / (4.0 * Math.max(pairs, 1))));
-    boolean absorbed = dice.percent(25);
-    double small =
-        Math.scalb(1.0, absorbed ? -sumBits - 1 : -Math.min(exactGap, dice.between(9, 22)));
-    int count = absorbed ? k : dice.logUniform(Math.min(k, 1 << Math.min(exactGap, 12)));
+    double small = Math.scalb(1.0, -Math.min(exactGap, dice.between(9, 22)));
+    int count = dice.logUniform(Math.min(k, 1 << Math.min(exactGap, 12)));
     int smalls = spread(x, count, dice, () -> small);
     int stride = dice.percent(50) ? 1 << dice.below(11) : k - pairs;
     boolean halves = pairs > 1 || dice.percent(50);

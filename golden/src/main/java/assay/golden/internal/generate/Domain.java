@@ -100,9 +100,11 @@ public final class Domain {
       Dice dice) {
     ShapeSpace space = space(which);
     Sizes sizes = from;
+    boolean focused = dice.percent(15);
     for (Axis axis : axes) {
       int most = largest(space, axis, sizes, affordable);
-      sizes = sizes.with(axis, picker.pick(space, axis, which.format().group(), most, dice));
+      sizes =
+          sizes.with(axis, picker.pick(space, axis, which.format().group(), most, focused, dice));
     }
     return space.construct(sizes, dice);
   }

@@ -13,6 +13,8 @@ public final class SizePicker {
     128256, 151936, 201088, 262144
   };
 
+  private static final int BY_LANDMARK = 10;
+
   private final int[] landmarks;
 
   /**
@@ -29,18 +31,23 @@ public final class SizePicker {
             .toArray();
   }
 
-  /** An allowed size of at most {@code most}, unless the least is larger. */
-  public int pick(ShapeSpace space, Axis axis, int group, int most, Dice dice) {
+  /**
+   * An allowed size of at most {@code most}, unless the least is larger.
+   *
+   * @param focused whether to keep to the landmarks, as the other axes of this shape do
+   */
+  public int pick(ShapeSpace space, Axis axis, int group, int most, boolean focused, Dice dice) {
     int last = space.index(axis, most);
     int index =
-        switch (dice.below(20)) {
+        switch (focused && dice.percent(75) ? BY_LANDMARK : dice.below(20)) {
           case 0, 1 -> dice.below(4);
           case 2, 3 -> dice.below(Math.min(last + 1, axis == Axis.K ? 160 : 40));
           case 4, 5, 6 -> dice.logUniform(last + 1) - 1;
           case 7 -> dice.below(last + 1);
           case 8 -> last - offset(dice);
           case 9 -> space.index(axis, upTo(MODEL_SIZES, most, dice));
-          case 10, 11, 12 -> space.index(axis, landmark(axis, group, most, dice)) + offset(dice);
+          case BY_LANDMARK, 11, 12 ->
+              space.index(axis, landmark(axis, group, most, dice)) + offset(dice);
           case 13 ->
               space.index(axis, multiple(upTo(landmarks, most, dice), most, dice)) + offset(dice);
           default ->

@@ -57,6 +57,8 @@ public record Values(
     FEW,
     /** Large values that cancel exactly, among small ones. */
     CANCELLING,
+    /** A large value, then many that are each just too small to change it: the worst long chain. */
+    ABSORBED,
     GAUSSIAN,
     ONE_SIGNED,
     OUTLIERS,
@@ -101,7 +103,9 @@ public record Values(
       case 3 -> activations = dice.percent(50) ? ActivationStyle.ONE_HOT : ActivationStyle.FEW;
       default -> {}
     }
-    if (activations == ActivationStyle.CANCELLING && dice.percent(85)) {
+    boolean needsConstant =
+        activations == ActivationStyle.CANCELLING || activations == ActivationStyle.ABSORBED;
+    if (needsConstant && dice.percent(85)) {
       weights = WeightStyle.CONSTANT;
     }
     return new Values(

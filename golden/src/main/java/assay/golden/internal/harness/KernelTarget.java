@@ -6,6 +6,7 @@ import assay.files.internal.io.Failures;
 import assay.files.internal.kernel.BufferRule;
 import assay.files.internal.kernel.Code;
 import assay.files.internal.kernel.Description;
+import assay.files.internal.kernel.Formula;
 import assay.files.internal.kernel.Parameter;
 import assay.files.internal.kernel.Step;
 import assay.files.internal.kernel.Variables;
@@ -13,6 +14,7 @@ import assay.golden.fuzz.Coverage;
 import assay.golden.internal.generate.Sizes;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.Device;
+import assay.reference.device.Dim3;
 import assay.reference.device.Kernel;
 import assay.reference.device.KernelInfo;
 import assay.reference.device.PtxModule;
@@ -23,12 +25,17 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.TreeSet;
 import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** The kernels of a kernel.json, on the simulator or on a GPU. */
 public final class KernelTarget implements Target {
@@ -66,6 +73,8 @@ public final class KernelTarget implements Target {
   private final Supplier<Device> devices;
   private final boolean checking;
   private final List<Long> landmarks = new ArrayList<>();
+  private final List<Comparisons> comparisons = new ArrayList<>();
+  private final List<Formula> hostComparisons = new ArrayList<>();
 
   public KernelTarget(Path path, Supplier<Device> devices) {
     this.devices = devices;
@@ -79,8 +88,13 @@ public final class KernelTarget implements Target {
       for (Step step : file.steps()) {
         PtxModule module = modules.computeIfAbsent(step.code(), code -> load(device, code));
         addStage(step, device, module.kernel(step.entry()));
+        comparisons.add(new Comparisons(step.code().ptx(), step.entry(), step.parameters()));
       }
     }
+    file.steps()
+        .forEach(
+            step ->
+                step.formulas().forEach(formula -> hostComparisons.addAll(formula.differences())));
     var thresholds = new TreeSet<Long>();
     for (Code code : codes) {
       thresholds.addAll(numbers(COMPARED, code.ptx()));
@@ -188,6 +202,17 @@ public final class KernelTarget implements Target {
     return landmarks;
   }
 
+  @Override
+  public List<ToIntFunction<Sizes>> comparisons(Computes computes, Sizes near) {
+    Map<String, Long> named = Memory.variables(file, computes, near, Setup.PLAIN).named();
+    Stream<ToIntFunction<Sizes>> onHost =
+        hostComparisons.stream()
+            .map(difference -> difference.bind(named))
+            .map(difference -> sizes -> Long.signum(Comparisons.valueAt(difference, sizes)));
+    return Stream.concat(onHost, comparisons.stream().flatMap(each -> each.signs(named).stream()))
+        .toList();
+  }
+
   List<Stage> active(Variables at) {
     return stages.stream().filter(stage -> stage.step.applies(at)).toList();
   }
@@ -197,6 +222,21 @@ public final class KernelTarget implements Target {
     return active.size() == 1
         && !active.getFirst().cooperates
         && file.rule("y").init() == BufferRule.Init.UNWRITTEN;
+  }
+
+  /** Which launches run, their blocks, and the rough size of their grids. */
+  @Override
+  public String dispatch(Computes computes, Sizes sizes) {
+    Variables at = Memory.variables(file, computes, sizes, Setup.PLAIN);
+    var summary = new StringJoiner(" ", "[", "]");
+    for (Stage stage : active(at)) {
+      summary.add(stage.entry);
+      summary.add(stage.step.block(at).toString());
+      Dim3 grid = stage.step.grid(at);
+      LongStream.of(grid.x(), grid.y(), grid.z())
+          .forEach(size -> summary.add(Integer.toString(Long.numberOfLeadingZeros(size) / 2)));
+    }
+    return summary.toString();
   }
 
   @Override
@@ -221,7 +261,12 @@ public final class KernelTarget implements Target {
     for (Stage stage : stages.stream().filter(stage -> seen.add(stage.firstPath)).toList()) {
       var idle = new BitSet();
       for (int i = 0; i < stage.instructions.size(); i++) {
-        idle.set(i, !paths.get(stage.firstPath + PATHS_PER_INSTRUCTION * i));
+        int path = stage.firstPath + PATHS_PER_INSTRUCTION * i;
+        // A branch that is never taken has still been executed.
+        boolean passedBy =
+            paths.get(path + 1)
+                && stage.instructions.get(i).category() == KernelInfo.Category.CONTROL;
+        idle.set(i, !paths.get(path) && !passedBy);
       }
       total += stage.instructions.size();
       reached += stage.instructions.size() - idle.cardinality();

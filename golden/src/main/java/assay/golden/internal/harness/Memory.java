@@ -22,7 +22,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 
 /** The buffers of one case on a device, laid out as kernel.json allows. */
 final class Memory implements AutoCloseable {
@@ -40,7 +39,12 @@ final class Memory implements AutoCloseable {
     long inputs = trial.calls().getFirst().x().shape().size(0);
     variables = variables(file, trial.computes(), trial.sizes(), trial.setup());
     var operands = new ArrayList<>(Operand.of(trial.computes(), variables, inputs));
-    file.rules().forEach((name, rule) -> scratch(name, rule).ifPresent(operands::add));
+    for (String name : file.rules().keySet()) {
+      file.scratchBytes(name, variables)
+          .ifPresent(
+              bytes ->
+                  operands.add(new Operand(name, DType.U8, 1, bytes, Operand.Columns.NOWHERE)));
+    }
     Operand.NAMES.forEach(name -> pointers.put(name, Argument.int64(0)));
     try {
       for (Operand operand : operands) {
@@ -105,19 +109,6 @@ final class Memory implements AutoCloseable {
     return setup.misaligned() && choices > 0 && dice.percent(65)
         ? align * dice.logUniform(choices)
         : 0;
-  }
-
-  private Optional<Operand> scratch(String name, BufferRule rule) {
-    Formula size = rule.bytes();
-    if (size == null) {
-      return Optional.empty();
-    }
-    String place = file.path() + ": buffers." + name + ".bytes";
-    long bytes = Failures.at(place, () -> size.evaluate(variables));
-    if (bytes < 0) {
-      throw Failures.bad(place, "is " + bytes);
-    }
-    return Optional.of(new Operand(name, DType.U8, 1, bytes, Operand.Columns.NOWHERE));
   }
 
   Variables variables() {

@@ -6,6 +6,7 @@ import assay.golden.Oracle;
 import assay.golden.internal.generate.Dice;
 import assay.golden.internal.harness.KernelTarget.Stage;
 import assay.reference.Contract;
+import assay.reference.DType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
@@ -38,7 +39,6 @@ import java.util.stream.LongStream;
  */
 final class SampledRun {
   private static final long STEPS_PER_BLOCK = 1 << 23;
-  private static final double CONTROL_ACTIVATION = 0x1p-4;
 
   /** What stays a fault although the blocks that a block works with are missing. */
   private static final Set<Finding.Kind> LOCAL_FAULTS =
@@ -144,7 +144,8 @@ final class SampledRun {
     }
     return (byte)
         switch (name) {
-          case "weight" -> format.id().equals("mxfp8") ? 0x38 : 0xff;
+          case "weight" ->
+              format.id().equals("mxfp8") ? 0x38 : format.id().endsWith("fp4") ? 0x77 : 0xff;
           case "scales" -> format.id().equals("nvfp4") ? 0x38 : 0x7f;
           default -> 0x55;
         };
@@ -153,7 +154,8 @@ final class SampledRun {
   private Tensor controlActivations() {
     Tensor x = tensor("x");
     Tensor control = Tensor.zeros(x.dtype(), x.shape());
-    long bits = x.floatType().encode((float) CONTROL_ACTIVATION);
+    // The background bytes make larger scales in fp16 than in the other types.
+    long bits = x.floatType().encode(x.dtype() == DType.F16 ? 0x1p-4f : 1);
     for (long i = 0; i < x.count(); i++) {
       if (x.getBits(i) != 0) {
         control.setBits(i, bits);

@@ -7,6 +7,7 @@ import assay.golden.internal.generate.Sizes;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.ToIntFunction;
 
 /** An implementation under test. */
 public interface Target extends AutoCloseable {
@@ -64,6 +65,16 @@ public interface Target extends AutoCloseable {
 
   /** Numbers in the target's code, near which shapes are worth trying. */
   default List<Long> landmarks() {
+    return List.of();
+  }
+
+  /** Sums up how the host would start a call; empty if that cannot be told. */
+  default String dispatch(Computes computes, Sizes sizes) {
+    return "";
+  }
+
+  /** The signs of the target's own comparisons of sizes, for shapes near {@code near}. */
+  default List<ToIntFunction<Sizes>> comparisons(Computes computes, Sizes near) {
     return List.of();
   }
 
