@@ -52,6 +52,17 @@ INLINE u16 narrow(float value) {
 }
 
 template <Type T>
+INLINE u32 narrowPair(float low, float high) {
+  u32 pair;
+  if constexpr (T == kBf16) {
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  } else {
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  }
+  return pair;
+}
+
+template <Type T>
 INLINE float load(const void* data, i64 index) {
   if constexpr (T == kF32) {
     return static_cast<const float*>(data)[index];

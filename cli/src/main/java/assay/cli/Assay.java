@@ -43,7 +43,8 @@ final class Assay {
           JudgeCommand.class,
           GoldenCommand.class,
           SimCommand.class,
-          FuzzCommand.class);
+          FuzzCommand.class,
+          ProfileCommand.class);
 
   private Assay() {}
 

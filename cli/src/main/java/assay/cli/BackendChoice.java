@@ -12,7 +12,9 @@ import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -33,10 +35,22 @@ final class BackendChoice {
   @Option(names = "--threads", paramLabel = "N", description = "CPU threads (default: all cores).")
   int threads = BackendOptions.defaults().threads();
 
+  @Option(
+      names = "--tune-small-m",
+      description = "On a GPU, find by timing up to which M the small-M kernels are fastest.")
+  boolean tune;
+
+  @Option(
+      names = "--option",
+      paramLabel = "KEY=VALUE",
+      description = "A setting for the backend, such as tuning-file=caps.txt for cuda.")
+  Map<String, String> settings = new HashMap<>();
+
   private boolean jarsAdded;
 
   BackendOptions options() {
-    return BackendOptions.defaults().withThreads(threads);
+    var options = new BackendOptions(threads, settings);
+    return tune ? options.with("tune-small-m", "true") : options;
   }
 
   /** Opens the backend that was named, or else {@code cpu}. */

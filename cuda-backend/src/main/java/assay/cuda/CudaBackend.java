@@ -1,14 +1,23 @@
 package assay.cuda;
 
+import assay.cuda.internal.Settings;
+import assay.cuda.internal.driver.Gpu;
+import assay.cuda.internal.driver.GpuStream;
 import assay.cuda.internal.plan.Planner;
 import assay.cuda.internal.run.Modules;
+import assay.cuda.internal.run.Queue;
 import assay.cuda.internal.run.ResidentProduct;
+import assay.cuda.internal.run.StreamQueue;
+import assay.cuda.internal.tune.CapCache;
 import assay.reference.Backend;
 import assay.reference.BackendOptions;
-import assay.reference.PreparedProduct;
+import assay.reference.BadInputException;
 import assay.reference.Product;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceLimits;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Assay's CUDA kernels on any {@link Device}: a GPU, or the simulator. Threads may share a backend;
@@ -17,13 +26,23 @@ import assay.reference.device.DeviceLimits;
 public final class CudaBackend implements Backend {
   private final String name;
   private final Device device;
+  private final Settings settings;
   private final Modules modules;
+  private final Map<Long, Queue> queues = new HashMap<>();
+  private @Nullable Queue timingQueue;
 
-  /** The backend owns the device, and closes it. */
+  /** The backend owns the device, and closes it. docs/cuda.md lists the options. */
   public CudaBackend(String name, Device device, BackendOptions options) {
     this.name = name;
     this.device = device;
     modules = new Modules(device);
+    try {
+      settings = Settings.of(options);
+      settings.tuningFile().ifPresent(CapCache.PROCESS::load);
+    } catch (BadInputException e) {
+      device.close();
+      throw e;
+    }
   }
 
   @Override
@@ -38,8 +57,8 @@ public final class CudaBackend implements Backend {
   }
 
   @Override
-  public synchronized PreparedProduct prepare(Product product) {
-    var planner = new Planner(product.signature(), device.limits());
+  public synchronized CudaProduct prepare(Product product) {
+    Planner planner = Planner.of(product, device.limits(), this::hasCublas);
     return new CudaProduct(
         this, product, planner, new ResidentProduct(device, modules, product, planner));
   }
@@ -51,5 +70,42 @@ public final class CudaBackend implements Backend {
 
   Device device() {
     return device;
+  }
+
+  Modules modules() {
+    return modules;
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  boolean hasCublas() {
+    return settings.cublas() && device instanceof CudaDevice cuda && cuda.gpu().hasCublas();
+  }
+
+  synchronized Queue queue(long stream) {
+    if (stream != Gpu.DEFAULT_STREAM && !(device instanceof CudaDevice)) {
+      throw new BadInputException(name + " has no streams: pass 0");
+    }
+    return queues.computeIfAbsent(
+        stream,
+        _ ->
+            device instanceof CudaDevice cuda
+                ? new StreamQueue(device, cuda.gpu(), stream, null, settings.overlap())
+                : new Queue(device));
+  }
+
+  /** A queue that holds no caller's work. */
+  synchronized Queue timingQueue() {
+    if (timingQueue == null) {
+      if (device instanceof CudaDevice cuda) {
+        GpuStream own = cuda.gpu().newStream();
+        timingQueue = new StreamQueue(device, cuda.gpu(), own.handle(), own, settings.overlap());
+      } else {
+        timingQueue = queue(Gpu.DEFAULT_STREAM);
+      }
+    }
+    return timingQueue;
   }
 }

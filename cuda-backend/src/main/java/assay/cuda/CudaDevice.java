@@ -25,6 +25,11 @@ public final class CudaDevice implements Device {
     return new CudaDevice(Gpu.open());
   }
 
+  /** A new stream. It is independent of the default one, which this device's own methods use. */
+  public CudaStream newStream() {
+    return new CudaStream(gpu);
+  }
+
   @Override
   public DeviceLimits limits() {
     return gpu.limits();

@@ -1,9 +1,17 @@
 package assay.cuda;
 
+import assay.cuda.internal.Settings;
+import assay.cuda.internal.driver.Gpu;
+import assay.cuda.internal.plan.Choice;
 import assay.cuda.internal.plan.Planner;
 import assay.cuda.internal.run.Buffers;
+import assay.cuda.internal.run.HostCall;
 import assay.cuda.internal.run.Operands;
+import assay.cuda.internal.run.Queue;
 import assay.cuda.internal.run.ResidentProduct;
+import assay.cuda.internal.tune.CapCache;
+import assay.cuda.internal.tune.Tuner;
+import assay.reference.CannotCheckException;
 import assay.reference.Input;
 import assay.reference.Plan;
 import assay.reference.PreparedProduct;
@@ -11,20 +19,15 @@ import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.Workload;
 import assay.reference.device.Device;
-import assay.reference.device.DeviceBuffer;
-import java.lang.foreign.MemorySegment;
-import java.util.function.IntUnaryOperator;
-import java.util.stream.IntStream;
+import java.util.OptionalInt;
 
 /** A product whose weights are on a {@link CudaBackend}'s device. */
-final class CudaProduct implements PreparedProduct {
-  /** All ones is a NaN in every float type, so an output that no thread stores cannot pass. */
-  private static final byte POISON = -1;
-
+public final class CudaProduct implements PreparedProduct {
   private final CudaBackend backend;
   private final Product product;
   private final Planner planner;
   private final ResidentProduct resident;
+  private OptionalInt cap;
   private boolean closed;
 
   CudaProduct(CudaBackend backend, Product product, Planner planner, ResidentProduct resident) {
@@ -32,6 +35,11 @@ final class CudaProduct implements PreparedProduct {
     this.product = product;
     this.planner = planner;
     this.resident = resident;
+    Settings settings = backend.settings();
+    cap =
+        settings.tune() && settings.cap().isEmpty()
+            ? OptionalInt.empty()
+            : OptionalInt.of(settings.cap().orElse(Planner.BUILT_IN_CAP));
   }
 
   @Override
@@ -39,35 +47,40 @@ final class CudaProduct implements PreparedProduct {
     return product;
   }
 
+  /** Tunes if the call would, so that the plan's contract is the one that the call keeps. */
   @Override
   public Plan plan(Workload workload) {
-    return planner.choose(workload).plan();
+    synchronized (backend) {
+      return choose(workload, backend.queue(Gpu.DEFAULT_STREAM)).plan().get();
+    }
   }
 
   @Override
   public void multiply(Input input, Tensor y) {
     product.check(input, y);
     synchronized (backend) {
-      if (closed) {
-        throw new IllegalStateException("the product is closed");
+      try (var buffers = new Buffers(backend.device())) {
+        HostCall call = HostCall.upload(buffers, product, input);
+        enqueue(call.operands(), backend.queue(Gpu.DEFAULT_STREAM));
+        backend.device().synchronize();
+        call.y().read(0, y.data());
       }
-      Device device = backend.device();
-      try (var buffers = new Buffers(device)) {
-        DeviceBuffer result = buffers.allocate("y", y.data().byteSize());
-        result.fill(POISON);
-        int xMatrices = (int) input.x().shape().size(0);
-        var operands =
-            new Operands(
-                buffers.upload("x", input.x().data()),
-                result.address(),
-                xMatrices,
-                indices(buffers, "lhs_indices", input.pairs(), input::lhs, xMatrices),
-                indices(buffers, "rhs_indices", input.pairs(), input::rhs, matrices()),
-                input.workload());
-        resident.enqueue(planner.choose(input.workload()).route(), operands, device::launch);
-        device.synchronize();
-        result.read(0, y.data());
-      }
+    }
+  }
+
+  /**
+   * Starts a call on tensors that are on the device, and returns without waiting. The stream may be
+   * capturing a graph. Only the first such call in a stream can allocate device memory.
+   *
+   * @param stream a {@code CUstream} of the device's primary context, or 0 for the default one
+   */
+  public void enqueue(DeviceCall call, long stream) {
+    enqueue(call.operandsFor(product), backend.queue(stream));
+  }
+
+  void enqueue(Operands operands, Queue queue) {
+    synchronized (backend) {
+      resident.enqueue(choose(operands.workload(), queue).route(), operands, queue);
     }
   }
 
@@ -79,16 +92,30 @@ final class CudaProduct implements PreparedProduct {
     }
   }
 
-  private long matrices() {
-    return planner.signature().matrices();
+  private Choice choose(Workload workload, Queue queue) {
+    if (closed) {
+      throw new IllegalStateException("the product is closed");
+    }
+    return planner.choose(workload, () -> cap.orElseGet(() -> tune(queue)));
   }
 
-  private static long indices(
-      Buffers buffers, String name, int pairs, IntUnaryOperator index, long matrices) {
-    if (matrices == 1) {
-      return 0;
+  private int tune(Queue queue) {
+    Device device = backend.device();
+    String key = CapCache.key(device.limits(), planner.signature(), backend.hasCublas());
+    if (queue.isCapturing()) {
+      return CapCache.PROCESS.get(key).orElse(Planner.BUILT_IN_CAP);
     }
-    int[] values = IntStream.range(0, pairs).map(index).toArray();
-    return buffers.upload(name, MemorySegment.ofArray(values));
+    boolean known = CapCache.PROCESS.get(key).isPresent();
+    try {
+      var tuner = new Tuner(device, backend.timingQueue(), planner, resident);
+      cap = OptionalInt.of(CapCache.PROCESS.getOrSearch(key, tuner::findCap));
+    } catch (CannotCheckException e) {
+      // The device has no clock, or no room to try the fallback. The call itself may still work.
+      cap = OptionalInt.of(Planner.BUILT_IN_CAP);
+    }
+    if (!known) {
+      backend.settings().tuningFile().ifPresent(CapCache.PROCESS::save);
+    }
+    return cap.getAsInt();
   }
 }

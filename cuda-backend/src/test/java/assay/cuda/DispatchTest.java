@@ -3,9 +3,14 @@ package assay.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import assay.cuda.internal.plan.Planner;
+import assay.cuda.internal.plan.Route;
+import assay.golden.Samples;
 import assay.reference.CannotCheckException;
+import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Plan;
+import assay.reference.Product;
 import assay.reference.Signature;
 import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
@@ -14,6 +19,10 @@ import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
+import assay.reference.format.NBitsFormat;
+import assay.reference.format.Packing;
+import assay.reference.format.Weights;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,15 +32,80 @@ class DispatchTest {
   @CsvSource({
     "F16, 1, 256, 1024, dense_gemv, prepacked",
     "BF16, 1, 2048, 1, dense_gemv, M = 1",
-    "F16, 2, 256, 1024, dense_gemm, M > 1",
-    "F16, 1, 255, 1024, dense_gemm, K < 256",
-    "F16, 1, 256, 1025, dense_gemm, N > 1024",
-    "F32, 1, 256, 1024, dense_gemm, f32"
+    "F16, 2, 256, 1024, cublas_gemm, M > 1",
+    "F16, 1, 255, 1024, cublas_gemm, K < 256",
+    "F16, 1, 256, 1025, cublas_gemm, N > 1024",
+    "F32, 1, 256, 1024, cublas_gemm, f32"
   })
   void theGemvHasItsGate(FloatType type, int m, int k, int n, String kernel, String reason) {
     Plan plan = plan(new DenseFormat(type, Layout.KN), type, m, k, n);
     assertThat(plan.kernel()).isEqualTo(kernel);
     assertThat(plan.reason()).contains(reason);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "F16, PACKED, 1, 4096, 4096, nbits_gemv",
+    "BF16, NONE, 16, 4104, 4096, nbits_small_m",
+    "F16, PACKED, 129, 4096, 4096, dequantize_cublas",
+    "F16, PACKED, 129, 4096, 151936, nbits_small_m",
+    "F16, FLOAT, 1, 4096, 4096, quantized_gemm",
+    "F16, PACKED, 1, 4097, 4096, quantized_gemm",
+    "F32, PACKED, 1, 4096, 4096, quantized_gemm"
+  })
+  void nbitsGoesByRows(
+      FloatType type, NBitsFormat.ZeroPoints zeros, int m, int k, int n, String kernel) {
+    Plan plan = plan(new NBitsFormat(4, 32, zeros), type, m, k, n);
+    assertThat(plan.kernel()).isEqualTo(kernel);
+    assertThat(plan.contract().weights() == Contract.WeightPrecision.ROUNDED)
+        .isEqualTo(kernel.startsWith("dequantize"));
+  }
+
+  @Test
+  void theFastPathIsNeverStricterThanMlxs() {
+    for (Format format : Format.all()) {
+      if (format instanceof MlxFormat && format.layout() == Layout.NK) {
+        int step = Packing.qmvAlignment(format.bits());
+        for (int k : List.of(step, 3 * step, 5 * step)) {
+          var signature = new Signature(format, FloatType.BF16, 8, 2048, k);
+          assertThat(plan(format, FloatType.F16, 1, k, 2048).kernel()).isEqualTo("qmv_fast");
+          assertThat(Dispatch.plan(signature, new Workload(1, 8, true), DeviceLimits.H100).kernel())
+              .isEqualTo("gather_qmv_fast");
+        }
+      }
+    }
+  }
+
+  @Test
+  void scalesOfAnotherTypeShowOnlyInTheProduct() {
+    Weights weights = new Samples(1).weights(MlxFormat.affine(4, 64), FloatType.F32, 8, 128);
+    Plan plan =
+        Dispatch.plan(Product.of(weights, FloatType.F16), Workload.ofRows(1), DeviceLimits.H100);
+    assertThat(plan.kernel()).isEqualTo("quantized_gemm");
+    assertThat(plan.reason()).contains("differ in type");
+  }
+
+  @Test
+  void longRowsWidenTheGateWhereNoCopyIsNeeded() {
+    FloatType type = FloatType.BF16;
+    var rows = new DenseFormat(type, Layout.NK);
+    assertThat(plan(rows, type, 1, 4096, 4096).kernel()).isEqualTo("dense_gemv");
+    assertThat(plan(rows, type, 1, 4095, 4096).kernel()).isEqualTo("cublas_gemm");
+    assertThat(plan(rows, type, 1, 4096, 4097).kernel()).isEqualTo("cublas_gemm");
+    assertThat(plan(new DenseFormat(type, Layout.KN), type, 1, 4096, 4096).kernel())
+        .isEqualTo("cublas_gemm");
+  }
+
+  @Test
+  void ringsFitInTheSharedMemoryOfASmallGpu() {
+    var small = new DeviceLimits("sm_86", 86, 84, 99 * 1024);
+    var format = new NBitsFormat(8, 16, NBitsFormat.ZeroPoints.PACKED);
+    Planner planner =
+        Planner.of(new Signature(format, FloatType.F16, 1, 2048, 8192), small, () -> true);
+    var route = (Route.Tiled) planner.choose(Workload.ofRows(16), () -> 16).route();
+    assertThat(route.entry()).isEqualTo("wide");
+    assertThat(route.warps() * route.ringBytes(planner.tileFormat().orElseThrow()))
+        .isLessThanOrEqualTo(small.maxSharedBytes());
   }
 
   @Test

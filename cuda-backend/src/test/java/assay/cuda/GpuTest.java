@@ -1,10 +1,13 @@
 package assay.cuda;
 
+import static assay.cuda.CudaBackendTest.download;
+import static assay.cuda.CudaBackendTest.upload;
 import static assay.reference.FloatType.F16;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import assay.cuda.internal.tune.CapCache;
 import assay.golden.Samples;
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
@@ -17,11 +20,14 @@ import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.device.Argument;
+import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Dim3;
 import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
+import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
+import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.NBitsFormat;
@@ -33,13 +39,16 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** What only a real GPU can show. */
@@ -63,6 +72,56 @@ class GpuTest {
   void close() {
     if (backend != null) {
       backend.close();
+    }
+  }
+
+  /** Each call feeds the next, so a kernel that starts early and reads too soon shows. */
+  @ParameterizedTest
+  @CsvSource({"false, 1", "false, 4", "true, 1", "true, 16", "true, 200"})
+  void aCapturedChainOfCallsMatchesSeparateOnes(boolean quantized, int rows) {
+    Format format = quantized ? FOUR_BITS : new DenseFormat(F16, Layout.KN);
+    Product product = Product.of(samples.weights(format, F16, 1024, 1024), F16);
+    int links = 6;
+    try (CudaProduct prepared = backend.prepare(product);
+        CudaStream stream = device.newStream()) {
+      Tensor x = samples.gaussian(F16, Shape.of(rows, 1024), 0.01);
+      DeviceBuffer even = upload(device, x);
+      DeviceBuffer odd = upload(device, x);
+      Runnable chain =
+          () -> {
+            for (int i = 0; i < links / 2; i++) {
+              prepared.enqueue(DeviceCall.of(even.address(), odd.address(), rows), stream.handle());
+              prepared.enqueue(DeviceCall.of(odd.address(), even.address(), rows), stream.handle());
+            }
+          };
+      float[] expected =
+          Stream.iterate(x, prepared::multiply).skip(links).findFirst().orElseThrow().toFloats();
+      try (CudaStream.Graph graph = stream.capture(chain)) {
+        for (int replay = 0; replay < 20; replay++) {
+          even.write(0, x.data());
+          (replay % 2 == 0 ? (Runnable) graph::launch : chain).run();
+          stream.synchronize();
+          assertThat(Arrays.mismatch(download(even, rows * 1024), expected)).isEqualTo(-1);
+        }
+      }
+    }
+  }
+
+  @Test
+  void aCallUnderCaptureDoesNotTune() {
+    Product product = Product.of(samples.weights(FOUR_BITS, F16, 48, 128), F16);
+    CudaDevice own = CudaDevice.open();
+    var options = BackendOptions.defaults().with("tune-small-m", "true");
+    try (var tuned = new CudaBackend("cuda", own, options);
+        CudaStream stream = own.newStream()) {
+      CudaProduct prepared = tuned.prepare(product);
+      var call =
+          DeviceCall.of(own.allocate("x", 512).address(), own.allocate("y", 192).address(), 2);
+      String key = CapCache.key(own.limits(), product.signature(), tuned.hasCublas());
+      stream.capture(() -> prepared.enqueue(call, stream.handle())).close();
+      assertThat(CapCache.PROCESS.get(key)).isEmpty();
+      Parity.run(tuned, product, Parity.gaussian(samples, product, 2));
+      assertThat(CapCache.PROCESS.get(key)).isPresent();
     }
   }
 

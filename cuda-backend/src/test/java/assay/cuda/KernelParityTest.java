@@ -5,6 +5,8 @@ import static assay.reference.FloatType.F16;
 import static assay.reference.FloatType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.cuda.internal.plan.Planner;
+import assay.cuda.internal.plan.Route;
 import assay.golden.Oracle;
 import assay.golden.Samples;
 import assay.golden.Verdict;
@@ -17,7 +19,10 @@ import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
+import assay.reference.Signature;
 import assay.reference.Tensor;
+import assay.reference.Workload;
+import assay.reference.device.DeviceLimits;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
@@ -31,17 +36,52 @@ import assay.reference.format.NBitsFormat.ZeroPoints;
 import assay.reference.format.QdqWeights;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every entry of every module, reached by name. */
 class KernelParityTest {
+  /** Just enough outputs for the wide entry at M = 17, with a ragged last tile. */
+  private static final int WIDE_N = 33 * 32 + 3;
+
   private final Samples samples = new Samples(1);
+
+  /** A format for each of tiled.cu's modules. */
+  static Stream<Arguments> tiledModules() {
+    var formats = new ArrayList<Format>();
+    for (int bits : List.of(2, 4, 8)) {
+      formats.add(new NBitsFormat(bits, 16, ZeroPoints.PACKED));
+      formats.add(new NBitsFormat(bits, 32, ZeroPoints.PACKED));
+    }
+    Stream.of(2, 3, 4, 5, 6, 8).forEach(bits -> formats.add(MlxFormat.affine(bits, 64)));
+    Stream.of(Mode.MXFP4, Mode.MXFP8, Mode.NVFP4).map(MlxFormat::of).forEach(formats::add);
+    return formats.stream().flatMap(f -> Stream.of(Arguments.of(f, F16), Arguments.of(f, BF16)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("tiledModules")
+  void tensorCoreKernels(Format format, FloatType type) {
+    boolean mlx = format instanceof MlxFormat;
+    assertThat(check(format, type, 1, 256, 19)).isEqualTo(mlx ? "qmv_fast" : "nbits_gemv");
+    assertThat(check(format, type, 17, 128, WIDE_N)).isEqualTo(mlx ? "qmv_fast" : "nbits_small_m");
+    Route route =
+        Planner.of(new Signature(format, type, 1, WIDE_N, 128), DeviceLimits.H100, () -> false)
+            .choose(Workload.ofRows(17), () -> Parity.CAP)
+            .route();
+    assertThat(((Route.Tiled) route).entry()).isEqualTo("wide");
+    assertThat(check(format, type, 9, mlx ? 192 : 168, 16))
+        .isEqualTo(mlx ? "qmv" : "nbits_small_m");
+    assertThat(check(format, type, Parity.CAP + 1, mlx ? 192 : 136, 9))
+        .isEqualTo("dequantize_gemm");
+  }
 
   static Stream<Format> formats() {
     return Format.all().stream().filter(format -> !(format instanceof GgufFormat));
@@ -69,9 +109,9 @@ class KernelParityTest {
     assertThat(check(new DenseFormat(weightType, layout), type, 1, k, n)).isEqualTo("dense_gemv");
   }
 
-  /** Probes show a single term. */
+  /** Long enough that every warp goes round its ring, with probes that show a single term. */
   @ParameterizedTest
-  @CsvSource({"1, 12416", "16, 8320", "2, 8328"})
+  @CsvSource({"1, 6272", "2, 4232"})
   void longSumsPassTheProbes(int rows, int k) {
     var format = new NBitsFormat(4, 32, ZeroPoints.PACKED);
     Product product = Product.of(samples.weights(format, BF16, 3, k), BF16);
@@ -83,8 +123,13 @@ class KernelParityTest {
     }
   }
 
+  @Test
+  void theWideEntryGoesRoundItsRing() {
+    assertThat(check(MlxFormat.affine(3, 128), F16, 17, 4224, WIDE_N)).isEqualTo("qmv_fast");
+  }
+
   @ParameterizedTest
-  @CsvSource({"F16, 128, quantized_gemm", "BF16, 192, quantized_gemm", "F32, 64, quantized_gemm"})
+  @CsvSource({"F16, 128, gather_qmv_fast", "BF16, 192, gather_qmv", "F32, 64, quantized_gemm"})
   void gather(FloatType type, int k, String kernel) {
     Weights experts = samples.weights(MlxFormat.affine(6, 32), type, Shape.of(4), 20, k);
     Input input =
@@ -143,7 +188,7 @@ class KernelParityTest {
         var weights = new MlxWeights(format, codes, scales, null, global, reading);
         for (FloatType type : List.of(F16, BF16)) {
           assertThat(Parity.check(Product.of(weights, type), Input.of(weights, x.convert(type))))
-              .isEqualTo("quantized_gemm");
+              .isEqualTo(reading == SpecialCodes.MLX ? "qmv" : "quantized_gemm");
         }
       }
     }

@@ -21,12 +21,21 @@ import java.util.List;
 
 /** Holds a call against the oracle and the CPU backend: on the simulator, and on a GPU if any. */
 final class Parity {
-  private static final BackendOptions OPTIONS = BackendOptions.defaults();
+  /** Low enough that a small test reaches the fallback. */
+  static final int CAP = 18;
+
+  private static final BackendOptions OPTIONS =
+      BackendOptions.defaults().with("small-m-cap", Integer.toString(CAP));
   private static final Backend CPU = Backends.open("cpu", BackendOptions.defaults());
   static final CudaBackend SIMULATED = new CudaBackend("sim", new Simulator(), OPTIONS);
 
+  /** One with only our kernels, which must match the simulator, and one that may use cuBLAS. */
   static final List<CudaBackend> ON_GPU =
-      hasGpu() ? List.of(new CudaBackend("cuda", CudaDevice.open(), OPTIONS)) : List.of();
+      hasGpu()
+          ? List.of(
+              new CudaBackend("cuda", CudaDevice.open(), OPTIONS.with("cublas", "false")),
+              new CudaBackend("cuda", CudaDevice.open(), OPTIONS))
+          : List.of();
 
   private Parity() {}
 

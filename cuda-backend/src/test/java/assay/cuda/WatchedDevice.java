@@ -14,15 +14,19 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The simulator with a limit on memory and a record of what was asked of it. */
+/** The simulator with a scripted clock, a limit on memory and a record of what was asked of it. */
 final class WatchedDevice implements Device {
   private final Device device = new Simulator();
   private final DeviceLimits limits;
   final List<String> loaded = new ArrayList<>();
   final Set<DeviceBuffer> open = new HashSet<>();
+  final List<String> timedKernels = new ArrayList<>();
   int allocations;
   int allocationLimit = Integer.MAX_VALUE;
+  private boolean timing;
+  private double clock;
 
+  /** Tuned caps are shared by devices of one name. */
   WatchedDevice(String name, int computeCapability) {
     limits = new DeviceLimits(name, computeCapability, 132, 99 * 1024);
   }
@@ -48,9 +52,22 @@ final class WatchedDevice implements Device {
     return device.load(name, ptx);
   }
 
+  /**
+   * Timed launches are not run. The fallback costs 5.5 units, and tiled.cu one for every 8 rows.
+   */
   @Override
   public void launch(Kernel kernel, Launch launch) {
-    device.launch(kernel, launch);
+    if (!timing) {
+      device.launch(kernel, launch);
+      return;
+    }
+    timedKernels.add(kernel.name());
+    clock +=
+        switch (kernel.name()) {
+          case "dequantize" -> 5.5;
+          case "ragged" -> (double) launch.grid().y();
+          default -> 0;
+        };
   }
 
   @Override
@@ -60,7 +77,11 @@ final class WatchedDevice implements Device {
 
   @Override
   public double time(Runnable launches) {
-    return device.time(launches);
+    clock = 0;
+    timing = true;
+    launches.run();
+    timing = false;
+    return clock;
   }
 
   @Override

@@ -11,6 +11,7 @@ import assay.reference.device.PtxModule;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import jcuda.driver.CUcontext;
@@ -18,6 +19,7 @@ import jcuda.driver.CUdevice;
 import jcuda.driver.CUdevice_attribute;
 import jcuda.driver.CUevent;
 import jcuda.driver.JCudaDriver;
+import org.jspecify.annotations.Nullable;
 
 /** A GPU's primary context, and everything that has been made in it. */
 public final class Gpu implements AutoCloseable {
@@ -31,6 +33,8 @@ public final class Gpu implements AutoCloseable {
   private final DeviceLimits limits;
   private final Set<Resource> resources = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
+  private boolean soughtCublas;
+  private @Nullable Libcublas libcublas;
 
   private Gpu(Libcuda libcuda) {
     this.libcuda = libcuda;
@@ -79,6 +83,30 @@ public final class Gpu implements AutoCloseable {
       throw new IllegalArgumentException(kernel.name() + " was loaded on another device");
     }
     own.launch(launch, stream, overlap);
+  }
+
+  public GpuStream newStream() {
+    return own(new GpuStream(this));
+  }
+
+  public boolean isCapturing(long stream) {
+    enter();
+    return libcuda.isCapturing(stream);
+  }
+
+  public synchronized boolean hasCublas() {
+    if (!soughtCublas) {
+      enter();
+      libcublas = Libcublas.find().orElse(null);
+      soughtCublas = true;
+    }
+    return libcublas != null;
+  }
+
+  /** Needs {@link #hasCublas}. */
+  public synchronized Cublas cublas(long stream, long workspace, long workspaceBytes) {
+    return own(
+        new Cublas(this, Objects.requireNonNull(libcublas), stream, workspace, workspaceBytes));
   }
 
   public void synchronize(long stream) {

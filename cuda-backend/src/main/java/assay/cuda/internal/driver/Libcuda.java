@@ -33,6 +33,7 @@ final class Libcuda {
   private final NativeFunction launchKernel;
   private final NativeFunction streamSynchronize;
   private final NativeFunction eventRecord;
+  private final NativeFunction streamIsCapturing;
   private final @Nullable NativeFunction parameterInfo;
 
   private Libcuda(SymbolLookup library) {
@@ -40,6 +41,7 @@ final class Libcuda {
         new NativeFunction(library, "cuLaunchKernelEx", ADDRESS, JAVA_LONG, ADDRESS, ADDRESS);
     streamSynchronize = new NativeFunction(library, "cuStreamSynchronize", JAVA_LONG);
     eventRecord = new NativeFunction(library, "cuEventRecord", JAVA_LONG, JAVA_LONG);
+    streamIsCapturing = new NativeFunction(library, "cuStreamIsCapturing", JAVA_LONG, ADDRESS);
     parameterInfo =
         library.find("cuFuncGetParamInfo").isEmpty()
             ? null
@@ -106,6 +108,14 @@ final class Libcuda {
 
   int synchronize(long stream) {
     return streamSynchronize.call(stream);
+  }
+
+  boolean isCapturing(long stream) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment state = arena.allocate(JAVA_INT);
+      Status.check(streamIsCapturing.call(stream, state), "query a stream");
+      return state.get(JAVA_INT, 0) != 0;
+    }
   }
 
   int record(long event, long stream) {

@@ -1,6 +1,7 @@
 package assay.cuda.internal.plan;
 
 import assay.reference.Plan;
+import java.util.function.Supplier;
 
-/** A plan, and the route that carries it out. */
-public record Choice(Route route, Plan plan) {}
+/** A route, and its plan, whose text only those who ask pay for. */
+public record Choice(Route route, Supplier<Plan> plan) {}

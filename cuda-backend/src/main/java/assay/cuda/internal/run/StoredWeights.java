@@ -3,6 +3,7 @@ package assay.cuda.internal.run;
 import static assay.reference.device.Argument.int32;
 import static assay.reference.device.Argument.int64;
 
+import assay.reference.Signature;
 import assay.reference.Tensor;
 import assay.reference.device.Argument;
 import assay.reference.format.DenseWeights;
@@ -25,8 +26,7 @@ import java.util.stream.LongStream;
 
 /** Weights on the device just as their file stores them: stored.cuh's {@code Stored}. */
 final class StoredWeights {
-  private final Buffers buffers;
-  private final Weights weights;
+  private final long matrixSize;
   private final Field elements;
   private Field zeros = Field.constant(0);
   private Field scales = Field.constant(1);
@@ -42,19 +42,26 @@ final class StoredWeights {
   private int kGroup = 1;
 
   StoredWeights(Buffers buffers, Weights weights) {
-    this.buffers = buffers;
-    this.weights = weights;
+    matrixSize = (long) weights.n() * weights.k();
     boolean alongK = weights.format().layout() == Layout.NK;
     nStride = alongK ? weights.k() : 1;
     kStride = alongK ? 1 : weights.n();
     elements =
         switch (weights) {
           case DenseWeights dense -> Field.floats(buffers, "weight", dense.values());
-          case NBitsWeights nbits -> upload(nbits);
-          case MlxWeights mlx -> upload(mlx);
-          case QdqWeights qdq -> upload(qdq);
+          case NBitsWeights nbits -> upload(buffers, nbits);
+          case MlxWeights mlx -> upload(buffers, mlx);
+          case QdqWeights qdq -> upload(buffers, qdq);
           case GgufWeights _ -> throw new IllegalArgumentException("dispatch refuses GGUF");
         };
+  }
+
+  /** Dense [N, K] weights of the activation type that are on the device already. */
+  StoredWeights(long address, Signature signature) {
+    matrixSize = (long) signature.n() * signature.k();
+    nStride = signature.k();
+    kStride = 1;
+    elements = new Field(address, 0, signature.type().dtype().bits(), signature.type(), 0);
   }
 
   Field elements() {
@@ -70,7 +77,7 @@ final class StoredWeights {
             offsets.argument(),
             int64(groupOfK),
             int64(firstFactors),
-            int64(matrixSize()),
+            int64(matrixSize),
             int64(nStride),
             int64(kStride),
             int64(factorNStride),
@@ -80,7 +87,7 @@ final class StoredWeights {
             int32(kGroup)));
   }
 
-  private Field upload(NBitsWeights nbits) {
+  private Field upload(Buffers buffers, NBitsWeights nbits) {
     NBitsFormat format = nbits.format();
     int blocks = format.blocks(nbits.k());
     nStride = (long) blocks * format.group();
@@ -105,14 +112,14 @@ final class StoredWeights {
     return Field.integers(buffers, "weight", nbits.codes(), format.bits());
   }
 
-  private Field upload(MlxWeights mlx) {
+  private Field upload(Buffers buffers, MlxWeights mlx) {
     MlxFormat format = mlx.format();
     boolean alongK = format.layout() == Layout.NK;
     kGroup = alongK ? format.group() : 1;
     nGroup = alongK ? 1 : format.group();
     factorNStride = alongK ? mlx.k() / kGroup : 1;
     factorKStride = alongK ? 1 : mlx.n() / nGroup;
-    uploadFirstFactors(index -> index / format.group());
+    uploadFirstFactors(buffers, mlx, index -> index / format.group());
     SpecialCodes special = mlx.specialCodes();
     Tensor biases = mlx.biases();
     if (biases != null) {
@@ -134,7 +141,7 @@ final class StoredWeights {
     return Field.codes(buffers, "weight", mlx.codes(), format.bits(), element);
   }
 
-  private Field upload(QdqWeights qdq) {
+  private Field upload(Buffers buffers, QdqWeights qdq) {
     LinearQuantized quantized = qdq.quantized();
     int rank = qdq.shape().rank();
     kGroup = qdq.format().group();
@@ -143,7 +150,7 @@ final class StoredWeights {
     factorKStride = kGroup < qdq.k() ? quantized.scaleIndex(kGroup * kStride) : 0;
     factorNStride = nGroup < qdq.n() ? quantized.scaleIndex(nGroup * nStride) : 0;
     zeroNStride = factorNStride;
-    uploadFirstFactors(quantized::scaleIndex);
+    uploadFirstFactors(buffers, qdq, quantized::scaleIndex);
     scales = Field.floats(buffers, "scales", quantized.scales());
     Tensor zeroPoints = quantized.zeroPoints();
     if (zeroPoints != null) {
@@ -152,16 +159,13 @@ final class StoredWeights {
     return Field.integers(buffers, "weight", quantized.codes(), qdq.format().bits());
   }
 
-  private void uploadFirstFactors(LongUnaryOperator factorOfElement) {
+  private void uploadFirstFactors(
+      Buffers buffers, Weights weights, LongUnaryOperator factorOfElement) {
     long matrices = weights.batch().count();
     if (matrices > 1) {
       long[] firsts =
-          LongStream.range(0, matrices).map(i -> i * matrixSize()).map(factorOfElement).toArray();
+          LongStream.range(0, matrices).map(i -> i * matrixSize).map(factorOfElement).toArray();
       firstFactors = buffers.upload("first scales", MemorySegment.ofArray(firsts));
     }
-  }
-
-  private long matrixSize() {
-    return (long) weights.n() * weights.k();
   }
 }

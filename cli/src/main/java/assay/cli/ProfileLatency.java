@@ -1,0 +1,85 @@
+package assay.cli;
+
+import assay.reference.Backend;
+import assay.reference.FloatType;
+import assay.reference.Product;
+import assay.reference.format.Format;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Consumer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Times one format over shapes and M. */
+@Command(
+    name = "latency",
+    header = "Time one format on a decoder's shapes, over M.",
+    description = {"The backend is cuda, and the format 4-bit nbits, unless they are named.", ""},
+    footer = {
+      "  assay profile latency",
+      "  assay profile latency --format affine --bits 6 --dtype bf16 --m 1 --json"
+    })
+final class ProfileLatency extends Subcommand {
+  @Mixin BackendChoice backends = new BackendChoice();
+  @Mixin FormatChoice formats = new FormatChoice();
+  @Mixin ProfileWeights.Shapes shapes = new ProfileWeights.Shapes();
+
+  @Option(names = "--dtype", paramLabel = "T", description = "Activation type (default: f16).")
+  FloatType type = FloatType.F16;
+
+  @Option(names = "--m", paramLabel = "M", split = ",", description = "Default: 1,2,4,8,16.")
+  List<Integer> rows = List.of(1, 2, 4, 8, 16);
+
+  @Option(names = "--experts", paramLabel = "E", description = "Gather from E matrices at once.")
+  int experts = 1;
+
+  @Override
+  int run(Terminal terminal) {
+    List<Integer> ms = positive("--m", rows).stream().distinct().toList();
+    positive("--experts", List.of(experts));
+    Format format = ProfileWeights.usual(formats, type);
+    List<ProfileWeights.Size> sizes = shapes.sizes();
+    Consumer<String> show = json ? _ -> {} : terminal::print;
+    Backend backend = backends.open(Objects.requireNonNullElse(backends.name, "cuda"));
+    try (var timer = new ProfileTimer(backend, backends.threads)) {
+      show.accept(timer.description());
+      var results = new ArrayList<ProfileResult>();
+      for (int i = 0; i < sizes.size(); i++) {
+        terminal.progress(i, sizes.size(), "");
+        Product product = ProfileWeights.product(format, type, sizes.get(i), experts);
+        for (ProfileResult result : timer.measure(product, ms)) {
+          results.add(result);
+          show.accept(result.line());
+        }
+      }
+      var means = new ArrayList<Json>();
+      for (int m : ms) {
+        means.add(summarize(m, results.stream().filter(r -> r.rows() == m).toList(), show));
+      }
+      if (json) {
+        List<Json> all = results.stream().map(ProfileResult::json).toList();
+        terminal.print(
+            timer.describe(new Json()).put("results", all).put("geometric_means", means));
+      }
+    }
+    return ExitCode.PASSED;
+  }
+
+  private static Json summarize(int m, List<ProfileResult> results, Consumer<String> show) {
+    double time =
+        ProfileResult.geometricMean(results.stream().mapToDouble(ProfileResult::microseconds));
+    double floor =
+        ProfileResult.geometricMean(results.stream().flatMapToDouble(r -> r.readFloor().stream()));
+    String line = String.format(Locale.ROOT, "M=%-4d geometric mean %.2f us", m, time);
+    var json = new Json().put("M", m).put("microseconds", ProfileResult.rounded(time));
+    if (Double.isFinite(floor)) {
+      line += String.format(Locale.ROOT, ", %.2f x read floor", time / floor);
+      json.put("read_floor_ratio", ProfileResult.rounded(time / floor));
+    }
+    show.accept(line);
+    return json;
+  }
+}

@@ -1,0 +1,62 @@
+package assay.cli;
+
+import assay.reference.Signature;
+import java.util.Locale;
+import java.util.OptionalDouble;
+import java.util.stream.DoubleStream;
+
+/**
+ * The microseconds of one call, and of its peers on a GPU.
+ *
+ * @param estimated whether the figure comes from a model of a device
+ */
+record ProfileResult(
+    Signature signature,
+    int rows,
+    String kernel,
+    double microseconds,
+    boolean estimated,
+    OptionalDouble readFloor,
+    OptionalDouble cublas) {
+
+  Json json() {
+    var json = new Json().putSignature(signature).put("M", rows).put("kernel", kernel);
+    json.put("microseconds", rounded(microseconds)).put("estimated", estimated);
+    readFloor.ifPresent(time -> json.put("read_floor_microseconds", rounded(time)));
+    cublas.ifPresent(time -> json.put("cublas_microseconds", rounded(time)));
+    return json;
+  }
+
+  String line() {
+    String line =
+        String.format(
+            Locale.ROOT,
+            "%-16s M=%-4d %s  %-17s %9.2f us%s",
+            Text.shape(signature),
+            rows,
+            Text.format(signature),
+            kernel,
+            microseconds,
+            estimated ? " (estimated)" : "");
+    return line + peer("read floor", readFloor) + peer("cuBLAS", cublas);
+  }
+
+  static double rounded(double value) {
+    return Math.rint(value * 1000) / 1000;
+  }
+
+  static double geometricMean(DoubleStream values) {
+    return Math.exp(values.map(Math::log).average().orElse(Double.NaN));
+  }
+
+  private String peer(String name, OptionalDouble time) {
+    return time.isEmpty()
+        ? ""
+        : String.format(
+            Locale.ROOT,
+            "  %.2f x %s (%.2f us)",
+            microseconds / time.getAsDouble(),
+            name,
+            time.getAsDouble());
+  }
+}

@@ -1,0 +1,132 @@
+package assay.cli;
+
+import assay.reference.FloatType;
+import assay.reference.Product;
+import assay.reference.Signature;
+import assay.reference.format.Format;
+import assay.reference.format.NBitsFormat;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Consumer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Compares built-in dispatch with tuned dispatch. */
+@Command(
+    name = "sweep",
+    header = "Time built-in against tuned dispatch, over formats, shapes and M.",
+    description = {
+      "The backend is cuda unless it is named. Without --format it covers nbits at 4 and 8 bits, "
+          + "groups 16 to 128, with and without zero points. A speedup below 1 is a slowdown.",
+      ""
+    },
+    footer = {
+      "  assay profile sweep",
+      "  assay profile sweep --format affine --group 64 --dtype bf16 --shapes 4096x4096"
+    })
+final class ProfileSweep extends Subcommand {
+  @Mixin BackendChoice backends = new BackendChoice();
+  @Mixin FormatChoice formats = new FormatChoice();
+  @Mixin ProfileWeights.Shapes shapes = new ProfileWeights.Shapes();
+
+  @Option(names = "--dtype", paramLabel = "T", split = ",", description = "Default: f16,bf16.")
+  List<FloatType> types = List.of(FloatType.F16, FloatType.BF16);
+
+  @Option(names = "--m", paramLabel = "M", split = ",", description = "Default: 6,16,64,128.")
+  List<Integer> rows = List.of(6, 16, 64, 128);
+
+  private record Comparison(ProfileResult builtIn, ProfileResult tuned) {
+    double speedup() {
+      return builtIn.microseconds() / tuned.microseconds();
+    }
+
+    String line() {
+      return String.format(
+          Locale.ROOT,
+          "%s  tuned: %s %.2f us, speedup %.2f",
+          builtIn.line(),
+          tuned.kernel(),
+          tuned.microseconds(),
+          speedup());
+    }
+
+    Json json() {
+      return builtIn
+          .json()
+          .put("tuned_kernel", tuned.kernel())
+          .put("tuned_microseconds", ProfileResult.rounded(tuned.microseconds()))
+          .put("speedup", ProfileResult.rounded(speedup()));
+    }
+  }
+
+  @Override
+  int run(Terminal terminal) {
+    positive("--m", rows);
+    List<Signature> cases = cases();
+    Consumer<String> show = json ? _ -> {} : terminal::print;
+    try (ProfileTimer builtIn = open(false);
+        ProfileTimer tuned = open(true)) {
+      show.accept(builtIn.description());
+      var all = new ArrayList<Comparison>();
+      for (int i = 0; i < cases.size(); i++) {
+        terminal.progress(i, cases.size(), "");
+        Signature next = cases.get(i);
+        var size = new ProfileWeights.Size(next.k(), next.n());
+        Product product = ProfileWeights.product(next.format(), next.type(), size, 1);
+        List<ProfileResult> before = builtIn.measure(product, rows);
+        List<ProfileResult> after = tuned.measure(product, rows);
+        for (int m = 0; m < rows.size(); m++) {
+          all.add(new Comparison(before.get(m), after.get(m)));
+          show.accept(all.getLast().line());
+        }
+      }
+      double mean = ProfileResult.geometricMean(all.stream().mapToDouble(Comparison::speedup));
+      double worst = all.stream().mapToDouble(Comparison::speedup).min().orElseThrow();
+      show.accept(
+          String.format(Locale.ROOT, "speedup: geometric mean %.2f, worst %.2f", mean, worst));
+      if (json) {
+        terminal.print(
+            builtIn
+                .describe(new Json())
+                .put("results", all.stream().map(Comparison::json).toList())
+                .put("mean_speedup", ProfileResult.rounded(mean))
+                .put("worst_speedup", ProfileResult.rounded(worst)));
+      }
+    }
+    return ExitCode.PASSED;
+  }
+
+  private ProfileTimer open(boolean tune) {
+    backends.tune = tune;
+    return new ProfileTimer(
+        backends.open(Objects.requireNonNullElse(backends.name, "cuda")), backends.threads);
+  }
+
+  private List<Signature> cases() {
+    if (formats.ids.isEmpty()) {
+      formats.ids = List.of("nbits");
+      formats.bits = orElse(formats.bits, List.of(4, 8));
+      formats.groups = orElse(formats.groups, List.of(16, 32, 64, 128));
+      formats.zeroPoints =
+          orElse(
+              formats.zeroPoints,
+              List.of(NBitsFormat.ZeroPoints.NONE, NBitsFormat.ZeroPoints.PACKED));
+    }
+    var cases = new ArrayList<Signature>();
+    for (FloatType type : types) {
+      for (Format format : formats.formats(List.of(type))) {
+        shapes
+            .sizes()
+            .forEach(size -> cases.add(new Signature(format, type, 1, size.n(), size.k())));
+      }
+    }
+    return cases;
+  }
+
+  private static <T> List<T> orElse(List<T> given, List<T> usual) {
+    return given.isEmpty() ? usual : given;
+  }
+}

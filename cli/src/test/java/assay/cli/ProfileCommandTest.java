@@ -1,0 +1,62 @@
+package assay.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+
+class ProfileCommandTest {
+  @Test
+  void aCaseOnTheCpuIsMeasuredAndNamesItsKernel() {
+    JsonNode result = profile("case --format nbits --bits 8 --k 64 --n 8 --json").expect(0).json();
+    assertThat(result.get("microseconds").asDouble()).isPositive();
+    assertThat(result.get("estimated").asBoolean()).isFalse();
+    assertThat(result.get("kernel").asString()).isNotEmpty();
+    assertThat(result.get("bits").asInt()).isEqualTo(8);
+    assertThat(result.get("group").asInt()).isEqualTo(32);
+    assertThat(result.has("read_floor_microseconds")).isFalse();
+  }
+
+  @Test
+  void latencyListsEachShapeAndItsMean() {
+    JsonNode report =
+        profile("latency --backend cpu --format affine --shapes 64x8 --m 2 --experts 3 --json")
+            .expect(0)
+            .json();
+    JsonNode result = report.get("results").get(0);
+    assertThat(result.get("matrices").asInt()).isEqualTo(3);
+    assertThat(result.get("group").asInt()).isEqualTo(64);
+    assertThat(report.get("geometric_means").get(0).get("microseconds").asDouble())
+        .isCloseTo(result.get("microseconds").asDouble(), within(0.002));
+  }
+
+  @Test
+  void aWrongKernelIsNotTimed() {
+    profile("case --backend dropping --format dense --k 64 --n 8")
+        .expectRefusal(1, "short_loop", "was not timed");
+    profile("sweep --backend dropping --shapes 64x8 --json").expect(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "'' | case, latency or sweep",
+        "case --k 0 --n 8 | --k must be at least 1",
+        "case --format mxfp4 --k 33 --n 8 | multiple of 32",
+        "case --bits 4,8 --k 64 --n 8 | one value",
+        "case --k 9999999 --n 9999999 | at most",
+        "case --k 64 --n 8 --m 2000000000 | too large",
+        "latency --shapes 64by8 | like 4096x1024"
+      })
+  void badUsageIsNamed(String words, String cause) {
+    profile(words).expectRefusal(2, cause);
+  }
+
+  private static Outcome profile(String words) {
+    return Outcome.of((Object[]) ("profile " + words).strip().split(" ", -1));
+  }
+}

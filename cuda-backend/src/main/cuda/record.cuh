@@ -1,0 +1,131 @@
+// Reads a lane's share of a record (see tiles.cuh). Elements come out in the activation type, where
+// each is exact; their factors come out in fp32.
+#pragma once
+#include "tiles.cuh"
+
+INLINE constexpr u32 twice(u32 half) { return half * 0x10001; }
+
+// (a & mask) | b in one instruction, which the compiler does not find with two constants.
+INLINE u32 maskOr(u32 a, u32 mask, u32 b) {
+  u32 result;
+  asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(a), "r"(mask), "r"(b));
+  return result;
+}
+
+INLINE u32 shiftLeft(u32 value, int bits) { return bits >= 0 ? value << bits : value >> -bits; }
+
+template <Type T>
+INLINE u32 fmaPair(u32 a, u32 b, u32 c) {
+  u32 result;
+  if constexpr (T == kF16) {
+    asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+  } else {
+    asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+  }
+  return result;
+}
+
+// The factors of one run, for outputs g (x) and g + 8 (y).
+struct Factors {
+  float2 scale, offset;
+  uint2 addend;  // What takes a decoded pair of integers to code - zero point.
+};
+
+template <Type kT, Family kF, int kB, int kR>
+struct Record {
+  static constexpr Type kType = kT;
+  static constexpr Family kFamily = kF;
+  static constexpr int kBits = kB;
+  static constexpr int kRun = kR;
+  static constexpr int kMantissa = kType == kF16 ? 10 : 7;
+  static constexpr int kBias = kType == kF16 ? 15 : 127;
+  static constexpr u32 kOnes = kBias * 0x10001u << kMantissa;
+  // The power of two whose last place is 1: a code put into its significand is added to it.
+  static constexpr u32 kMagic = (kBias + kMantissa) * 0x10001u << kMantissa;
+  static constexpr u32 kSigns = 0x80008000;
+
+  const u8* bytes;
+  u32 words[2 * kBits];
+
+  INLINE void read(const u8* record, int lane) {
+    bytes = record;
+#pragma unroll
+    for (int i = 0; i < 2 * kBits; i += vectorWords(kBits)) {
+      if constexpr (vectorWords(kBits) == 4) {
+        uint4 v = reinterpret_cast<const uint4*>(record)[i / 4 * kWarp + lane];
+        words[i] = v.x, words[i + 1] = v.y, words[i + 2] = v.z, words[i + 3] = v.w;
+      } else {
+        uint2 v = reinterpret_cast<const uint2*>(record)[i / 2 * kWarp + lane];
+        words[i] = v.x, words[i + 1] = v.y;
+      }
+    }
+  }
+
+  INLINE Factors factors(const Tiled& w, int run, int g) const {
+    const u8* entries = bytes + codeBytes(kBits);
+    u32 entry = (run >> w.groupShift) * 8 + g;
+    if constexpr (kFamily == kZeroPoint) {
+      constexpr int kWidth = zeroBits(kBits);
+      // Without zero points this reads codes and multiplies them by 0, to save a branch.
+      const u8* stored = bytes + w.zerosOffset;
+      u32 zeros = kWidth == 8 ? reinterpret_cast<const u16*>(stored)[entry] : stored[entry];
+      zeros = zeros * (w.zerosOffset ? 0x10001 : 0) + twice(w.defaultZero * (1 + (1 << kWidth)));
+      return {widenPair<kType>(reinterpret_cast<const u32*>(entries)[entry]),
+              {},
+              {addend(zeros, 0), addend(zeros, kWidth)}};
+    } else if constexpr (kFamily == kAffine) {
+      uint2 both = reinterpret_cast<const uint2*>(entries)[entry];
+      u32 none = flipsTopBit(kType, kFamily, kBits) ? kMagic : kMagic | kSigns;
+      return {widenPair<kType>(both.x), widenPair<kType>(both.y), {none, none}};
+    } else {
+      u32 codes = reinterpret_cast<const u16*>(entries)[entry];
+      if constexpr (kFamily == kMx) return {{e8m0(codes & 0xff), e8m0(codes >> 8)}};
+      // Moved into an f16, an E4M3 code is 256 times too small.
+      u32 spread = __byte_perm(codes, 0, 0x1404);
+      float2 small = widenPair<kF16>(maskOr(spread, kSigns, (spread >> 1) & twice(0x3f80)));
+      float factor = __fmul_rn(w.scaleFactor, 256);
+      return {{__fmul_rn(small.x, factor), __fmul_rn(small.y, factor)}};
+    }
+  }
+
+  // Two neighbours along K, of output g if `pair` is even and of g + 8 if it is odd.
+  INLINE u32 elements(int pair, const Factors& factors) const {
+    int shift = pair * kBits % 16;
+    u32 word = words[pair * kBits / 16];
+    if constexpr (kFamily == kMx || kFamily == kNv) {
+      // The code's fields go to the low end of the exponent, and a product restores the bias.
+      constexpr int kPlace = kMantissa - (kBits == 4 ? 1 : 3);
+      constexpr u32 kRebias = twice(2 * kBias - (kBits == 4 ? 1 : 7)) << kMantissa;
+      u32 magnitude = shiftLeft(word, kPlace - shift) & twice(((1 << (kBits - 1)) - 1) << kPlace);
+      return fmaPair<kType>(maskOr(word << (16 - kBits - shift), kSigns, magnitude), kRebias, 0);
+    } else {
+      u32 biased;
+      if constexpr (flipsTopBit(kType, kFamily, kBits)) {
+        // 128 plus the low bits, less 128 or 256 by the flipped top bit, is the code less 128.
+        biased = fmaPair<kType>(maskOr(word >> shift, twice(0x7f), kMagic), kOnes,
+                                maskOr(word >> shift, twice(0x80), kMagic | kSigns));
+      } else {
+        int here = min(kBits, 16 - shift);
+        biased = maskOr(word >> shift, twice((1 << here) - 1), kMagic);
+        if (here < kBits) {
+          u32 rest = twice((1 << kBits) - (1 << here));
+          biased = maskOr(words[pair * kBits / 16 + 1] << here, rest, biased);
+        }
+      }
+      return fmaPair<kType>(biased, kOnes, pair % 2 ? factors.addend.y : factors.addend.x);
+    }
+  }
+
+ private:
+  static INLINE u32 addend(u32 zeros, int shift) {
+    if constexpr (flipsTopBit(kType, kFamily, kBits)) {
+      float biased = __uint_as_float(maskOr(zeros >> shift, 0xff, 0x4b000000));  // 2^23 + zero
+      return __byte_perm(__float_as_uint(__fsub_rn(0x1p23f + 128, biased)), 0, 0x3232);
+    } else {
+      return maskOr(zeros >> shift, twice((1 << kBits) - 1), kMagic | kSigns);
+    }
+  }
+
+  // Code 0 is a subnormal, and 255 is infinity.
+  static INLINE float e8m0(u32 code) { return __uint_as_float(max(code << 23, 1u << 22)); }
+};

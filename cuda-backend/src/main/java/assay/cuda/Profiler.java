@@ -1,0 +1,207 @@
+package assay.cuda;
+
+import static assay.reference.device.Argument.int64;
+
+import assay.cuda.internal.driver.Cublas;
+import assay.cuda.internal.run.Buffers;
+import assay.cuda.internal.run.HostCall;
+import assay.cuda.internal.run.Operands;
+import assay.cuda.internal.run.Queue;
+import assay.reference.CannotCheckException;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Tensor;
+import assay.reference.device.Argument;
+import assay.reference.device.Device;
+import assay.reference.device.DeviceBuffer;
+import assay.reference.device.Dim3;
+import assay.reference.device.Kernel;
+import assay.reference.device.Launch;
+import assay.reference.format.DenseWeights;
+import assay.reference.format.Format;
+import assay.reference.format.GgufWeights;
+import assay.reference.format.Layout;
+import assay.reference.format.MlxWeights;
+import assay.reference.format.NBitsWeights;
+import assay.reference.format.QdqWeights;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalDouble;
+import java.util.Random;
+import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Times calls as a decoder meets them: one after another, with weights that are not in L2. Each
+ * figure is in microseconds for a call, the median of 9 replays of a graph whose calls rotate
+ * through copies of the weights. It checks no results, and one thread uses it at a time.
+ */
+public final class Profiler implements AutoCloseable {
+  private static final long ROTATION_BYTES = 210_000_000;
+  private static final int MAX_COPIES = 400;
+  private static final int MIN_CALLS = 100;
+  private static final int REPLAYS = 9;
+  private static final int ALIGNMENT = 256;
+  private static final int READ_THREADS = 256;
+  private static final int READ_VECTOR = 16;
+  private static final List<Integer> READ_BLOCKS_PER_SM = List.of(1, 2, 4, 8, 16);
+  private static final int NOISE_BYTES = 4 << 20;
+
+  private final CudaBackend backend;
+  private final Device device;
+  private @Nullable DeviceBuffer noise;
+
+  /** The backend stays the caller's to close. */
+  public Profiler(CudaBackend backend) {
+    this.backend = backend;
+    device = backend.device();
+  }
+
+  /** The backend's time for each input. Off a GPU, it is the device's own figure for one call. */
+  public List<Double> time(Product product, List<Input> inputs) {
+    inputs.forEach(product::check);
+    long least = inputs.stream().mapToLong(input -> bytesRead(product, input)).min().orElse(1);
+    int count = isGpu() ? copies(least) : 1;
+    var copies = new ArrayList<CudaProduct>();
+    try {
+      while (copies.size() < count) {
+        copies.add(backend.prepare(product));
+      }
+      return inputs.stream().map(input -> timeCopies(copies, input)).toList();
+    } finally {
+      copies.forEach(CudaProduct::close);
+    }
+  }
+
+  /**
+   * The time of a kernel that only reads as many bytes as the call's stored weights have, launched
+   * in the ordinary way, at the best of five grid sizes. Empty off a GPU.
+   */
+  public OptionalDouble readFloor(Product product, Input input) {
+    if (!isGpu()) {
+      return OptionalDouble.empty();
+    }
+    long bytes = bytesRead(product, input);
+    long pitch = aligned(bytes);
+    int copies = copies(bytes);
+    long first = noise((copies * pitch) + ALIGNMENT);
+    Kernel kernel = backend.modules().kernel("read", "read_only");
+    Queue queue = backend.timingQueue();
+    Argument vectors = int64(Math.ceilDiv(bytes, READ_VECTOR));
+    Argument sink = int64(first + copies * pitch);
+    long useful = Math.ceilDiv(bytes, READ_VECTOR * READ_THREADS);
+    return READ_BLOCKS_PER_SM.stream()
+        .map(blocks -> Dim3.of(Math.min(useful, (long) blocks * device.limits().multiprocessors())))
+        .distinct()
+        .mapToDouble(
+            grid ->
+                rotate(
+                    copies,
+                    copy -> {
+                      List<Argument> arguments =
+                          List.of(int64(first + copy * pitch), vectors, sink);
+                      queue.launch(kernel, new Launch(grid, Dim3.of(READ_THREADS), 0, arguments));
+                    }))
+        .min();
+  }
+
+  /**
+   * The time of cuBLAS with dense weights of the activation type and the same shape. Empty without
+   * cuBLAS, and for a batch.
+   */
+  public OptionalDouble cublas(Product product, Input input) {
+    if (input.pairs() > 1 || !backend.hasCublas()) {
+      return OptionalDouble.empty();
+    }
+    FloatType type = product.type();
+    Format format = product.weights().format();
+    Layout layout = format.isQuantized() ? Layout.NK : format.layout();
+    long pitch = aligned(type.dtype().bytes((long) product.n() * product.k()));
+    int copies = copies(pitch);
+    long first = noise(copies * pitch);
+    Queue queue = backend.timingQueue();
+    try (var buffers = new Buffers(device)) {
+      Operands call = HostCall.upload(buffers, product, input).operands();
+      int m = input.rows();
+      int k = product.k();
+      int n = product.n();
+      IntFunction<Cublas.Gemm> gemm =
+          i -> new Cublas.Gemm(m, k, n, type, call.x(), first + i * pitch, layout, call.y(), type);
+      return OptionalDouble.of(rotate(copies, copy -> queue.cublas(gemm.apply(copy))));
+    }
+  }
+
+  @Override
+  public void close() {
+    if (noise != null) {
+      noise.close();
+      noise = null;
+    }
+  }
+
+  private double timeCopies(List<CudaProduct> copies, Input input) {
+    // Any tuning happens here, and not while its own queue is being timed.
+    copies.forEach(copy -> copy.plan(input.workload()));
+    Queue queue = backend.timingQueue();
+    try (var buffers = new Buffers(device)) {
+      Operands call = HostCall.upload(buffers, copies.getFirst().product(), input).operands();
+      IntConsumer one = copy -> copies.get(copy).enqueue(call, queue);
+      return isGpu() ? rotate(copies.size(), one) : queue.time(1, 1, one);
+    }
+  }
+
+  private double rotate(int copies, IntConsumer call) {
+    int calls = Math.ceilDiv(MIN_CALLS, copies) * copies;
+    return backend.timingQueue().time(calls, REPLAYS, i -> call.accept(i % copies));
+  }
+
+  /** Random numbers that are moderate in every float type, since zeros can run faster. */
+  private long noise(long bytes) {
+    if (noise != null && noise.bytes() >= bytes) {
+      return noise.address();
+    }
+    close();
+    int[] words = new Random(1).ints(NOISE_BYTES / Integer.BYTES).toArray();
+    Arrays.setAll(words, i -> (words[i] & 0x83ff83ff) | 0x38003800);
+    DeviceBuffer buffer = device.allocate("noise", Math.ceilDiv(bytes, NOISE_BYTES) * NOISE_BYTES);
+    noise = buffer;
+    for (long offset = 0; offset < bytes; offset += NOISE_BYTES) {
+      buffer.write(offset, MemorySegment.ofArray(words));
+    }
+    return buffer.address();
+  }
+
+  private boolean isGpu() {
+    return device instanceof CudaDevice;
+  }
+
+  private static int copies(long bytes) {
+    return Math.clamp(Math.ceilDiv(ROTATION_BYTES, bytes), 1, MAX_COPIES);
+  }
+
+  private static long aligned(long bytes) {
+    return Math.ceilDiv(bytes, ALIGNMENT) * ALIGNMENT;
+  }
+
+  /** The stored bytes of the matrices that the call uses. */
+  static long bytesRead(Product product, Input input) {
+    Stream<@Nullable Tensor> parts =
+        switch (product.weights()) {
+          case DenseWeights w -> Stream.of(w.values());
+          case NBitsWeights w -> Stream.of(w.codes(), w.scales(), w.zeroPoints(), w.groupIndex());
+          case MlxWeights w -> Stream.of(w.codes(), w.scales(), w.biases());
+          case QdqWeights w ->
+              Stream.of(w.quantized().codes(), w.quantized().scales(), w.quantized().zeroPoints());
+          case GgufWeights _ -> throw new CannotCheckException("there is no CUDA kernel for GGUF");
+        };
+    long stored = parts.mapToLong(part -> part == null ? 0 : part.data().byteSize()).sum();
+    long used = IntStream.range(0, input.pairs()).map(input::rhs).distinct().count();
+    return Math.ceilDiv(stored, product.weights().batch().count()) * used;
+  }
+}

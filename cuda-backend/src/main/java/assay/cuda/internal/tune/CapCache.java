@@ -1,0 +1,104 @@
+package assay.cuda.internal.tune;
+
+import assay.cuda.internal.plan.Planner;
+import assay.reference.BadInputException;
+import assay.reference.Signature;
+import assay.reference.device.DeviceLimits;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Tuned caps, by device and product shape. */
+public final class CapCache {
+  /** What every backend in this process shares. */
+  public static final CapCache PROCESS = new CapCache();
+
+  /** The number goes up whenever the kernels change enough to move a crossover. */
+  private static final String HEADER = "assay small-m caps 1";
+
+  private static final Pattern ENTRY = Pattern.compile("([1-9]\\d{0,3})\t(.+)");
+  private static final long MAX_FILE_BYTES = 16 << 20;
+
+  private final Map<String, Integer> caps = new ConcurrentHashMap<>();
+
+  /** A format's text names its bits, block size and kind of zero points. */
+  public static String key(DeviceLimits limits, Signature signature, boolean cublas) {
+    return "%s\t%s SMs\t%s\t%s\t%s\tK=%s\tN=%s"
+        .formatted(
+            limits.name(),
+            limits.multiprocessors(),
+            cublas ? "cuBLAS" : "no cuBLAS",
+            signature.format(),
+            signature.type(),
+            signature.k(),
+            signature.n());
+  }
+
+  public Optional<Integer> get(String key) {
+    return Optional.ofNullable(caps.get(key));
+  }
+
+  /** Searches run one at a time: once for each key, and undisturbed by one another. */
+  public synchronized int getOrSearch(String key, IntSupplier search) {
+    Integer cap = caps.get(key);
+    if (cap == null) {
+      cap = search.getAsInt();
+      caps.put(key, cap);
+    }
+    return cap;
+  }
+
+  /** Adds the entries of a file, if it exists. */
+  public void load(Path file) {
+    if (!Files.exists(file)) {
+      return;
+    }
+    List<String> lines;
+    try {
+      boolean plausible = Files.isRegularFile(file) && Files.size(file) <= MAX_FILE_BYTES;
+      lines = plausible ? Files.readAllLines(file, StandardCharsets.ISO_8859_1) : List.of();
+    } catch (IOException e) {
+      throw new BadInputException(file + ": cannot read the tuning file", e);
+    }
+    if (lines.isEmpty() || !lines.getFirst().equals(HEADER)) {
+      throw new BadInputException(
+          file + ": line 1: not a tuning file of this version, which starts '" + HEADER + "'");
+    }
+    var read = new HashMap<String, Integer>();
+    for (int i = 1; i < lines.size(); i++) {
+      Matcher entry = ENTRY.matcher(lines.get(i));
+      if (!entry.matches() || Integer.parseInt(entry.group(1)) > Planner.MAX_CAP) {
+        throw new BadInputException(
+            "%s: line %s: expected a cap from 1 to %s, a tab and a shape"
+                .formatted(file, i + 1, Planner.MAX_CAP));
+      }
+      read.put(entry.group(2), Integer.parseInt(entry.group(1)));
+    }
+    read.forEach(caps::putIfAbsent);
+  }
+
+  /** Replaces the file in one step, so that another process never reads half of it. */
+  public synchronized void save(Path file) {
+    var lines = new ArrayList<>(List.of(HEADER));
+    new TreeMap<>(caps).forEach((key, cap) -> lines.add(cap + "\t" + key));
+    Path draft = Path.of(file + "." + ProcessHandle.current().pid() + ".tmp");
+    try {
+      Files.write(draft, lines, StandardCharsets.ISO_8859_1);
+      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw new BadInputException(file + ": cannot write the tuning file", e);
+    }
+  }
+}
