@@ -5,6 +5,7 @@ import assay.files.Entry;
 import assay.files.Model;
 import assay.reference.CannotCheckException;
 import assay.reference.Plan;
+import assay.reference.Product;
 import assay.reference.Signature;
 import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
@@ -73,7 +74,8 @@ final class InspectCommand extends Subcommand {
   }
 
   private void addProduct(Entry.Matmul matmul, boolean isCase, Json json) {
-    Signature signature = reading.apply(matmul.product()).signature();
+    Product product = reading.apply(matmul.product());
+    Signature signature = product.signature();
     // A stack of matrices in a model is a layer of experts.
     var workload = new Workload(rows, 1, !isCase && signature.matrices() > 1);
     if (!matmul.examples().isEmpty()) {
@@ -83,7 +85,7 @@ final class InspectCommand extends Subcommand {
     String kernel;
     String reason;
     try {
-      Plan plan = Dispatch.plan(signature, workload, DeviceLimits.H100);
+      Plan plan = Dispatch.plan(product, workload, DeviceLimits.H100);
       kernel = plan.kernel();
       reason = plan.reason();
     } catch (CannotCheckException e) {
