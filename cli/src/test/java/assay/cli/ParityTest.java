@@ -1,5 +1,6 @@
 package assay.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import assay.files.Claim;
@@ -77,6 +78,7 @@ class ParityTest {
         Fuzzer.ofBackend(settings -> Backends.open(name, new BackendOptions(1, settings)))) {
       FuzzReport report = fuzzer.run(FuzzOptions.ofCases(name.equals("sim") ? 40 : 2000));
       MatmulAssertions.assertPassed(report);
+      assertThat(report.coverage().reached()).isPositive();
     }
   }
 }

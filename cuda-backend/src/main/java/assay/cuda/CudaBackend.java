@@ -15,8 +15,11 @@ import assay.reference.BadInputException;
 import assay.reference.Product;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceLimits;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +57,23 @@ public final class CudaBackend implements Backend {
   public String description() {
     DeviceLimits limits = device.limits();
     return limits.name() + ", sm_" + limits.computeCapability();
+  }
+
+  @Override
+  public Set<String> kernels() {
+    return Planner.kernels(hasCublas());
+  }
+
+  /** The tuner's two extremes, and where there is cuBLAS, the kernels that stand in for it. */
+  @Override
+  public List<Map<String, String>> forcingSettings() {
+    var forcing = new ArrayList<Map<String, String>>();
+    forcing.add(Map.of("small-m-cap", "1"));
+    forcing.add(Map.of("small-m-cap", Integer.toString(Planner.MAX_CAP)));
+    if (hasCublas()) {
+      forcing.add(Map.of("small-m-cap", "1", "cublas", "false"));
+    }
+    return forcing;
   }
 
   @Override

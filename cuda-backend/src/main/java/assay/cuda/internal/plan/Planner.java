@@ -14,6 +14,8 @@ import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
 import assay.reference.format.Layout;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
@@ -75,6 +77,15 @@ public final class Planner {
 
   public static Planner of(Product product, DeviceLimits limits, BooleanSupplier cublas) {
     return new Planner(product.signature(), limits, cublas, TileFormat.obstacle(product));
+  }
+
+  /** Every name that a plan can have. */
+  public static Set<String> kernels(boolean cublas) {
+    var names =
+        new TreeSet<>(Set.of("dense_gemv", "dense_gemm", "quantized_gemm", "dequantize_gemm"));
+    names.addAll(TiledPlanner.KERNELS);
+    names.addAll(cublas ? Set.of("cublas_gemm", "dequantize_cublas") : Set.of());
+    return names;
   }
 
   public Signature signature() {

@@ -6,10 +6,14 @@ import assay.reference.Signature;
 import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
 import assay.reference.format.MlxFormat;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Launch shapes, names and contracts for the tensor-core kernels. */
 record TiledPlanner(Signature signature, TileFormat format, DeviceLimits limits) {
+  static final Set<String> KERNELS =
+      Set.of("nbits_gemv", "nbits_small_m", "qmv", "qmv_fast", "gather_qmv", "gather_qmv_fast");
+
   private static final int MIN_WARPS = 4;
   private static final int MAX_WARPS = 16;
 

@@ -185,10 +185,25 @@ final class Planner {
     return target.dispatch(recipe.computes(), recipe.sizes());
   }
 
-  /** A small case that depends on nothing but its number. */
+  /** A case that is cheap to prepare, whatever it costs to run. */
   Recipe scout(long number) {
     Dice dice = Dice.of(~seed, number);
-    return full(fresh(dice), dice.percent(80) ? LIGHT : MEDIUM, dice);
+    Recipe recipe = fresh(dice);
+    double cap = dice.percent(90) ? LIGHT / 10 : LIGHT;
+    Sizes sizes =
+        domain.draw(
+            recipe.computes(),
+            recipe.sizes(),
+            dice.shuffled(AXES),
+            s -> Costs.host(s, false) <= cap,
+            picker,
+            dice);
+    // Fast kernels want round sizes.
+    for (Axis axis : List.of(Axis.K, Axis.N)) {
+      int tile = dice.percent(50) ? 1 : 1 << dice.between(3, axis == Axis.K ? 9 : 4);
+      sizes = sizes.with(axis, Math.ceilDiv(sizes.get(axis), tile) * tile);
+    }
+    return recipe.with(domain.space(recipe.computes()).construct(sizes, dice));
   }
 
   private Recipe fresh(Dice dice) {

@@ -31,7 +31,7 @@ public final class Search {
   private static final int FIRST_WINDOW = 32;
 
   private static final int REFUSALS_TO_GIVE_UP = 400;
-  private static final int MAX_SCOUTS = 10_000;
+  private static final int MAX_SCOUTS = 6000;
   private static final int MAX_REASONS = 20;
 
   private final Target target;

@@ -1,6 +1,7 @@
 package assay.golden.internal.harness;
 
 import assay.files.Claim;
+import assay.files.Computes;
 import assay.files.Safetensors;
 import assay.files.TensorFile;
 import assay.files.internal.io.Failures;
@@ -39,7 +40,8 @@ public final class WorkerTarget implements Target {
   private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
   private static final long CALL_WORK = 10_000;
   private static final long RESTART_WORK = 2_000_000;
-  private static final long HANG_WORK = 30_000_000;
+  private static final long HANG_WORK = 15_000_000;
+  private static final Duration LEAST_PATIENCE = Duration.ofSeconds(2);
 
   private final String command;
   private final Duration timeout;
@@ -48,6 +50,8 @@ public final class WorkerTarget implements Target {
   private final String name;
   private final Claim claim;
   private @Nullable WorkerProcess process;
+  private @Nullable Computes hung;
+  private long slowestNanos;
 
   public WorkerTarget(String command, Duration timeout) {
     this.command = command;
@@ -149,11 +153,14 @@ public final class WorkerTarget implements Target {
     }
     WorkerProcess worker = Objects.requireNonNull(process);
     Safetensors.write(question, trial.tensors(call), Map.of());
+    Duration patience = patience(trial);
     try {
       Files.deleteIfExists(answer);
+      long sent = System.nanoTime();
       worker.send(request(trial));
-      Optional<String> line = worker.receive(timeout);
+      Optional<String> line = worker.receive(patience);
       if (line.isPresent()) {
+        slowestNanos = Math.max(slowestNanos, System.nanoTime() - sent);
         Json reply = parse(line.get());
         return Failures.at("the worker's reply", () -> judge(trial, call, reply));
       }
@@ -161,13 +168,22 @@ public final class WorkerTarget implements Target {
       stop();
       return new Outcome.Failed(Fault.of(Fault.CRASH, "the worker " + obituary, call));
     } catch (TimeoutException _) {
+      hung = trial.computes();
       worker.kill();
       stop();
       return new Outcome.Failed(
-          Fault.of(Fault.HANG, "no reply within " + timeout.toMillis() / 1000.0 + " s", call));
+          Fault.of(Fault.HANG, "no reply within " + patience.toMillis() / 1000.0 + " s", call));
     } catch (IOException e) {
       throw Failures.of(e).at(answer);
     }
+  }
+
+  /**
+   * Shrinking a hang repeats it many times, so then the wait is only well above any reply so far.
+   */
+  private Duration patience(Trial trial) {
+    Duration enough = LEAST_PATIENCE.plusNanos(5 * slowestNanos);
+    return trial.computes().equals(hung) && enough.compareTo(timeout) < 0 ? enough : timeout;
   }
 
   private String request(Trial trial) {
