@@ -28,6 +28,9 @@ final class Grid {
   final Region parameters;
   final int blocks;
 
+  /** The loads whose values count as undefined in this attempt. */
+  Bystanders excused = new Bystanders();
+
   /** The launch must be one that {@link #refusal} accepts. */
   Grid(Program program, Launch launch, RunOptions options, Region parameters) {
     this.program = program;

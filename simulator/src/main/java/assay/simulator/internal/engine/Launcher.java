@@ -31,6 +31,9 @@ public final class Launcher {
   /** What each waiting block adds to the patience with all of them. */
   private static final long STEPS_PER_WAITER = 1 << 13;
 
+  /** A store hears of one racing warp at a time, so a block's worth of rounds may be needed. */
+  private static final int MOST_EXCUSES = 40;
+
   private final Worker worker;
   private final Grid grid;
   private final int threads;
@@ -56,8 +59,38 @@ public final class Launcher {
       return new RunReport(List.of(finding), new Tally(program).counters(), 0, "");
     }
     var grid = new Grid(program, launch, options, parameters);
+    Worker first = attempt(grid, memory, memory.openJournal(), mostThreads);
+    Worker last =
+        first.bystanders.explain(first.reporter.findings) ? excuseBystanders(first) : first;
+    last.journal.commit();
+    return new RunReport(
+        last.reporter.findings,
+        last.tally.counters(),
+        last.finishedBlocks,
+        last.printed.toString());
+  }
+
+  /** Returns a run that shows the racing loads' values to be unused, or else the faulty run. */
+  private static Worker excuseBystanders(Worker faulty) {
+    Grid grid = faulty.grid;
+    Worker last = faulty;
+    for (int round = 0;
+        round < MOST_EXCUSES && last.bystanders.explain(last.reporter.findings);
+        round++) {
+      grid.excused.addAll(last.bystanders);
+      last = attempt(grid, faulty.global, last.journal.undo(), 1);
+      if (last.reporter.findings.isEmpty() && last.bystanders.isEmpty()) {
+        return last;
+      }
+    }
+    grid.excused = new Bystanders();
+    return attempt(grid, faulty.global, last.journal.undo(), 1);
+  }
+
+  /** Runs the launch to its end, and leaves the worker's journal open. */
+  private static Worker attempt(Grid grid, GlobalMemory memory, Journal first, int mostThreads) {
     int threads = mostThreads;
-    for (Journal journal = memory.openJournal(); ; journal = journal.undo()) {
+    for (Journal journal = first; ; journal = journal.undo()) {
       var worker = new Worker(grid, memory, journal);
       Stop.Reason reason = Stop.Reason.FINISHED;
       try {
@@ -69,12 +102,7 @@ public final class Launcher {
         throw e;
       }
       if (reason == Stop.Reason.FINISHED) {
-        journal.commit();
-        return new RunReport(
-            worker.reporter.findings,
-            worker.tally.counters(),
-            worker.finishedBlocks,
-            worker.printed.toString());
+        return worker;
       }
       threads = reason == Stop.Reason.SERIALIZE ? 1 : threads;
     }

@@ -82,13 +82,13 @@ final class Locator {
     boolean readOnly = space == Space.CONST || space == Space.PARAM;
     if (offset < 0
         || offset > found.bytes - bytes
-        || (offset & (bytes - 1)) != 0
+        || (address & (bytes - 1)) != 0
         || (readOnly && !request.mode().reads())) {
       refuse(warp, request, first, found.name, found.bytes);
       return 0;
     }
     page = found.page(offset);
-    return run(lanes, address - found.placeOf(offset), page.bytes - bytes, bytes - 1);
+    return run(lanes, address - found.placeOf(offset), found.lead, page.bytes - bytes, bytes - 1);
   }
 
   /** The offset of a lane's address in the run's region. */
@@ -97,10 +97,10 @@ final class Locator {
         region == null ? "local memory" : region.name, addresses[lane] - start);
   }
 
-  private int run(int lanes, long pageStart, int lastPlace, int misalignment) {
+  private int run(int lanes, long pageStart, int firstPlace, int lastPlace, int misalignment) {
     if (affine && (stride & misalignment) == 0) {
       long last = addresses[Lanes.last(lanes)] - pageStart;
-      if (last >= 0 && last <= lastPlace) {
+      if (last >= firstPlace && last <= lastPlace) {
         int place = (int) (addresses[0] - pageStart);
         int step = (int) stride;
         for (int lane = 0; lane < Lanes.COUNT; lane++, place += step) {
@@ -112,7 +112,7 @@ final class Locator {
     for (int rest = lanes; rest != 0; rest &= rest - 1) {
       int lane = Lanes.first(rest);
       long place = addresses[lane] - pageStart;
-      if (place < 0 || place > lastPlace || (place & misalignment) != 0) {
+      if (place < firstPlace || place > lastPlace || (place & misalignment) != 0) {
         return lanes & ~rest;
       }
       at[lane] = (int) place;
@@ -173,7 +173,12 @@ final class Locator {
     var memory = new Finding.Memory(name, addresses[lane] - start);
     int bytes = request.bytes();
     boolean inside = memory.offset() >= 0 && memory.offset() <= size - bytes;
-    boolean misaligned = inside && memory.offset() % bytes != 0;
+    boolean misaligned = inside && addresses[lane] % bytes != 0;
+    String misalignment =
+        start % bytes == 0
+            ? ", which is not a multiple of " + bytes
+            : ", but that variable starts %d bytes past a multiple of %d; declare its alignment"
+                .formatted(start % bytes, bytes);
     report(
         warp,
         request,
@@ -183,7 +188,7 @@ final class Locator {
             "at "
                 + Reporter.describe(memory)
                 + (misaligned
-                    ? ", which is not a multiple of " + bytes
+                    ? misalignment
                     : inside && space != Space.LOCAL
                         ? ", which is read-only"
                         : ", which has " + size + " bytes"),

@@ -19,6 +19,11 @@ public final class MemoryPort {
   /** What an atomic does to a value in memory. */
   public interface Update {
     long apply(long old, long operand, long second, boolean inSharedMemory);
+
+    /** Whether the result is the same whatever the {@code unknown} bits of {@code old} are. */
+    default boolean discards(long old, long unknown, long operand) {
+      return false;
+    }
   }
 
   public final Payload payload = new Payload();
@@ -57,9 +62,23 @@ public final class MemoryPort {
   /** Fills the payload, with zeros in lanes that are at fault, and returns the other lanes. */
   public int load(Warp warp, Request request, int lanes) {
     payload.undefined = 0;
-    int done = transfer(warp, request, lanes, null);
+    int excused = lanes & worker.grid.excused.lanes(request.instruction(), warp.index);
+    int done = transfer(warp, request, lanes & ~excused, null);
     clearFaulty(request, lanes & ~done);
-    return done;
+    if (excused != 0) {
+      taintExcused(request, excused);
+    }
+    return done | excused;
+  }
+
+  private void taintExcused(Request request, int lanes) {
+    var origin = new Origin(Finding.Kind.UNDEFINED_VALUE, "a load that races", null, null);
+    var taint = new Taint(Page.maskOf(request.elementBytes()), origin);
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      for (int element = 0; element < request.elements(); element++) {
+        payload.taint(element, Lanes.first(rest), taint);
+      }
+    }
   }
 
   /** Stores the payload. Returns the record of the access, if a race could involve it. */
@@ -330,9 +349,7 @@ public final class MemoryPort {
         long result = update.apply(old, operand, replacements[lane], shared);
         Taint found = unknown == 0 ? null : taintAt(warp, request, lane, element, unknown);
         Taint taint = payload.taint(element, lane);
-        // An exchange, or an and with zero, does not depend on what was there.
-        if (found != null
-            && result != update.apply(old ^ unknown, operand, replacements[lane], shared)) {
+        if (found != null && !update.discards(old, unknown, operand)) {
           taint = found;
         }
         if (taint != null && locator.space == Space.GLOBAL) {

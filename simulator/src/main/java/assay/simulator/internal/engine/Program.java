@@ -4,12 +4,13 @@ import assay.reference.device.KernelInfo;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.ptx.Symbol;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A kernel with everything that it calls, ready to run.
  *
  * @param routines the entry first
- * @param shared the static shared variables, in the order of their addresses
+ * @param shared the static shared variables and their addresses
  * @param constants the module's constant variables, in the order of their addresses
  */
 public record Program(
@@ -17,6 +18,6 @@ public record Program(
     KernelInfo info,
     List<Routine> routines,
     List<Integer> parameterOffsets,
-    List<Symbol.Variable> shared,
+    Map<Symbol.Variable, Long> shared,
     String dynamicSharedName,
     List<Region> constants) {}

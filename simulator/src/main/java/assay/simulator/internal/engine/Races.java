@@ -34,13 +34,17 @@ final class Races implements Shadow.Listener {
         inFlight
             ? Finding.Kind.ASYNC_COPY
             : locator.space == Space.SHARED ? Finding.Kind.SHARED_RACE : Finding.Kind.GLOBAL_RACE;
+    long offset = Math.max(later.offset(lane), earlier.offset(earlierLane));
+    if (kind == Finding.Kind.GLOBAL_RACE
+        && worker.bystanders.note(later, lane, earlier, earlierLane, offset)
+        && !worker.grid.excused.isEmpty()) {
+      // A trial run only collects these, so that the limit on findings does not cut it short.
+      return;
+    }
     if (!worker.reporter.isNew(kind, later.instruction, earlier.instruction)) {
       return;
     }
-    var memory =
-        new Finding.Memory(
-            locator.memoryOf(lane).buffer(),
-            Math.max(later.offset(lane), earlier.offset(earlierLane)));
+    var memory = new Finding.Memory(locator.memoryOf(lane).buffer(), offset);
     String what =
         inFlight
             ? " is " + action(later.mode) + " before the wait for a copy to it"

@@ -7,7 +7,7 @@ import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.ptx.Symbol;
 import assay.simulator.internal.race.Shadow;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -24,21 +24,25 @@ public final class SharedMemory {
   private boolean reserveIsReady;
 
   SharedMemory(Grid grid) {
-    List<Symbol.Variable> variables = grid.program.shared();
+    Map<Symbol.Variable, Long> variables = grid.program.shared();
     regions = new Region[variables.size() + 2];
     regions[0] = new Region("reserved shared memory", Space.SHARED, RESERVED, RESERVED_BYTES);
     regions[1] =
         new Region(
             grid.program.dynamicSharedName(), Space.SHARED, DYNAMIC, grid.launch.sharedBytes());
-    for (int i = 0; i < variables.size(); i++) {
-      Symbol.Variable variable = variables.get(i);
-      regions[i + 2] = new Region(variable.name, Space.SHARED, addressOf(i), variable.bytes);
-    }
+    variables.forEach(
+        (variable, address) ->
+            regions[(int) indexOf(address)] =
+                new Region(variable.name, Space.SHARED, address, variable.bytes));
   }
 
-  /** The address of a kernel's {@code index}-th static variable. */
-  public static long addressOf(int index) {
-    return DYNAMIC + ((index + 1L) << Addresses.SLOT_SHIFT);
+  /** The address of a kernel's {@code index}-th static variable, at {@code offset} on a GPU. */
+  public static long addressOf(int index, long offset) {
+    return DYNAMIC + ((index + 1L) << Addresses.SLOT_SHIFT) + offset % Addresses.SHARED_ROW;
+  }
+
+  private static long indexOf(long address) {
+    return Addresses.slot(address, Addresses.SLOT_SHIFT) - 1;
   }
 
   void erase() {
@@ -49,7 +53,7 @@ public final class SharedMemory {
   }
 
   @Nullable Region nearest(long address) {
-    long index = Addresses.slot(address, Addresses.SLOT_SHIFT) - 1;
+    long index = indexOf(address);
     if (index == 0 && !reserveIsReady) {
       erase(regions[0]);
       Arrays.fill(Objects.requireNonNull(regions[0].page(0).undefined), 0);
@@ -62,7 +66,7 @@ public final class SharedMemory {
     Page page = region.page(0);
     page.erase(0, page.words.length);
     if (page.shadow == null) {
-      page.shadow = new Shadow(0, page.bytes);
+      page.shadow = new Shadow(-region.lead, page.bytes);
     } else {
       page.shadow.clear();
     }

@@ -20,6 +20,7 @@ final class Worker {
   final Tally tally;
   final Reporter reporter;
   final MemoryPort memory;
+  final Bystanders bystanders = new Bystanders();
   final long[] scratch = new long[Lanes.COUNT];
   final StringBuilder printed = new StringBuilder();
 

@@ -14,6 +14,9 @@ public final class Addresses {
   /** The same for buffers, and for the windows of the other spaces among generic addresses. */
   public static final int WINDOW_SHIFT = 40;
 
+  /** Within a row of the banks, a shared variable starts where it does on a GPU. */
+  public static final int SHARED_ROW = 128;
+
   public static final int FIRST_BUFFER = 16;
 
   /** A kernel's parameters start here. Lower parameter addresses are a call's, on the stack. */

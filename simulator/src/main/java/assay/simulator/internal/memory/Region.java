@@ -21,6 +21,9 @@ public final class Region {
   /** Where the region starts in its own space. */
   public final long address;
 
+  /** The bytes of its page that lie before a shared variable, so that places align as addresses. */
+  public final int lead;
+
   public final int pageShift;
   private final @Nullable Page[] @Nullable [] tables;
   private long[] blank = ZEROS;
@@ -31,6 +34,7 @@ public final class Region {
     this.space = space;
     this.address = address;
     this.bytes = bytes;
+    lead = space == Space.SHARED ? (int) (address % Addresses.SHARED_ROW) : 0;
     pageShift = space == Space.SHARED ? Addresses.SLOT_SHIFT : PAGE_SHIFT;
     tables = new Page[(int) (bytes >>> (pageShift + TABLE_SHIFT)) + 1][];
   }
@@ -106,7 +110,7 @@ public final class Region {
 
   /** The place of {@code offset} in its page. */
   public int placeOf(long offset) {
-    return (int) offset & ((1 << pageShift) - 1);
+    return lead + ((int) offset & ((1 << pageShift) - 1));
   }
 
   private @Nullable Page find(long offset) {
@@ -124,7 +128,7 @@ public final class Region {
     int size = (int) Math.min(1L << pageShift, bytes - (index << pageShift));
     page =
         space == Space.SHARED
-            ? new Page(size)
+            ? new Page(lead + size)
             : new Page(size, blank, blankIsDefined ? null : ONES);
     int which = (int) (index >>> TABLE_SHIFT);
     @Nullable Page[] table = tables[which];

@@ -13,6 +13,7 @@ import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.race.Access;
 import java.util.Objects;
+import java.util.function.LongBinaryOperator;
 
 /** {@code atom} and {@code red}. A warp's lanes take their turns from the lowest up. */
 final class Atomics extends Op {
@@ -90,7 +91,9 @@ final class Atomics extends Op {
     String operation =
         in.opcode.choice("and", "or", "xor", "add", "min", "max", "inc", "dec", "exch", "cas");
     return switch (operation) {
-      case "exch" -> (_, value, _, _) -> value;
+      case "exch" -> new Bitwise((_, value) -> value);
+      case "and" -> new Bitwise((old, value) -> old & value);
+      case "or" -> new Bitwise((old, value) -> old | value);
       case "cas" -> (old, expected, value, _) -> old == expected ? value : old;
       case "inc" -> (old, limit, _, _) -> old >= limit ? 0 : old + 1;
       case "dec" -> (old, limit, _, _) -> old == 0 || old > limit ? limit : old - 1;
@@ -104,6 +107,19 @@ final class Atomics extends Op {
         yield (old, value, _, shared) -> (shared ? inShared : inGlobal).apply(old, value, 0, 0);
       }
     };
+  }
+
+  /** Treats each bit alone, so flipping the unknown ones shows whether they matter. */
+  private record Bitwise(LongBinaryOperator operator) implements MemoryPort.Update {
+    @Override
+    public long apply(long old, long operand, long second, boolean inSharedMemory) {
+      return operator.applyAsLong(old, operand);
+    }
+
+    @Override
+    public boolean discards(long old, long unknown, long operand) {
+      return operator.applyAsLong(old, operand) == operator.applyAsLong(old ^ unknown, operand);
+    }
   }
 
   /** The two spaces differ in which NaN they keep, and global memory leaves it signalling. */

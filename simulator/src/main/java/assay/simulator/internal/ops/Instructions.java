@@ -43,6 +43,7 @@ public final class Instructions {
           default -> Arithmetic.decode(in);
         };
     if (step != null) {
+      checkTarget(in);
       return step;
     }
     CannotCheckException refusal = in.unsupported("the instruction " + in.statement.opcode());
@@ -50,6 +51,14 @@ public final class Instructions {
       throw refusal;
     }
     return ControlFlow.refuse(in, refusal);
+  }
+
+  private static void checkTarget(Operands in) {
+    int declared = in.routine.linker.module.syntax.target();
+    int least = declared >= Targets.HOPPER ? 0 : Targets.least(in.statement.opcode());
+    if (least > declared) {
+      throw in.error("needs .target sm_" + least + " or later, but the module has sm_" + declared);
+    }
   }
 
   /** CUDA's headers put cluster code on branches that a launch without clusters never takes. */

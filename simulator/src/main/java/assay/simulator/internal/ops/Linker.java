@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,8 @@ final class Linker {
   private final List<Symbol.Function> functions = new ArrayList<>();
   private final List<Routine> routines = new ArrayList<>();
   private final Map<Symbol, Integer> parameterOffsets = new LinkedHashMap<>();
-  private final List<Symbol.Variable> shared = new ArrayList<>();
+  private final Map<Symbol.Variable, Long> shared = new LinkedHashMap<>();
+  private long sharedBytes;
   private String dynamicSharedName = "dynamic shared memory";
   private boolean callsIndirectly;
 
@@ -47,6 +49,7 @@ final class Linker {
       throw new CannotCheckException(place(entry) + "the simulator does not support clusters");
     }
     List<Integer> parameterBytes = layOutParameters();
+    layOutOwnShared();
     routineOf(entry);
     for (int i = 0; i < functions.size(); i++) {
       new RoutineBuilder(this, functions.get(i)).build(routines.get(i));
@@ -55,11 +58,6 @@ final class Linker {
           addressOf(function);
         }
       }
-    }
-    long sharedBytes = 0;
-    for (Symbol.Variable variable : shared) {
-      sharedBytes =
-          Math.ceilDiv(sharedBytes, variable.alignment) * variable.alignment + variable.bytes;
     }
     return new Program(
         entry,
@@ -115,10 +113,34 @@ final class Linker {
       dynamicSharedName = variable.name;
       return SharedMemory.DYNAMIC;
     }
-    if (!shared.contains(variable)) {
-      shared.add(variable);
+    if (!shared.containsKey(variable)) {
+      // Where ptxas puts these is not modelled, so they get the benefit of the doubt.
+      reserve(variable);
+      shared.put(variable, SharedMemory.addressOf(shared.size(), 0));
     }
-    return SharedMemory.addressOf(shared.indexOf(variable));
+    return Objects.requireNonNull(shared.get(variable));
+  }
+
+  /** As ptxas does: the kernel's own variables come first, as declared, without the unused. */
+  private void layOutOwnShared() {
+    Polling uses = null;
+    for (Symbol symbol : List.copyOf(entry.scope.symbols())) {
+      if (symbol instanceof Symbol.Variable variable
+          && variable.space == Space.SHARED
+          && !variable.external) {
+        uses = uses == null ? new Polling(entry.body) : uses;
+        if (uses.isUsed(variable)) {
+          shared.put(variable, SharedMemory.addressOf(shared.size(), reserve(variable)));
+        }
+      }
+    }
+  }
+
+  /** Returns the variable's offset in static shared memory. */
+  private long reserve(Symbol.Variable variable) {
+    long offset = Math.ceilDiv(sharedBytes, variable.alignment) * variable.alignment;
+    sharedBytes = offset + variable.bytes;
+    return offset;
   }
 
   private List<Integer> layOutParameters() {

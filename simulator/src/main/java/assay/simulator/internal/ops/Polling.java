@@ -53,6 +53,11 @@ final class Polling {
     }
   }
 
+  /** Whether any statement reads the symbol, or takes its address. */
+  boolean isUsed(Symbol symbol) {
+    return users().containsKey(symbol);
+  }
+
   /** Whether anything reads the statement's result. */
   boolean isUsed(Statement statement) {
     return results(statement).stream().anyMatch(users()::containsKey);
@@ -155,6 +160,7 @@ final class Polling {
       switch (pending.pop()) {
         case Operand.Name named -> name = named.name();
         case Operand.Address address -> name = address.base();
+        case Operand.Element element -> name = element.name();
         case Operand.Vector vector -> pending.addAll(vector.elements());
         case Operand.Group group -> pending.addAll(group.elements());
         case Operand.Pair pair -> pending.addAll(List.of(pair.first(), pair.second()));

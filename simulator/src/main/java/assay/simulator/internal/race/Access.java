@@ -102,10 +102,6 @@ public final class Access {
     return finished(lane) == NEVER;
   }
 
-  boolean isBy(WarpClock clock) {
-    return block == clock.block.block && warp == clock.warp;
-  }
-
   long finished(int lane) {
     return finished == null ? time : finished[lane];
   }
@@ -115,7 +111,7 @@ public final class Access {
   }
 
   /** The lanes that touch the byte at {@code offset}. */
-  int lanesAt(long offset) {
+  public int lanesAt(long offset) {
     if (offsets == null && stride >= bytes) {
       return lanes & 1 << (int) ((offset - first) / stride);
     }

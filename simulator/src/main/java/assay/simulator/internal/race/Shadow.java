@@ -3,6 +3,7 @@ package assay.simulator.internal.race;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,10 @@ public final class Shadow {
   private int shift = 4;
   private @Nullable History[] writes;
   private @Nullable History @Nullable [] reads;
+
+  /** The last reads of an earlier value. A store that repeats the present one must follow them. */
+  private @Nullable History @Nullable [] outdated;
+
   private final Map<Long, Signal> signals = new HashMap<>();
 
   /** Neighbouring cells mostly have one history, and then get one successor. */
@@ -44,6 +49,9 @@ public final class Shadow {
     if (reads != null) {
       Arrays.fill(reads, null);
     }
+    if (outdated != null) {
+      Arrays.fill(outdated, null);
+    }
     signals.clear();
   }
 
@@ -62,7 +70,7 @@ public final class Shadow {
       for (int cell = at[lane] >> shift, end = cell + span; cell < end; cell++) {
         History written = writes[cell];
         if (written != null && written != cleared) {
-          if (access.mode == Access.Mode.READ_ONLY && !written.access.isBy(clock)) {
+          if (access.mode == Access.Mode.READ_ONLY) {
             int writer = Integer.numberOfTrailingZeros(written.access.lanesAt(offset(cell)));
             listener.race(access, lane, written.access, writer);
           } else if (written.isBehind(clock) || written.isAtomicWith(access)) {
@@ -106,20 +114,32 @@ public final class Shadow {
         boolean duplicate =
             written != null
                 && check(access, lane, cell, written, same && written.oneValue, clock, listener);
-        History read = reads == null || duplicate ? null : reads[cell];
+        @Nullable History[] endangered = duplicate ? outdated : reads;
+        History read = endangered == null ? null : endangered[cell];
         if (read != null) {
           check(access, lane, cell, read, false, clock, listener);
         }
         if (weak && !duplicate) {
           writes[cell] = access.alone();
-          if (reads != null) {
-            reads[cell] = null;
+          if (read != null) {
+            retireReads(cell, written != null && !same);
           }
         } else {
           writes[cell] = extend(written, access, cell, same, clock);
         }
       }
     }
+  }
+
+  private void retireReads(int cell, boolean valueChanged) {
+    @Nullable History[] cells = Objects.requireNonNull(reads);
+    if (valueChanged) {
+      if (outdated == null) {
+        outdated = new History[cells()];
+      }
+      outdated[cell] = cells[cell];
+    }
+    cells[cell] = null;
   }
 
   /** Lets a strong write pass on what its thread has released or fenced. */
@@ -230,6 +250,7 @@ public final class Shadow {
       shift = wanted;
       writes = split(writes, finer);
       reads = reads == null ? null : split(reads, finer);
+      outdated = outdated == null ? null : split(outdated, finer);
     }
     return accessBytes >> shift;
   }

@@ -1,0 +1,147 @@
+package assay.simulator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import assay.reference.BadInputException;
+import assay.reference.device.Finding;
+import assay.reference.device.RunReport;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Faults that a lucky value or address could hide, and the sound code next to them. */
+class HiddenFaultsTest {
+  @ParameterizedTest
+  @ValueSource(strings = {"max.s32 %r0, [@], 5", "min.s32 %r0, [@], -5", "cas.b32 %r0, [@], 0, -1"})
+  void anAtomicDependsOnUnwrittenMemory(String atomic) {
+    String inShared = "atom.shared." + atomic.replace("@", "s") + "; ld.shared.u32 %r1, [s];";
+    assertThat(kinds(inShared + "st.global.u32 [%out], %r1;", 1, 1))
+        .containsExactly(Finding.Kind.UNDEFINED_VALUE);
+    assertThat(kinds("atom.global." + atomic.replace("@", "%out") + ";", 1, 1))
+        .containsExactly(Finding.Kind.UNDEFINED_VALUE);
+    assertThat(kinds("atom.global." + atomic.replace("@", "%work") + ";", 1, 1)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"exch, 5", "and, 0", "or, -1"})
+  void anAtomicThatSetsEveryBitDefinesMemory(String operation, int operand) {
+    String body = "atom.global." + operation + ".b32 %r0, [%out], " + operand + ";";
+    assertThat(new Rig().outputs("", body, 1)).containsExactly(operand);
+  }
+
+  @Test
+  void storingTheSameValueRacesWithReadsOfTheValueBefore() {
+    String use =
+        """
+        setp.eq.u32 %p0, %t, 0;
+        @%p0 st.shared.u32 [s], 7;
+        @%p0 ld.shared.u32 %r0, [s];
+        @%p0 st.global.u32 [%out], %r0;
+        """;
+    String clear = "setp.eq.or.u32 %p1, %t, 32, %p0; @%p1 st.shared.u32 [s], 0;";
+    assertThat(kinds(use + clear, 1, 64)).containsExactly(Finding.Kind.SHARED_RACE);
+    assertThat(kinds(use + "bar.sync 0;" + clear, 1, 64)).isEmpty();
+  }
+
+  @Test
+  void soDoesAnotherBlockThatClearsAWorkspace() {
+    String body =
+        """
+        setp.eq.u32 %p0, %b, 0;
+        @%p0 st.global.u32 [%work], 7;
+        @%p0 ld.global.u32 %r0, [%work];
+        st.global.u32 [%work], 0;
+        """;
+    assertThat(kinds(body, 2, 1)).containsExactly(Finding.Kind.GLOBAL_RACE);
+  }
+
+  @Test
+  void aReadOnlyLoadMayMissItsOwnWarpsStore() {
+    String body = "st.global.u32 [%work], 7; bar.sync 0; ld.global.nc.u32 %r0, [%work];";
+    assertThat(kinds(body, 1, 32)).containsExactly(Finding.Kind.GLOBAL_RACE);
+    assertThat(kinds(body.replace(".nc", ""), 1, 32)).isEmpty();
+  }
+
+  @Test
+  void aSharedVariableIsOnlyAsAlignedAsPtxasMakesIt() {
+    String wide = "st.shared.v4.u32 [tile], {%t, %t, %t, %t};";
+    assertThat(new Rig().run(tileAfterFlag(4) + wide, 1, 1).findings())
+        .singleElement()
+        .asString()
+        .startsWith("misaligned")
+        .contains("offset 0 of 'tile'", "starts 4 bytes past a multiple of 16");
+    assertThat(kinds(tileAfterFlag(16) + wide, 1, 1)).isEmpty();
+    assertThat(kinds(tileAfterFlag(4).replace("[flag]", "[s]") + wide, 1, 1)).isEmpty();
+  }
+
+  @Test
+  void aVariableOffTheBoundaryKeepsItsValuesAndItsBounds() {
+    String pair =
+        """
+        st.shared.u64 [tile+4], 0x200000001;
+        ld.shared.u32 %r0, [tile+8];
+        st.global.u32 [%out], %r0;
+        """;
+    assertThat(new Rig().outputs("", tileAfterFlag(4) + pair, 1)).containsExactly(2);
+    String downwards = "mov.u32 %r0, tile; mad.lo.s32 %r0, %t, -4, %r0; st.shared.u32 [%r0], 1;";
+    assertThat(onlyPlace(new Rig().run(tileAfterFlag(4) + downwards, 1, 2)))
+        .isEqualTo(new Finding.Memory("tile", -4));
+    assertThat(onlyPlace(new Rig().run(tileAfterFlag(4) + "st.shared.u32 [tile+64], 1;", 1, 1)))
+        .isEqualTo(new Finding.Memory("tile", 64));
+    assertThat(onlyPlace(new Rig().run(tileAfterFlag(4) + "st.shared.u32 [tile+8], %t;", 1, 2)))
+        .isEqualTo(new Finding.Memory("tile", 8));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1016})
+  void spareThreadsMayRepeatALoadWhoseValueTheyDrop(int firstWriter) {
+    String body =
+        "and.b32 %r0, %t, 7; mad.wide.u32 %d0, %r0, 4, %in; ld.global.u32 %r1, [%d0];"
+            + ("sub.u32 %r2, %t, " + firstWriter + ";")
+            + "add.u32 %r1, %r1, 10; setp.lt.u32 %p0, %r2, 8; @%p0 st.global.u32 [%d0], %r1;";
+    var rig = new Rig();
+    assertThat(rig.run(body, 1, 1024).findings()).isEmpty();
+    assertThat(Rig.ints(rig.in, 9)).containsExactly(11, 12, 13, 14, 15, 16, 17, 18, 9);
+    assertThat(kinds(body + "st.global.u32 [%mine], %r1;", 1, 1024))
+        .containsOnly(Finding.Kind.GLOBAL_RACE);
+    assertThat(kinds(body, 2, 1024)).containsOnly(Finding.Kind.GLOBAL_RACE);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      value = {
+        "75 # 80 # cp.async.commit_group;",
+        "75 # 80 # fma.rn.bf16x2 %r0, %t, %t, %t;",
+        "80 # 86 # min.xorsign.abs.f32 %r0, %t, %t;",
+        "86 # 89 # cvt.rn.satfinite.e4m3x2.f32 %h0, %t, %t;",
+        "80 # 90 # add.bf16x2 %r0, %t, %t;",
+        "89 # 90 # griddepcontrol.wait;"
+      })
+  void anInstructionMustNotBeNewerThanTheTarget(int older, int least, String body) {
+    String ptx = Rig.module("", body);
+    var device = new Simulator(1);
+    assertThatThrownBy(() -> device.load("t.ptx", ptx.replace("sm_90", "sm_" + older)).kernel("k"))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContainingAll("t.ptx:10:", "needs .target sm_" + least);
+    assertThat(device.load("t.ptx", ptx.replace("sm_90", "sm_" + least)).kernel("k").name())
+        .isEqualTo("k");
+  }
+
+  private static String tileAfterFlag(int alignment) {
+    return ".shared .align 4 .b8 flag[4]; .shared .align %d .b8 tile[64]; st.shared.u32 [flag], 0;"
+        .formatted(alignment);
+  }
+
+  private static Finding.Memory onlyPlace(RunReport report) {
+    assertThat(report.findings()).hasSize(1);
+    return report.findings().getFirst().memory().orElseThrow();
+  }
+
+  private static List<Finding.Kind> kinds(String body, int blocks, int threads) {
+    return new Rig().run(body, blocks, threads).findings().stream().map(Finding::kind).toList();
+  }
+}
