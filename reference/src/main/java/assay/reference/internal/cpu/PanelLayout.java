@@ -16,7 +16,7 @@ import assay.reference.internal.decode.Elements;
  */
 public record PanelLayout(
     Lanes lanes, float unit, int run, int runs, boolean scaled, boolean hasOffsets) {
-  static final int ZEROS_PER_WORD = Integer.BYTES;
+  public static final int ZEROS_PER_WORD = Integer.BYTES;
 
   /** What a word holds. Codes of other widths are widened, which keeps the kernels few. */
   public enum Lanes {

@@ -29,159 +29,161 @@ public final class CodeKernels {
   /** Adds one row of x times the whole panel at {@code start} to {@code totals}. */
   public static void addRow(
       PanelLayout layout, MemorySegment panel, long start, float[] x, int xAt, float[] totals) {
-    for (int run = 0; run < layout.runs(); run++) {
-      if (layout.lanes() == Lanes.CODES4) {
-        addNibbles(layout, panel, start, run, x, xAt + run * layout.run(), totals);
-      } else {
-        addBytes(layout, panel, start, run, x, xAt + run * layout.run(), totals);
-      }
+    if (layout.lanes() == Lanes.CODES4) {
+      addNibbles(layout, panel, start, x, xAt, totals);
+    } else {
+      addBytes(layout, panel, start, x, xAt, totals);
     }
   }
 
   private static void addNibbles(
-      PanelLayout layout,
-      MemorySegment panel,
-      long start,
-      int run,
-      float[] x,
-      int from,
-      float[] totals) {
+      PanelLayout layout, MemorySegment panel, long start, float[] x, int xAt, float[] totals) {
     int lowBase = base(layout.unit(), 0);
     int highBase = base(layout.unit(), 4);
     IntVector low = IntVector.broadcast(INTS, lowBase | 0xf);
     IntVector high = IntVector.broadcast(INTS, highBase | 0xf0);
     float between = Float.intBitsToFloat(lowBase) - Float.intBitsToFloat(highBase);
-    long zeros = start + layout.zerosLine(run) * LINE;
-    int shift = PanelLayout.zeroShift(run);
-    IntVector zeros0 = IntVector.fromMemorySegment(INTS, panel, zeros, ORDER);
-    FloatVector low0 =
-        zeros0.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-    IntVector zeros1 = IntVector.fromMemorySegment(INTS, panel, zeros + VECTOR, ORDER);
-    FloatVector low1 =
-        zeros1.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-    IntVector zeros2 = IntVector.fromMemorySegment(INTS, panel, zeros + 2 * VECTOR, ORDER);
-    FloatVector low2 =
-        zeros2.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-    IntVector zeros3 = IntVector.fromMemorySegment(INTS, panel, zeros + 3 * VECTOR, ORDER);
-    FloatVector low3 =
-        zeros3.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-    FloatVector high0 = low0.sub(between);
-    FloatVector high1 = low1.sub(between);
-    FloatVector high2 = low2.sub(between);
-    FloatVector high3 = low3.sub(between);
-    FloatVector sum0 = FloatVector.zero(FLOATS);
-    FloatVector sum1 = sum0;
-    FloatVector sum2 = sum0;
-    FloatVector sum3 = sum0;
-    long at = start + layout.weightsLine(run) * LINE;
-    for (int k = from, end = from + layout.run(); k < end; k += 8, at += LINE) {
-      IntVector word0 = IntVector.fromMemorySegment(INTS, panel, at, ORDER);
-      IntVector word1 = IntVector.fromMemorySegment(INTS, panel, at + VECTOR, ORDER);
-      IntVector word2 = IntVector.fromMemorySegment(INTS, panel, at + 2 * VECTOR, ORDER);
-      IntVector word3 = IntVector.fromMemorySegment(INTS, panel, at + 3 * VECTOR, ORDER);
-      for (int field = 0; field < 8; field += 2) {
-        FloatVector even = FloatVector.broadcast(FLOATS, x[k + field]);
-        FloatVector odd = FloatVector.broadcast(FLOATS, x[k + field + 1]);
-        IntVector pair0 = word0.or(EXPONENT_BITS);
-        sum0 = pair0.and(low).reinterpretAsFloats().sub(low0).fma(even, sum0);
-        sum0 = pair0.and(high).reinterpretAsFloats().sub(high0).fma(odd, sum0);
-        word0 = word0.lanewise(LSHR, 8);
-        IntVector pair1 = word1.or(EXPONENT_BITS);
-        sum1 = pair1.and(low).reinterpretAsFloats().sub(low1).fma(even, sum1);
-        sum1 = pair1.and(high).reinterpretAsFloats().sub(high1).fma(odd, sum1);
-        word1 = word1.lanewise(LSHR, 8);
-        IntVector pair2 = word2.or(EXPONENT_BITS);
-        sum2 = pair2.and(low).reinterpretAsFloats().sub(low2).fma(even, sum2);
-        sum2 = pair2.and(high).reinterpretAsFloats().sub(high2).fma(odd, sum2);
-        word2 = word2.lanewise(LSHR, 8);
-        IntVector pair3 = word3.or(EXPONENT_BITS);
-        sum3 = pair3.and(low).reinterpretAsFloats().sub(low3).fma(even, sum3);
-        sum3 = pair3.and(high).reinterpretAsFloats().sub(high3).fma(odd, sum3);
-        word3 = word3.lanewise(LSHR, 8);
+    FloatVector total0 = FloatVector.zero(FLOATS);
+    FloatVector total1 = total0;
+    FloatVector total2 = total0;
+    FloatVector total3 = total0;
+    long firstZeros = start + layout.zerosLine(0) * LINE;
+    long scales = start + layout.scalesLine(0) * LINE;
+    long at = start;
+    for (int run = 0, k = xAt; run < layout.runs(); run++, scales += LINE) {
+      long zeros = firstZeros + (long) (run / PanelLayout.ZEROS_PER_WORD) * LINE;
+      int shift = PanelLayout.zeroShift(run);
+      IntVector zeros0 = IntVector.fromMemorySegment(INTS, panel, zeros, ORDER);
+      var low0 = zeros0.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
+      IntVector zeros1 = IntVector.fromMemorySegment(INTS, panel, zeros + VECTOR, ORDER);
+      var low1 = zeros1.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
+      IntVector zeros2 = IntVector.fromMemorySegment(INTS, panel, zeros + 2 * VECTOR, ORDER);
+      var low2 = zeros2.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
+      IntVector zeros3 = IntVector.fromMemorySegment(INTS, panel, zeros + 3 * VECTOR, ORDER);
+      var low3 = zeros3.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
+      FloatVector high0 = low0.sub(between);
+      FloatVector high1 = low1.sub(between);
+      FloatVector high2 = low2.sub(between);
+      FloatVector high3 = low3.sub(between);
+      FloatVector sum0 = FloatVector.zero(FLOATS);
+      FloatVector sum1 = sum0;
+      FloatVector sum2 = sum0;
+      FloatVector sum3 = sum0;
+      for (int end = k + layout.run(); k < end; k += 8, at += LINE) {
+        IntVector word0 = IntVector.fromMemorySegment(INTS, panel, at, ORDER);
+        IntVector word1 = IntVector.fromMemorySegment(INTS, panel, at + VECTOR, ORDER);
+        IntVector word2 = IntVector.fromMemorySegment(INTS, panel, at + 2 * VECTOR, ORDER);
+        IntVector word3 = IntVector.fromMemorySegment(INTS, panel, at + 3 * VECTOR, ORDER);
+        for (int field = 0; field < 8; field += 2) {
+          FloatVector even = FloatVector.broadcast(FLOATS, x[k + field]);
+          FloatVector odd = FloatVector.broadcast(FLOATS, x[k + field + 1]);
+          IntVector pair0 = word0.or(EXPONENT_BITS);
+          sum0 = pair0.and(low).reinterpretAsFloats().sub(low0).fma(even, sum0);
+          sum0 = pair0.and(high).reinterpretAsFloats().sub(high0).fma(odd, sum0);
+          word0 = word0.lanewise(LSHR, 8);
+          IntVector pair1 = word1.or(EXPONENT_BITS);
+          sum1 = pair1.and(low).reinterpretAsFloats().sub(low1).fma(even, sum1);
+          sum1 = pair1.and(high).reinterpretAsFloats().sub(high1).fma(odd, sum1);
+          word1 = word1.lanewise(LSHR, 8);
+          IntVector pair2 = word2.or(EXPONENT_BITS);
+          sum2 = pair2.and(low).reinterpretAsFloats().sub(low2).fma(even, sum2);
+          sum2 = pair2.and(high).reinterpretAsFloats().sub(high2).fma(odd, sum2);
+          word2 = word2.lanewise(LSHR, 8);
+          IntVector pair3 = word3.or(EXPONENT_BITS);
+          sum3 = pair3.and(low).reinterpretAsFloats().sub(low3).fma(even, sum3);
+          sum3 = pair3.and(high).reinterpretAsFloats().sub(high3).fma(odd, sum3);
+          word3 = word3.lanewise(LSHR, 8);
+        }
       }
+      total0 = sum0.fma(FloatVector.fromMemorySegment(FLOATS, panel, scales, ORDER), total0);
+      total1 =
+          sum1.fma(FloatVector.fromMemorySegment(FLOATS, panel, scales + VECTOR, ORDER), total1);
+      total2 =
+          sum2.fma(
+              FloatVector.fromMemorySegment(FLOATS, panel, scales + 2 * VECTOR, ORDER), total2);
+      total3 =
+          sum3.fma(
+              FloatVector.fromMemorySegment(FLOATS, panel, scales + 3 * VECTOR, ORDER), total3);
     }
-    long scales = start + layout.scalesLine(run) * LINE;
-    FloatVector scale0 = FloatVector.fromMemorySegment(FLOATS, panel, scales, ORDER);
-    sum0.fma(scale0, FloatVector.fromArray(FLOATS, totals, 0)).intoArray(totals, 0);
-    FloatVector scale1 = FloatVector.fromMemorySegment(FLOATS, panel, scales + VECTOR, ORDER);
-    sum1.fma(scale1, FloatVector.fromArray(FLOATS, totals, LANES)).intoArray(totals, LANES);
-    FloatVector scale2 = FloatVector.fromMemorySegment(FLOATS, panel, scales + 2 * VECTOR, ORDER);
-    sum2.fma(scale2, FloatVector.fromArray(FLOATS, totals, 2 * LANES)).intoArray(totals, 2 * LANES);
-    FloatVector scale3 = FloatVector.fromMemorySegment(FLOATS, panel, scales + 3 * VECTOR, ORDER);
-    sum3.fma(scale3, FloatVector.fromArray(FLOATS, totals, 3 * LANES)).intoArray(totals, 3 * LANES);
+    total0.intoArray(totals, 0);
+    total1.intoArray(totals, LANES);
+    total2.intoArray(totals, 2 * LANES);
+    total3.intoArray(totals, 3 * LANES);
   }
 
   private static void addBytes(
-      PanelLayout layout,
-      MemorySegment panel,
-      long start,
-      int run,
-      float[] x,
-      int from,
-      float[] totals) {
+      PanelLayout layout, MemorySegment panel, long start, float[] x, int xAt, float[] totals) {
     int lowBase = base(layout.unit(), 0);
     int highBase = base(layout.unit(), 8);
     IntVector low = IntVector.broadcast(INTS, lowBase | 0xff);
     IntVector high = IntVector.broadcast(INTS, highBase | 0xff00);
     float between = Float.intBitsToFloat(lowBase) - Float.intBitsToFloat(highBase);
-    long zeros = start + layout.zerosLine(run) * LINE;
-    int shift = PanelLayout.zeroShift(run);
-    IntVector zeros0 = IntVector.fromMemorySegment(INTS, panel, zeros, ORDER);
-    FloatVector low0 =
-        zeros0.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-    IntVector zeros1 = IntVector.fromMemorySegment(INTS, panel, zeros + VECTOR, ORDER);
-    FloatVector low1 =
-        zeros1.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-    IntVector zeros2 = IntVector.fromMemorySegment(INTS, panel, zeros + 2 * VECTOR, ORDER);
-    FloatVector low2 =
-        zeros2.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-    IntVector zeros3 = IntVector.fromMemorySegment(INTS, panel, zeros + 3 * VECTOR, ORDER);
-    FloatVector low3 =
-        zeros3.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-    FloatVector high0 = low0.sub(between);
-    FloatVector high1 = low1.sub(between);
-    FloatVector high2 = low2.sub(between);
-    FloatVector high3 = low3.sub(between);
-    FloatVector sum0 = FloatVector.zero(FLOATS);
-    FloatVector sum1 = sum0;
-    FloatVector sum2 = sum0;
-    FloatVector sum3 = sum0;
-    long at = start + layout.weightsLine(run) * LINE;
-    for (int k = from, end = from + layout.run(); k < end; k += 4, at += LINE) {
-      IntVector word0 = IntVector.fromMemorySegment(INTS, panel, at, ORDER);
-      IntVector word1 = IntVector.fromMemorySegment(INTS, panel, at + VECTOR, ORDER);
-      IntVector word2 = IntVector.fromMemorySegment(INTS, panel, at + 2 * VECTOR, ORDER);
-      IntVector word3 = IntVector.fromMemorySegment(INTS, panel, at + 3 * VECTOR, ORDER);
-      for (int field = 0; field < 4; field += 2) {
-        FloatVector even = FloatVector.broadcast(FLOATS, x[k + field]);
-        FloatVector odd = FloatVector.broadcast(FLOATS, x[k + field + 1]);
-        IntVector pair0 = word0.or(EXPONENT_BITS);
-        sum0 = pair0.and(low).reinterpretAsFloats().sub(low0).fma(even, sum0);
-        sum0 = pair0.and(high).reinterpretAsFloats().sub(high0).fma(odd, sum0);
-        word0 = word0.lanewise(LSHR, 16);
-        IntVector pair1 = word1.or(EXPONENT_BITS);
-        sum1 = pair1.and(low).reinterpretAsFloats().sub(low1).fma(even, sum1);
-        sum1 = pair1.and(high).reinterpretAsFloats().sub(high1).fma(odd, sum1);
-        word1 = word1.lanewise(LSHR, 16);
-        IntVector pair2 = word2.or(EXPONENT_BITS);
-        sum2 = pair2.and(low).reinterpretAsFloats().sub(low2).fma(even, sum2);
-        sum2 = pair2.and(high).reinterpretAsFloats().sub(high2).fma(odd, sum2);
-        word2 = word2.lanewise(LSHR, 16);
-        IntVector pair3 = word3.or(EXPONENT_BITS);
-        sum3 = pair3.and(low).reinterpretAsFloats().sub(low3).fma(even, sum3);
-        sum3 = pair3.and(high).reinterpretAsFloats().sub(high3).fma(odd, sum3);
-        word3 = word3.lanewise(LSHR, 16);
+    FloatVector total0 = FloatVector.zero(FLOATS);
+    FloatVector total1 = total0;
+    FloatVector total2 = total0;
+    FloatVector total3 = total0;
+    long firstZeros = start + layout.zerosLine(0) * LINE;
+    long scales = start + layout.scalesLine(0) * LINE;
+    long at = start;
+    for (int run = 0, k = xAt; run < layout.runs(); run++, scales += LINE) {
+      long zeros = firstZeros + (long) (run / PanelLayout.ZEROS_PER_WORD) * LINE;
+      int shift = PanelLayout.zeroShift(run);
+      IntVector zeros0 = IntVector.fromMemorySegment(INTS, panel, zeros, ORDER);
+      var low0 = zeros0.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
+      IntVector zeros1 = IntVector.fromMemorySegment(INTS, panel, zeros + VECTOR, ORDER);
+      var low1 = zeros1.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
+      IntVector zeros2 = IntVector.fromMemorySegment(INTS, panel, zeros + 2 * VECTOR, ORDER);
+      var low2 = zeros2.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
+      IntVector zeros3 = IntVector.fromMemorySegment(INTS, panel, zeros + 3 * VECTOR, ORDER);
+      var low3 = zeros3.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
+      FloatVector high0 = low0.sub(between);
+      FloatVector high1 = low1.sub(between);
+      FloatVector high2 = low2.sub(between);
+      FloatVector high3 = low3.sub(between);
+      FloatVector sum0 = FloatVector.zero(FLOATS);
+      FloatVector sum1 = sum0;
+      FloatVector sum2 = sum0;
+      FloatVector sum3 = sum0;
+      for (int end = k + layout.run(); k < end; k += 4, at += LINE) {
+        IntVector word0 = IntVector.fromMemorySegment(INTS, panel, at, ORDER);
+        IntVector word1 = IntVector.fromMemorySegment(INTS, panel, at + VECTOR, ORDER);
+        IntVector word2 = IntVector.fromMemorySegment(INTS, panel, at + 2 * VECTOR, ORDER);
+        IntVector word3 = IntVector.fromMemorySegment(INTS, panel, at + 3 * VECTOR, ORDER);
+        for (int field = 0; field < 4; field += 2) {
+          FloatVector even = FloatVector.broadcast(FLOATS, x[k + field]);
+          FloatVector odd = FloatVector.broadcast(FLOATS, x[k + field + 1]);
+          IntVector pair0 = word0.or(EXPONENT_BITS);
+          sum0 = pair0.and(low).reinterpretAsFloats().sub(low0).fma(even, sum0);
+          sum0 = pair0.and(high).reinterpretAsFloats().sub(high0).fma(odd, sum0);
+          word0 = word0.lanewise(LSHR, 16);
+          IntVector pair1 = word1.or(EXPONENT_BITS);
+          sum1 = pair1.and(low).reinterpretAsFloats().sub(low1).fma(even, sum1);
+          sum1 = pair1.and(high).reinterpretAsFloats().sub(high1).fma(odd, sum1);
+          word1 = word1.lanewise(LSHR, 16);
+          IntVector pair2 = word2.or(EXPONENT_BITS);
+          sum2 = pair2.and(low).reinterpretAsFloats().sub(low2).fma(even, sum2);
+          sum2 = pair2.and(high).reinterpretAsFloats().sub(high2).fma(odd, sum2);
+          word2 = word2.lanewise(LSHR, 16);
+          IntVector pair3 = word3.or(EXPONENT_BITS);
+          sum3 = pair3.and(low).reinterpretAsFloats().sub(low3).fma(even, sum3);
+          sum3 = pair3.and(high).reinterpretAsFloats().sub(high3).fma(odd, sum3);
+          word3 = word3.lanewise(LSHR, 16);
+        }
       }
+      total0 = sum0.fma(FloatVector.fromMemorySegment(FLOATS, panel, scales, ORDER), total0);
+      total1 =
+          sum1.fma(FloatVector.fromMemorySegment(FLOATS, panel, scales + VECTOR, ORDER), total1);
+      total2 =
+          sum2.fma(
+              FloatVector.fromMemorySegment(FLOATS, panel, scales + 2 * VECTOR, ORDER), total2);
+      total3 =
+          sum3.fma(
+              FloatVector.fromMemorySegment(FLOATS, panel, scales + 3 * VECTOR, ORDER), total3);
     }
-    long scales = start + layout.scalesLine(run) * LINE;
-    FloatVector scale0 = FloatVector.fromMemorySegment(FLOATS, panel, scales, ORDER);
-    sum0.fma(scale0, FloatVector.fromArray(FLOATS, totals, 0)).intoArray(totals, 0);
-    FloatVector scale1 = FloatVector.fromMemorySegment(FLOATS, panel, scales + VECTOR, ORDER);
-    sum1.fma(scale1, FloatVector.fromArray(FLOATS, totals, LANES)).intoArray(totals, LANES);
-    FloatVector scale2 = FloatVector.fromMemorySegment(FLOATS, panel, scales + 2 * VECTOR, ORDER);
-    sum2.fma(scale2, FloatVector.fromArray(FLOATS, totals, 2 * LANES)).intoArray(totals, 2 * LANES);
-    FloatVector scale3 = FloatVector.fromMemorySegment(FLOATS, panel, scales + 3 * VECTOR, ORDER);
-    sum3.fma(scale3, FloatVector.fromArray(FLOATS, totals, 3 * LANES)).intoArray(totals, 3 * LANES);
+    total0.intoArray(totals, 0);
+    total1.intoArray(totals, LANES);
+    total2.intoArray(totals, 2 * LANES);
+    total3.intoArray(totals, 3 * LANES);
   }
 
   /** Writes one run as fp32 lines, less its zero points. */
