@@ -17,7 +17,11 @@ import assay.reference.device.Argument;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Finding;
 import assay.reference.device.RunOptions;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.MlxWeights;
 import assay.simulator.Simulator;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -55,9 +59,21 @@ final class Allclose {
     var samples = new Samples(1);
     Product plain =
         Product.of(samples.weights(computes.format(), computes.type(), N, K), computes.type());
+    if (plain.weights() instanceof MlxWeights mlx && mlx.format().mode() == MlxFormat.Mode.MXFP8) {
+      avoidDisputedCodes(mlx.codes().data());
+    }
     Product product =
         computes.bias() ? plain.withBias(samples.gaussian(computes.type(), Shape.of(N), 1)) : plain;
     cases = Stream.of(1, 4).map(m -> draw(samples, product, m)).toList();
+  }
+
+  /** No quantizer writes E4M3's 0x7F, which is NaN to some kernels and 480 to others. */
+  private static void avoidDisputedCodes(MemorySegment codes) {
+    for (long i = 0; i < codes.byteSize(); i++) {
+      if ((codes.get(ValueLayout.JAVA_BYTE, i) & 0x7f) == 0x7f) {
+        codes.set(ValueLayout.JAVA_BYTE, i, (byte) 0);
+      }
+    }
   }
 
   private Case draw(Samples samples, Product product, int m) {
