@@ -26,7 +26,7 @@ jobs:
       - run: >
           third_party/assay/assay fuzz kernels/gemv/kernel.json
           --seed ${{ github.run_number }} --seconds 60 --shard ${{ matrix.shard }}/2
-          --out failures --junit fuzz.xml --report fuzz.html
+          --out failures --junit fuzz.xml
       - uses: actions/upload-artifact@v4
         if: failure()
         with:
@@ -34,4 +34,3 @@ jobs:
           path: |
             failures
             fuzz.xml
-            fuzz.html
