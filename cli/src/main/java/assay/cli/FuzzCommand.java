@@ -125,7 +125,16 @@ final class FuzzCommand extends Subcommand {
           String.valueOf(kernel != null ? kernel : worker != null ? worker : backends.name);
       report =
           new FuzzReport(
-              name, Verdict.UNSUPPORTED, reason, seed, 0, 0, Map.of(), List.of(), Coverage.UNKNOWN);
+              name,
+              Verdict.UNSUPPORTED,
+              reason,
+              seed,
+              0,
+              0,
+              Map.of(),
+              List.of(),
+              Coverage.UNKNOWN,
+              List.of());
     }
     var saved = new ArrayList<FuzzOutput.Saved>();
     for (Failure failure : report.failures()) {

@@ -2,6 +2,7 @@ package assay.files;
 
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Folders;
+import assay.reference.BadInputException;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -9,9 +10,12 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.UUID;
 
 /** Writes a file whole or not at all: a full disk or Ctrl-C leaves what was there before. */
@@ -54,12 +58,52 @@ public final class OutputFile {
         });
   }
 
+  /**
+   * Tells before a long run whether {@link #write} would be refused, and changes nothing.
+   *
+   * @throws BadInputException if it would
+   */
+  public static void checkWritable(Path file) {
+    Failures.check(
+        "cannot write " + file,
+        () -> {
+          try {
+            probe(file.toAbsolutePath());
+          } catch (IOException e) {
+            throw Failures.of(e);
+          }
+        });
+  }
+
+  private static void probe(Path file) throws IOException {
+    Path folder = Folders.parent(file);
+    try {
+      BasicFileAttributes found = Files.readAttributes(file, BasicFileAttributes.class);
+      if (found.isDirectory()) {
+        throw new BadInputException("it is a folder");
+      }
+      if (!found.isRegularFile()) {
+        return;
+      }
+      folder = Folders.parent(file.toRealPath());
+    } catch (NoSuchFileException _) {
+      while (!Files.exists(folder, LinkOption.NOFOLLOW_LINKS)) {
+        folder = Folders.parent(folder);
+      }
+    }
+    Files.delete(Files.createFile(draftIn(folder)));
+  }
+
+  private static Path draftIn(Path folder) {
+    return folder.resolve(".assay-" + UUID.randomUUID() + ".part");
+  }
+
   private static void replace(Path file, Content content) throws IOException {
     Path folder = Folders.parent(file);
     if (!Files.isDirectory(folder)) {
       Files.createDirectories(folder);
     }
-    Path draft = folder.resolve(".assay-" + UUID.randomUUID() + ".part");
+    Path draft = draftIn(folder);
     draft.toFile().deleteOnExit();
     try {
       try (FileChannel channel =

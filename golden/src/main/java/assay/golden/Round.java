@@ -29,6 +29,7 @@ final class Round {
   private Verdict verdict = Verdict.PASS;
   private String reason = "";
   private double worstShare;
+  private ShareHistogram shares = ShareHistogram.EMPTY;
   private long outputs;
   private int probeCount;
   private boolean zerosWouldPass = true;
@@ -54,7 +55,7 @@ final class Round {
       note(verdictOf(e), reasonOf(e));
     }
     int rows = calls.getFirst().rows();
-    return new Verification(rows, plan, verdict, worstShare, outputs, probeCount, reason);
+    return new Verification(rows, plan, verdict, worstShare, shares, outputs, probeCount, reason);
   }
 
   static Verdict verdictOf(AssayException e) {
@@ -87,6 +88,7 @@ final class Round {
         // Probes often land on an exact tie, whose error is the whole bound and says nothing.
         if (!probe || judgement.verdict() == Verdict.FAIL) {
           worstShare = Math.max(worstShare, judgement.worst().share());
+          shares = shares.plus(judgement.shares());
         }
         if (probe && judgement.verdict() == Verdict.FAIL) {
           TermLocator.locate(prepared, oracle, inputs.get(i), judgement)

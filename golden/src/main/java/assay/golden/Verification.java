@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param plan null if the backend refused the product before it chose a kernel
  * @param worstShare the largest error, as a share of its bound, of the ordinary input or of a probe
  *     that failed
+ * @param shares those of every output of the same calls
  * @param outputs how many outputs were judged
  * @param probes how many calls were probes
  * @param reason why the verdict is not a pass, or else empty
@@ -18,6 +19,7 @@ public record Verification(
     @Nullable Plan plan,
     Verdict verdict,
     double worstShare,
+    ShareHistogram shares,
     long outputs,
     int probes,
     String reason) {}

@@ -50,7 +50,17 @@ public final class Verifier {
       prepared = backend.prepare(product);
     } catch (CannotCheckException | KernelFaultException e) {
       return Stream.concat(stored.stream().map(Input::rows), rows.stream())
-          .map(m -> new Verification(m, null, Round.verdictOf(e), 0, 0, 0, Round.reasonOf(e)))
+          .map(
+              m ->
+                  new Verification(
+                      m,
+                      null,
+                      Round.verdictOf(e),
+                      0,
+                      ShareHistogram.EMPTY,
+                      0,
+                      0,
+                      Round.reasonOf(e)))
           .toList();
     }
     try (prepared) {

@@ -1,5 +1,6 @@
 package assay.golden.fuzz;
 
+import assay.reference.device.CodeLine;
 import java.util.List;
 
 /**
@@ -7,11 +8,26 @@ import java.util.List;
  *
  * @param total 0 if the target does not tell
  * @param missed the parts that no case reached
+ * @param reachedLines the line of each instruction that ran, if the unit is instructions
+ * @param missedLines the line of each of the others
  */
-public record Coverage(String unit, int reached, int total, List<String> missed) {
+public record Coverage(
+    String unit,
+    int reached,
+    int total,
+    List<String> missed,
+    List<CodeLine> reachedLines,
+    List<CodeLine> missedLines) {
   public static final Coverage UNKNOWN = new Coverage("paths", 0, 0, List.of());
 
   public Coverage {
     missed = List.copyOf(missed);
+    reachedLines = List.copyOf(reachedLines);
+    missedLines = List.copyOf(missedLines);
+  }
+
+  /** For parts that are not lines of code. */
+  public Coverage(String unit, int reached, int total, List<String> missed) {
+    this(unit, reached, total, missed, List.of(), List.of());
   }
 }

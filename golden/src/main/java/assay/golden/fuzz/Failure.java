@@ -2,8 +2,10 @@ package assay.golden.fuzz;
 
 import assay.files.Computes;
 import assay.golden.internal.generate.Sizes;
+import assay.reference.device.Finding;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 
@@ -15,6 +17,8 @@ import java.util.function.Consumer;
  * @param pairs B, the products in the call
  * @param matrices E, the stacked weight matrices
  * @param patterns what the fault was seen to depend on
+ * @param sites the thread at fault and any others that took part, if the simulator saw it
+ * @param outputs present if the fault is in the outputs
  * @param saver writes the case to a file, for {@link Fuzzer#replay}
  */
 public record Failure(
@@ -27,10 +31,13 @@ public record Failure(
     int pairs,
     int matrices,
     List<String> patterns,
+    List<Finding.Site> sites,
+    Optional<WrongOutputs> outputs,
     Consumer<Path> saver) {
 
   public Failure {
     patterns = List.copyOf(patterns);
+    sites = List.copyOf(sites);
   }
 
   public void save(Path file) {

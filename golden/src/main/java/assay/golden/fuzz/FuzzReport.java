@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
  * @param reason why the verdict is not a pass; empty if it is
  * @param cases how many ran, up to and including the last that failed; reruns do not count
  * @param refusals how many cases the target did not support, by its reason
+ * @param shapes in the order first tried; past 100,000, only those that fail are added
  */
 public record FuzzReport(
     String target,
@@ -23,11 +24,13 @@ public record FuzzReport(
     long passed,
     Map<String, Long> refusals,
     List<Failure> failures,
-    Coverage coverage) {
+    Coverage coverage,
+    List<TriedShape> shapes) {
 
   public FuzzReport {
     refusals = Collections.unmodifiableMap(new TreeMap<>(refusals));
     failures = List.copyOf(failures);
+    shapes = List.copyOf(shapes);
   }
 
   /** The verdict in a line, followed by each failure. */

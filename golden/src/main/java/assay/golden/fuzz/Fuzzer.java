@@ -12,6 +12,7 @@ import assay.reference.BadInputException;
 import assay.reference.device.Device;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
@@ -57,6 +58,11 @@ public final class Fuzzer implements AutoCloseable {
   /** All that the implementation says it can do. */
   public Claim claim() {
     return target.claim();
+  }
+
+  /** The code of a kernel.json; none for a worker or a backend. */
+  public List<KernelCode> code() {
+    return target.code();
   }
 
   public FuzzReport run(FuzzOptions options) {

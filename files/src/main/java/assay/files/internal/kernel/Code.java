@@ -40,6 +40,13 @@ public final class Code {
     return path;
   }
 
+  /** A short name that still tells apart files of one name in different folders. */
+  public String name() {
+    Path folder = Folders.parent(owner.toAbsolutePath()).normalize();
+    Path file = path.toAbsolutePath().normalize();
+    return (file.startsWith(folder) ? folder.relativize(file) : path.normalize()).toString();
+  }
+
   public synchronized String ptx() {
     if (ptx == null) {
       if (!Files.isRegularFile(path)) {

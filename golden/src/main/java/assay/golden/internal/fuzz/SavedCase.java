@@ -36,6 +36,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -64,6 +65,8 @@ public final class SavedCase {
         sizes.pairs(),
         sizes.matrices(),
         patterns,
+        fault.sites(),
+        Optional.ofNullable(fault.mismatch()).map(Mismatch::map),
         saver);
   }
 
@@ -141,7 +144,8 @@ public final class SavedCase {
           verdict == Verdict.PASS ? 1 : 0,
           Map.of(),
           failures,
-          Coverage.UNKNOWN);
+          Coverage.UNKNOWN,
+          List.of(ShapeLog.once(trial.sizes(), outcome)));
     }
   }
 

@@ -43,6 +43,7 @@ public final class Search {
   private final BitSet paths = new BitSet();
   private final List<Failure> failures = new ArrayList<>();
   private final Map<String, Long> refusals = new TreeMap<>();
+  private final ShapeLog log = new ShapeLog();
   private long cases;
   private long passed;
   private long refused;
@@ -86,7 +87,8 @@ public final class Search {
         passed,
         refusals,
         failures,
-        coverage);
+        coverage,
+        log.shapes());
   }
 
   private void search(Pipeline pipeline, LongConsumer progress) {
@@ -122,6 +124,7 @@ public final class Search {
 
   private void note(Attempt attempt) {
     planner.learn(attempt);
+    log.note(attempt.recipe().sizes(), attempt.outcome());
     paths.or(attempt.outcome().paths());
     passed += attempt.passed() ? 1 : 0;
     if (attempt.outcome().result() instanceof Outcome.Refused(String reason)) {
@@ -137,7 +140,8 @@ public final class Search {
   private boolean report(Attempt attempt, Pipeline pipeline) {
     Diagnosis diagnosis =
         pipeline.withSession(
-            session -> {
+            plain -> {
+              Target.Session session = log.watch(plain, paths);
               Attempt smallest =
                   new Shrinker(new Bench(session, domain, costs, attempt), attempt).shrink();
               return new Diagnosis(new Bench(session, domain, costs, smallest), smallest);
@@ -153,8 +157,8 @@ public final class Search {
         i++) {
       Recipe recipe = planner.scout(i).with(Values.plain(i));
       if (pipeline.withSession(session -> session.reachesNew(recipe.build(), paths))) {
-        Attempt attempt = pipeline.withSession(session -> Attempt.of(recipe, session));
-        paths.or(attempt.outcome().paths());
+        Attempt attempt =
+            pipeline.withSession(session -> Attempt.of(recipe, log.watch(session, paths)));
         if (attempt.failed()) {
           report(attempt, pipeline);
         }

@@ -2,6 +2,7 @@ package assay.golden.internal.harness;
 
 import assay.reference.KernelFaultException;
 import assay.reference.device.Finding;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,21 +11,32 @@ import org.jspecify.annotations.Nullable;
  * @param call which of the case's calls it was, from 0
  * @param mismatch the outputs, if the fault is in them
  * @param fatal whether the target cannot be used again, as a GPU after an illegal access
+ * @param sites where in the code, if the simulator saw it
  */
 public record Fault(
-    String kind, String message, int call, @Nullable Mismatch mismatch, boolean fatal) {
+    String kind,
+    String message,
+    int call,
+    @Nullable Mismatch mismatch,
+    boolean fatal,
+    List<Finding.Site> sites) {
   public static final String WRONG_RESULT = "wrong-result";
   public static final String UNWRITTEN_OUTPUT = "unwritten-output";
   public static final String INPUT_MODIFIED = "input-modified";
   public static final String CRASH = "crash";
   public static final String HANG = "hang";
 
+  public Fault(String kind, String message, int call, @Nullable Mismatch mismatch, boolean fatal) {
+    this(kind, message, call, mismatch, fatal, List.of());
+  }
+
   public static Fault of(String kind, String message, int call) {
     return new Fault(kind, message, call, null, false);
   }
 
   static Fault of(Finding finding, int call) {
-    return of(finding.kind().label(), finding.toString().replaceFirst("^[a-z-]+: ", ""), call);
+    String message = finding.toString().replaceFirst("^[a-z-]+: ", "");
+    return new Fault(finding.kind().label(), message, call, null, false, finding.sites());
   }
 
   /** A device's report begins with its kind, if the device knows it. */

@@ -11,8 +11,10 @@ import assay.files.internal.kernel.Parameter;
 import assay.files.internal.kernel.Step;
 import assay.files.internal.kernel.Variables;
 import assay.golden.fuzz.Coverage;
+import assay.golden.fuzz.KernelCode;
 import assay.golden.internal.generate.Sizes;
 import assay.reference.device.CheckingDevice;
+import assay.reference.device.CodeLine;
 import assay.reference.device.Device;
 import assay.reference.device.Dim3;
 import assay.reference.device.Kernel;
@@ -110,7 +112,7 @@ public final class KernelTarget implements Target {
   }
 
   static PtxModule load(Device device, Code code) {
-    return device.load(String.valueOf(code.path().getFileName()), code.ptx());
+    return device.load(code.name(), code.ptx());
   }
 
   private static Set<Long> numbers(Pattern pattern, String ptx) {
@@ -253,11 +255,20 @@ public final class KernelTarget implements Target {
   }
 
   @Override
+  public List<KernelCode> code() {
+    return file.steps().stream()
+        .map(Step::code)
+        .distinct()
+        .map(code -> new KernelCode(code.name(), code.path(), code.ptx()))
+        .toList();
+  }
+
+  @Override
   public Coverage coverage(BitSet paths) {
+    var reachedLines = new ArrayList<CodeLine>();
+    var missedLines = new ArrayList<CodeLine>();
     var missed = new ArrayList<String>();
     var seen = new HashSet<Integer>();
-    int total = 0;
-    int reached = 0;
     for (Stage stage : stages.stream().filter(stage -> seen.add(stage.firstPath)).toList()) {
       var idle = new BitSet();
       for (int i = 0; i < stage.instructions.size(); i++) {
@@ -267,9 +278,8 @@ public final class KernelTarget implements Target {
             paths.get(path + 1)
                 && stage.instructions.get(i).category() == KernelInfo.Category.CONTROL;
         idle.set(i, !paths.get(path) && !passedBy);
+        (idle.get(i) ? missedLines : reachedLines).add(stage.instructions.get(i).line());
       }
-      total += stage.instructions.size();
-      reached += stage.instructions.size() - idle.cardinality();
       for (int from = idle.nextSetBit(0);
           from >= 0;
           from = idle.nextSetBit(idle.nextClearBit(from))) {
@@ -279,6 +289,8 @@ public final class KernelTarget implements Target {
                 + (count == 1 ? "" : " and the next " + (count - 1)));
       }
     }
-    return new Coverage("instructions", reached, total, missed);
+    int reached = reachedLines.size();
+    return new Coverage(
+        "instructions", reached, reached + missedLines.size(), missed, reachedLines, missedLines);
   }
 }

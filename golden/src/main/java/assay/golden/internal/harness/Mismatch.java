@@ -2,7 +2,9 @@ package assay.golden.internal.harness;
 
 import assay.files.Computes;
 import assay.golden.Expected;
+import assay.golden.fuzz.WrongOutputs;
 import assay.reference.Tensor;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
@@ -79,6 +81,20 @@ public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOp
     return trial.computes().batch() == Computes.Batch.NONE
         ? List.of(row, column)
         : List.of(row / m, row % m, column);
+  }
+
+  /** The same outputs, at their places in the whole y. */
+  public WrongOutputs map() {
+    int width = trial.product().n();
+    boolean sampled = trial.setup().isSampled();
+    var runs = new ArrayList<WrongOutputs.Run>();
+    for (int from = wrong.nextSetBit(0); from >= 0; ) {
+      int row = from / width;
+      int end = sampled ? from + 1 : Math.min(wrong.nextClearBit(from), (row + 1) * width);
+      runs.add(new WrongOutputs.Run(row, columns.applyAsInt(from % width), end - from));
+      from = wrong.nextSetBit(end);
+    }
+    return new WrongOutputs(runs, sampled);
   }
 
   private String tally(int judged) {

@@ -3,6 +3,7 @@ package assay.golden.internal.harness;
 import assay.files.Claim;
 import assay.files.Computes;
 import assay.golden.fuzz.Coverage;
+import assay.golden.fuzz.KernelCode;
 import assay.golden.internal.generate.Sizes;
 import java.util.BitSet;
 import java.util.List;
@@ -80,6 +81,10 @@ public interface Target extends AutoCloseable {
 
   default Optional<Sampling> sampling(Computes computes, Sizes sizes) {
     return Optional.empty();
+  }
+
+  default List<KernelCode> code() {
+    return List.of();
   }
 
   /** Describes the parts of the target that are not among {@code paths}. */
