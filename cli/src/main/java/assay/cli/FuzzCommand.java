@@ -1,5 +1,6 @@
 package assay.cli;
 
+import assay.cli.report.CodeBook;
 import assay.cuda.CudaDevice;
 import assay.files.Claim;
 import assay.files.OutputFile;
@@ -9,6 +10,7 @@ import assay.golden.fuzz.Failure;
 import assay.golden.fuzz.FuzzOptions;
 import assay.golden.fuzz.FuzzReport;
 import assay.golden.fuzz.Fuzzer;
+import assay.golden.fuzz.KernelCode;
 import assay.reference.BackendOptions;
 import assay.reference.Backends;
 import assay.reference.BadInputException;
@@ -41,12 +43,12 @@ import picocli.CommandLine.Parameters;
       ""
     },
     footer = {
-      "  assay fuzz kernel.json",
+      "  assay fuzz kernel.json --report fuzz.html",
       "  assay fuzz kernel.json --seconds 300 --shard 2/4 --junit fuzz.xml",
       "  assay fuzz --worker 'python worker.py' --dtype f16 --sums f16",
       "  assay fuzz --backend sim --format nbits --cases 2000"
     })
-final class FuzzCommand extends Subcommand {
+final class FuzzCommand extends ReportingCommand {
   @Parameters(
       paramLabel = "KERNEL.json",
       arity = "0..1",
@@ -108,11 +110,13 @@ final class FuzzCommand extends Subcommand {
   @Mixin FuzzScope scope = new FuzzScope();
 
   @Override
-  int run(Terminal terminal) {
+  int check(Terminal terminal) {
     FuzzOptions options = options();
     long start = System.nanoTime();
     FuzzReport report;
+    var code = new ArrayList<KernelCode>();
     try (Fuzzer fuzzer = open()) {
+      code.addAll(fuzzer.code());
       Claim claim = scope.narrow(fuzzer.claim());
       report =
           replay != null
@@ -150,6 +154,8 @@ final class FuzzCommand extends Subcommand {
     } else {
       terminal.print(output.text());
     }
+    report(
+        terminal, () -> output.page(kernel == null ? CodeBook.EMPTY : new CodeBook(kernel, code)));
     return ExitCode.of(report.verdict());
   }
 

@@ -1,5 +1,8 @@
 package assay.cli;
 
+import assay.cli.report.CodeBook;
+import assay.cli.report.FuzzPage;
+import assay.cli.report.Page;
 import assay.files.Computes;
 import assay.golden.Verdict;
 import assay.golden.fuzz.Coverage;
@@ -9,11 +12,12 @@ import assay.reference.Signature;
 import assay.reference.format.NBitsFormat;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** A run's result as text, as JSON and as JUnit XML. */
+/** A run's result as text, as JSON, as a page and as JUnit XML. */
 record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
   private static final int MISSED_SHOWN = 10;
 
@@ -110,6 +114,16 @@ record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
               .put("never_executed", coverage.missed()));
     }
     return json;
+  }
+
+  Page page(CodeBook code) {
+    var replays = new IdentityHashMap<Failure, String>();
+    for (Saved saved : failures) {
+      if (saved.replay() != null) {
+        replays.put(saved.failure(), saved.replay());
+      }
+    }
+    return new FuzzPage(report, replays, code).page();
   }
 
   /** One test case. What could not be checked is an error, since a skip would look like a pass. */

@@ -1,5 +1,6 @@
 package assay.cli;
 
+import assay.reference.Backend;
 import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.format.Format;
@@ -22,7 +23,7 @@ import picocli.CommandLine.Option;
       "  assay profile case --format nbits --bits 8 --dtype f16 --m 1 --k 4096 --n 4096",
       "  assay profile case --backend cuda --format mxfp4 --experts 8 --k 2048 --n 768"
     })
-final class ProfileCase extends Subcommand {
+final class ProfileCase extends ReportingCommand {
   @Mixin BackendChoice backends = new BackendChoice();
   @Mixin FormatChoice formats = new FormatChoice();
 
@@ -42,16 +43,20 @@ final class ProfileCase extends Subcommand {
   int experts = 1;
 
   @Override
-  int run(Terminal terminal) {
+  int check(Terminal terminal) {
     positive("--m", List.of(rows));
     positive("--k", List.of(k));
     positive("--n", List.of(n));
     positive("--experts", List.of(experts));
     Format format = ProfileWeights.usual(formats, type);
-    try (var timer = new ProfileTimer(backends.open(), backends.threads)) {
+    Backend backend = backends.open();
+    try (var timer = new ProfileTimer(backend, backends.threads)) {
       Product product =
           ProfileWeights.product(format, type, new ProfileWeights.Size(k, n), experts);
       ProfileResult result = timer.measure(product, List.of(rows)).getFirst();
+      var paths = new ProfilePaths(this, backend, backends.options());
+      paths.add(product, List.of(result), List.of());
+      report(terminal, () -> paths.page(commandName()));
       if (json) {
         terminal.print(timer.describe(result.json()));
       } else {

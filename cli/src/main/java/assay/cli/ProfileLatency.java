@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
       "  assay profile latency",
       "  assay profile latency --format affine --bits 6 --dtype bf16 --m 1 --json"
     })
-final class ProfileLatency extends Subcommand {
+final class ProfileLatency extends ReportingCommand {
   @Mixin BackendChoice backends = new BackendChoice();
   @Mixin FormatChoice formats = new FormatChoice();
   @Mixin ProfileWeights.Shapes shapes = new ProfileWeights.Shapes();
@@ -37,7 +37,7 @@ final class ProfileLatency extends Subcommand {
   int experts = 1;
 
   @Override
-  int run(Terminal terminal) {
+  int check(Terminal terminal) {
     List<Integer> ms = positive("--m", rows).stream().distinct().toList();
     positive("--experts", List.of(experts));
     Format format = ProfileWeights.usual(formats, type);
@@ -46,19 +46,21 @@ final class ProfileLatency extends Subcommand {
     Backend backend = backends.open(Objects.requireNonNullElse(backends.name, "cuda"));
     try (var timer = new ProfileTimer(backend, backends.threads)) {
       show.accept(timer.description());
+      var paths = new ProfilePaths(this, backend, backends.options());
       var results = new ArrayList<ProfileResult>();
       for (int i = 0; i < sizes.size(); i++) {
         terminal.progress(i, sizes.size(), "");
         Product product = ProfileWeights.product(format, type, sizes.get(i), experts);
-        for (ProfileResult result : timer.measure(product, ms)) {
-          results.add(result);
-          show.accept(result.line());
-        }
+        List<ProfileResult> times = timer.measure(product, ms);
+        results.addAll(times);
+        times.forEach(result -> show.accept(result.line()));
+        paths.add(product, times, List.of());
       }
       var means = new ArrayList<Json>();
       for (int m : ms) {
         means.add(summarize(m, results.stream().filter(r -> r.rows() == m).toList(), show));
       }
+      report(terminal, () -> paths.page(commandName()));
       if (json) {
         List<Json> all = results.stream().map(ProfileResult::json).toList();
         terminal.print(

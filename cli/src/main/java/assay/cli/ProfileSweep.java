@@ -1,5 +1,6 @@
 package assay.cli;
 
+import assay.reference.Backend;
 import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.Signature;
@@ -27,7 +28,7 @@ import picocli.CommandLine.Option;
       "  assay profile sweep",
       "  assay profile sweep --format affine --group 64 --dtype bf16 --shapes 4096x4096"
     })
-final class ProfileSweep extends Subcommand {
+final class ProfileSweep extends ReportingCommand {
   @Mixin BackendChoice backends = new BackendChoice();
   @Mixin FormatChoice formats = new FormatChoice();
   @Mixin ProfileWeights.Shapes shapes = new ProfileWeights.Shapes();
@@ -63,12 +64,14 @@ final class ProfileSweep extends Subcommand {
   }
 
   @Override
-  int run(Terminal terminal) {
+  int check(Terminal terminal) {
     positive("--m", rows);
     List<Signature> cases = cases();
     Consumer<String> show = json ? _ -> {} : terminal::print;
-    try (ProfileTimer builtIn = open(false);
-        ProfileTimer tuned = open(true)) {
+    Backend plain = open(false);
+    var paths = new ProfilePaths(this, plain, backends.options());
+    try (var builtIn = new ProfileTimer(plain, backends.threads);
+        var tuned = new ProfileTimer(open(true), backends.threads)) {
       show.accept(builtIn.description());
       var all = new ArrayList<Comparison>();
       for (int i = 0; i < cases.size(); i++) {
@@ -82,11 +85,13 @@ final class ProfileSweep extends Subcommand {
           all.add(new Comparison(before.get(m), after.get(m)));
           show.accept(all.getLast().line());
         }
+        paths.add(product, before, after);
       }
       double mean = ProfileResult.geometricMean(all.stream().mapToDouble(Comparison::speedup));
       double worst = all.stream().mapToDouble(Comparison::speedup).min().orElseThrow();
       show.accept(
           String.format(Locale.ROOT, "speedup: geometric mean %.2f, worst %.2f", mean, worst));
+      report(terminal, () -> paths.page(commandName()));
       if (json) {
         terminal.print(
             builtIn
@@ -99,10 +104,9 @@ final class ProfileSweep extends Subcommand {
     return ExitCode.PASSED;
   }
 
-  private ProfileTimer open(boolean tune) {
+  private Backend open(boolean tune) {
     backends.tune = tune;
-    return new ProfileTimer(
-        backends.open(Objects.requireNonNullElse(backends.name, "cuda")), backends.threads);
+    return backends.open(Objects.requireNonNullElse(backends.name, "cuda"));
   }
 
   private List<Signature> cases() {

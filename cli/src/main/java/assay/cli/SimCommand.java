@@ -1,7 +1,10 @@
 package assay.cli;
 
+import assay.cli.report.CodeBook;
+import assay.cli.report.SimPage;
 import assay.files.KernelFile;
 import assay.files.Safetensors;
+import assay.golden.fuzz.KernelCode;
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
 import assay.reference.Shape;
@@ -19,6 +22,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,7 +40,7 @@ import picocli.CommandLine.Parameters;
       "  assay sim kernel.json --in input.safetensors --out output.safetensors",
       "  assay sim kernel.json --in input.safetensors --out output.safetensors --unwritten y --json"
     })
-final class SimCommand extends Subcommand {
+final class SimCommand extends ReportingCommand {
   @Parameters(paramLabel = "KERNEL.json", description = "How to launch the kernel.")
   Path kernelPath = Path.of("");
 
@@ -90,7 +94,7 @@ final class SimCommand extends Subcommand {
   long steps = RunOptions.DEFAULT.stepBudget();
 
   @Override
-  int run(Terminal terminal) {
+  int check(Terminal terminal) {
     if (steps < 1) {
       throw new BadInputException("--steps must be at least 1, not " + steps);
     }
@@ -101,17 +105,22 @@ final class SimCommand extends Subcommand {
       Sizes sizes = sizes(description, input);
       Map<String, DeviceBuffer> buffers = upload(description, sizes, input, device);
       var modules = new HashMap<Path, PtxModule>();
+      var code = new LinkedHashSet<KernelCode>();
+      var stages = new ArrayList<SimPage.Stage>();
       SimReport result = null;
       for (KernelFile stage : description.launches(sizes.m, sizes.k, sizes.n)) {
         if (result == null || result.report().findings().isEmpty()) {
           PtxModule module =
               modules.computeIfAbsent(
-                  stage.code(), code -> device.load(code.toString(), stage.ptx()));
+                  stage.code(), path -> device.load(path.toString(), stage.ptx()));
           SimReport next =
               run(
                   device,
                   module.kernel(stage.entry()),
                   stage.launch(sizes.m, sizes.k, sizes.n, buffers));
+          code.add(new KernelCode(stage.code().toString(), stage.code(), stage.ptx()));
+          stages.add(
+              new SimPage.Stage(next.kernel().name(), next.launch(), next.info(), next.report()));
           result = result == null ? next : result.followedBy(next);
         }
       }
@@ -120,6 +129,11 @@ final class SimCommand extends Subcommand {
       }
       Safetensors.write(out, download(input, buffers), input.metadata());
       result.print(terminal, json);
+      report(
+          terminal,
+          () ->
+              new SimPage(file.path(), stages, new CodeBook(file.path(), List.copyOf(code)))
+                  .page());
       return result.report().findings().isEmpty() ? ExitCode.PASSED : ExitCode.FAULT;
     }
   }

@@ -2,6 +2,7 @@ package assay.cli;
 
 import assay.files.Entry;
 import assay.files.Model;
+import assay.golden.Verdict;
 import assay.golden.Verifier;
 import assay.reference.Backend;
 import assay.reference.CannotCheckException;
@@ -26,10 +27,10 @@ import picocli.CommandLine.Parameters;
     },
     footer = {
       "  assay verify",
-      "  assay verify model.onnx --backend cuda --m 1,8",
+      "  assay verify model.onnx --backend cuda --m 1,8 --report verify.html",
       "  assay verify Qwen3-4B-4bit/ model.gguf --dtype bf16 --json"
     })
-final class VerifyCommand extends Subcommand {
+final class VerifyCommand extends ReportingCommand {
   private static final List<Integer> USUAL_ROWS = List.of(1, 4, 16);
 
   @Parameters(
@@ -55,7 +56,7 @@ final class VerifyCommand extends Subcommand {
   long seed;
 
   @Override
-  int run(Terminal terminal) {
+  int check(Terminal terminal) {
     positive("--m", rows);
     var report = new VerifyReport(terminal, json, seed);
     if (paths.isEmpty()) {
@@ -63,7 +64,9 @@ final class VerifyCommand extends Subcommand {
     } else {
       verifyPaths(report);
     }
-    return ExitCode.of(report.finish());
+    Verdict verdict = report.finish();
+    report(terminal, () -> report.page(verdict));
+    return ExitCode.of(verdict);
   }
 
   private void verifySuite(VerifyReport report) {

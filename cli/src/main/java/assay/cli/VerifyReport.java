@@ -1,5 +1,7 @@
 package assay.cli;
 
+import assay.cli.report.Page;
+import assay.cli.report.VerifyPage;
 import assay.files.Entry;
 import assay.golden.Verdict;
 import assay.golden.Verification;
@@ -14,11 +16,12 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Prints a line for each product as it is judged, or collects the same as JSON. */
+/** Prints a line for each product as it is judged, and collects the same as JSON and as a page. */
 final class VerifyReport {
   private final Terminal terminal;
   private final boolean asJson;
   private final long seed;
+  private final VerifyPage page;
   private final List<Json> products = new ArrayList<>();
   private final List<Json> skipped = new ArrayList<>();
   private final List<Json> unavailable = new ArrayList<>();
@@ -37,10 +40,12 @@ final class VerifyReport {
     this.terminal = terminal;
     this.asJson = asJson;
     this.seed = seed;
+    page = new VerifyPage(seed);
   }
 
   void unavailable(String name, String reason) {
     unavailable.add(new Json().put("backend", name).put("reason", reason));
+    page.omit("backend " + name, reason);
     print("backend " + name + " is not available: " + reason);
   }
 
@@ -61,7 +66,9 @@ final class VerifyReport {
     nameWidth = Text.width(all.stream().map(Entry::name));
     shapeWidth = Text.width(signatures.stream().map(Text::shape));
     formatWidth = Text.width(signatures.stream().map(Text::format));
-    print(source + " on " + backend + " (" + on.description() + ")");
+    String device = backend + " (" + on.description() + ")";
+    page.begin(source, device);
+    print(source + " on " + device);
   }
 
   void starting(Entry entry) {
@@ -98,6 +105,8 @@ final class VerifyReport {
     reasons.forEach((reason, ms) -> print(("M=" + ms + ": " + reason).indent(8).stripTrailing()));
     String reason =
         runs.stream().filter(run -> run.verdict() == verdict).findFirst().orElseThrow().reason();
+    String kind = Text.shape(signature) + ", " + Text.format(signature);
+    page.add(new VerifyPage.Product(source, backend, name, kind, verdict, reason, runs));
     add(name, verdict, reason)
         .putSignature(signature)
         .put("kernel", kernels)
@@ -123,6 +132,15 @@ final class VerifyReport {
         Text.label(check.verdict()),
         conversion.name(),
         conversion.op() + " on the CPU: " + check.reason());
+    page.add(
+        new VerifyPage.Product(
+            source,
+            "cpu",
+            conversion.name(),
+            conversion.op() + " on the CPU",
+            check.verdict(),
+            check.reason(),
+            List.of()));
     add(conversion.name(), check.verdict(), check.reason())
         .put("op", conversion.op())
         .put("backend", "cpu");
@@ -130,11 +148,15 @@ final class VerifyReport {
 
   void unsupported(Entry.Unsupported entry) {
     line(Text.label(Verdict.UNSUPPORTED), entry.name(), entry.reason());
+    page.add(
+        new VerifyPage.Product(
+            source, backend, entry.name(), "", Verdict.UNSUPPORTED, entry.reason(), List.of()));
     add(entry.name(), Verdict.UNSUPPORTED, entry.reason());
   }
 
   void skipped(Entry.Skipped entry) {
     line("skip", entry.name(), entry.reason());
+    page.omit(entry.name(), entry.reason());
     skipped.add(
         new Json().put("source", source).put("name", entry.name()).put("reason", entry.reason()));
   }
@@ -164,6 +186,10 @@ final class VerifyReport {
               .put("unavailable", unavailable));
     }
     return verdict;
+  }
+
+  Page page(Verdict verdict) {
+    return page.page(verdict);
   }
 
   private Json add(String name, Verdict verdict, String reason) {

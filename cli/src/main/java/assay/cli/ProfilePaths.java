@@ -1,0 +1,88 @@
+package assay.cli;
+
+import assay.cli.report.Curves;
+import assay.cli.report.Page;
+import assay.cli.report.ProfilePage;
+import assay.reference.Backend;
+import assay.reference.BackendOptions;
+import assay.reference.Backends;
+import assay.reference.CannotCheckException;
+import assay.reference.PreparedProduct;
+import assay.reference.Product;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Collects a profile's times for its page, and adds those of the paths that dispatch passed over.
+ */
+final class ProfilePaths {
+  private final boolean wanted;
+  private final Backend backend;
+  private final BackendOptions options;
+  private final List<Curves> products = new ArrayList<>();
+  private final List<String> remarks = new ArrayList<>();
+  private boolean estimated;
+
+  /** It does nothing unless the command was asked for a report. The backend stays the caller's. */
+  ProfilePaths(ReportingCommand command, Backend backend, BackendOptions options) {
+    wanted = command.reportFile != null;
+    this.backend = backend;
+    this.options = options;
+  }
+
+  /** {@code tuned} is empty outside a sweep. */
+  void add(Product product, List<ProfileResult> picked, List<ProfileResult> tuned) {
+    if (!wanted) {
+      return;
+    }
+    var curves =
+        new Curves(Text.shape(product.signature()) + ", " + Text.format(product.signature()));
+    for (ProfileResult result : picked) {
+      curves.picked(result.kernel(), result.rows(), result.microseconds());
+      result.readFloor().ifPresent(time -> curves.floor(result.rows(), time));
+      result.cublas().ifPresent(time -> curves.cublas(result.rows(), time));
+      estimated |= result.estimated();
+    }
+    tuned.forEach(each -> curves.pickedWhenTuned(each.kernel(), each.rows(), each.microseconds()));
+    List<Integer> rows = picked.stream().map(ProfileResult::rows).distinct().toList();
+    for (Map<String, String> forcing : backend.forcingSettings()) {
+      try {
+        timeForced(forcing, product, rows, curves);
+      } catch (CannotCheckException e) {
+        remarks.add("A path is left out: " + e.getMessage());
+      }
+    }
+    products.add(curves);
+  }
+
+  Page page(String command) {
+    String device = backend.name() + " (" + backend.description() + ")";
+    return new ProfilePage(command, device, estimated, products, remarks).page();
+  }
+
+  private void timeForced(
+      Map<String, String> forcing, Product product, List<Integer> rows, Curves curves) {
+    var settings = new HashMap<>(options.settings());
+    settings.putAll(forcing);
+    Backend forced = Backends.open(backend.name(), new BackendOptions(options.threads(), settings));
+    try (var timer = new ProfileTimer(forced, options.threads())) {
+      List<Integer> missing;
+      try (PreparedProduct prepared = forced.prepare(product)) {
+        missing =
+            rows.stream()
+                .filter(
+                    m ->
+                        !curves.has(
+                            prepared.plan(ProfileWeights.input(product, m).workload()).kernel(), m))
+                .toList();
+      }
+      if (!missing.isEmpty()) {
+        timer
+            .measure(product, missing)
+            .forEach(each -> curves.path(each.kernel(), each.rows(), each.microseconds()));
+      }
+    }
+  }
+}
