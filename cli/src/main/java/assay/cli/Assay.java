@@ -44,7 +44,8 @@ final class Assay {
           GoldenCommand.class,
           SimCommand.class,
           FuzzCommand.class,
-          ProfileCommand.class);
+          ProfileCommand.class,
+          CalibrateCommand.class);
 
   private Assay() {}
 

@@ -31,6 +31,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.Random;
+import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -40,13 +41,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Times calls as a decoder meets them: one after another, with weights that are not in L2. Each
  * figure is in microseconds for a call, the median of 9 replays of a graph whose calls rotate
- * through copies of the weights. It checks no results, and one thread uses it at a time.
+ * through copies of the weights; calls of over 100 microseconds get 5 shorter replays. It checks no
+ * results, and one thread uses it at a time.
  */
 public final class Profiler implements AutoCloseable {
   private static final long ROTATION_BYTES = 210_000_000;
   private static final int MAX_COPIES = 400;
   private static final int MIN_CALLS = 100;
   private static final int REPLAYS = 9;
+  private static final int FEW_REPLAYS = 5;
+  private static final int SLOW_MICROSECONDS = 100;
+  private static final int MIN_SLOW_CALLS = 8;
   private static final int ALIGNMENT = 256;
   private static final int READ_THREADS = 256;
   private static final int READ_VECTOR = 16;
@@ -77,6 +82,17 @@ public final class Profiler implements AutoCloseable {
     } finally {
       copies.forEach(CudaProduct::close);
     }
+  }
+
+  /**
+   * The time of one of {@code launches}, which run in turn. With {@code overlap} the kernel must
+   * wait for earlier ones by itself, with {@code griddepcontrol.wait}.
+   */
+  public double time(Kernel kernel, List<Launch> launches, boolean overlap) {
+    Queue queue = backend.timingQueue();
+    BiConsumer<Kernel, Launch> start = overlap ? queue::launchEarly : queue::launch;
+    IntConsumer one = i -> start.accept(kernel, launches.get(i));
+    return isGpu() ? rotate(launches.size(), FEW_REPLAYS, one) : queue.time(1, 1, one);
   }
 
   /**
@@ -157,8 +173,14 @@ public final class Profiler implements AutoCloseable {
   }
 
   private double rotate(int copies, IntConsumer call) {
-    int calls = Math.ceilDiv(MIN_CALLS, copies) * copies;
-    return backend.timingQueue().time(calls, REPLAYS, i -> call.accept(i % copies));
+    return rotate(copies, REPLAYS, call);
+  }
+
+  private double rotate(int copies, int replays, IntConsumer call) {
+    Queue queue = backend.timingQueue();
+    boolean slow = queue.time(1, 1, call) > SLOW_MICROSECONDS;
+    int calls = Math.ceilDiv(slow ? MIN_SLOW_CALLS : MIN_CALLS, copies) * copies;
+    return queue.time(calls, slow ? FEW_REPLAYS : replays, i -> call.accept(i % copies));
   }
 
   /** Random numbers that are moderate in every float type, since zeros can run faster. */

@@ -28,7 +28,7 @@ public sealed class Queue permits StreamQueue {
   }
 
   /** Starts a kernel that calls {@code awaitEarlierKernels}, and so may begin sooner. */
-  void launchEarly(Kernel kernel, Launch launch) {
+  public void launchEarly(Kernel kernel, Launch launch) {
     launch(kernel, launch);
   }
 

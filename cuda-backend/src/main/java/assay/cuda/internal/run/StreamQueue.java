@@ -39,7 +39,7 @@ public final class StreamQueue extends Queue {
   }
 
   @Override
-  void launchEarly(Kernel kernel, Launch launch) {
+  public void launchEarly(Kernel kernel, Launch launch) {
     gpu.launch(kernel, launch, stream, overlap);
   }
 
