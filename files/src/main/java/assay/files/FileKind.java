@@ -22,6 +22,9 @@ enum FileKind {
     if (bytes.byteSize() == 0) {
       throw new BadInputException("is empty");
     }
+    if (Mapped.hasAt(bytes, 0, "\0".repeat(Long.BYTES))) {
+      throw new BadInputException("starts with zeros, as an unfinished download may");
+    }
     if (Mapped.hasAt(bytes, 0, "PK\3\4")) {
       throw new CannotCheckException(
           "is a zip archive, such as a PyTorch checkpoint or .npz; save it as safetensors");

@@ -3,6 +3,7 @@ package assay.files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import assay.files.internal.io.ChildProcess;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
@@ -14,7 +15,6 @@ import assay.reference.device.Launch;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Layout;
 import assay.reference.format.NBitsFormat;
-import java.io.File;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Files;
@@ -22,7 +22,6 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -144,9 +143,7 @@ class KernelFileTest {
   void sourceIsCompiledIfThereIsAnNvcc() throws IOException {
     Files.writeString(folder.resolve("a b;.cu"), "__global__ void gemv(float* y) { *y = 1; }");
     KernelFile kernel = read(PLAIN.replace("'ptx': 'k.ptx'", "'source': 'a b;.cu'"));
-    if (Pattern.compile(File.pathSeparator)
-        .splitAsStream(System.getenv("PATH"))
-        .anyMatch(bin -> Files.isExecutable(Path.of(bin, "nvcc")))) {
+    if (ChildProcess.isOnPath("nvcc")) {
       assertThat(kernel.entry()).isEqualTo("_Z4gemvPf");
     } else {
       assertThatThrownBy(kernel::ptx)

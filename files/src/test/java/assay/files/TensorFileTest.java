@@ -8,9 +8,11 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.internal.WholeFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -88,7 +90,7 @@ class TensorFileTest {
   void failedWriteLeavesTheOldFileAndNothingElse() {
     Path file = folder.resolve("new/out.txt");
     OutputFile.writeString(file, "old");
-    OutputFile.Content full =
+    WholeFile.Content full =
         out -> {
           out.write(new byte[100_000]);
           throw new IOException("No space left on device");
@@ -98,6 +100,15 @@ class TensorFileTest {
         .hasMessage("cannot write " + file + ": No space left on device");
     assertThat(file).hasContent("old");
     assertThat(file.getParent().toFile().list()).containsExactly("out.txt");
+  }
+
+  @Test
+  void aPrivateFileStaysPrivate() throws IOException {
+    Path file = Files.writeString(folder.resolve("secret"), "old");
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+    OutputFile.writeString(file, "new");
+    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+        .isEqualTo("rw-------");
   }
 
   @Test

@@ -2,14 +2,14 @@ package assay.cuda.internal.tune;
 
 import assay.cuda.internal.plan.Planner;
 import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
 import assay.reference.Signature;
 import assay.reference.device.DeviceLimits;
+import assay.reference.internal.WholeFile;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,10 +26,12 @@ public final class CapCache {
   public static final CapCache PROCESS = new CapCache();
 
   /** The number goes up whenever the kernels change enough to move a crossover. */
-  private static final String HEADER = "assay small-m caps 1";
+  private static final int VERSION = 1;
+
+  private static final String HEADER = "assay small-m caps ";
 
   private static final Pattern ENTRY = Pattern.compile("([1-9]\\d{0,3})\t(.+)");
-  private static final long MAX_FILE_BYTES = 16 << 20;
+  private static final long MAX_FILE_BYTES = 2 << 20;
 
   private final Map<String, Integer> caps = new ConcurrentHashMap<>();
 
@@ -68,17 +70,24 @@ public final class CapCache {
     List<String> lines;
     try {
       boolean plausible = Files.isRegularFile(file) && Files.size(file) <= MAX_FILE_BYTES;
-      lines = plausible ? Files.readAllLines(file, StandardCharsets.ISO_8859_1) : List.of();
+      if (!plausible) {
+        throw new BadInputException(
+            file
+                + ": a tuning file is a regular file, with a limit of "
+                + MAX_FILE_BYTES
+                + " bytes");
+      }
+      lines = new String(Files.readAllBytes(file), StandardCharsets.UTF_8).lines().toList();
     } catch (IOException e) {
       throw new BadInputException(file + ": cannot read the tuning file", e);
     }
-    if (lines.isEmpty() || !lines.getFirst().equals(HEADER)) {
-      throw new BadInputException(
-          file + ": line 1: not a tuning file of this version, which starts '" + HEADER + "'");
-    }
+    checkHeader(file, lines.isEmpty() ? "" : lines.getFirst().replace("\uFEFF", "").strip());
     var read = new HashMap<String, Integer>();
     for (int i = 1; i < lines.size(); i++) {
-      Matcher entry = ENTRY.matcher(lines.get(i));
+      if (lines.get(i).isBlank()) {
+        continue;
+      }
+      Matcher entry = ENTRY.matcher(lines.get(i).strip());
       if (!entry.matches() || Integer.parseInt(entry.group(1)) > Planner.MAX_CAP) {
         throw new BadInputException(
             "%s: line %s: expected a cap from 1 to %s, a tab and a shape"
@@ -89,14 +98,25 @@ public final class CapCache {
     read.forEach(caps::putIfAbsent);
   }
 
+  private static void checkHeader(Path file, String line) {
+    if (!line.matches(HEADER + "[1-9]\\d{0,8}")) {
+      throw new BadInputException(
+          file + ": line 1: not a tuning file, which starts '" + HEADER + VERSION + "'");
+    }
+    int version = Integer.parseInt(line.substring(HEADER.length()));
+    if (version > VERSION) {
+      throw new CannotCheckException(
+          "%s: has format version %s, but this Assay reads up to %s; use a newer Assay"
+              .formatted(file, version, VERSION));
+    }
+  }
+
   /** Replaces the file in one step, so that another process never reads half of it. */
   public synchronized void save(Path file) {
-    var lines = new ArrayList<>(List.of(HEADER));
-    new TreeMap<>(caps).forEach((key, cap) -> lines.add(cap + "\t" + key));
-    Path draft = Path.of(file + "." + ProcessHandle.current().pid() + ".tmp");
+    var text = new StringBuilder(HEADER + VERSION + "\n");
+    new TreeMap<>(caps).forEach((key, cap) -> text.append(cap + "\t" + key + "\n"));
     try {
-      Files.write(draft, lines, StandardCharsets.ISO_8859_1);
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      WholeFile.write(file, out -> out.write(text.toString().getBytes(StandardCharsets.UTF_8)));
     } catch (IOException e) {
       throw new BadInputException(file + ": cannot write the tuning file", e);
     }

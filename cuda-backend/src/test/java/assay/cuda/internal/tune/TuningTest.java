@@ -4,6 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.FloatType;
+import assay.reference.Signature;
+import assay.reference.device.DeviceLimits;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.NBitsFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +27,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class TuningTest {
   private static final int MAX = 128;
+  private static final Path SAMPLE =
+      Path.of(System.getProperty("assay.root"), "cuda-backend/src/test/resources/caps-v1.txt");
 
   /** One timing in three is an outlier, which the median must ignore; the rest jitter by 1%. */
   @Property(seed = "5", tries = 300)
@@ -62,6 +70,28 @@ class TuningTest {
     second.load(file);
     assertThat(second.getOrSearch("a\tshape", () -> 99)).isEqualTo(24);
     assertThat(second.getOrSearch("another", () -> 99)).isEqualTo(99);
+  }
+
+  @Test
+  void versionOneIsStillReadAlsoAsWindowsSavesIt(@TempDir Path folder) throws IOException {
+    String windows = "\uFEFF" + Files.readString(SAMPLE).replace("\n", " \r\n") + "\r\n";
+    var nbits = new NBitsFormat(4, 32, NBitsFormat.ZeroPoints.PACKED);
+    var first = new Signature(nbits, FloatType.F16, 1, 12288, 4096);
+    var second = new Signature(MlxFormat.affine(3, 64), FloatType.BF16, 1, 1024, 2560);
+    for (Path file : new Path[] {SAMPLE, Files.writeString(folder.resolve("caps"), windows)}) {
+      var cache = new CapCache();
+      cache.load(file);
+      assertThat(cache.get(CapCache.key(DeviceLimits.H100, first, true))).contains(72);
+      assertThat(cache.get(CapCache.key(DeviceLimits.H100, second, false))).contains(128);
+    }
+  }
+
+  @Test
+  void newerVersionsAreRefused(@TempDir Path folder) throws IOException {
+    Path file = Files.writeString(folder.resolve("caps"), "assay small-m caps 2\nanything");
+    assertThatThrownBy(() -> new CapCache().load(file))
+        .isInstanceOf(CannotCheckException.class)
+        .hasMessageContainingAll("version 2", "use a newer Assay");
   }
 
   @ParameterizedTest

@@ -102,11 +102,14 @@ public final class Json {
     return find(names).orElseThrow(() -> failure(Text.quote(names[0]) + " is missing"));
   }
 
-  /** Refuses any other key but a remark: "comment", or one that starts with _, $, # or //. */
+  /**
+   * Refuses any other key but a remark: "comment", "note" and the like, or one that starts with _,
+   * $, # or //.
+   */
   public void allowOnly(List<String> names) {
     for (String key : members().keySet()) {
       if (names.stream().noneMatch(name -> spells(key, name))
-          && !key.matches("(?is)comment|description|([_$#]|//).*")) {
+          && !key.matches("(?is)(comment|remark|note)s?|description|([_$#]|//).*")) {
         throw failure("unknown key " + Text.quote(key) + Text.suggest(key, names));
       }
     }

@@ -2,6 +2,7 @@ package assay.files.internal.io;
 
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -48,13 +49,18 @@ public final class Text {
     if (choices.isEmpty()) {
       return "; there are none";
     }
+    return nearest(unknown, choices)
+        .map(near -> "; did you mean " + quote(near) + "?")
+        .orElseGet(() -> "; the choices are " + list(choices));
+  }
+
+  /** The choice that {@code unknown} is most likely a misspelling of. */
+  public static Optional<String> nearest(String unknown, Collection<String> choices) {
     int reach = Math.max(2, unknown.length() / 3);
     return choices.stream()
         .filter(choice -> choice.length() <= MAX_QUOTED && unknown.length() <= MAX_QUOTED)
         .filter(choice -> distance(unknown, choice) <= Math.min(reach, choice.length() - 1))
-        .min(Comparator.comparingInt(choice -> distance(unknown, choice)))
-        .map(near -> "; did you mean " + quote(near) + "?")
-        .orElseGet(() -> "; the choices are " + list(choices));
+        .min(Comparator.comparingInt(choice -> distance(unknown, choice)));
   }
 
   /** Levenshtein's distance. */

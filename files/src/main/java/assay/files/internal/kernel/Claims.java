@@ -81,8 +81,11 @@ public final class Claims {
   }
 
   private static <T> List<T> choices(Optional<Json> json, Function<Json, T> reader, T absent) {
-    return json.map(given -> choices(given).stream().map(reader).distinct().toList())
-        .orElse(List.of(absent));
+    return json.map(given -> distinct(given, reader)).orElse(List.of(absent));
+  }
+
+  private static <T> List<T> distinct(Json json, Function<Json, T> reader) {
+    return choices(json).stream().map(reader).distinct().toList();
   }
 
   private static List<Computes> combinations(Json computes) {
@@ -95,8 +98,7 @@ public final class Claims {
             word -> word.oneOf(Computes.Batch.values()),
             Computes.Batch.NONE);
     var all = new ArrayList<Computes>();
-    for (Json word : choices(computes.require("dtype"))) {
-      FloatType type = word.as(FloatType::parse);
+    for (FloatType type : distinct(computes.require("dtype"), word -> word.as(FloatType::parse))) {
       for (Format format : formats(computes, type)) {
         for (boolean bias : biases) {
           for (Computes.Batch batch : batches) {
@@ -134,8 +136,8 @@ public final class Claims {
         choices(computes.find("zero_points"), Claims::zeroPoints, NBitsFormat.ZeroPoints.NONE);
     List<Boolean> indexings = choices(computes.find("g_idx"), Json::toBoolean, false);
     var formats = new LinkedHashSet<Format>();
-    for (Json word : choices(computes.require("format"))) {
-      String id = word.oneOf(FORMATS.toArray(String[]::new));
+    String[] ids = FORMATS.toArray(String[]::new);
+    for (String id : distinct(computes.require("format"), word -> word.oneOf(ids))) {
       for (Optional<Integer> bits : widths) {
         for (Optional<Integer> group : groups) {
           for (NBitsFormat.ZeroPoints zeros : zeroPoints) {

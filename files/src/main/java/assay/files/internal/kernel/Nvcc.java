@@ -1,5 +1,6 @@
 package assay.files.internal.kernel;
 
+import assay.files.internal.io.ChildProcess;
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Text;
 import assay.reference.BadInputException;
@@ -20,6 +21,11 @@ public final class Nvcc {
   private Nvcc() {}
 
   public static String compile(Path source, String arch) {
+    if (!ChildProcess.isOnPath("nvcc")) {
+      throw new CannotCheckException(
+          Text.printable(
+              source + ": there is no nvcc; put it on PATH, or give 'ptx' instead of 'source'"));
+    }
     try {
       Path folder = Files.createTempDirectory("assay-nvcc");
       Path ptx = folder.resolve("kernel.ptx");
@@ -53,18 +59,13 @@ public final class Nvcc {
       return Failures.at(source, () -> PtxText.read(ptx));
     } catch (IOException e) {
       throw new CannotCheckException(
-          Text.printable(
-              source
-                  + ": cannot run nvcc ("
-                  + e.getMessage()
-                  + "); put it on PATH, or give 'ptx' instead of 'source'"),
-          e);
+          Text.printable(source + ": cannot run nvcc: " + e.getMessage()), e);
     }
   }
 
   private static int run(ProcessBuilder command, Path source) throws IOException {
-    Process process = command.start();
-    try {
+    try (ChildProcess child = ChildProcess.start(command)) {
+      Process process = child.process();
       process.getOutputStream().close();
       if (process.waitFor(TIMEOUT_MINUTES, TimeUnit.MINUTES)) {
         return process.exitValue();
@@ -72,8 +73,6 @@ public final class Nvcc {
     } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
     }
-    process.descendants().forEach(ProcessHandle::destroyForcibly);
-    process.destroyForcibly();
     throw new CannotCheckException(
         Text.printable(source + ": nvcc was stopped before it finished"));
   }

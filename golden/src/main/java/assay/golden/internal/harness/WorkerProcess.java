@@ -1,5 +1,6 @@
 package assay.golden.internal.harness;
 
+import assay.files.internal.io.ChildProcess;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import java.io.BufferedReader;
@@ -25,20 +26,20 @@ final class WorkerProcess implements AutoCloseable {
   private static final int KEPT_CHARACTERS = 300;
   private static final Duration GRACE = Duration.ofSeconds(2);
 
+  private final ChildProcess child;
   private final Process process;
   private final BlockingQueue<Optional<String>> replies = new LinkedBlockingQueue<>(64);
   private final Deque<String> errors = new ArrayDeque<>();
   private final Thread replyReader;
   private final Thread errorReader;
-  private final Thread reaper = new Thread(this::kill);
 
   WorkerProcess(String command) {
     try {
-      process = new ProcessBuilder("sh", "-c", command).start();
+      child = ChildProcess.start(new ProcessBuilder("sh", "-c", command));
     } catch (IOException e) {
       throw new BadInputException("cannot start the worker: " + e.getMessage(), e);
     }
-    Runtime.getRuntime().addShutdownHook(reaper);
+    process = child.process();
     errorReader =
         Thread.ofPlatform().daemon().start(() -> readLines(process.getErrorStream(), this::keep));
     replyReader =
@@ -130,8 +131,7 @@ final class WorkerProcess implements AutoCloseable {
   }
 
   void kill() {
-    process.descendants().forEach(ProcessHandle::destroyForcibly);
-    process.destroyForcibly();
+    child.close();
   }
 
   @Override
@@ -141,10 +141,8 @@ final class WorkerProcess implements AutoCloseable {
     } catch (IOException _) {
       // It has exited already.
     }
-    if (!awaitExit()) {
-      kill();
-    }
+    awaitExit();
+    kill();
     replyReader.interrupt();
-    Runtime.getRuntime().removeShutdownHook(reaper);
   }
 }
