@@ -12,6 +12,11 @@
   <name>Assay command line</name>
   <description>Commands, reports and wiring.</description>
 
+  <properties>
+    <!-- It has no API. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>assay</groupId>
