@@ -1,9 +1,12 @@
 package assay.cli;
 
+import static assay.files.internal.io.Text.nearest;
+
 import assay.reference.AssayException;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.FloatType;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -45,7 +48,8 @@ final class Assay {
           SimCommand.class,
           FuzzCommand.class,
           ProfileCommand.class,
-          CalibrateCommand.class);
+          CalibrateCommand.class,
+          CompletionCommand.class);
 
   private Assay() {}
 
@@ -64,7 +68,8 @@ final class Assay {
       return ExitCode.BAD_INPUT;
     } catch (CommandLine.ParameterException e) {
       String help = e.getCommandLine().getCommandSpec().qualifiedName() + " --help";
-      return terminal.fail(e.getMessage() + " (see '" + help + "')", ExitCode.BAD_INPUT, json);
+      String message = e.getMessage() + suggestion(e) + " (see '" + help + "')";
+      return terminal.fail(message, ExitCode.BAD_INPUT, json);
     } catch (AssayException e) {
       return terminal.fail(String.valueOf(e.getMessage()), ExitCode.of(e), json);
     } catch (OutOfMemoryError e) {
@@ -79,7 +84,7 @@ final class Assay {
     }
   }
 
-  private static CommandLine parser(Terminal terminal, String[] args) {
+  static CommandLine parser(Terminal terminal, String... args) {
     var parser = new CommandLine(new Assay());
     // Reading a command's options takes time, so only the one that is named is read.
     List<Class<? extends Subcommand>> named =
@@ -93,6 +98,20 @@ final class Assay {
         .setUsageHelpWidth(100)
         .registerConverter(FloatType.class, converter(FloatType::parse))
         .registerConverter(Expression.class, converter(Expression::parse));
+  }
+
+  private static String suggestion(CommandLine.ParameterException failure) {
+    if (!(failure instanceof CommandLine.UnmatchedArgumentException unmatched)) {
+      return "";
+    }
+    CommandLine command = failure.getCommandLine();
+    var known = new ArrayList<>(command.getCommandSpec().optionsMap().keySet());
+    known.addAll(command.getSubcommands().keySet());
+    return unmatched.getUnmatched().stream()
+        .findFirst()
+        .flatMap(word -> nearest(word, known))
+        .map(near -> "; did you mean '" + near + "'?")
+        .orElse("");
   }
 
   private static String nameOf(Class<?> command) {

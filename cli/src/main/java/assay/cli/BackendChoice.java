@@ -25,6 +25,7 @@ import picocli.CommandLine.Option;
 final class BackendChoice {
   @Option(
       names = "--backend",
+      completionCandidates = Candidates.Backends.class,
       paramLabel = "B",
       description = "cpu, sim, cuda, or a backend in a jar that --jar or ASSAY_CLASSPATH adds.")
   @Nullable String name;

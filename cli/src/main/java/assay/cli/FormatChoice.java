@@ -18,6 +18,7 @@ import picocli.CommandLine.Option;
 final class FormatChoice {
   @Option(
       names = "--format",
+      completionCandidates = Candidates.Formats.class,
       paramLabel = "F",
       split = ",",
       description =

@@ -3,6 +3,7 @@ package assay.cli;
 import java.io.Console;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.Locale;
 import java.util.Optional;
 
 /** The entry point. */
@@ -11,9 +12,16 @@ public final class Main {
 
   public static void main(String[] args) {
     VectorModule.load();
-    var out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
+    // Scripts read the numbers in the output.
+    Locale.setDefault(Locale.ROOT);
+    var results = new StandardOutput();
+    var out = new PrintWriter(results, true, StandardCharsets.UTF_8);
     var err = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
-    System.exit(Assay.run(new Terminal(out, err, onTerminal()), args));
+    var terminal = new Terminal(out, err, onTerminal());
+    int code = Assay.run(terminal, args);
+    results.failure().ifPresent(cause -> terminal.warn("cannot write to stdout: " + cause));
+    boolean lostPass = code == ExitCode.PASSED && results.failure().isPresent();
+    System.exit(lostPass ? ExitCode.BAD_INPUT : code);
   }
 
   private static boolean onTerminal() {

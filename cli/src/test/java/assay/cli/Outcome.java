@@ -35,11 +35,21 @@ record Outcome(int exit, String out, String err) {
   /** Runs in a JVM of its own, with only the given options. */
   static Outcome ofProcess(Path folder, List<String> jvmOptions, Object... words)
       throws IOException, InterruptedException {
+    return ofCommand(folder, javaCommand(Main.class, jvmOptions, words));
+  }
+
+  static List<String> javaCommand(Class<?> main, List<String> jvmOptions, Object... words) {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(jvmOptions);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
     Arrays.stream(words).map(Object::toString).forEach(command::add);
+    return command;
+  }
+
+  /** Runs any program. Its output goes through files in {@code folder}. */
+  static Outcome ofCommand(Path folder, List<String> command)
+      throws IOException, InterruptedException {
     Path out = folder.resolve("stdout");
     Path err = folder.resolve("stderr");
     Process process =

@@ -91,6 +91,8 @@ class CheckpointTest {
     tensors.put("q.scales", floats(FloatType.F16, 1, 8));
     assertThat(summary(save("{'quantization_config': {'quant_method': 'awq', 'group_size': -1}}")))
         .containsExactly("q: unsupported, AWQ weights are not supported");
+    assertThat(summary(save("{'quantization_config': {'quant_method': 'GPTQ', 'bits': 4}}")))
+        .containsExactly("q: unsupported, GPTQ weights are not supported");
     assertThat(summary(save("{}")))
         .containsExactly("q: unsupported, AWQ and GPTQ weights are not supported");
     Fixtures.safetensors(

@@ -3,6 +3,8 @@ package assay.reference;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,6 +57,32 @@ class ExpressionTest {
     assertThatThrownBy(() -> Expression.parse("(".repeat(900) + "1" + ")".repeat(900)))
         .isInstanceOf(BadInputException.class)
         .hasMessageContaining("nest");
+  }
+
+  /** {@code -Dassay.mutations} and {@code -Dassay.seed} make it longer, as for the readers. */
+  @Test
+  void damagedExpressionsHaveAValueOrAreBadInput() {
+    var random = new SplittableRandom(Long.getLong("assay.seed", 1));
+    String whole = "M > 1 && ! ( K % 32 ) ? min ( N << 2 , 0x20u , - K ) : ( N + 3 ) / ~ 4 * K";
+    List<String> tokens = List.of(whole.split(" ", -1));
+    List<String> odd = List.of("", "0", "0x", "08", "64", "9223372036854775807", "1e9", "\0", "٣");
+    int evaluated = 0;
+    int mutations = 500 * Integer.getInteger("assay.mutations", 10);
+    for (int i = 0; i < mutations; i++) {
+      var mutant = new ArrayList<>(tokens);
+      for (int changes = random.nextInt(3); changes >= 0; changes--) {
+        List<String> source = random.nextBoolean() ? tokens : odd;
+        mutant.set(random.nextInt(tokens.size()), source.get(random.nextInt(source.size())));
+      }
+      String text = String.join(random.nextBoolean() ? " " : "", mutant).strip();
+      try {
+        Expression.parse(text).evaluate(random.nextInt(3), 32, random.nextLong());
+        evaluated++;
+      } catch (BadInputException e) {
+        assertThat(e).hasMessageContaining(text);
+      }
+    }
+    assertThat(evaluated).isBetween(mutations / 100, mutations / 2);
   }
 
   @Test

@@ -19,7 +19,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Broken PTX gives a clear error or a finding, and never a crash or a hang. */
 class MutatedPtxTest {
-  private static final int MUTANTS = Integer.getInteger("assay.mutants", 4000);
+  private static final int MUTANTS = 100 * Integer.getInteger("assay.mutations", 40);
+  private static final long SEED = Long.getLong("assay.seed", 0);
   private static final Pattern TOKEN = Pattern.compile("[%$\\w]+|\\.\\w+|\\S|\\n");
   private static final List<String> ODD_TOKENS =
       List.of(
@@ -85,7 +86,7 @@ class MutatedPtxTest {
     List<String> seeds = seeds();
     var outcomes = new TreeMap<String, Integer>();
     for (int seed = 0; seed < MUTANTS; seed++) {
-      var random = new SplittableRandom(seed);
+      var random = new SplittableRandom((SEED << Integer.SIZE) + seed);
       String mutant = seeds.get(seed % 4 == 0 ? 0 : random.nextInt(seeds.size()));
       for (int i = random.nextInt(2); i >= 0; i--) {
         mutant = mutate(mutant, random);

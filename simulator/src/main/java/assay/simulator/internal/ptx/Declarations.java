@@ -107,6 +107,7 @@ final class Declarations {
   }
 
   private Symbol declare(Scope scope, String name, Shape shape) {
+    lexer.count(shape.elements);
     Symbol symbol =
         shape.space == Space.GENERIC
             ? Scope.register(name, shape.bits, shape.elements)

@@ -17,10 +17,16 @@ final class Lexer {
 
   private static final int LONGEST_QUOTE = 60;
 
+  /** Well above what the parser keeps for a token, so that no module can fill the heap. */
+  private static final int BYTES_PER_TOKEN = 256;
+
+  private static final long MOST_TOKENS = Runtime.getRuntime().maxMemory() / BYTES_PER_TOKEN;
+
   private final String module;
   private final String source;
   private int position;
   private int line = 1;
+  private long tokens;
   private Kind kind = Kind.END;
   private String text = "";
 
@@ -69,6 +75,7 @@ final class Lexer {
 
   /** Returns the current token and moves to the next. */
   String take() {
+    count(1);
     String taken = text;
     skipBlanks();
     int start = position;
@@ -78,6 +85,16 @@ final class Lexer {
             ? source.substring(start + 1, position - 1)
             : source.substring(start, position);
     return taken;
+  }
+
+  /** Counts tokens, or what takes as much memory as they do. */
+  void count(int more) {
+    tokens += more;
+    if (tokens > MOST_TOKENS) {
+      throw new CannotCheckException(
+          "%s:%s: passes the limit of %s tokens; a larger Java heap raises it"
+              .formatted(module, line, MOST_TOKENS));
+    }
   }
 
   BadInputException expected(String what) {

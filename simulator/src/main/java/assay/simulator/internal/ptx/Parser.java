@@ -8,6 +8,7 @@ import java.util.Map;
 /** Parses a module's directives and the heads of its functions. */
 final class Parser {
   private static final int NEWEST_MAJOR_VERSION = 9;
+  private static final int FUNCTION_TOKENS = 4;
 
   private final String name;
   private final Lexer lexer;
@@ -124,6 +125,7 @@ final class Parser {
     if (lexer.accept(".attribute")) {
       declarations.skipBrackets("(", ")");
     }
+    lexer.count(FUNCTION_TOKENS);
     var inner = new Scope(scope);
     List<Symbol> results = entry ? List.of() : declarations.parameters(inner);
     var function = new Symbol.Function(lexer.take(Lexer.Kind.WORD, "a name"), entry, line, inner);
