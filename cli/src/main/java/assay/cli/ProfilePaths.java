@@ -49,7 +49,10 @@ final class ProfilePaths {
     List<Integer> rows = picked.stream().map(ProfileResult::rows).distinct().toList();
     for (Map<String, String> forcing : backend.forcingSettings()) {
       try {
-        timeForced(forcing, product, rows, curves);
+        // Where there is cuBLAS, no dispatch picks the far slower kernels that stand in for it.
+        if (!forcing.containsKey("cublas")) {
+          timeForced(forcing, product, rows, curves);
+        }
       } catch (CannotCheckException e) {
         remarks.add("A path is left out: " + e.getMessage());
       }

@@ -57,6 +57,8 @@ abstract class ReportingCommand extends Subcommand {
     if (reportFile != null) {
       String html = page.get().html();
       try {
+        // The run may have put one of its own results there.
+        refuseToReplaceData(reportFile);
         OutputFile.writeString(reportFile, html);
       } catch (BadInputException e) {
         terminal.warn(String.valueOf(e.getMessage()));

@@ -157,6 +157,16 @@ class ReportOptionTest {
   }
 
   @Test
+  void aWorkersLastWordsStayText() throws IOException {
+    String worker = "echo '{\"protocol\": 1}'; read call; echo '<script>' >&2; exit 7";
+    Document page =
+        fuzz(1, "--worker", worker, "--format", "dense", "--dtype", "f16", "--cases", 5);
+    assertThat(Pages.verdict(page)).startsWith("Fail crash at");
+    assertThat(page.expectFirst("pre").text()).contains("<script>");
+    assertThat(page.select(".listing, .map")).isEmpty();
+  }
+
+  @Test
   void aCaseOnTheCpuIsMeasuredAndSaysThatItHasNoPeers() throws IOException {
     Document page = page(0, "profile", "case", "--k", 64, "--n", 8);
     assertThat(Pages.verdict(page)).matches("Pass \\w+ takes [\\d.,]+ µs");

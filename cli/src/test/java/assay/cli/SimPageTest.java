@@ -121,6 +121,34 @@ class SimPageTest {
   }
 
   @Test
+  void aMissingSourceLineIsShownByItsCostliestInstruction() throws IOException {
+    Files.delete(folder.resolve("k.cu"));
+    assertThat(Pages.rows(sim(PTX, 0, 32), "Uncoalesced").getFirst().getFirst())
+        .isEqualTo("ld.global.f32 %b, [%p]; k.cu:3, shown as k.ptx, line 19");
+  }
+
+  @Test
+  void aPageThatCannotBeWrittenInTheEndCostsNeitherTheResultNorTheOutput() throws IOException {
+    sim(PTX, 0, 32);
+    Path both = root.resolve("both");
+    Outcome outcome =
+        Outcome.of(
+                "sim",
+                folder,
+                "--in",
+                root.resolve("in.safetensors"),
+                "--out",
+                both,
+                "--report",
+                both,
+                "--json")
+            .expect(2);
+    assertThat(outcome.json().get("verdict").asString()).isEqualTo("pass");
+    assertThat(outcome.err()).contains("would replace");
+    assertThat(both).hasSameBinaryContentAs(root.resolve("out.safetensors"));
+  }
+
+  @Test
   void aRefusedLaunchHasNoCounters() throws IOException {
     assertThat(sim(PTX, 1, 2048).text()).contains("invalid-launch", "No instruction ran");
   }

@@ -3,14 +3,16 @@ package assay.cli.report;
 import assay.reference.device.CodeLine;
 import assay.reference.device.Counters;
 import assay.reference.device.KernelInfo;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 
 /**
  * What the instructions of one source line did, or of one PTX line where there is no source line.
  *
- * @param line that of the first instruction
+ * @param line that of the costliest instruction, which stands in for a source that is missing
  * @param wastedBytes bytes that its uncoalesced accesses requested and did not use
  */
 record LineCounters(CodeLine line, Counters counters, long wastedBytes) {
@@ -26,7 +28,7 @@ record LineCounters(CodeLine line, Counters counters, long wastedBytes) {
 
   /** The lines that ran in any of the launches, in the order of their files. */
   static List<LineCounters> of(List<SimPage.Stage> stages) {
-    var lines = new LinkedHashMap<Key, LineCounters>();
+    var lines = new HashMap<Key, List<LineCounters>>();
     for (SimPage.Stage stage : stages) {
       List<KernelInfo.Instruction> instructions = stage.info().instructions();
       List<Counters> counters = stage.report().counters();
@@ -34,7 +36,9 @@ record LineCounters(CodeLine line, Counters counters, long wastedBytes) {
         CodeLine line = instructions.get(i).line();
         Counters own = counters.get(i);
         if (own.executions() > 0) {
-          lines.merge(Key.of(line), new LineCounters(line, own, waste(own)), LineCounters::plus);
+          lines
+              .computeIfAbsent(Key.of(line), _ -> new ArrayList<>())
+              .add(new LineCounters(line, own, waste(own)));
         }
       }
     }
@@ -42,7 +46,7 @@ record LineCounters(CodeLine line, Counters counters, long wastedBytes) {
         Comparator.comparing((Key key) -> !key.isSource)
             .thenComparing(Key::file)
             .thenComparingInt(Key::line);
-    return lines.keySet().stream().sorted(order).map(lines::get).toList();
+    return lines.keySet().stream().sorted(order).map(lines::get).map(LineCounters::sum).toList();
   }
 
   /** Even a packed access can leave up to a sector unused, as a broadcast or a tail does. */
@@ -52,7 +56,18 @@ record LineCounters(CodeLine line, Counters counters, long wastedBytes) {
     return unused > accesses * SECTOR_BYTES ? unused : 0;
   }
 
-  private LineCounters plus(LineCounters other) {
-    return new LineCounters(line, counters.plus(other.counters), wastedBytes + other.wastedBytes);
+  private static LineCounters sum(List<LineCounters> instructions) {
+    Comparator<LineCounters> cost =
+        Comparator.comparingLong(LineCounters::wastedBytes)
+            .thenComparingLong(each -> each.counters.bankConflicts())
+            .thenComparingLong(LineCounters::work);
+    return new LineCounters(
+        Collections.max(instructions, cost).line,
+        instructions.stream().map(LineCounters::counters).reduce(Counters.ZERO, Counters::plus),
+        instructions.stream().mapToLong(LineCounters::wastedBytes).sum());
+  }
+
+  long work() {
+    return counters.executions() + counters.sectors() + counters.sharedPasses();
   }
 }

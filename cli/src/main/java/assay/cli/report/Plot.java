@@ -43,7 +43,7 @@ record Plot(Axis across, Axis up) {
       }
       var ticks = new ArrayList<Double>();
       for (int i = first; i <= last; i++) {
-        if (last - first <= MAX_TICKS || i % 3 == 0) {
+        if (last - first < MAX_SHORT_TICKS || i % 3 == 0) {
           ticks.add(rung(i));
         }
       }

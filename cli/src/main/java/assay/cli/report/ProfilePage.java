@@ -27,6 +27,8 @@ public record ProfilePage(
     String command, String device, boolean estimated, List<Curves> products, List<String> remarks) {
   private static final int CHARTS_OPEN = 16;
 
+  private static final int SPEEDUPS_SHOWN = 6;
+
   private record Speedup(Curves product, int rows, Curves.Pick builtIn, Curves.Pick tuned) {
     double ratio() {
       return builtIn.microseconds() / tuned.microseconds();
@@ -77,11 +79,7 @@ public record ProfilePage(
     Curves first = products.getFirst();
     if (products.size() == 1 && first.picks.size() == 1) {
       Curves.Pick pick = first.picks.firstEntry().getValue();
-      return Wording.name(pick.kernel())
-          + " takes "
-          + Wording.rounded(pick.microseconds())
-          + " µs"
-          + caveat;
+      return Wording.name(pick.kernel()) + " takes " + Wording.time(pick.microseconds()) + caveat;
     }
     return "Times of %s at %s of M%s"
         .formatted(
@@ -113,23 +111,28 @@ public record ProfilePage(
                                 tuned.getKey(),
                                 Objects.requireNonNull(each.picks.get(tuned.getKey())),
                                 tuned.getValue())))
-        .sorted(Comparator.comparingDouble(Speedup::ratio))
+        .sorted(Comparator.comparingDouble(each -> -Math.abs(Math.log(each.ratio()))))
         .toList();
   }
 
   private Html tuning(List<Speedup> speedups) {
     return all(
-        H2.of("Built-in against tuned dispatch, least speedup first"),
-        Parts.note("A speedup below 1 is a slowdown. The mean is geometric."),
+        H2.of("Built-in against tuned dispatch, largest change first"),
+        Parts.note(
+            "A speedup below 1 is a slowdown; the least is "
+                + ratio(speedups.stream().mapToDouble(Speedup::ratio).min().orElseThrow())
+                + ". The mean is geometric."),
         new Table<Speedup>()
             .heading("Product", each -> text(each.product.title))
             .figure("M", each -> Integer.toString(each.rows))
-            .column("Built-in kernel", each -> Parts.name(each.builtIn.kernel()))
-            .figure("Built-in " + unit(), each -> Wording.rounded(each.builtIn.microseconds()))
-            .column("Tuned kernel", each -> Parts.name(each.tuned.kernel()))
-            .figure("Tuned " + unit(), each -> Wording.rounded(each.tuned.microseconds()))
+            .column("Built-in", each -> describe(each.builtIn))
+            .column("Tuned", each -> describe(each.tuned))
             .figure("Speedup", each -> ratio(each.ratio()))
-            .of(speedups, 8));
+            .of(speedups, SPEEDUPS_SHOWN));
+  }
+
+  private static Html describe(Curves.Pick pick) {
+    return all(Parts.name(pick.kernel()), text(" " + Wording.time(pick.microseconds())));
   }
 
   private Html product(Curves curves, List<String> kernels) {
@@ -164,11 +167,14 @@ public record ProfilePage(
             .distinct()
             .toList();
     if (curves.picks.size() == 1) {
+      String picked = curves.picks.firstEntry().getValue().kernel();
+      String others =
+          winners.contains(picked)
+              ? ", the fastest path."
+              : ", but " + String.join("", winners) + " is faster.";
       return "Dispatch picks "
-          + curves.picks.firstEntry().getValue().kernel()
-          + (winners.isEmpty()
-              ? ", the only path at this M."
-              : "; the fastest is " + winners.getFirst() + ".");
+          + picked
+          + (winners.isEmpty() ? ", the only path at this M." : others);
     }
     return winners.isEmpty()
         ? "No crossover: there is only one path at each M."

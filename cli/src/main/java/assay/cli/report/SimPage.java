@@ -116,7 +116,7 @@ public record SimPage(Path kernelJson, List<Stage> stages, CodeBook code) {
   private Html counters(List<LineCounters> lines) {
     // Without source lines most rows are single arithmetic instructions, which say little.
     List<LineCounters> busiest =
-        lines.size() <= LINES_SHOWN ? lines : worstFirst(lines, SimPage::work);
+        lines.size() <= LINES_SHOWN ? lines : worstFirst(lines, LineCounters::work);
     return all(
         H2.of(lines.size() <= LINES_SHOWN ? "Counters by line" : "Counters by line, busiest first"),
         code.sourceNote(lines.stream().map(LineCounters::line).toList()),
@@ -147,7 +147,7 @@ public record SimPage(Path kernelJson, List<Stage> stages, CodeBook code) {
     return new Table<LineCounters>().heading("Line", each -> describe(each.line()));
   }
 
-  /** The source's text, or else that of the line's first instruction. */
+  /** The source's text, or else that of the line's costliest instruction. */
   private Html describe(CodeLine line) {
     String inPtx =
         code.ptx(line).map(Document::title).orElse(line.module()) + ", line " + line.ptxLine();
@@ -170,12 +170,6 @@ public record SimPage(Path kernelJson, List<Stage> stages, CodeBook code) {
         .filter(each -> cost.applyAsLong(each) > 0)
         .sorted(Comparator.comparingLong(cost).reversed())
         .toList();
-  }
-
-  private static long work(LineCounters line) {
-    return line.counters().executions()
-        + line.counters().sectors()
-        + line.counters().sharedPasses();
   }
 
   private static String unlessZero(long count) {

@@ -54,10 +54,7 @@ record TimeChart(Curves curves, List<String> kernels, String unit) {
                 each -> {
                   double time = each.times.firstEntry().getValue();
                   return new Bars.Bar(
-                      each.name,
-                      time,
-                      Wording.rounded(time) + " µs",
-                      each.style.replace(" stroke", ""));
+                      each.name, time, Wording.time(time), each.style.replace(" stroke", ""));
                 })
             .toList();
     String what = "At M = " + curves.picks.firstKey() + ", in " + unit;
@@ -114,10 +111,9 @@ record TimeChart(Curves curves, List<String> kernels, String unit) {
 
   private static Html crossover(Plot plot, Curves.Crossover crossover) {
     double x = plot.x(crossover.rows());
-    boolean onLeft = x > 0.5;
     return G.of(
             Svg.line(x, 0, x, 1),
-            Svg.label("crossover", x, 1, onLeft ? -5 : 5, -22).as(onLeft ? "end" : ""))
+            Svg.label("crossover", x, 0, 0, -4).as(x > 0.9 ? "end" : x < 0.3 ? "" : "middle"))
         .as("crossover");
   }
 }

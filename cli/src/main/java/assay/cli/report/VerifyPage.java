@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 /** Each product's error as a share of its bound, and a histogram of all outputs' shares. */
 public final class VerifyPage {
   private static final int PRODUCTS_SHOWN = 50;
+  private static final int SOURCES_NAMED = 3;
   private static final int LONGEST_REASON = 1000;
 
   /**
@@ -108,7 +109,11 @@ public final class VerifyPage {
                 Wording.number(count(Verdict.FAIL)),
                 Wording.number(count(Verdict.UNSUPPORTED)));
     return Parts.facts(
-        Parts.fact("Source", Parts.name(String.join(", ", sources))),
+        Parts.fact(
+            "Source",
+            sources.size() > SOURCES_NAMED
+                ? text(Wording.count(sources.size(), "file"))
+                : Parts.name(String.join(", ", sources))),
         Parts.fact("Backend", Wording.name(String.join("; ", backends))),
         Parts.fact("Products", tally),
         Parts.fact("Seed", Long.toString(seed)));

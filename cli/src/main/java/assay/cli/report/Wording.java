@@ -36,6 +36,10 @@ final class Wording {
     return value >= 1000 ? number(digits.longValue()) : digits.toPlainString();
   }
 
+  static String time(double microseconds) {
+    return rounded(microseconds) + "\u00a0µs";
+  }
+
   /** One line, of a length that a page can hold. */
   static String name(String text) {
     return cut(text, LONGEST_NAME).replace("\n", "\\n");
