@@ -151,7 +151,18 @@ class ReportOptionTest {
   @Test
   void aBackendHasAMapAndNoListing() throws IOException {
     Document page =
-        fuzz(1, "--backend", "dropping", "--format", "dense", "--dtype", "f16", "--cases", 20);
+        fuzz(
+            1,
+            "--backend",
+            "dropping",
+            "--format",
+            "dense",
+            "--dtype",
+            "f16",
+            "--requires",
+            "M * K * N < 256",
+            "--cases",
+            20);
     assertThat(page.select(".map .cells rect")).hasSize(1);
     assertThat(page.select(".listing")).isEmpty();
   }
@@ -167,11 +178,36 @@ class ReportOptionTest {
   }
 
   @Test
-  void aCaseOnTheCpuIsMeasuredAndSaysThatItHasNoPeers() throws IOException {
-    Document page = page(0, "profile", "case", "--k", 64, "--n", 8);
-    assertThat(Pages.verdict(page)).matches("Pass \\w+ takes [\\d.,]+ µs");
-    assertThat(page.select(".bars rect")).hasSize(1);
-    assertThat(page.text()).contains("K=64 N=8", "Measured", "no read floor", "no cuBLAS");
+  void aCaseHasABarForEachPathAndSaysThatItHasNoPeers() throws IOException {
+    Document page =
+        page(0, "profile", "case", "--backend", "ticking", "--m", 2, "--k", 64, "--n", 8);
+    assertThat(Pages.verdict(page)).isEqualTo("Pass nbits_small_m takes 10 µs (estimated)");
+    assertThat(page.select(".bars rect").eachAttr("width")).containsExactly("50%", "100%");
+    assertThat(page.text()).contains("K=64 N=8", "no read floor", "no cuBLAS");
+  }
+
+  @Test
+  void latencyAlsoTimesThePathThatDispatchPassedOver() throws IOException {
+    Document page =
+        page(0, "profile", "latency", "--backend", "ticking", "--shapes", "64x16", "--m", "1,2,8");
+    assertThat(Pages.verdict(page))
+        .isEqualTo("Pass Times of 1 product at 3 values of M (estimated)");
+    assertThat(page.select("th").eachText())
+        .containsExactly("M", "nbits_gemv", "nbits_small_m", "dequantize_gemm");
+    assertThat(Pages.rows(page, "Time against M"))
+        .containsExactly(
+            List.of("1", "10", "", ""), List.of("2", "", "10", "20"), List.of("8", "", "10", "20"));
+    assertThat(page.text()).contains("No crossover among these M", "estimated µs");
+  }
+
+  @Test
+  void aSweepShowsWhatTuningChanged() throws IOException {
+    String words =
+        "profile sweep --backend ticking --shapes 32x2 --m 2,100 --bits 4 --group 32 --zero-points none --dtype f16";
+    Document page = page(0, (Object[]) words.split(" ", -1));
+    assertThat(Pages.verdict(page)).contains("1.41×");
+    assertThat(Pages.rows(page, "tuned dispatch").getFirst())
+        .endsWith("100", "dequantize_gemm 20 µs", "nbits_small_m 10 µs", "2.00×");
   }
 
   @Test
