@@ -3,7 +3,7 @@ package assay.cli;
 import assay.cli.report.CodeBook;
 import assay.cuda.CudaDevice;
 import assay.files.Claim;
-import assay.files.OutputFile;
+import assay.files.internal.io.OutputFile;
 import assay.golden.Verdict;
 import assay.golden.fuzz.Coverage;
 import assay.golden.fuzz.Failure;

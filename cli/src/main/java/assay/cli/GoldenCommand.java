@@ -1,8 +1,8 @@
 package assay.cli;
 
 import assay.files.CaseFile;
-import assay.files.OutputFile;
-import assay.golden.GoldenCases;
+import assay.files.internal.io.OutputFile;
+import assay.golden.internal.GoldenCases;
 import assay.reference.BadInputException;
 import assay.reference.Contract;
 import assay.reference.FloatType;

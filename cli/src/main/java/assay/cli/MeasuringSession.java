@@ -1,6 +1,6 @@
 package assay.cli;
 
-import assay.files.OutputFile;
+import assay.files.internal.io.OutputFile;
 import assay.reference.AssayException;
 import assay.reference.BadInputException;
 import assay.reference.KernelFaultException;

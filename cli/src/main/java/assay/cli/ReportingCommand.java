@@ -1,7 +1,7 @@
 package assay.cli;
 
 import assay.cli.report.Page;
-import assay.files.OutputFile;
+import assay.files.internal.io.OutputFile;
 import assay.golden.Verdict;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;

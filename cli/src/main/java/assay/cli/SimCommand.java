@@ -2,8 +2,8 @@ package assay.cli;
 
 import assay.cli.report.CodeBook;
 import assay.cli.report.SimPage;
-import assay.files.KernelFile;
 import assay.files.Safetensors;
+import assay.files.internal.kernel.KernelFile;
 import assay.golden.fuzz.KernelCode;
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;

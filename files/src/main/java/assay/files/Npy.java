@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Limits;
 import assay.files.internal.io.Mapped;
+import assay.files.internal.io.OutputFile;
 import assay.files.internal.io.Text;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;

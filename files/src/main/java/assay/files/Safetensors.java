@@ -1,6 +1,7 @@
 package assay.files;
 
 import assay.files.internal.io.Failures;
+import assay.files.internal.io.OutputFile;
 import assay.files.internal.safetensors.Container;
 import assay.reference.Tensor;
 import java.lang.foreign.Arena;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import assay.files.internal.io.ChildProcess;
+import assay.files.internal.kernel.KernelFile;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;

@@ -3,6 +3,7 @@ package assay.files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import assay.files.internal.io.OutputFile;
 import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.FloatType;

@@ -4,8 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import assay.files.KernelFile;
 import assay.files.Safetensors;
+import assay.files.internal.kernel.KernelFile;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Kernel;
 import assay.reference.device.RunOptions;

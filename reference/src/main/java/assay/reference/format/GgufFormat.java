@@ -2,6 +2,7 @@ package assay.reference.format;
 
 import assay.reference.BadInputException;
 import assay.reference.Shape;
+import assay.reference.internal.decode.GgufBlock;
 import java.util.Locale;
 
 /** ggml's block types. A row is its blocks end to end; {@link GgufBlock} knows their insides. */

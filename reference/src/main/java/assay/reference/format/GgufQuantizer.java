@@ -5,6 +5,7 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.internal.decode.GgufBlock;
 import java.lang.foreign.MemorySegment;
 
 /** ggml's two direct encoders. The K types need a search, which Assay does not have. */

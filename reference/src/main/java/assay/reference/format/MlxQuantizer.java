@@ -4,6 +4,7 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.internal.decode.SmallFloats;
 import assay.reference.internal.twin.Codec;
 import org.jspecify.annotations.Nullable;
 

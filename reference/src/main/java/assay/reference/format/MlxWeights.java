@@ -4,6 +4,7 @@ import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.internal.decode.SmallFloats;
 import org.jspecify.annotations.Nullable;
 
 /**

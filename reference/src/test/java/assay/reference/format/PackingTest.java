@@ -2,6 +2,7 @@ package assay.reference.format;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.reference.internal.decode.GgufBlock;
 import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;

@@ -6,6 +6,7 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.internal.decode.SmallFloats;
 import org.junit.jupiter.api.Test;
 
 class SmallFloatsTest {

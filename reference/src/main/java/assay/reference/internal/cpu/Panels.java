@@ -8,11 +8,11 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import assay.reference.FloatType;
 import assay.reference.format.MlxWeights;
-import assay.reference.format.SmallFloats;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import assay.reference.internal.Workers;
 import assay.reference.internal.decode.Elements;
+import assay.reference.internal.decode.SmallFloats;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;

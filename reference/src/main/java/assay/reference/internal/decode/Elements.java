@@ -1,7 +1,6 @@
 package assay.reference.internal.decode;
 
 import assay.reference.FloatType;
-import assay.reference.format.SmallFloats;
 import assay.reference.format.SpecialCodes;
 
 /** The numbers that a format's codes can stand for. */

@@ -1,6 +1,5 @@
 package assay.reference.internal.decode;
 
-import assay.reference.format.GgufBlock;
 import assay.reference.format.GgufFormat;
 import assay.reference.format.GgufWeights;
 

@@ -4,7 +4,6 @@ import assay.reference.Tensor;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
-import assay.reference.format.SmallFloats;
 import assay.reference.internal.twin.Codec;
 
 /** MLX: {@code q · s + b} in affine mode, else a small float times a small-float scale. */

@@ -1,4 +1,6 @@
-package assay.reference.format;
+package assay.reference.internal.decode;
+
+import assay.reference.format.SpecialCodes;
 
 /** The 4-bit and 8-bit floats of the microscaled formats. */
 public final class SmallFloats {

@@ -1,7 +1,8 @@
-package assay.golden;
+package assay.golden.internal;
 
-import assay.golden.internal.Probes;
-import assay.golden.internal.WeightLevels;
+import assay.golden.Expected;
+import assay.golden.Oracle;
+import assay.golden.Samples;
 import assay.reference.BadInputException;
 import assay.reference.Contract;
 import assay.reference.FloatType;

@@ -1,7 +1,5 @@
-package assay.files;
+package assay.files.internal.io;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Folders;
 import assay.reference.BadInputException;
 import assay.reference.internal.WholeFile;
 import java.io.IOException;

@@ -1,11 +1,8 @@
-package assay.files;
+package assay.files.internal.kernel;
 
+import assay.files.Claim;
+import assay.files.Computes;
 import assay.files.internal.io.Failures;
-import assay.files.internal.kernel.BufferRule;
-import assay.files.internal.kernel.Description;
-import assay.files.internal.kernel.Formula;
-import assay.files.internal.kernel.Step;
-import assay.files.internal.kernel.Variables;
 import assay.reference.device.Argument;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Launch;

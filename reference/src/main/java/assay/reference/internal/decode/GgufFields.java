@@ -1,5 +1,6 @@
-package assay.reference.format;
+package assay.reference.internal.decode;
 
+import assay.reference.format.GgufFormat;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 

@@ -1,8 +1,9 @@
-package assay.reference.format;
+package assay.reference.internal.decode;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import assay.reference.FloatType;
+import assay.reference.format.GgufFormat;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.EnumMap;
