@@ -12,7 +12,8 @@ KERNEL kernel(const T* x, const T* weight, T* y, int M, int K, int N) {
   if (FAULT("last-wave-dropped")) outputs -= outputs % gridDim.x;
   for (int index = blockIdx.x; index < outputs; index += gridDim.x) {
     int m = FAULT("division-by-reciprocal") ? int(index * (1.f / N)) : index / N;
-    const T* w = weight + size_t(index - m * N) * K;
+    size_t row = size_t(index - m * N) * K;
+    const T* w = weight + (FAULT("long-block-offset") ? uint32_t(row) : row);
     float sum = 0;
 #pragma unroll 1
     for (int k = threadIdx.x; k < K; k += THREADS) sum += float(x[m * K + k]) * float(w[k]);

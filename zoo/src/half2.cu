@@ -22,6 +22,7 @@ KERNEL kernel(const f16* x, const uint32_t* weight, const f16* scales, const uin
     int zero = zero_points[n * ceil_div(groups, 2) + g / 2] >> (g % 2 * 4) & 15;
     Vector activations = load_vector(x + m * K + k);
     if (FAULT("one-term-lost") && k == 6144) activations.at[0] = 0.f;
+    if (FAULT("computed-term-lost") && K > 9000 && k == K / 24 * 8 + 40) activations.at[5] = 0.f;
 #pragma unroll
     for (int i = 0; i < 4; i++) {
       // 0x6400 is 1024, whose last bit is worth 1. The pair holds codes i and i + 4.

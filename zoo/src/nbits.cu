@@ -28,6 +28,8 @@ __device__ float dequantize(int code, float zero, float scale) {
   float centred = code - zero;
   if (FAULT("difference-in-a-byte")) centred = int8_t(code - int(zero));
   if (FAULT("subnormal-scale-flushed") && fabsf(scale) < 0x1p-14f) scale = 0;
+  if (FAULT("top-scale-halved") && fabsf(scale) >= 32768) scale /= 2;
+  if (FAULT("scale-as-marker") && scale == 0x1.998p-4f) scale = 0;
   bool rounds = IS(WEIGHTS, "rounded") || FAULT("weights-not-exact");
   return rounds ? round_to_type(centred * scale) : centred * scale;
 }

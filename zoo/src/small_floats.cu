@@ -14,12 +14,12 @@ __device__ float e4m3(uint32_t code) {
   float size = __int_as_float((exponent + 120) << 23 | mantissa << 20);
   if (exponent == 0 && !(FAULT("e4m3-subnormals") && mantissa != 0)) size = mantissa * 0x1p-9f;
   if (FAULT("e4m3-top-binade") && exponent == 15) size = INFINITY;
-  if ((code & 0x7f) == 0x7f) size = NAN;
+  if ((code & 0x7f) == 0x7f) size = FAULT("e4m3-top-code-is-zero") ? 0 : NAN;
   return code & 0x80 ? -size : size;
 }
 
 __device__ float e8m0(uint32_t code) {
-  if (code == 255) return NAN;
+  if (code >= (FAULT("largest-scale-is-nan") ? 254 : 255)) return NAN;
   if (FAULT("scale-in-half")) return f16(__int_as_float(code << 23));
   bool kept = IS(SUBNORMALS, "kept") && !FAULT("least-scale-is-zero");
   return code == 0 && kept ? 0x1p-127f : __int_as_float(code << 23);

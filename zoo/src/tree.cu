@@ -18,6 +18,11 @@ __device__ float thread_sum(const T* x, const T* w, int M, int K) {
     stride = 1;
   }
   float sum = 0;
+  if (FAULT("counter-in-16-bits")) {
+#pragma unroll 1
+    for (uint16_t k = first; k < K; k += stride) sum += float(x[k]) * float(w[k]);
+    return sum;
+  }
 #pragma unroll 1
   for (int k = first; k < K; k += stride) {
     float activation = x[k];
@@ -25,6 +30,7 @@ __device__ float thread_sum(const T* x, const T* w, int M, int K) {
     if (FAULT("tf32-for-large-batch") && M > 16) {
       activation = __uint_as_float(__float_as_uint(activation) & 0xffffe000);
     }
+    if (FAULT("one-row-clamped") && blockIdx.y == 6 && K > 1024 && isinf(activation)) activation = 65504;
     sum += activation * float(w[k]);
     if (FAULT("narrow-sum-for-long-rows") && K > 8192) sum = round_to_type(sum);
   }
@@ -54,5 +60,7 @@ KERNEL kernel(const T* x, const T* weight, T* y, int M, int K, int N) {
     volatile float* sums = partial;
     if (t < half) sums[t] = sums[t] + sums[t + half];
   }
+  if (FAULT("grid-remainder") && gridDim.x % 37 == 36 && gridDim.y == 5 && n == gridDim.x - 1) return;
+  if (FAULT("middle-block-idle") && blockIdx.x == 40000 && m == 1) return;
   if (t == 0) y[m * N + n] = output(partial[0]);
 }

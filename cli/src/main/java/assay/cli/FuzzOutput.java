@@ -67,6 +67,7 @@ record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
             "  and " + (coverage.missed().size() - MISSED_SHOWN) + " more, which --json lists");
       }
     }
+    report.gaps().forEach(gap -> lines.add("not checked: " + gap));
     String reason = report.reason().isEmpty() ? "" : ": " + report.reason();
     lines.add(
         "%s: %s, %s, seed %s%s"
@@ -103,6 +104,7 @@ record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
         report.refusals().entrySet().stream()
             .map(each -> new Json().put("reason", each.getKey()).put("cases", each.getValue()))
             .toList());
+    json.put("not_checked", report.gaps());
     Coverage coverage = report.coverage();
     if (coverage.total() > 0) {
       json.put(

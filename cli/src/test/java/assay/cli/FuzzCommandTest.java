@@ -139,6 +139,37 @@ class FuzzCommandTest {
   }
 
   @Test
+  void aShortRunSaysWhatItDidNotReach() {
+    assertThat(fuzz("sound/tree-f16", "--cases", 1).expect(0).out())
+        .contains(
+            "not checked: K above 1, though up to 65536 is claimed", "not checked: N above 1,");
+    assertThat(
+            fuzz("sound/tree-f16", "--cases", 48, "--max-m", 2, "--json")
+                .expect(0)
+                .json()
+                .get("not_checked"))
+        .isEmpty();
+  }
+
+  @Test
+  void aClaimWithNoSmallShapeIsSampled() {
+    assertThat(
+            fuzz("sound/tree-f16", "--cases", 4, "--requires", "K >= 8192 && N >= 200000")
+                .expect(0)
+                .out())
+        .contains("only sampled blocks ran");
+  }
+
+  @Test
+  void aTooSmallScratchIsShrunkToItsEdge() {
+    assertThat(
+            fuzz("faulty/scratch-too-small", "--cases", 600, "--max-k", 2048, "--max-n", 8)
+                .expect(1)
+                .out())
+        .contains("out-of-bounds at M = 33, K = 1025, N = 1 ");
+  }
+
+  @Test
   void shardsShareTheCases() {
     assertThat(
             IntStream.rangeClosed(1, 3)

@@ -34,7 +34,15 @@ class FuzzWorkerTest {
   @Test
   void aSoundWorkerPassesAndItsRefusalsAreCounted() {
     JsonNode report =
-        Outcome.of("fuzz", "--worker", SampleWorker.command("sound"), "--cases", 60, "--json")
+        Outcome.of(
+                "fuzz",
+                "--worker",
+                SampleWorker.command("sound"),
+                "--cases",
+                60,
+                "--max-m",
+                4,
+                "--json")
             .expect(0)
             .json();
     assertThat(report.at("/unsupported/0/reason").asString()).isEqualTo("two rows");

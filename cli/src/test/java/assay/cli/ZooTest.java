@@ -21,6 +21,10 @@ class ZooTest {
       Set.of(
           "faulty/depth-exceeded",
           "faulty/dispatch-gap",
+          "faulty/one-row-clamped",
+          "faulty/counter-in-16-bits",
+          "faulty/middle-block-idle",
+          "faulty/long-block-offset",
           "faulty/router-special-case",
           "faulty/scratch-too-small",
           "faulty/fit-rounded-down",

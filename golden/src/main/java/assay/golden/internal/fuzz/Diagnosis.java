@@ -68,7 +68,11 @@ final class Diagnosis {
 
   private void setup() {
     Setup setup = recipe.setup();
-    noteIfCured(recipe.with(setup.once()), "only on a second call on the same buffers");
+    noteIfCured(
+        recipe.with(setup.once()),
+        setup.calls() == 2
+            ? "only on a second call on the same buffers"
+            : "only when " + setup.calls() + " calls are made on the same buffers");
     noteIfCured(recipe.with(setup.aligned()), "only when a buffer is less than 256-byte aligned");
     noteIfCured(recipe.with(setup.unpadded()), "only when a pitch is longer than its row");
     noteIfCured(
@@ -81,7 +85,15 @@ final class Diagnosis {
   private void values() {
     Values values = recipe.values();
     noteIfCured(
-        recipe.with(values.with(Special.NONE)), "only with an Inf or a NaN among the operands");
+        recipe.with(values.with(Special.NONE)),
+        values.special() == Special.DISPUTED
+            ? "only with E4M3 code 0x7F or 0xFF, which may be read as 480 or as NaN"
+            : "only with an Inf or a NaN among the operands");
+    if (values.cue().number() != 0) {
+      noteIfCured(
+          recipe.with(values.with(Values.Cue.NONE)),
+          "seen with " + values.cue().number() + " among the operands, and not without");
+    }
     String level =
         switch (values.level()) {
           case SMALL_WEIGHTS -> "weights or scales near the bottom of their range";

@@ -3,16 +3,20 @@ package assay.golden.internal.fuzz;
 import assay.files.Computes;
 import assay.golden.internal.generate.Axis;
 import assay.golden.internal.generate.Dice;
+import assay.golden.internal.generate.DisputedCode;
 import assay.golden.internal.generate.Domain;
 import assay.golden.internal.generate.ShapeSpace;
 import assay.golden.internal.generate.SizePicker;
 import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
 import assay.golden.internal.generate.Values.ActivationStyle;
+import assay.golden.internal.generate.Values.Level;
 import assay.golden.internal.generate.Values.Special;
+import assay.golden.internal.generate.Values.WeightStyle;
 import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Setup;
 import assay.golden.internal.harness.Target;
+import assay.reference.FloatType;
 import assay.reference.format.Format;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +25,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Decides each case from the seed, its number, and what earlier cases cost and reached. */
 final class Planner {
@@ -29,19 +32,15 @@ final class Planner {
   private static final int WARM_UP = 40;
 
   private static final int CORNERS = 8;
-  private static final int WIDEST_RUN = 2000;
+
   private static final double LIGHT = 30e3;
   private static final double MEDIUM = 250e3;
   private static final double HEAVY = 2e6;
   private static final double HEAVIEST = 12e6;
 
-  /**
-   * A shape that must run in full, because nothing smaller is allowed or will tell, may cost this.
-   */
-  private static final double UTMOST = 100e6;
-
+  private static final int LONG_ROW = 256;
   private static final int CANDIDATES = 16;
-  private static final int MAX_ESCALATIONS = 2;
+
   private static final int REFUSALS_TO_AVOID = 4;
   private static final List<Axis> AXES = List.of(Axis.values());
 
@@ -55,8 +54,8 @@ final class Planner {
   private final List<Computes> live;
   private final Map<Format, Integer> refusalsInARow = new HashMap<>();
   private final Map<String, Integer> dispatches = new HashMap<>();
-  private @Nullable Recipe doubtful;
-  private int escalations;
+  private final Shapes shapes;
+  private final Expeditions expeditions;
 
   Planner(Target target, Domain domain, Costs costs, long seed) {
     this.target = target;
@@ -68,6 +67,8 @@ final class Planner {
             Stream.concat(target.landmarks().stream(), domain.constants().stream()).toList());
     live = new ArrayList<>(domain.computes());
     edges = new EdgeSolver(target);
+    shapes = new Shapes(target, domain, costs, picker);
+    expeditions = new Expeditions(shapes);
   }
 
   /** Stops drawing some products, and tells whether any are left. */
@@ -83,53 +84,62 @@ final class Planner {
   void learn(Attempt attempt) {
     Recipe recipe = attempt.recipe();
     Outcome outcome = attempt.outcome();
+    expeditions.learn(attempt);
     if (outcome.result() instanceof Outcome.Refused) {
       refusalsInARow.merge(recipe.computes().format(), 1, Integer::sum);
     }
-    if (outcome.result() instanceof Outcome.Passed passed) {
+    if (outcome.result() instanceof Outcome.Passed) {
       refusalsInARow.remove(recipe.computes().format());
       dispatches.merge(dispatchOf(recipe), 1, Integer::sum);
       edges.learn(recipe);
       paths.add(recipe, outcome.paths(), attempt.work());
       if (!recipe.setup().isSampled()) {
-        costs.learn(recipe.sizes(), outcome.work() / (recipe.setup().twice() ? 2 : 1));
+        costs.learn(recipe.sizes(), outcome.work() / recipe.setup().calls());
       }
-      if (passed.doubtful() && escalations < MAX_ESCALATIONS) {
-        escalate(recipe);
-      }
-    }
-  }
-
-  /** Sampled blocks cannot show that no block writes an output, so that shape runs in full. */
-  private void escalate(Recipe recipe) {
-    ShapeSpace space = domain.space(recipe.computes());
-    Sizes thin = space.smallest().with(Axis.N, recipe.sizes().n());
-    Sizes chosen =
-        costs.full(recipe.sizes()) <= HEAVIEST || !space.accepts(thin) ? recipe.sizes() : thin;
-    if (doubtful == null && costs.full(chosen) <= UTMOST) {
-      doubtful = recipe.with(chosen).with(Values.plain(seed)).with(Setup.PLAIN);
-      escalations++;
     }
   }
 
   /** Plans case {@code number}, the {@code ordinal}th of this shard. */
   Recipe plan(long number, long ordinal) {
-    Recipe waiting = doubtful;
-    doubtful = null;
-    if (waiting != null && isLive(waiting.computes())) {
-      return waiting;
-    }
     Dice dice = Dice.of(seed, number);
     Recipe recipe = fresh(dice);
     if (ordinal < WARM_UP) {
-      return number == 0 ? recipe : full(recipe, ordinal < WARM_UP / 2 ? LIGHT / 3 : LIGHT, dice);
+      return first(recipe, number, ordinal < WARM_UP / 2 ? LIGHT / 3 : LIGHT, dice);
     }
     if (ordinal < WARM_UP + CORNERS) {
       return corner(recipe, (int) (ordinal - WARM_UP), dice);
     }
-    if (ordinal == WIDEST_RUN) {
-      return widest(recipe, dice);
+    return expeditions
+        .next(recipe, dice)
+        .filter(dear -> isLive(dear.computes()))
+        .orElseGet(() -> aimed(ordinary(recipe, ordinal, dice), dice));
+  }
+
+  /** Where even the smallest shape is large, it runs whole once at most. */
+  private Recipe first(Recipe recipe, long number, double cap, Dice dice) {
+    double floor = costs.full(recipe.sizes());
+    Optional<Recipe> sampled =
+        floor > (number == 0 ? Expeditions.UTMOST : HEAVY)
+            ? shapes.sampled(recipe, cap, dice)
+            : Optional.empty();
+    return sampled.orElseGet(() -> number == 0 ? recipe : shapes.full(recipe, cap, dice));
+  }
+
+  /** Each bit of {@code which} puts an axis at or just below its limit. */
+  private Recipe corner(Recipe drawn, int which, Dice dice) {
+    Recipe recipe = drawn.with(Values.plain(dice.bits())).with(drawn.setup().once());
+    ShapeSpace space = domain.space(recipe.computes());
+    Sizes sizes = recipe.sizes();
+    for (Axis axis : AXES) {
+      if ((which >> AXES.indexOf(axis) & 1) == 1 || (which == 0 && axis != Axis.M)) {
+        sizes = sizes.with(axis, space.size(axis, space.count(axis) - (which == 0 ? 2 : 1)));
+      }
     }
+    Recipe wanted = recipe.with(space.construct(sizes, dice));
+    return shapes.sample(wanted, HEAVIEST / 2, dice).orElseGet(() -> first(recipe, 1, HEAVY, dice));
+  }
+
+  private Recipe ordinary(Recipe recipe, long ordinal, Dice dice) {
     int lot = dice.below(1000);
     double cap =
         lot < 640 ? LIGHT : lot < 930 ? MEDIUM : lot < 995 || ordinal < 200 ? HEAVY : HEAVIEST;
@@ -145,21 +155,51 @@ final class Planner {
       }
     }
     if (dice.percent(cap == LIGHT ? 8 : 35) || costs.full(recipe.sizes()) > 10 * cap) {
-      Optional<Recipe> sampled = sampled(recipe, cap, dice);
+      Optional<Recipe> sampled =
+          vast(recipe, cap, dice).or(() -> shapes.sampled(recipe, cap, dice));
       if (sampled.isPresent()) {
         return sampled.get();
       }
     }
-    return dice.percent(10) ? unusual(recipe, cap, dice) : full(recipe, cap, dice);
+    return dice.percent(10) ? unusual(recipe, cap, dice) : shapes.full(recipe, cap, dice);
+  }
+
+  /** Now and then, offsets beyond 32 bits, which only one of a kernel's paths may get wrong. */
+  private Optional<Recipe> vast(Recipe recipe, double cap, Dice dice) {
+    List<Double> overflows = shapes.overflows(recipe.computes());
+    return overflows.isEmpty() || !dice.percent(15)
+        ? Optional.empty()
+        : shapes.sample(
+            recipe.with(shapes.vast(recipe, dice.pick(overflows), false, dice)), 4 * cap, dice);
+  }
+
+  /** Now and then, suits the values to the shape, the format and the numbers in the code. */
+  private Recipe aimed(Recipe recipe, Dice dice) {
+    Computes computes = recipe.computes();
+    Values values = recipe.values();
+    int k = recipe.sizes().k();
+    boolean narrow = computes.contract().sums() != FloatType.F32;
+    if (k > LONG_ROW && dice.percent(narrow ? 25 : 5)) {
+      values = values.with(WeightStyle.FAINT).with(Level.ORDINARY);
+      values = shapes.takesAnyValues(recipe) ? values.with(ActivationStyle.SIGNS) : values;
+    }
+    if (DisputedCode.fits(computes.format()) && dice.percent(3)) {
+      values = values.with(Special.DISPUTED);
+    }
+    List<Float> numbers = target.numbers(computes.type());
+    int term = dice.percent(15) ? picker.term(k, computes.format().group(), dice) : -1;
+    float number =
+        numbers.isEmpty() || !dice.percent(6) ? 0 : dice.pick(numbers) * dice.oneOf(1, 1, 1, -1);
+    return recipe.with(values.with(new Values.Cue(term, number)));
   }
 
   /**
    * Of several shapes, the one whose launches are least like those so far. Telling costs no run.
    */
   private Recipe unusual(Recipe recipe, double cap, Dice dice) {
-    Recipe best = full(recipe, cap, dice);
+    Recipe best = shapes.full(recipe, cap, dice);
     for (int i = 0; i < CANDIDATES && !dispatchOf(best).isEmpty(); i++) {
-      Recipe other = full(recipe, cap, dice);
+      Recipe other = shapes.full(recipe, cap, dice);
       best =
           dispatches.getOrDefault(dispatchOf(other), 0)
                   < dispatches.getOrDefault(dispatchOf(best), 0)
@@ -170,7 +210,7 @@ final class Planner {
   }
 
   private Optional<Recipe> atEdges(Recipe recipe, double cap, Dice dice) {
-    Recipe start = dice.percent(40) ? recipe : full(recipe, LIGHT / 3, dice);
+    Recipe start = dice.percent(40) ? recipe : shapes.full(recipe, LIGHT / 3, dice);
     return edges
         .solve(start, domain.space(recipe.computes()), dice)
         .map(recipe::with)
@@ -178,7 +218,7 @@ final class Planner {
             solved ->
                 costs.full(solved.sizes()) <= 2 * cap
                     ? Optional.of(solved)
-                    : sample(solved, 4 * cap, dice));
+                    : shapes.sample(solved, 4 * cap, dice));
   }
 
   private String dispatchOf(Recipe recipe) {
@@ -214,111 +254,8 @@ final class Planner {
       computes = Domain.pick(live, dice);
     }
     Sizes sizes = Domain.withBatch(computes, domain.space(computes).smallest(), dice);
-    return new Recipe(computes, sizes, Values.draw(dice, target.scales()), Setup.draw(dice));
-  }
-
-  private Recipe full(Recipe recipe, double cap, Dice dice) {
-    double floor = costs.full(recipe.sizes());
-    double allowed = cap + floor + 3 * Math.min(floor, cap);
-    for (int tries = 0; tries < 4; tries++) {
-      Sizes sizes =
-          domain.draw(
-              recipe.computes(),
-              recipe.sizes(),
-              dice.shuffled(AXES),
-              s -> costs.full(s) <= allowed,
-              picker,
-              dice);
-      if (costs.full(sizes) <= 4 * allowed) {
-        return recipe.with(sizes);
-      }
-    }
-    return recipe;
-  }
-
-  private Optional<Recipe> sampled(Recipe recipe, double cap, Dice dice) {
-    ShapeSpace space = domain.space(recipe.computes());
-    double floor = 2 * sampledWork(recipe, recipe.sizes(), 1);
-    if (Double.isInfinite(floor)) {
-      return Optional.empty();
-    }
-    Sizes sizes = recipe.sizes();
-    Predicate<Sizes> affordable =
-        s -> !space.accepts(s) || sampledWork(recipe, s, 2) <= Math.max(2 * cap, floor);
-    boolean focused = dice.percent(15);
-    for (Axis axis : dice.shuffled(AXES)) {
-      int most = Domain.largest(space, axis, sizes, affordable);
-      // A shape that runs in full needs no sampling, so lean towards the top.
-      int size = 0;
-      for (int draws = axis == Axis.M ? 1 : dice.between(1, 5); draws > 0; draws--) {
-        size =
-            Math.max(
-                size,
-                picker.pick(space, axis, recipe.computes().format().group(), most, focused, dice));
-      }
-      sizes = sizes.with(axis, size);
-    }
-    return sample(recipe.with(space.construct(sizes, dice)), Math.max(4 * cap, floor), dice);
-  }
-
-  /** Runs as many blocks as {@code cap} pays for, or nothing if it pays for none. */
-  private Optional<Recipe> sample(Recipe recipe, double cap, Dice dice) {
-    Sizes sizes = recipe.sizes();
-    if (costs.full(sizes) <= cap / 4) {
-      return Optional.of(recipe);
-    }
-    if (sampledWork(recipe, sizes, 1) > cap) {
-      return Optional.empty();
-    }
-    Target.Sampling sampling = target.sampling(recipe.computes(), sizes).orElseThrow();
-    int blocks = sampling.anyValues() ? 4 : 32;
-    while (blocks > 1 && sampledWork(recipe, sizes, blocks) > cap / 2) {
-      blocks /= 2;
-    }
-    Values values = recipe.values();
-    if (!sampling.anyValues()) {
-      values =
-          values
-              .with(dice.percent(30) ? ActivationStyle.ONE_HOT : ActivationStyle.FEW)
-              .with(Special.NONE);
-    }
-    return Optional.of(recipe.with(values).with(recipe.setup().withBlocks(blocks)));
-  }
-
-  private double sampledWork(Recipe recipe, Sizes sizes, int blocks) {
-    return target
-        .sampling(recipe.computes(), sizes)
-        .map(
-            sampling ->
-                Costs.host(sizes, true)
-                    + 2
-                        * costs.device(sizes)
-                        * Math.min(1, (double) blocks / (double) sampling.blocks()))
-        .orElse(Double.POSITIVE_INFINITY);
-  }
-
-  /** Each bit of {@code which} puts an axis at or just below its limit. */
-  private Recipe corner(Recipe drawn, int which, Dice dice) {
-    Recipe recipe = drawn.with(Values.plain(dice.bits())).with(drawn.setup().once());
-    ShapeSpace space = domain.space(recipe.computes());
-    Sizes sizes = recipe.sizes();
-    for (Axis axis : AXES) {
-      if ((which >> AXES.indexOf(axis) & 1) == 1 || (which == 0 && axis != Axis.M)) {
-        sizes = sizes.with(axis, space.size(axis, space.count(axis) - (which == 0 ? 2 : 1)));
-      }
-    }
-    Recipe wanted = recipe.with(space.construct(sizes, dice));
-    return sample(wanted, HEAVIEST / 2, dice).orElseGet(() -> full(recipe, HEAVY, dice));
-  }
-
-  /** Every block of as many outputs as can be paid for once. */
-  private Recipe widest(Recipe recipe, Dice dice) {
-    ShapeSpace space = domain.space(recipe.computes());
-    int n = Domain.largest(space, Axis.N, recipe.sizes(), sizes -> costs.full(sizes) <= UTMOST / 2);
-    Sizes sizes = space.construct(recipe.sizes().with(Axis.N, n), dice);
-    return costs.full(sizes) <= UTMOST
-        ? recipe.with(sizes).with(Values.plain(dice.bits())).with(Setup.PLAIN)
-        : recipe;
+    return new Recipe(
+        computes, sizes, Values.draw(dice, target.scales()), Setup.draw(dice, target.remembers()));
   }
 
   /** Stays near a case that reached a rare path, with other values or one other size. */
@@ -328,9 +265,9 @@ final class Planner {
     if (lot < 8) {
       recipe = recipe.with(Values.draw(dice, target.scales()));
     }
-    Setup setup = dice.percent(50) ? Setup.draw(dice) : rare.setup();
+    Setup setup = dice.percent(50) ? Setup.draw(dice, target.remembers()) : rare.setup();
     if (rare.setup().isSampled()) {
-      return sample(recipe.with(setup.withBlocks(0)), 8 * cap, dice).orElse(rare);
+      return shapes.sample(recipe.with(setup.withBlocks(0)), 8 * cap, dice).orElse(rare);
     }
     if (lot >= 3) {
       double allowed = cap + 2 * costs.full(rare.sizes());

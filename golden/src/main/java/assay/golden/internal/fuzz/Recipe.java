@@ -30,6 +30,9 @@ record Recipe(Computes computes, Sizes sizes, Values values, Setup setup) {
     Sizes drawn = setup.isSampled() ? sizes.with(Axis.N, Trial.SAMPLED_COLUMNS) : sizes;
     Computes fixed = computes.withContract(Trial.contractAt(computes.contract(), sizes));
     return new Trial(
-        computes, sizes, Operands.generate(fixed, drawn, values, setup.twice() ? 2 : 1), setup);
+        computes,
+        sizes,
+        Operands.generate(fixed, drawn, values, Math.min(setup.calls(), 2)),
+        setup);
   }
 }

@@ -44,6 +44,7 @@ import java.util.regex.Pattern;
 /** A failing case as a case file, with the rest of its trial among the extras. */
 public final class SavedCase {
   private static final String SETUP = "fuzz_setup";
+  private static final String CALLS = "fuzz_calls";
   private static final String EARLIER = "earlier_";
 
   private SavedCase() {}
@@ -91,6 +92,9 @@ public final class SavedCase {
     Setup setup = trial.setup();
     var metadata = new LinkedHashMap<>(trial.computes().contract().toFields());
     metadata.put("fault", fault.kind());
+    if (fault.call() > 0) {
+      metadata.put(CALLS, Integer.toString(setup.calls()));
+    }
     metadata.put(
         SETUP,
         "%s %s %s %s %s %s %s"
@@ -155,7 +159,10 @@ public final class SavedCase {
         Pattern.compile(
                 "(NONE|PAIRED|GATHER|GATHER_BOTH) ([1-9]\\d{0,7}) (FORWARD|REVERSE|SHUFFLED) (-?\\d{1,19}) (true|false) (true|false) (\\d{1,3})")
             .matcher(saved);
-    if (!fields.matches() || !(model.entries().getFirst() instanceof Entry.Matmul matmul)) {
+    String count = model.extraMetadata().getOrDefault(CALLS, "2");
+    if (!fields.matches()
+        || !count.matches("[2-9]")
+        || !(model.entries().getFirst() instanceof Entry.Matmul matmul)) {
       throw new BadInputException("is not a case that 'assay fuzz' saved");
     }
     Product product = matmul.product();
@@ -176,7 +183,7 @@ public final class SavedCase {
             new BigInteger(fields.group(4)).longValue(),
             Boolean.parseBoolean(fields.group(5)),
             Boolean.parseBoolean(fields.group(6)),
-            x != null,
+            x == null ? 1 : Integer.parseInt(count),
             Integer.parseInt(fields.group(7)));
     int n = setup.isSampled() ? Integer.parseInt(fields.group(2)) : product.n();
     var sizes =

@@ -40,6 +40,7 @@ public final class Search {
   private final FuzzOptions options;
   private final Costs costs;
   private final Planner planner;
+  private final Reach reach;
   private final BitSet paths = new BitSet();
   private final List<Failure> failures = new ArrayList<>();
   private final Map<String, Long> refusals = new TreeMap<>();
@@ -53,6 +54,7 @@ public final class Search {
     this.claim = claim;
     this.options = options;
     domain = Failures.at(target.name(), () -> new Domain(claim));
+    reach = new Reach(domain);
     costs = new Costs(target.workPerTerm());
     planner = new Planner(target, domain, costs, options.seed());
   }
@@ -71,7 +73,7 @@ public final class Search {
     if (!failures.isEmpty()) {
       verdict = Verdict.FAIL;
       reason = failures.getFirst().kind();
-    } else if (passed == 0 || (refused > 0 && target.mustAccept())) {
+    } else if (reach.isEmpty() || (refused > 0 && target.mustAccept())) {
       verdict = Verdict.UNSUPPORTED;
       reason = refusals.isEmpty() ? "no case ran to its end" : refusals.keySet().iterator().next();
     } else if (mustCover && !coverage.missed().isEmpty()) {
@@ -88,7 +90,8 @@ public final class Search {
         refusals,
         failures,
         coverage,
-        log.shapes());
+        log.shapes(),
+        verdict == Verdict.PASS ? reach.gaps() : List.of());
   }
 
   private void search(Pipeline pipeline, LongConsumer progress) {
@@ -124,6 +127,7 @@ public final class Search {
 
   private void note(Attempt attempt) {
     planner.learn(attempt);
+    reach.note(attempt);
     log.note(attempt.recipe().sizes(), attempt.outcome());
     paths.or(attempt.outcome().paths());
     passed += attempt.passed() ? 1 : 0;

@@ -68,6 +68,8 @@ final class Shrinker {
     List<UnaryOperator<Setup>> setups =
         List.of(
             Setup::once,
+            setup -> setup.withAtMost(2),
+            setup -> setup.withAtMost(3),
             Setup::aligned,
             Setup::unpadded,
             setup -> setup.withOrder(RunOptions.Order.FORWARD));

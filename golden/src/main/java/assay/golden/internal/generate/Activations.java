@@ -16,6 +16,9 @@ final class Activations {
   private final int k;
   private final int sumBits;
 
+  /** A term that rows include, if it is one of theirs. */
+  private final int cued;
+
   /** The most that a row's integers can add up to while every sum stays exact. */
   private final int budget;
 
@@ -24,22 +27,16 @@ final class Activations {
   /** The size of a row's sum against weights of size 1. */
   private double gain = Double.MIN_NORMAL;
 
-  Activations(
-      ActivationStyle style,
-      FloatType type,
-      int sumBits,
-      double units,
-      int count,
-      int k,
-      long seed) {
-    this.style = style;
+  Activations(Values values, FloatType type, int sumBits, double units, int count, int k) {
+    style = values.activations();
+    cued = values.cue().term();
     this.type = type;
     this.k = k;
     this.sumBits = sumBits;
     budget = (int) Math.max(2, (1 << sumBits) / units);
     rows = new double[count][k];
     for (int row = 0; row < count; row++) {
-      Dice dice = Dice.of(seed, row);
+      Dice dice = Dice.of(values.seed(), row);
       // Now and then a row is all zeros, which some kernels treat apart.
       if (row == 0 || !dice.percent(3)) {
         gain = Math.max(gain, fill(rows[row], dice));
@@ -155,6 +152,14 @@ final class Activations {
 
   /** Sets up to {@code wanted} places: a window, a stride or a scatter. Returns about how many. */
   private int spread(double[] x, int wanted, Dice dice, DoubleSupplier values) {
+    if (cued < 0 || cued >= k || wanted >= k) {
+      return spreadFreely(x, wanted, dice, values);
+    }
+    x[cued] = values.getAsDouble();
+    return wanted == 1 ? 1 : 1 + spreadFreely(x, wanted - 1, dice, values);
+  }
+
+  private int spreadFreely(double[] x, int wanted, Dice dice, DoubleSupplier values) {
     int count = Math.min(wanted, k);
     if (count < k && (count == 1 || dice.percent(35))) {
       for (int i = 0; i < count; i++) {

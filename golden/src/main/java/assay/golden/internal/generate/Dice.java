@@ -29,7 +29,7 @@ public final class Dice {
 
   /** Both ends are included. */
   public int between(int least, int most) {
-    return most <= least ? least : random.nextInt(least, most + 1);
+    return most <= least ? least : random.nextInt(least - 1, most) + 1;
   }
 
   public boolean percent(int chance) {
@@ -77,15 +77,22 @@ public final class Dice {
   public int place(int length) {
     int tile = 1 << between(1, 12);
     int place =
-        switch (below(10)) {
+        switch (below(11)) {
           case 0, 1 -> length - 1;
           case 2 -> length - logUniform(Math.min(length, 64));
           case 3 -> logUniform(Math.min(length, 8)) - 1;
           case 4 -> (length - 1) / tile * tile - below(2);
           case 5 -> below(length) / tile * tile - below(2);
+          case 6 -> part(length) - below(2);
           default -> below(length);
         };
     return Math.clamp(place, 0, length - 1);
+  }
+
+  /** Where one of a few equal parts begins. */
+  private int part(int length) {
+    int parts = oneOf(2, 2, 3, 4, 8);
+    return Math.ceilDiv(length, parts) * between(1, parts - 1);
   }
 
   /** A significand from 1 to below 2 that fills {@code precision} bits, or is at an edge. */

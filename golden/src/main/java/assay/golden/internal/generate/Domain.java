@@ -6,6 +6,7 @@ import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.format.Format;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -105,6 +106,37 @@ public final class Domain {
       int most = largest(space, axis, sizes, affordable);
       sizes =
           sizes.with(axis, picker.pick(space, axis, which.format().group(), most, focused, dice));
+    }
+    return space.construct(sizes, dice);
+  }
+
+  /**
+   * Draws a shape that is long in all three axes at once. They grow together, since an axis that is
+   * drawn alone leaves little for the others.
+   */
+  public Sizes drawBroad(
+      Computes which, Sizes from, Predicate<Sizes> affordable, SizePicker picker, Dice dice) {
+    ShapeSpace space = space(which);
+    var growing = new ArrayList<Axis>();
+    for (Axis axis : Axis.values()) {
+      growing.addAll(Collections.nCopies(dice.between(1, axis == Axis.M ? 2 : 4), axis));
+    }
+    Sizes top = from;
+    while (!growing.isEmpty()) {
+      Axis axis = dice.pick(growing);
+      Sizes longer = top.with(axis, space.size(axis, 2 * space.index(axis, top.get(axis)) + 1));
+      if (!longer.equals(top) && affordable.test(longer)) {
+        top = longer;
+      } else {
+        growing.removeIf(axis::equals);
+      }
+    }
+    Sizes sizes = top;
+    for (Axis axis : Axis.values()) {
+      int most = top.get(axis);
+      sizes =
+          sizes.with(
+              axis, picker.between(space, axis, which.format().group(), most / 3, most, dice));
     }
     return space.construct(sizes, dice);
   }

@@ -1,10 +1,8 @@
 package assay.golden.internal.generate;
 
-import assay.files.CaseFile;
 import assay.files.Computes;
 import assay.golden.Expected;
 import assay.golden.Oracle;
-import assay.golden.internal.generate.Values.Special;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import assay.reference.DType;
@@ -21,6 +19,9 @@ import java.util.List;
 /** A product, the inputs of its calls, and what each call must give. */
 public record Operands(Product product, List<Input> calls, List<Expected> expected) {
   private static final int ATTEMPTS = 18;
+
+  /** A cued number may itself lie outside the range. */
+  private static final int ATTEMPTS_WITH_CUE = 6;
 
   public static Operands of(Product product, List<Input> calls, Contract contract) {
     return new Operands(product, calls, Oracle.of(product, contract).withThreads(1).expect(calls));
@@ -41,13 +42,12 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
     for (int call = 0; call < callCount; call++) {
       rows.addFirst(
           new Activations(
-              values.activations(),
+              values.withSeed(values.seed() + call),
               computes.type(),
               computes.contract().sums().precision(),
               maker.units(),
               inputs * sizes.m(),
-              sizes.k(),
-              values.seed() + call));
+              sizes.k()));
     }
     Magnitudes level = Magnitudes.choose(computes, values.level(), maker, rows.getLast(), dice);
     for (int attempt = 0; attempt < ATTEMPTS; level = level.lowered(attempt++)) {
@@ -63,7 +63,11 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
                 sizes,
                 Dice.of(values.seed(), -5 - calls.size())));
       }
-      spoil(values.special(), product, calls.getFirst(), Dice.of(values.seed(), -7));
+      var planting = new Planting(product, calls.getFirst().x(), Dice.of(values.seed(), -7));
+      if (attempt < ATTEMPTS_WITH_CUE) {
+        planting.number(values.cue().number());
+      }
+      planting.special(values.special());
       Operands operands = of(product, List.copyOf(calls), computes.contract());
       if (operands.inRange()) {
         return operands;
@@ -116,31 +120,5 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
       Arrays.sort(indices);
     }
     return Tensor.ofIntegers(DType.U32, Shape.of(count), indices);
-  }
-
-  /** Puts an Inf or a NaN into an operand, or into x if that operand cannot hold one. */
-  private static void spoil(Special special, Product product, Input input, Dice dice) {
-    if (special == Special.NONE) {
-      return;
-    }
-    var candidates = new ArrayList<Tensor>();
-    boolean exponents = product.weights().format().id().startsWith("mxfp");
-    CaseFile.buffers(product)
-        .forEach(
-            (name, tensor) -> {
-              Special holder = name.equals("bias") ? Special.BIAS : Special.WEIGHTS;
-              if (holder == special
-                  && (tensor.dtype().isFloat() || (exponents && name.equals("scales")))) {
-                candidates.add(tensor);
-              }
-            });
-    Tensor tensor = candidates.isEmpty() ? input.x() : dice.pick(candidates);
-    int length = (int) tensor.shape().size(-1);
-    int rows = (int) (tensor.count() / length);
-    for (int count = dice.oneOf(1, 1, 2); count > 0; count--) {
-      long place = (long) dice.place(rows) * length + (dice.percent(25) ? 0 : dice.place(length));
-      tensor.setBits(
-          place, tensor.dtype().isFloat() ? Numbers.nonFinite(tensor.floatType(), dice) : 0xff);
-    }
   }
 }

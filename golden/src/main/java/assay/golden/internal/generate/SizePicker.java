@@ -14,6 +14,7 @@ public final class SizePicker {
   };
 
   private static final int BY_LANDMARK = 10;
+  private static final int TRIES = 12;
 
   private final int[] landmarks;
 
@@ -54,6 +55,23 @@ public final class SizePicker {
               space.index(axis, tiles(axis == Axis.K ? group : 1, most, dice)) + offset(dice);
         };
     return space.size(axis, index > last ? last - dice.below(Math.min(last + 1, 3)) : index);
+  }
+
+  /** The same, but of at least {@code least}, unless the largest is smaller. */
+  public int between(ShapeSpace space, Axis axis, int group, int least, int most, Dice dice) {
+    for (int tries = 0; tries < TRIES; tries++) {
+      int size = pick(space, axis, group, most, false, dice);
+      if (size >= least) {
+        return size;
+      }
+    }
+    return space.size(axis, dice.between(space.index(axis, least), space.index(axis, most)));
+  }
+
+  /** A k below {@code length} that the kernel may treat apart, counted from either end. */
+  public int term(int length, int group, Dice dice) {
+    long number = landmark(Axis.K, group, length, dice) + dice.oneOf(0, 0, 0, 1, -1);
+    return Math.clamp(dice.percent(80) ? number : length - number, 0, length - 1);
   }
 
   private static int offset(Dice dice) {

@@ -14,18 +14,34 @@ public record Values(
     Level level,
     Special special,
     boolean scaled,
+    Cue cue,
     long seed) {
+
+  private static final List<Special> NOT_FINITE =
+      List.of(
+          Special.ACTIVATIONS, Special.ACTIVATIONS, Special.WEIGHTS, Special.WEIGHTS, Special.BIAS);
 
   /** The ways to make values plainer, the boldest first. */
   public static final List<UnaryOperator<Values>> SIMPLIFICATIONS =
       List.of(
           values -> plain(values.seed),
           values -> values.with(Special.NONE),
+          values -> values.with(Cue.NONE),
           values -> values.with(Level.ORDINARY),
           values -> values.with(WeightStyle.EXACT),
           values -> values.with(ActivationStyle.SIGNS));
 
-  /** What the weights look like. The first five keep sums exact. */
+  /**
+   * What the target's own code suggests.
+   *
+   * @param term a k at which rows of x are not zero, or −1
+   * @param number a value that some operands hold, or 0
+   */
+  public record Cue(int term, float number) {
+    public static final Cue NONE = new Cue(-1, 0);
+  }
+
+  /** What the weights look like. The first six keep sums exact. */
   public enum WeightStyle {
     /** Any codes and zero points with power-of-two scales, or small integers. */
     EXACT,
@@ -34,6 +50,11 @@ public record Values(
     POSITIVE,
     /** Mostly zeros, so that full rows of x have few terms. */
     SPARSE,
+    /**
+     * Codes of 0 and 1 without zero points. A narrow sum holds the most such terms exactly, and
+     * only they leave room for the largest scales.
+     */
+    FAINT,
     /** Runs of the extreme codes and zero points, with scales that repeat or are zero. */
     RUNS,
     /** Every bit of the significands is used. */
@@ -82,13 +103,21 @@ public record Values(
     NONE,
     ACTIVATIONS,
     WEIGHTS,
-    BIAS
+    BIAS,
+    /** The E4M3 code that is ±480 to MLX and NaN to the hardware. */
+    DISPUTED
   }
 
   /** The probe that shows most faults of indexing. */
   public static Values plain(long seed) {
     return new Values(
-        WeightStyle.EXACT, ActivationStyle.SIGNS, Level.ORDINARY, Special.NONE, false, seed);
+        WeightStyle.EXACT,
+        ActivationStyle.SIGNS,
+        Level.ORDINARY,
+        Special.NONE,
+        false,
+        Cue.NONE,
+        seed);
   }
 
   /** Any combination, with the telling ones more often. */
@@ -112,28 +141,33 @@ public record Values(
         weights,
         activations,
         dice.percent(45) ? Level.ORDINARY : dice.pick(List.of(Level.values())),
-        dice.percent(84) ? Special.NONE : dice.pick(List.of(Special.values())),
+        dice.percent(84) ? Special.NONE : dice.pick(NOT_FINITE),
         mayScale && dice.percent(15),
+        Cue.NONE,
         dice.bits());
   }
 
   public Values with(WeightStyle style) {
-    return new Values(style, activations, level, special, scaled, seed);
+    return new Values(style, activations, level, special, scaled, cue, seed);
   }
 
   public Values with(ActivationStyle style) {
-    return new Values(weights, style, level, special, scaled, seed);
+    return new Values(weights, style, level, special, scaled, cue, seed);
   }
 
   public Values with(Level other) {
-    return new Values(weights, activations, other, special, scaled, seed);
+    return new Values(weights, activations, other, special, scaled, cue, seed);
   }
 
   public Values with(Special other) {
-    return new Values(weights, activations, level, other, scaled, seed);
+    return new Values(weights, activations, level, other, scaled, cue, seed);
+  }
+
+  public Values with(Cue other) {
+    return new Values(weights, activations, level, special, scaled, other, seed);
   }
 
   public Values withSeed(long other) {
-    return new Values(weights, activations, level, special, scaled, other);
+    return new Values(weights, activations, level, special, scaled, cue, other);
   }
 }

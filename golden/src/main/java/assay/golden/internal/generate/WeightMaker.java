@@ -35,9 +35,6 @@ final class WeightMaker {
   /** An E4M3 code from 1 to 15, whose sums stay exact, is this plus five bits. */
   private static final int E4M3_ONE = 0x38;
 
-  /** With either sign, MLX reads this E4M3 code as 480 and the hardware as NaN. It is not drawn. */
-  private static final int E4M3_DISPUTED = 0x7f;
-
   private static final int SPARSE_TERMS = 8;
 
   private final Format format;
@@ -63,11 +60,18 @@ final class WeightMaker {
     boolean wideSums = computes.contract().sums() == FloatType.F32;
     spread = wideSums ? dice.oneOf(1, 2, 2, 3) : dice.oneOf(0, 1);
     denseBits = wideSums ? dice.oneOf(2, 3, 4, 4, 7, Math.min(type.precision(), 12)) : 2;
-    keepOneIn = Math.max(2, k / (format.isQuantized() ? 2 * format.group() : SPARSE_TERMS));
+    int terms =
+        style == WeightStyle.FAINT
+            ? 1 << (computes.contract().sums().precision() - 1)
+            : format.isQuantized() ? 2 * format.group() : SPARSE_TERMS;
+    keepOneIn = Math.max(2, k / terms);
   }
 
   /** The most that the parts of a weight add up to, in multiples of its scale. */
   double largestElement() {
+    if (isFaint()) {
+      return 1 + fixedZeroPoint();
+    }
     return switch (format) {
       case DenseFormat _ -> 1;
       case MlxFormat mlx when mlx.mode() == MlxFormat.Mode.MXFP8 -> style.isExact() ? 15 : 448;
@@ -77,8 +81,23 @@ final class WeightMaker {
     };
   }
 
+  /** Other formats' codes may be signed, or be multiplied by further codes. */
+  private boolean isFaint() {
+    return style == WeightStyle.FAINT
+        && !(format instanceof GgufFormat || format instanceof QdqFormat);
+  }
+
+  private int fixedZeroPoint() {
+    return format instanceof NBitsFormat nbits && nbits.zeroPoints() == NBitsFormat.ZeroPoints.NONE
+        ? 1 << (nbits.bits() - 1)
+        : 0;
+  }
+
   /** About how many of the finest steps that any weight has make up one weight. */
   double units() {
+    if (isFaint()) {
+      return fixedZeroPoint() + 1.0 / keepOneIn;
+    }
     if (format.isQuantized()) {
       int finest = format instanceof MlxFormat mlx && mlx.mode() == MlxFormat.Mode.MXFP8 ? 8 : 2;
       return largestElement() * finest * (1 << spread) / 2;
@@ -218,10 +237,13 @@ final class WeightMaker {
 
   private int e4m3(WeightRow row) {
     int code = row.code(Byte.SIZE);
+    if (style == WeightStyle.FAINT) {
+      return code * E4M3_ONE;
+    }
     if (style.isExact() && style != WeightStyle.RUNS) {
       return (style == WeightStyle.POSITIVE ? 0 : code & 0x80) | (E4M3_ONE + (code & 0x1f));
     }
-    return (code & E4M3_DISPUTED) == E4M3_DISPUTED ? code - 1 : code;
+    return DisputedCode.is(code) ? code - 1 : code;
   }
 
   private static int e8m0(double scale, double level) {

@@ -43,6 +43,7 @@ final class WeightRow {
     int top = (1 << bits) - 1;
     return switch (style) {
       case CONSTANT -> constant & top;
+      case FAINT -> codes.below(keepOneIn) == 0 ? 1 : 0;
       case POSITIVE -> top - codes.below(1 + top / 4);
       case RUNS -> {
         if (runLeft-- == 0) {
@@ -60,6 +61,7 @@ final class WeightRow {
     int top = (1 << bits) - 1;
     return switch (style) {
       case CONSTANT -> (constant + 1 + (constant >>> 16) % top) & top;
+      case FAINT -> 0;
       case POSITIVE -> zeros.below(1 + top / 4);
       case RUNS -> extreme(top, zeros);
       case EXACT, SPARSE, ORDINARY, WILD -> (int) zeros.bits() & top;
@@ -72,7 +74,7 @@ final class WeightRow {
       case ORDINARY -> (zeros.fraction() * 1.25 - 0.25) * (1 << bits);
       case WILD -> Numbers.wild(FloatType.F32, Math.min(range, 24), zeros) * (1 << (bits - 1));
       case EXACT -> zeroPoint(bits) * (zeros.percent(10) ? -1 : 1) / (1.0 + (constant & 1));
-      case CONSTANT, POSITIVE, SPARSE, RUNS -> zeroPoint(bits);
+      case CONSTANT, POSITIVE, SPARSE, FAINT, RUNS -> zeroPoint(bits);
     };
   }
 
@@ -85,6 +87,8 @@ final class WeightRow {
           case EXACT -> scales.sign() * power;
           case CONSTANT -> first ? scales.sign() * power : lastScale;
           case POSITIVE -> power;
+          case FAINT ->
+              scales.sign() * ((constant & 7) == 7 ? scales.significand(type.precision()) : 1);
           case SPARSE -> scales.below(keepOneIn) == 0 ? scales.sign() * power : 0;
           case RUNS ->
               !first && scales.percent(40) ? lastScale : scales.oneOf(1, 1, 1, -1, -1, 0) * power;
@@ -100,6 +104,9 @@ final class WeightRow {
   double dense(FloatType type, int bits) {
     if (!style.isExact()) {
       return style == WeightStyle.WILD ? scale(type) : 2 * codes.bell();
+    }
+    if (style == WeightStyle.FAINT) {
+      return code(1) * codes.sign();
     }
     if (style == WeightStyle.SPARSE && codes.below(keepOneIn) != 0) {
       return 0;

@@ -31,7 +31,8 @@ final class Blocks {
     var blocks = new TreeSet<>(List.of(sizes[0] * sizes[1] * sizes[2] - 1));
     for (int i = 1; i < count; i++) {
       long[] place = Arrays.stream(sizes).map(size -> dice.place((int) size)).toArray();
-      blocks.add(i == 2 ? 0 : index(sizes, place));
+      // A kernel that counts backwards has its largest offsets in the first block.
+      blocks.add(i == 1 ? 0 : index(sizes, place));
     }
     return List.copyOf(blocks);
   }

@@ -19,9 +19,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The comparisons in a kernel that depend on its scalar arguments alone, such as {@code K % 96 ==
- * 32}. They can be worked out for any shape without a launch. They only steer the search, so a
- * misread one costs time and never a verdict.
+ * The comparisons in a kernel that depend on its scalar arguments and its grid alone, such as
+ * {@code K % 96 == 32}. They can be worked out for any shape without a launch. They only steer the
+ * search, so a misread one costs time and never a verdict.
  */
 final class Comparisons {
   private static final Pattern STATEMENT =
@@ -43,7 +43,12 @@ final class Comparisons {
   /** The argument that each of the first slots holds. */
   private final List<Formula> arguments = new ArrayList<>();
 
-  Comparisons(String ptx, String entry, List<Parameter> parameters) {
+  Comparisons(
+      String ptx,
+      String entry,
+      List<Parameter> parameters,
+      List<Formula> grid,
+      List<Formula> block) {
     Matcher header =
         Pattern.compile("\\.entry\\s+" + Pattern.quote(entry) + "\\s*\\(([^)]*)\\)").matcher(ptx);
     if (!header.find()) {
@@ -53,9 +58,16 @@ final class Comparisons {
         PARAMETER.matcher(header.group(1).strip()).results().map(match -> match.group(1)).toList();
     for (int i = 0; i < Math.min(names.size(), parameters.size()); i++) {
       if (parameters.get(i) instanceof Parameter.Computed computed) {
-        slots.put("[" + names.get(i) + "]", arguments.size());
-        arguments.add(computed.value());
+        addArgument("[" + names.get(i) + "]", computed.value());
       }
+    }
+    for (int i = 0; i < grid.size(); i++) {
+      addArgument("%nctaid." + "xyz".charAt(i), grid.get(i));
+      addArgument("%ntid." + "xyz".charAt(i), block.get(i));
+    }
+    // The last block stands for all, since it always runs.
+    for (int i = 0; i < grid.size(); i++) {
+      add("sub.s32", "%ctaid." + "xyz".charAt(i), "%nctaid." + "xyz".charAt(i) + ", 1");
     }
     Matcher next = Pattern.compile("\\.(entry|func)\\s").matcher(ptx);
     String body =
@@ -72,6 +84,11 @@ final class Comparisons {
         add(statement.group(2), statement.group(3), statement.group(4));
       }
     }
+  }
+
+  private void addArgument(String name, Formula value) {
+    slots.put(name, arguments.size());
+    arguments.add(value);
   }
 
   private void add(String opcode, String result, String operands) {

@@ -34,6 +34,11 @@ final class KernelSession implements Target.Session {
   private static final int WARP_WORK = 20;
 
   private static final int LAUNCH_WORK = 500;
+  private static final double MOST_STEPS = 1 << 28;
+
+  /** More than a warp needs for one k of the largest tile that its registers can hold. */
+  private static final int STEPS_PER_K = 400;
+
   private static final int MAX_FINDINGS = 4;
   private static final Set<Finding.Kind> RACES =
       Set.of(Finding.Kind.SHARED_RACE, Finding.Kind.GLOBAL_RACE, Finding.Kind.ASYNC_COPY);
@@ -86,9 +91,11 @@ final class KernelSession implements Target.Session {
       boolean fits =
           memory.regions().stream()
               .allMatch(r -> r.fitsHost() || target.file.rule(r.operand.name()).bytes() != null);
-      Outcome.Result result = fits ? new Outcome.Passed(false) : new Outcome.Skipped();
-      for (int call = 0; call < trial.calls().size() && result instanceof Outcome.Passed; call++) {
-        result = call(trial, call, memory);
+      Outcome.Result result = fits ? Outcome.Passed.WHOLE : new Outcome.Skipped();
+      int calls = trial.setup().calls();
+      for (int made = 0; made < calls && result instanceof Outcome.Passed; made++) {
+        // The two inputs take turns, so that no call finds its answer in y, and the second ends.
+        result = call(trial, calls == 1 ? 0 : (calls - made) % 2, made == 0, memory);
       }
       return result;
     } finally {
@@ -98,18 +105,18 @@ final class KernelSession implements Target.Session {
     }
   }
 
-  private Outcome.Result call(Trial trial, int call, Memory memory) {
+  private Outcome.Result call(Trial trial, int call, boolean first, Memory memory) {
     trial
         .tensors(call)
         .forEach(
             (name, tensor) -> {
-              if (call == 0 || name.equals("x") || name.endsWith("_indices")) {
+              if (first || name.equals("x") || name.endsWith("_indices")) {
                 memory.region(name).upload(tensor);
               }
             });
-    memory.prepare(call == 0);
+    memory.prepare(first);
     for (Stage stage : target.active(memory.variables())) {
-      if (call > 0 && stage.step().once()) {
+      if (!first && stage.step().once()) {
         continue;
       }
       Launch launch = memory.launch(stage.step());
@@ -144,11 +151,8 @@ final class KernelSession implements Target.Session {
 
   /** Returns a result if the launch ends the case. */
   private Optional<Outcome.Result> simulate(Trial trial, int call, Stage stage, Launch launch) {
-    Sizes sizes = trial.sizes();
-    // One thread that computes a generously padded product alone would still be done by then.
-    double plausible =
-        4e6 + 400 * sizes.terms() + 2.0 * (sizes.m() + 64) * (sizes.n() + 128) * (sizes.k() + 256);
-    long budget = (long) Math.min(plausible, (double) RunOptions.DEFAULT.stepBudget());
+    double plausible = plausibleSteps(trial.sizes(), launch);
+    long budget = (long) Math.min(plausible, MOST_STEPS);
     RunReport report =
         launch(stage, launch, options(trial).withStepBudget(budget).withMaxFindings(MAX_FINDINGS));
     // An undefined value is often only the symptom of a race that is reported after it.
@@ -159,9 +163,24 @@ final class KernelSession implements Target.Session {
         .or(() -> report.findings().stream().findFirst())
         .map(
             finding ->
-                finding.kind() == Finding.Kind.ENDLESS_LOOP && budget < (long) plausible
+                ranOut(finding, report, budget) && budget < (long) plausible
                     ? new Outcome.Skipped()
                     : new Outcome.Failed(Fault.of(finding, call)));
+  }
+
+  /**
+   * A block that computes the product alone would be done by then, even if one thread does it all,
+   * and if it is padded to a generous tile.
+   */
+  private static double plausibleSteps(Sizes sizes, Launch launch) {
+    double tile = 2.0 * (sizes.m() + 64) * (sizes.n() + 128);
+    double warps = (double) Math.ceilDiv(launch.block().count(), 32);
+    return 4e6 + 400 * sizes.terms() + Math.min(tile, STEPS_PER_K * warps) * (sizes.k() + 256);
+  }
+
+  /** Whether a block was stopped for taking long, and not because it was seen to go in circles. */
+  static boolean ranOut(Finding finding, RunReport report, long budget) {
+    return finding.kind() == Finding.Kind.ENDLESS_LOOP && report.total().executions() >= budget / 2;
   }
 
   static RunOptions options(Trial trial) {

@@ -13,6 +13,7 @@ import assay.files.internal.kernel.Variables;
 import assay.golden.fuzz.Coverage;
 import assay.golden.fuzz.KernelCode;
 import assay.golden.internal.generate.Sizes;
+import assay.reference.FloatType;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.CodeLine;
 import assay.reference.device.Device;
@@ -47,8 +48,13 @@ public final class KernelTarget implements Target {
   private static final Pattern COMPARED =
       Pattern.compile("\\bsetp\\.\\w+\\.[sub]\\d+\\s[^;]*,\\s*(-?\\d{1,9})\\s*;");
   private static final Pattern LITERAL = Pattern.compile("[,+]\\s*(-?\\d{1,9})\\s*[;,\\]]");
+  private static final Pattern FLOAT = Pattern.compile("\\b0[fF](\\p{XDigit}{8})\\b");
+  private static final Pattern SHORT =
+      Pattern.compile(
+          "\\b(?:setp\\.\\w+|mov)\\.[sub]16\\s[^;]*,\\s*(-?\\d{3,5}|0x\\p{XDigit}{3,4})U?\\s*;");
   private static final Pattern VARIABLE =
-      Pattern.compile("(?m)^\\s*(\\.(visible|weak|common)\\s+)?\\.global\\s");
+      Pattern.compile(
+          "(?m)^\\s*(?:\\.(?:visible|weak|common)\\s+)?\\.global\\s[^;=\\[]*?([\\w$%]+)\\s*[;=\\[]");
   private static final Pattern COOPERATES =
       Pattern.compile(
           "^(atom|red)\\.(?!.*shared)|^(membar|fence)\\.(?!.*cta)|^(ld|st)\\.(?!.*shared).*(volatile|relaxed|acquire|release|mmio)");
@@ -75,6 +81,8 @@ public final class KernelTarget implements Target {
   private final Supplier<Device> devices;
   private final boolean checking;
   private final List<Long> landmarks = new ArrayList<>();
+  private final Set<Integer> floatBits = new TreeSet<>();
+  private final Set<Integer> shortBits = new TreeSet<>();
   private final List<Comparisons> comparisons = new ArrayList<>();
   private final List<Formula> hostComparisons = new ArrayList<>();
 
@@ -83,14 +91,16 @@ public final class KernelTarget implements Target {
     file = Description.read(path);
     file.checkAgainstClaim();
     List<Code> codes = file.steps().stream().map(Step::code).distinct().toList();
-    stateful = codes.stream().anyMatch(code -> VARIABLE.matcher(code.ptx()).find());
+    stateful = codes.stream().anyMatch(code -> usesVariables(code.ptx()));
     try (Device device = devices.get()) {
       checking = device instanceof CheckingDevice;
       var modules = new HashMap<Code, PtxModule>();
       for (Step step : file.steps()) {
         PtxModule module = modules.computeIfAbsent(step.code(), code -> load(device, code));
         addStage(step, device, module.kernel(step.entry()));
-        comparisons.add(new Comparisons(step.code().ptx(), step.entry(), step.parameters()));
+        comparisons.add(
+            new Comparisons(
+                step.code().ptx(), step.entry(), step.parameters(), step.grid(), step.block()));
       }
     }
     file.steps()
@@ -100,6 +110,14 @@ public final class KernelTarget implements Target {
     var thresholds = new TreeSet<Long>();
     for (Code code : codes) {
       thresholds.addAll(numbers(COMPARED, code.ptx()));
+      FLOAT
+          .matcher(code.ptx())
+          .results()
+          .forEach(match -> floatBits.add(Integer.parseUnsignedInt(match.group(1), 16)));
+      SHORT
+          .matcher(code.ptx())
+          .results()
+          .forEach(match -> shortBits.add(integer(match.group(1)) & 0xffff));
       landmarks.addAll(checking ? Set.of() : numbers(LITERAL, code.ptx()));
     }
     file.steps()
@@ -121,6 +139,19 @@ public final class KernelTarget implements Target {
         .results()
         .map(match -> Long.parseLong(match.group(1)))
         .collect(Collectors.toSet());
+  }
+
+  /** Some headers declare variables that no code uses. */
+  private static boolean usesVariables(String ptx) {
+    return VARIABLE
+        .matcher(ptx)
+        .results()
+        .anyMatch(
+            match -> ptx.indexOf(match.group(1), match.end()) >= 0 || match.group().contains(","));
+  }
+
+  private static int integer(String text) {
+    return text.startsWith("0x") ? Integer.decode(text) : Integer.parseInt(text);
   }
 
   private void addStage(Step step, Device device, Kernel kernel) {
@@ -202,6 +233,20 @@ public final class KernelTarget implements Target {
   @Override
   public List<Long> landmarks() {
     return landmarks;
+  }
+
+  @Override
+  public List<Float> numbers(FloatType type) {
+    Stream<Float> narrow =
+        type == FloatType.F32 ? Stream.empty() : shortBits.stream().map(type::decode);
+    return Stream.concat(floatBits.stream().map(Float::intBitsToFloat), narrow)
+        .filter(number -> number != 0 && Math.abs(number) <= type.maxFinite())
+        .toList();
+  }
+
+  @Override
+  public boolean remembers() {
+    return stateful || file.rules().values().stream().anyMatch(rule -> rule.bytes() != null);
   }
 
   @Override

@@ -3,6 +3,7 @@ package assay.golden.internal.harness;
 import assay.files.Computes;
 import assay.golden.Expected;
 import assay.golden.fuzz.WrongOutputs;
+import assay.golden.internal.generate.DisputedCode;
 import assay.reference.Tensor;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -26,7 +27,7 @@ public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOp
     long poison = (1L << y.dtype().bits()) - 1;
     var unwritten = new BitSet();
     for (int i = 0; i < y.count(); i++) {
-      if (y.getBits(i) == poison && expected.share(i, Double.NaN) != 0) {
+      if (y.getBits(i) == poison && expected.share(i, Double.NaN) != 0 && !mayBeNan(trial, i)) {
         unwritten.set(i);
       }
     }
@@ -48,7 +49,10 @@ public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOp
       Trial trial, int call, Tensor y, BitSet judged, IntUnaryOperator columns) {
     Expected expected = trial.operands().expected().get(call);
     var wrong = new BitSet();
-    judged.stream().filter(i -> expected.share(i, y.getDouble(i)) > 1).forEach(wrong::set);
+    judged.stream()
+        .filter(i -> expected.share(i, y.getDouble(i)) > 1)
+        .filter(i -> Double.isFinite(y.getDouble(i)) || !mayBeNan(trial, i))
+        .forEach(wrong::set);
     if (wrong.isEmpty()) {
       return Optional.empty();
     }
@@ -59,6 +63,10 @@ public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOp
     }
     message += ": " + mismatch.describe(mismatch.worst());
     return Optional.of(new Fault(Fault.WRONG_RESULT, message, call, mismatch, false));
+  }
+
+  private static boolean mayBeNan(Trial trial, int index) {
+    return DisputedCode.isIn(trial.product().weights(), index % trial.product().n());
   }
 
   public Expected expected() {

@@ -20,8 +20,11 @@ public record Outcome(Result result, long work, BitSet paths) {
    *
    * @param doubtful whether sampled blocks left out the last output, which only a full run can
    *     judge
+   * @param judged whether any output was judged; sampled blocks may finish none
    */
-  public record Passed(boolean doubtful) implements Result {}
+  public record Passed(boolean doubtful, boolean judged) implements Result {
+    static final Passed WHOLE = new Passed(false, true);
+  }
 
   /** The target is at fault. */
   public record Failed(Fault fault) implements Result {}
@@ -36,7 +39,7 @@ public record Outcome(Result result, long work, BitSet paths) {
   public record Redraw(Contract contract) implements Result {}
 
   static Result of(Optional<Fault> fault) {
-    return fault.<Result>map(Failed::new).orElse(new Passed(false));
+    return fault.<Result>map(Failed::new).orElse(Passed.WHOLE);
   }
 
   public Optional<Fault> fault() {

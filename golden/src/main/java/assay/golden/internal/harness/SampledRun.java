@@ -14,6 +14,7 @@ import assay.reference.Tensor;
 import assay.reference.device.Finding;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
+import assay.reference.device.RunReport;
 import assay.reference.format.DenseWeights;
 import assay.reference.format.Format;
 import assay.reference.format.MlxWeights;
@@ -38,7 +39,7 @@ import java.util.stream.LongStream;
  * all alike. The second pass gives those columns weights of their own, and judges them.
  */
 final class SampledRun {
-  private static final long STEPS_PER_BLOCK = 1 << 23;
+  private static final long LEAST_STEPS = 1 << 23;
 
   /** What stays a fault although the blocks that a block works with are missing. */
   private static final Set<Finding.Kind> LOCAL_FAULTS =
@@ -79,7 +80,9 @@ final class SampledRun {
         columns.length == 0 ? first : pass(tensor("x"), columns, y -> judge(y, columns));
     boolean doubtful =
         (independent || stages.isEmpty()) && !finished.getLast().get(trial.sizes().n() - 1);
-    return second instanceof Outcome.Passed ? new Outcome.Passed(doubtful) : second;
+    return second instanceof Outcome.Passed
+        ? new Outcome.Passed(doubtful, columns.length > 0)
+        : second;
   }
 
   private Tensor tensor(String name) {
@@ -111,15 +114,19 @@ final class SampledRun {
     boolean tainted = false;
     for (Stage stage : stages) {
       Launch launch = memory.launch(stage.step());
+      // A step for each of a block's terms is ample, unless it takes over the missing blocks' work.
+      double terms = trial.sizes().terms() / (double) Math.max(launch.grid().count(), 1);
+      long steps = Math.clamp((long) (2 * terms), LEAST_STEPS, RunOptions.DEFAULT.stepBudget());
       RunOptions options =
           KernelSession.options(trial)
               .withBlocks(Blocks.sample(launch.grid(), trial.setup(), independent))
-              .withStepBudget(STEPS_PER_BLOCK)
+              .withStepBudget(steps)
               .withMaxFindings(independent ? 1 : Integer.MAX_VALUE);
-      for (Finding finding : session.launch(stage, launch, options).findings()) {
+      RunReport report = session.launch(stage, launch, options);
+      for (Finding finding : report.findings()) {
         Finding.Kind kind = finding.kind();
         if (independent
-            ? kind != Finding.Kind.ENDLESS_LOOP
+            ? !KernelSession.ranOut(finding, report, steps)
             : LOCAL_FAULTS.contains(kind) && !tainted) {
           return Optional.of(new Outcome.Failed(Fault.of(finding, 0)));
         }
@@ -217,7 +224,7 @@ final class SampledRun {
       }
       finished.add(written);
     }
-    return new Outcome.Passed(false);
+    return Outcome.Passed.WHOLE;
   }
 
   private boolean showsEveryTerm(Expected expected, Input control, int row) {

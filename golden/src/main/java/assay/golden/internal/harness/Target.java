@@ -5,6 +5,7 @@ import assay.files.Computes;
 import assay.golden.fuzz.Coverage;
 import assay.golden.fuzz.KernelCode;
 import assay.golden.internal.generate.Sizes;
+import assay.reference.FloatType;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
@@ -67,6 +68,16 @@ public interface Target extends AutoCloseable {
   /** Numbers in the target's code, near which shapes are worth trying. */
   default List<Long> landmarks() {
     return List.of();
+  }
+
+  /** Numbers that the target's code may compare an operand of this type with. */
+  default List<Float> numbers(FloatType type) {
+    return List.of();
+  }
+
+  /** Whether anything but y is known to last from one call to the next. */
+  default boolean remembers() {
+    return false;
   }
 
   /** Sums up how the host would start a call; empty if that cannot be told. */

@@ -129,7 +129,7 @@ public final class WorkerTarget implements Target {
     return new Session() {
       @Override
       public Outcome run(Trial trial) {
-        Outcome.Result result = new Outcome.Passed(false);
+        Outcome.Result result = Outcome.Passed.WHOLE;
         for (int call = 0;
             call < trial.calls().size() && result instanceof Outcome.Passed;
             call++) {

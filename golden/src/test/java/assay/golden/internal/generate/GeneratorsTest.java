@@ -106,6 +106,28 @@ class GeneratorsTest {
   }
 
   @Test
+  void drawsReachTheLargestInteger() {
+    var dice = new Dice(3);
+    assertThat(Stream.generate(() -> dice.logUniform(Integer.MAX_VALUE)).limit(300))
+        .allMatch(drawn -> drawn > 0)
+        .anyMatch(drawn -> drawn >= 1 << 30);
+  }
+
+  @Test
+  void faintWeightsKeepAWholeLongRowExactInNarrowSums() {
+    Computes computes =
+        Computes.of(new NBitsFormat(4, 32, NBitsFormat.ZeroPoints.PACKED), FloatType.BF16)
+            .withContract(Contract.DEFAULT.withSums(FloatType.BF16));
+    Values values = Values.plain(1).with(WeightStyle.FAINT);
+    Operands operands = Operands.generate(computes, Sizes.of(1, 16_384, 32), values, 1);
+    Tensor x = operands.calls().getFirst().x();
+    assertThat(LongStream.range(0, x.count()).filter(i -> x.getFloat(i) == 0).count()).isZero();
+    Expected expected = operands.expected().getFirst();
+    assertThat(LongStream.range(0, 32).filter(n -> expected.bound((int) n) == 0).count())
+        .isGreaterThan(20);
+  }
+
+  @Test
   void valuesReachBothEndsOfTheRange() {
     var seen = new HashSet<Float>();
     for (int seed = 0; seed < 60; seed++) {

@@ -53,7 +53,7 @@ class ComparisonsTest {
   @CsvSource({"1, 992, 0, -1", "6, 1000, 1, 0", "7, 961, -1, 1"})
   void comparisonsOfArgumentsAreWorkedOut(int m, int k, int remainder, int product) {
     List<Parameter> arguments = Stream.of("x", "i32:M", "i32:K").map(Parameter::parse).toList();
-    assertThat(new Comparisons(PTX, "gemv", arguments).signs(Map.of()))
+    assertThat(new Comparisons(PTX, "gemv", arguments, List.of(), List.of()).signs(Map.of()))
         .map(sign -> sign.applyAsInt(Sizes.of(m, k, 1)))
         .containsExactly(remainder, product);
   }
