@@ -103,6 +103,14 @@ class FuzzWorkerTest {
   }
 
   @Test
+  void linesMayHaveAByteOrderMarkAndCrlf() {
+    String hello = "printf '\\357\\273\\277{\"protocol\": 1}\\r\\n'; ";
+    String reply = "printf '{\"status\": \"unsupported\", \"reason\": \"heard\"}\\r\\n'";
+    assertThat(script(hello + "while read call; do " + reply + "; done").expect(3).out())
+        .contains("heard");
+  }
+
+  @Test
   void breakingTheProtocolIsBadInput() {
     script("exit 5").expectRefusal(2, "before its first line", "code 5");
     script("echo '{\"protocl\": 1}'").expectRefusal(2, "first line", "'protocol' is missing");

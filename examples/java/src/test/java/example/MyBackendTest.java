@@ -10,4 +10,9 @@ class MyBackendTest extends BackendConformance {
   protected Backend open(BackendOptions options) {
     return new MyBackend();
   }
+
+  @Override
+  protected int casesPerFormat() {
+    return 25;
+  }
 }

@@ -10,6 +10,7 @@ import assay.files.internal.io.Text;
 import assay.files.internal.onnx.OnnxReader;
 import assay.files.internal.products.Contents;
 import assay.files.internal.safetensors.Container;
+import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Tensor;
 import java.lang.foreign.Arena;

@@ -3,6 +3,8 @@ package assay.files;
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.OutputFile;
 import assay.files.internal.safetensors.Container;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
 import assay.reference.Tensor;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;

@@ -27,7 +27,7 @@ public final class Fuzzer implements AutoCloseable {
   }
 
   /**
-   * For the kernels of a kernel.json. On a {@link CheckingDevice} they get all its checks, and on
+   * For the kernels of a kernel.json. On a {@code CheckingDevice} they get all its checks, and on
    * any other device guard zones.
    *
    * @param devices opens a new device, which the fuzzer closes

@@ -53,7 +53,8 @@ final class WorkerProcess implements AutoCloseable {
   }
 
   private void offer(String line) {
-    if (line.startsWith("{") && replies.remainingCapacity() > 1) {
+    // Some runtimes start their output with a byte-order mark.
+    if ((line.startsWith("{") || line.startsWith("\uFEFF{")) && replies.remainingCapacity() > 1) {
       replies.add(Optional.of(line));
     }
   }
