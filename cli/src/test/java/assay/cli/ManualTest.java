@@ -1,0 +1,101 @@
+package assay.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import assay.files.TensorFile;
+import assay.reference.FloatType;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * The manual's commands run, and print what it shows. The README's bare {@code verify} and {@code
+ * scripts/bundle} need a build, and are run by {@code scripts/check-install}.
+ */
+class ManualTest {
+  private static final Path README = Checkout.ROOT.resolve("README.md");
+  private static final Pattern TRANSCRIPT =
+      Pattern.compile("(?m)^\\$ \\./assay (.*)\n((?:[^$`].*\n)*)");
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @ValueSource(strings = {"README.md", "docs/tutorial.md"})
+  void transcriptsAreWhatAssayPrints(String page) throws IOException {
+    Checkout.copy(Checkout.TUTORIAL, folder.resolve("examples/tutorial"));
+    Path file = Checkout.ROOT.resolve(page);
+    String text = Files.readString(file);
+    assertThat(text).containsPattern(TRANSCRIPT);
+    String current =
+        TRANSCRIPT.matcher(text).replaceAll(shown -> Matcher.quoteReplacement(repeat(shown)));
+    if (Boolean.getBoolean("assay.updateDocs")) {
+      Files.writeString(file, current);
+    }
+    assertThat(file).as("-Dassay.updateDocs=true rewrites the transcripts").hasContent(current);
+  }
+
+  private String repeat(MatchResult shown) {
+    String printed = run(shown.group(1)).expect(shown.group(2).contains("FAIL") ? 1 : 0).out();
+    return "$ ./assay %s\n%s"
+        .formatted(
+            shown.group(1),
+            printed.replace(folder + "/", "").replace("replay: assay", "replay: ./assay"));
+  }
+
+  @Test
+  void theReadmesTableOfCommandsRuns() throws IOException {
+    Checkout.copy(Checkout.TUTORIAL.resolve("fixed"), folder);
+    Checkout.copy(Checkout.ONNX.resolve("gemm-row-c/model.onnx"), folder.resolve("model.onnx"));
+    String faulty = "zoo/faulty/n-tail-unwritten";
+    Checkout.copy(Checkout.ROOT.resolve(faulty), folder.resolve(faulty));
+    Path stored = folder.resolve("case.safetensors");
+    TensorFile.write(
+        folder.resolve("y.npy"),
+        "y",
+        StoredCase.write(stored, StoredCase.DENSE, FloatType.F16, 2, 64, 3).y());
+    List<MatchResult> commands = find(README, "\\| `\\./assay ([^`]*)` \\|");
+    assertThat(commands).isNotEmpty();
+    for (MatchResult command : commands) {
+      run(command.group(1)).expect(command.group(1).contains(faulty) ? 1 : 0);
+    }
+  }
+
+  @Test
+  void theTutorialQuotesItsFiles() throws IOException {
+    var files = new StringBuilder();
+    for (Path file : Checkout.filesIn(Checkout.TUTORIAL)) {
+      files.append(Files.readString(file));
+    }
+    assertThat(find(Checkout.ROOT.resolve("docs/tutorial.md"), "(?s)```(?:cpp|json)\n(.*?)```"))
+        .isNotEmpty()
+        .allSatisfy(quote -> assertThat(files).contains(quote.group(1)));
+  }
+
+  /** Runs a command line as if the temporary folder were the working directory. */
+  private Outcome run(String line) {
+    var words = new ArrayList<String>();
+    for (MatchResult match : Pattern.compile("'[^']*'|\\S+").matcher(line).results().toList()) {
+      String word = match.group().replace("'", "");
+      boolean output = !words.isEmpty() && words.getLast().matches("--out|--report");
+      words.add(
+          output || Files.exists(folder.resolve(word)) ? folder.resolve(word).toString() : word);
+    }
+    if (words.getFirst().equals("fuzz")) {
+      words.add("--out=" + folder.resolve("assay-failures"));
+    }
+    return Outcome.of(words.toArray());
+  }
+
+  private static List<MatchResult> find(Path page, String regex) throws IOException {
+    return Pattern.compile(regex).matcher(Files.readString(page)).results().toList();
+  }
+}
