@@ -45,6 +45,7 @@ public record FuzzPage(FuzzReport report, Map<Failure, String> replays, CodeBook
         failures.isEmpty() && !report.reason().isEmpty()
             ? Parts.message(report.reason())
             : Html.NOTHING,
+        all(report.gaps().stream().map(gap -> Parts.note("Not checked: " + gap + "."))),
         all(IntStream.range(0, failures.size()).mapToObj(this::failure)),
         new ShapeChart(report.shapes(), failures).draw(),
         refusals(),

@@ -116,7 +116,8 @@ final class Expeditions {
     ShapeSpace space = shapes.domain().space(doubt.computes());
     Sizes sizes = doubt.sizes();
     for (Axis axis : dice.percent(75) ? List.of(Axis.K, Axis.M) : List.of(Axis.M, Axis.K)) {
-      int most = Domain.largest(space, axis, sizes, within(2 * USUAL));
+      // A row that is left out may be the very one that is not written.
+      int most = Domain.largest(space, axis, sizes, within((axis == Axis.M ? 4 : 2) * USUAL));
       sizes = sizes.with(axis, Math.min(most, sizes.get(axis)));
     }
     return doubt.with(space.construct(sizes, dice)).with(plain.values()).with(plain.setup());
