@@ -154,7 +154,7 @@ class DamagedFilesTest {
     Files.writeString(
         files.resolve("hello"),
         """
-        {"protocol": 1, "name": "w", "computes": {"format": "dense", "dtype": "f16"}, "requires": "K > 0"}""");
+        {"protocol": 1, "name": "worker", "computes": {"format": "dense", "dtype": "f16"}, "requires": "K > 0"}""");
     Files.writeString(files.resolve("reply"), "{\"status\": \"ok\", \"reason\": \"none\"}");
     Path answer = files.resolve("answer");
     TensorFile.write(
