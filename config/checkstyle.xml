@@ -7,6 +7,11 @@
   <module name="FileLength">
     <property name="max" value="500"/>
   </module>
+  <!-- The JIT boxes vectors that pass through a helper method, so these loops cannot be split. -->
+  <module name="SuppressionSingleFilter">
+    <property name="checks" value="MethodLength"/>
+    <property name="files" value="simd.(Code|Float)Kernels"/>
+  </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="UnusedImports"/>

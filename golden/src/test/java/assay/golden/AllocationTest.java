@@ -35,6 +35,7 @@ class AllocationTest {
             MlxFormat.affine(8, 64),
             MlxFormat.of(MlxFormat.Mode.MXFP8),
             new DenseFormat(FloatType.F16, Layout.KN),
+            new DenseFormat(FloatType.BF16, Layout.NK),
             new DenseFormat(FloatType.F32, Layout.NK))
         .flatMap(format -> Stream.of(Arguments.of(format, 1), Arguments.of(format, 5)));
   }

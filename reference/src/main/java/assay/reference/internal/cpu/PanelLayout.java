@@ -1,104 +1,45 @@
 package assay.reference.internal.cpu;
 
+import static assay.reference.internal.simd.Lines.LINE;
+
+import assay.reference.internal.cpu.Strip.Lanes;
 import assay.reference.internal.decode.Elements;
+import org.jspecify.annotations.Nullable;
 
 /**
- * How a panel of neighbouring columns is repacked. A panel is a sequence of lines, and a line has
- * one 32-bit word for each column, so a vector's lanes are outputs and no sum ever crosses lanes.
+ * How a panel of neighbouring columns is repacked.
  *
- * <pre>
- * the weights, lowest bits first | ones | each run's scales | zeros, a byte a run | offsets
- * </pre>
- *
- * @param unit what a step of one code is worth
- * @param run the weights in a run
- * @param scaled false if every scale is one, and so not stored
+ * @param offsets the runs' offsets as one run of fp32 weights, which multiplies the runs' sums of x
  */
-public record PanelLayout(
-    Lanes lanes, float unit, int run, int runs, boolean scaled, boolean hasOffsets) {
-  public static final int ZEROS_PER_WORD = Integer.BYTES;
-
-  /** What a word holds. Codes of other widths are widened, which keeps the kernels few. */
-  public enum Lanes {
-    CODES4(4, 0),
-    CODES8(8, 0),
-    /** Finite values only. */
-    E4M3(8, 4),
-    /** Finite values only. */
-    F16(16, 5),
-    BF16(16, 8),
-    F32(32, 8);
-
-    private final int bits;
-    private final int exponentBits;
-
-    Lanes(int bits, int exponentBits) {
-      this.bits = bits;
-      this.exponentBits = exponentBits;
-    }
-
-    public int bits() {
-      return bits;
-    }
-
-    public int exponentBits() {
-      return exponentBits;
-    }
-
-    boolean holdsCodes() {
-      return exponentBits == 0;
-    }
-  }
-
+record PanelLayout(Strip weights, @Nullable Strip offsets) {
   static PanelLayout of(Runs runs) {
-    Lanes lanes =
+    return of(
+        runs,
         switch (runs.range) {
           case Elements.Grid grid ->
-              grid.highest() - grid.lowest() < 1 << Lanes.CODES4.bits ? Lanes.CODES4 : Lanes.CODES8;
+              grid.highest() - grid.lowest() < 1 << Lanes.CODES4.bits()
+                  ? Lanes.CODES4
+                  : Lanes.CODES8;
           case Elements.E4m3 _ -> Lanes.E4M3;
           case Elements.Floats floats -> Lanes.valueOf(floats.type().name());
-        };
+        });
+  }
+
+  static PanelLayout of(Runs runs, Lanes lanes) {
     float unit = runs.range instanceof Elements.Grid grid ? grid.unit() : 1;
-    boolean scaled = !(runs.range instanceof Elements.Floats);
-    return new PanelLayout(lanes, unit, runs.length, runs.count, scaled, runs.hasOffsets);
+    int scaleStep = runs.range instanceof Elements.Floats ? 0 : LINE;
+    var weights = new Strip(lanes, unit, runs.length, runs.count, 0, scaleStep);
+    int evenCount = runs.count + runs.count % 2;
+    return new PanelLayout(
+        weights, runs.hasOffsets ? new Strip(Lanes.F32, 1, evenCount, 1, weights.end(), 0) : null);
   }
 
-  /** For weights that are not all finite. */
-  PanelLayout widened() {
-    return new PanelLayout(Lanes.F32, unit, run, runs, scaled, hasOffsets);
+  long bytes() {
+    return (offsets == null ? weights : offsets).end();
   }
 
-  public long weightsLine(int index) {
-    return (long) index * ((run * lanes.bits) >>> 5);
-  }
-
-  long onesLine() {
-    return weightsLine(runs);
-  }
-
-  public long scalesLine(int index) {
-    return onesLine() + (scaled ? 1 + index : 0);
-  }
-
-  public long zerosLine(int index) {
-    return scalesLine(runs - 1) + 1 + index / ZEROS_PER_WORD;
-  }
-
-  /** Where a run's zero point lies in its word. */
-  public static int zeroShift(int index) {
-    return index % ZEROS_PER_WORD * Byte.SIZE;
-  }
-
-  long offsetsLine() {
-    return lanes.holdsCodes() ? zerosLine(runs - 1) + 1 : zerosLine(0);
-  }
-
-  long lines() {
-    return offsetsLine() + (hasOffsets ? runs : 0);
-  }
-
-  /** K, padded to whole runs. */
-  int paddedK() {
-    return run * runs;
+  /** The floats in a row of activations: K padded to whole runs, then any sums of runs. */
+  int rowLength() {
+    return weights.length() + (offsets == null ? 0 : offsets.length());
   }
 }

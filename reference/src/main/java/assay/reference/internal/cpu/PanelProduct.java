@@ -1,10 +1,11 @@
 package assay.reference.internal.cpu;
 
-import static assay.reference.internal.simd.FloatKernels.TILE_ROWS;
 import static assay.reference.internal.simd.Lines.COLUMNS;
-import static assay.reference.internal.simd.Lines.LINE;
+import static assay.reference.internal.simd.Lines.TILE_ROWS;
+import static assay.reference.internal.simd.Lines.VECTORS;
 
 import assay.reference.CannotCheckException;
+import assay.reference.Contract;
 import assay.reference.Input;
 import assay.reference.Plan;
 import assay.reference.PreparedProduct;
@@ -12,11 +13,9 @@ import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.Workload;
 import assay.reference.internal.Workers;
+import assay.reference.internal.cpu.Strip.Lanes;
 import assay.reference.internal.simd.CodeKernels;
 import assay.reference.internal.simd.FloatKernels;
-import assay.reference.internal.simd.NarrowFloatKernels;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Set;
@@ -26,7 +25,10 @@ import java.util.stream.Stream;
 
 /** The twin of {@link ScalarProduct}: cuts a call into tasks for the vector kernels. */
 public final class PanelProduct implements PreparedProduct {
-  private static final int ROWS_PER_TASK = 64;
+  private static final int ROWS_PER_TASK = 8 * TILE_ROWS;
+
+  /** A tile takes about as long as this many single rows, so fewer are not padded to one. */
+  private static final int ROWS_FOR_A_TILE = 5;
 
   /** Waking a thread costs about as much as this many multiply-adds. */
   private static final long WORK_PER_THREAD = 1 << 21;
@@ -37,9 +39,6 @@ public final class PanelProduct implements PreparedProduct {
   private static final ThreadLocal<Scratch> SCRATCH = ThreadLocal.withInitial(Scratch::new);
 
   private static final class Scratch {
-    /** One run, unpacked. It stays in the first-level cache while every row uses it. */
-    final MemorySegment lines = Arena.ofAuto().allocate((long) Runs.LONGEST * LINE, LINE);
-
     final float[] totals = new float[ROWS_PER_TASK * COLUMNS];
     private float[] activations = new float[0];
 
@@ -59,30 +58,35 @@ public final class PanelProduct implements PreparedProduct {
   private final Plan single;
   private final Plan tiled;
 
-  /** A row of activations is padded to whole runs, and followed by the sum of each. */
-  private final int rowStride;
+  private final int rowLength;
+
+  /** Whether single rows carry the factor that the weights lack, which x must have room for. */
+  private final boolean scalesX;
 
   public PanelProduct(Product product, int threads) {
-    var runs = new Runs(product.weights());
     this.product = product;
     this.threads = threads;
     long work = product.weights().shape().count();
-    panels = Panels.pack(product.weights(), PanelLayout.of(runs), threadsFor(work * Byte.SIZE));
+    panels = Panels.pack(product.weights(), threadsFor(work * Byte.SIZE));
     layout = panels.layout;
-    rowStride = layout.paddedK() + (layout.hasOffsets() ? layout.runs() : 0);
-    single =
-        new Plan(kernel("gemv", layout.lanes()), "one row: unpack in registers", runs.contract());
-    tiled = new Plan(kernel("gemm", layout.lanes()), "several rows: unpack once", runs.contract());
+    rowLength = layout.rowLength();
+    Lanes lanes = layout.weights().lanes();
+    scalesX =
+        lanes.bits() == Short.SIZE
+            && product.type().maxFinite() * FloatKernels.factor(lanes) <= Float.MAX_VALUE;
+    Contract contract = new Runs(product.weights()).contract();
+    single = new Plan(kernel("gemv", lanes), "few rows: one at a time", contract);
+    tiled = new Plan(kernel("gemm", lanes), "tiles of rows share each weight", contract);
   }
 
   /** Every name that a plan can have. */
   public static Set<String> kernels() {
-    return Arrays.stream(PanelLayout.Lanes.values())
+    return Arrays.stream(Lanes.values())
         .flatMap(lanes -> Stream.of(kernel("gemv", lanes), kernel("gemm", lanes)))
         .collect(Collectors.toUnmodifiableSet());
   }
 
-  private static String kernel(String kind, PanelLayout.Lanes lanes) {
+  private static String kernel(String kind, Lanes lanes) {
     return "vector_" + kind + "_" + lanes.name().toLowerCase(Locale.ROOT);
   }
 
@@ -93,7 +97,7 @@ public final class PanelProduct implements PreparedProduct {
 
   @Override
   public Plan plan(Workload workload) {
-    return workload.rows() == 1 ? single : tiled;
+    return workload.rows() < ROWS_FOR_A_TILE ? single : tiled;
   }
 
   @Override
@@ -116,24 +120,39 @@ public final class PanelProduct implements PreparedProduct {
     return Math.clamp(work / WORK_PER_THREAD, 1, threads);
   }
 
-  /** Each matrix of x becomes tiles of four interleaved rows, followed by the rows left over. */
+  /** The rows of a matrix of x that go in tiles, the last one's padding included. */
+  private static int inTiles(int rows) {
+    return (rows + TILE_ROWS - ROWS_FOR_A_TILE) / TILE_ROWS * TILE_ROWS;
+  }
+
+  private static int padded(int rows) {
+    return Math.max(rows, inTiles(rows));
+  }
+
+  /** Each matrix of x becomes tiles of interleaved rows, followed by the rows left over. */
   private float[] widen(Input input) {
-    long rows = input.x().shape().size(0) * input.rows();
-    if ((rows + 1) * rowStride > Integer.MAX_VALUE / 2) {
+    int rows = input.rows();
+    long matrices = input.x().shape().size(0);
+    if ((matrices * padded(rows) + 1) * rowLength > Integer.MAX_VALUE / 2) {
       throw new CannotCheckException("x is too large for one call: " + input.x());
     }
-    int spare = (int) rows * rowStride;
-    float[] wide = SCRATCH.get().activations(spare + rowStride);
-    for (int row = 0; row < rows; row++) {
-      int inMatrix = row % input.rows();
-      if (inMatrix >= input.rows() / TILE_ROWS * TILE_ROWS) {
-        widenRow(input.x(), row, wide, row * rowStride);
-        continue;
-      }
-      widenRow(input.x(), row, wide, spare);
-      int first = (row - inMatrix % TILE_ROWS) * rowStride + inMatrix % TILE_ROWS;
-      for (int k = 0; k < rowStride; k++) {
-        wide[first + k * TILE_ROWS] = wide[spare + k];
+    int spare = (int) matrices * padded(rows) * rowLength;
+    float[] wide = SCRATCH.get().activations(spare + rowLength);
+    for (int matrix = 0; matrix < matrices; matrix++) {
+      for (int row = 0; row < padded(rows); row++) {
+        // A tile is padded with copies of the last row, whose outputs nobody reads.
+        long source = (long) matrix * rows + Math.min(row, rows - 1);
+        int place = matrix * padded(rows) + row;
+        if (row >= inTiles(rows)) {
+          widenRow(input.x(), source, wide, place * rowLength);
+          scale(wide, place * rowLength);
+          continue;
+        }
+        widenRow(input.x(), source, wide, spare);
+        int first = (place - row % TILE_ROWS) * rowLength + row % TILE_ROWS;
+        for (int k = 0; k < rowLength; k++) {
+          wide[first + k * TILE_ROWS] = wide[spare + k];
+        }
       }
     }
     return wide;
@@ -142,31 +161,33 @@ public final class PanelProduct implements PreparedProduct {
   private void widenRow(Tensor x, long row, float[] wide, int start) {
     int k = product.k();
     x.readFloats(row * k, wide, start, k);
-    Arrays.fill(wide, start + k, start + layout.paddedK(), 0);
-    for (int run = 0; layout.hasOffsets() && run < layout.runs(); run++) {
-      int from = start + run * layout.run();
-      wide[start + layout.paddedK() + run] = Runs.sum(wide, from, from + layout.run());
+    Arrays.fill(wide, start + k, start + rowLength, 0);
+    Strip weights = layout.weights();
+    for (int run = 0; layout.offsets() != null && run < weights.runs(); run++) {
+      int from = start + run * weights.run();
+      wide[start + weights.length() + run] = Runs.sum(wide, from, from + weights.run());
+    }
+  }
+
+  private void scale(float[] wide, int start) {
+    if (scalesX) {
+      float factor = FloatKernels.factor(layout.weights().lanes());
+      for (int k = start; k < start + rowLength; k++) {
+        wide[k] *= factor;
+      }
     }
   }
 
   private void compute(Input input, float[] x, Tensor y, int pair, int firstRow, int panel) {
-    Scratch scratch = SCRATCH.get();
-    float[] totals = scratch.totals;
+    float[] totals = SCRATCH.get().totals;
     int rows = Math.min(ROWS_PER_TASK, input.rows() - firstRow);
-    int xAt = (input.lhs(pair) * input.rows() + firstRow) * rowStride;
+    int xAt = (input.lhs(pair) * padded(input.rows()) + firstRow) * rowLength;
     long start = panels.start(input.rhs(pair), panel);
-    Arrays.fill(totals, 0, rows * COLUMNS, 0);
-    if (rows > 1 || layout.lanes() == PanelLayout.Lanes.F32) {
-      addRuns(start, x, xAt, rows, scratch);
-    } else if (layout.lanes().holdsCodes()) {
-      CodeKernels.addRow(layout, panels.memory, start, x, xAt, totals);
-    } else {
-      NarrowFloatKernels.addRow(layout, panels.memory, start, x, xAt, totals);
-    }
-    if (layout.hasOffsets()) {
-      long offsets = start + layout.offsetsLine() * LINE;
-      long ones = start + layout.onesLine() * LINE;
-      addLines(panels.memory, offsets, layout.runs(), ones, x, xAt, layout.paddedK(), rows, totals);
+    Arrays.fill(totals, 0, padded(rows) * COLUMNS, 0);
+    add(layout.weights(), start, x, xAt, 0, rows, totals);
+    Strip offsets = layout.offsets();
+    if (offsets != null) {
+      add(offsets, start, x, xAt, layout.weights().length(), rows, totals);
     }
     int first = panel * COLUMNS;
     int columns = Math.min(COLUMNS, product.n() - first);
@@ -180,42 +201,33 @@ public final class PanelProduct implements PreparedProduct {
     }
   }
 
-  private void addRuns(long start, float[] x, int xAt, int rows, Scratch scratch) {
-    for (int run = 0; run < layout.runs(); run++) {
-      MemorySegment lines = scratch.lines;
-      long at = 0;
-      if (layout.lanes() == PanelLayout.Lanes.F32) {
-        lines = panels.memory;
-        at = start + layout.weightsLine(run) * LINE;
-      } else if (layout.lanes().holdsCodes()) {
-        CodeKernels.unpack(layout, panels.memory, start, run, lines);
-      } else {
-        NarrowFloatKernels.unpack(layout, panels.memory, start, run, lines);
-      }
-      long scales = start + layout.scalesLine(run) * LINE;
-      addLines(lines, at, layout.run(), scales, x, xAt, run * layout.run(), rows, scratch.totals);
-    }
-  }
-
-  /** Multiplies {@code count} fp32 lines by the activations from {@code k} on, in every row. */
-  private void addLines(
-      MemorySegment lines,
-      long at,
-      int count,
-      long scales,
-      float[] x,
-      int xAt,
-      int k,
-      int rows,
-      float[] totals) {
+  /** Multiplies a strip by the activations from {@code k} on, in every row. */
+  private void add(Strip strip, long panel, float[] x, int xAt, int k, int rows, float[] totals) {
+    boolean codes = strip.lanes().holdsCodes();
     int row = 0;
-    for (; row + TILE_ROWS <= rows; row += TILE_ROWS) {
-      int from = xAt + row * rowStride + k * TILE_ROWS;
-      FloatKernels.addTile(lines, at, count, panels.memory, scales, x, from, totals, row * COLUMNS);
+    for (; row < inTiles(rows); row += TILE_ROWS) {
+      int from = xAt + row * rowLength + k * TILE_ROWS;
+      for (int column = 0; column < COLUMNS; column += COLUMNS / VECTORS) {
+        int to = row * COLUMNS + column;
+        long first = panel + (long) column * Integer.BYTES;
+        if (codes) {
+          CodeKernels.addTile(strip, panels.memory, first, x, from, totals, to);
+        } else {
+          FloatKernels.addTile(strip, panels.memory, first, x, from, totals, to);
+        }
+      }
     }
     for (; row < rows; row++) {
-      int from = xAt + row * rowStride + k;
-      FloatKernels.addRow(lines, at, count, panels.memory, scales, x, from, totals, row * COLUMNS);
+      int from = xAt + row * rowLength + k;
+      if (codes) {
+        CodeKernels.addRow(strip, panels.memory, panel, x, from, totals, row * COLUMNS);
+      } else if (strip.lanes() == Lanes.F32) {
+        FloatKernels.addFullRow(strip, panels.memory, panel, x, from, totals, row * COLUMNS);
+      } else if (scalesX) {
+        FloatKernels.addScaledRow(strip, panels.memory, panel, x, from, totals, row * COLUMNS);
+      } else {
+        FloatKernels.addNarrowRow(strip, panels.memory, panel, x, from, totals, row * COLUMNS);
+      }
     }
   }
 

@@ -2,6 +2,7 @@ package assay.reference.internal.cpu;
 
 import static assay.reference.internal.simd.Lines.COLUMNS;
 import static assay.reference.internal.simd.Lines.LINE;
+import static assay.reference.internal.simd.Lines.ORDER;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
@@ -11,14 +12,22 @@ import assay.reference.format.MlxWeights;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import assay.reference.internal.Workers;
+import assay.reference.internal.cpu.Strip.Lanes;
 import assay.reference.internal.decode.Elements;
 import assay.reference.internal.decode.SmallFloats;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 
 /** Weights repacked off the heap, panel after panel, in a {@link PanelLayout}. */
 final class Panels implements AutoCloseable {
+  /** Loads reach a few bytes before the first weight, and a run past the last zero point. */
+  private static final long MARGIN = 2L * LINE;
+
+  private static final ValueLayout.OfInt WORD = JAVA_INT_UNALIGNED.withOrder(ORDER);
+  private static final ValueLayout.OfFloat FLOAT = JAVA_FLOAT_UNALIGNED.withOrder(ORDER);
+
   final PanelLayout layout;
   final MemorySegment memory;
   final int perMatrix;
@@ -33,7 +42,7 @@ final class Panels implements AutoCloseable {
     perMatrix = Math.ceilDiv(weights.n(), COLUMNS);
     long panels = weights.batch().count() * perMatrix;
     try {
-      memory = arena.allocate(panels * layout.lines() * LINE, LINE);
+      memory = arena.allocate(MARGIN + panels * layout.bytes() + MARGIN, LINE);
       Workers.run(threads, panels, () -> new Packer()::pack);
     } catch (RuntimeException | Error e) {
       arena.close();
@@ -41,18 +50,19 @@ final class Panels implements AutoCloseable {
     }
   }
 
-  static Panels pack(Weights weights, PanelLayout layout, int threads) {
-    var panels = new Panels(weights, layout, threads);
+  static Panels pack(Weights weights, int threads) {
+    var runs = new Runs(weights);
+    var panels = new Panels(weights, PanelLayout.of(runs), threads);
     if (!panels.needsWiderLanes) {
       return panels;
     }
     panels.close();
-    return new Panels(weights, layout.widened(), threads);
+    return new Panels(weights, PanelLayout.of(runs, Lanes.F32), threads);
   }
 
   /** The byte at which a panel starts. */
   long start(long matrix, int panel) {
-    return (matrix * perMatrix + panel) * layout.lines() * LINE;
+    return MARGIN + (matrix * perMatrix + panel) * layout.bytes();
   }
 
   @Override
@@ -65,8 +75,10 @@ final class Panels implements AutoCloseable {
   /** One thread's share of the repacking. Whatever it leaves unwritten is zero. */
   private final class Packer {
     private final Runs runs = new Runs(weights);
-    private final int[] words = new int[(int) layout.onesLine()];
-    private final float steps = 1 / layout.unit();
+    private final Strip strip = layout.weights();
+    private final Lanes lanes = strip.lanes();
+    private final int[] words = new int[(int) strip.words()];
+    private final float steps = 1 / strip.unit();
     private final int lowest = runs.range instanceof Elements.Grid grid ? grid.lowest() : 0;
 
     void pack(long index) {
@@ -74,7 +86,7 @@ final class Panels implements AutoCloseable {
       int panel = (int) (index % perMatrix);
       int first = panel * COLUMNS;
       for (int n = first; n < Math.min(first + COLUMNS, weights.n()); n++) {
-        if (!runs.readStream(matrix, n, layout.lanes().bits(), words)) {
+        if (!runs.readStream(matrix, n, lanes.bits(), words)) {
           runs.read(matrix, n);
           encode();
         }
@@ -86,12 +98,12 @@ final class Panels implements AutoCloseable {
     }
 
     private void encode() {
-      int bits = layout.lanes().bits();
+      int bits = lanes.bits();
       Arrays.fill(words, 0);
       for (int k = 0, end = weights.k(); k < end; k++) {
         float element = runs.elements[k];
         int field =
-            switch (layout.lanes()) {
+            switch (lanes) {
               case CODES4, CODES8 -> code(element);
               // The encoder stops one short of the last code, which is 480 or NaN.
               case E4M3 ->
@@ -106,10 +118,10 @@ final class Panels implements AutoCloseable {
 
     /** Whether any weight is Inf or NaN in lanes whose kernels would misread that. */
     private boolean anyNotFinite() {
-      if (layout.lanes() == PanelLayout.Lanes.F16) {
+      if (lanes == Lanes.F16) {
         return anyAllOnes(0x7c007c00, 0x04000400);
       }
-      return layout.lanes() == PanelLayout.Lanes.E4M3
+      return lanes == Lanes.E4M3
           && weights instanceof MlxWeights mlx
           && mlx.specialCodes() == SpecialCodes.OCP
           && anyAllOnes(0x7f7f7f7f, 0x01010101);
@@ -126,19 +138,22 @@ final class Panels implements AutoCloseable {
 
     private void store(long top) {
       for (int line = 0; line < words.length; line++) {
-        memory.set(JAVA_INT_UNALIGNED, top + (long) line * LINE, words[line]);
+        memory.set(WORD, top + (long) line * LINE, words[line]);
       }
-      memory.set(JAVA_FLOAT_UNALIGNED, top + layout.onesLine() * LINE, 1);
-      for (int run = 0; layout.scaled() && run < runs.count; run++) {
-        memory.set(JAVA_FLOAT_UNALIGNED, top + layout.scalesLine(run) * LINE, runs.scales[run]);
-        if (layout.lanes().holdsCodes()) {
-          long place = top + layout.zerosLine(run) * LINE + run % PanelLayout.ZEROS_PER_WORD;
-          memory.set(JAVA_BYTE, place, (byte) code(runs.zeros[run]));
-        }
-        if (layout.hasOffsets()) {
+      Strip offsets = layout.offsets();
+      for (int run = 0; run < runs.count; run++) {
+        memory.set(FLOAT, top + strip.scales(run), runs.scales[run]);
+        if (lanes.holdsCodes()) {
           memory.set(
-              JAVA_FLOAT_UNALIGNED, top + (layout.offsetsLine() + run) * LINE, runs.offsets[run]);
+              JAVA_BYTE, top + strip.zeros() + Strip.place(run), (byte) code(runs.zeros[run]));
         }
+        if (offsets != null) {
+          long place = top + offsets.weights() + (long) run * LINE;
+          memory.set(FLOAT, place, runs.offsets[run]);
+        }
+      }
+      if (offsets != null) {
+        memory.set(FLOAT, top + offsets.scales(0), 1);
       }
     }
 

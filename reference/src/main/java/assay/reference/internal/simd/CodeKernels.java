@@ -1,248 +1,224 @@
 package assay.reference.internal.simd;
 
+import static assay.reference.internal.simd.Lines.COLUMNS;
 import static assay.reference.internal.simd.Lines.LINE;
 import static assay.reference.internal.simd.Lines.ORDER;
+import static assay.reference.internal.simd.Lines.TILE_ROWS;
 import static assay.reference.internal.simd.Lines.VECTOR;
 import static assay.reference.internal.simd.Species.FLOATS;
 import static assay.reference.internal.simd.Species.INTS;
 import static assay.reference.internal.simd.Species.LANES;
-import static jdk.incubator.vector.VectorOperators.LSHR;
 
-import assay.reference.internal.cpu.PanelLayout;
-import assay.reference.internal.cpu.PanelLayout.Lanes;
+import assay.reference.internal.cpu.Strip;
 import java.lang.foreign.MemorySegment;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
 
 /**
- * Loops over a run of integer codes. A code becomes a float where it lies: with every exponent bit
- * set, one mask keeps the field and an exponent at which the field counts in units. Subtracting
- * that power of two together with the zero point is exact. Two fields are taken for each shift.
+ * Loops over a strip of integer codes. A code becomes a float where it lies: with every exponent
+ * bit set, one mask keeps the field and an exponent at which the field counts in units. Subtracting
+ * that power of two together with the zero point is exact. Each load starts at the byte that holds
+ * the next two codes.
  *
- * <p>Each width has its own loop, because the JIT unrolls only a constant number of fields.
+ * <p>The loops are written out, because the JIT boxes vectors that pass through a helper method.
+ * Scalars are set up first: a call that is not inlined would spill every vector.
  */
 public final class CodeKernels {
   private static final int EXPONENT_BITS = 0x7f800000;
 
   private CodeKernels() {}
 
-  /** Adds one row of x times the whole panel at {@code start} to {@code totals}. */
+  /** Adds one row of x times the strip to a line of {@code totals}. */
   public static void addRow(
-      PanelLayout layout, MemorySegment panel, long start, float[] x, int xAt, float[] totals) {
-    if (layout.lanes() == Lanes.CODES4) {
-      addNibbles(layout, panel, start, x, xAt, totals);
-    } else {
-      addBytes(layout, panel, start, x, xAt, totals);
-    }
-  }
-
-  private static void addNibbles(
-      PanelLayout layout, MemorySegment panel, long start, float[] x, int xAt, float[] totals) {
-    int lowBase = base(layout.unit(), 0);
-    int highBase = base(layout.unit(), 4);
-    IntVector low = IntVector.broadcast(INTS, lowBase | 0xf);
-    IntVector high = IntVector.broadcast(INTS, highBase | 0xf0);
+      Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
+    int bits = strip.lanes().bits();
+    int lowBase = base(strip.unit(), 0);
+    int highBase = base(strip.unit(), bits);
+    int field = (1 << bits) - 1;
     float between = Float.intBitsToFloat(lowBase) - Float.intBitsToFloat(highBase);
-    FloatVector total0 = FloatVector.zero(FLOATS);
-    FloatVector total1 = total0;
-    FloatVector total2 = total0;
-    FloatVector total3 = total0;
-    long firstZeros = start + layout.zerosLine(0) * LINE;
-    long scales = start + layout.scalesLine(0) * LINE;
-    long at = start;
-    for (int run = 0, k = xAt; run < layout.runs(); run++, scales += LINE) {
-      long zeros = firstZeros + (long) (run / PanelLayout.ZEROS_PER_WORD) * LINE;
-      int shift = PanelLayout.zeroShift(run);
-      IntVector zeros0 = IntVector.fromMemorySegment(INTS, panel, zeros, ORDER);
-      var low0 = zeros0.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-      IntVector zeros1 = IntVector.fromMemorySegment(INTS, panel, zeros + VECTOR, ORDER);
-      var low1 = zeros1.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-      IntVector zeros2 = IntVector.fromMemorySegment(INTS, panel, zeros + 2 * VECTOR, ORDER);
-      var low2 = zeros2.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-      IntVector zeros3 = IntVector.fromMemorySegment(INTS, panel, zeros + 3 * VECTOR, ORDER);
-      var low3 = zeros3.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-      FloatVector high0 = low0.sub(between);
-      FloatVector high1 = low1.sub(between);
-      FloatVector high2 = low2.sub(between);
-      FloatVector high3 = low3.sub(between);
+    long weights = panel + strip.weights();
+    long firstScales = panel + strip.scales(0);
+    long firstZeros = panel + strip.zeros();
+    int shift = strip.pairShift();
+    int pairs = strip.run() / 2;
+    IntVector exponent = IntVector.broadcast(INTS, EXPONENT_BITS);
+    IntVector low = IntVector.broadcast(INTS, lowBase | field);
+    IntVector high = IntVector.broadcast(INTS, highBase | field << bits);
+    for (int run = 0, runs = strip.runs(); run < runs; run++) {
+      long zeros = firstZeros + Strip.place(run);
+      FloatVector lowZero0 =
+          IntVector.fromMemorySegment(INTS, memory, zeros, ORDER)
+              .or(exponent)
+              .and(low)
+              .reinterpretAsFloats();
+      FloatVector lowZero1 =
+          IntVector.fromMemorySegment(INTS, memory, zeros + VECTOR, ORDER)
+              .or(exponent)
+              .and(low)
+              .reinterpretAsFloats();
+      FloatVector lowZero2 =
+          IntVector.fromMemorySegment(INTS, memory, zeros + 2 * VECTOR, ORDER)
+              .or(exponent)
+              .and(low)
+              .reinterpretAsFloats();
+      FloatVector lowZero3 =
+          IntVector.fromMemorySegment(INTS, memory, zeros + 3 * VECTOR, ORDER)
+              .or(exponent)
+              .and(low)
+              .reinterpretAsFloats();
+      FloatVector highZero0 = lowZero0.sub(between);
+      FloatVector highZero1 = lowZero1.sub(between);
+      FloatVector highZero2 = lowZero2.sub(between);
+      FloatVector highZero3 = lowZero3.sub(between);
       FloatVector sum0 = FloatVector.zero(FLOATS);
       FloatVector sum1 = sum0;
       FloatVector sum2 = sum0;
       FloatVector sum3 = sum0;
-      for (int end = k + layout.run(); k < end; k += 8, at += LINE) {
-        IntVector word0 = IntVector.fromMemorySegment(INTS, panel, at, ORDER);
-        IntVector word1 = IntVector.fromMemorySegment(INTS, panel, at + VECTOR, ORDER);
-        IntVector word2 = IntVector.fromMemorySegment(INTS, panel, at + 2 * VECTOR, ORDER);
-        IntVector word3 = IntVector.fromMemorySegment(INTS, panel, at + 3 * VECTOR, ORDER);
-        for (int field = 0; field < 8; field += 2) {
-          FloatVector even = FloatVector.broadcast(FLOATS, x[k + field]);
-          FloatVector odd = FloatVector.broadcast(FLOATS, x[k + field + 1]);
-          IntVector pair0 = word0.or(EXPONENT_BITS);
-          sum0 = pair0.and(low).reinterpretAsFloats().sub(low0).fma(even, sum0);
-          sum0 = pair0.and(high).reinterpretAsFloats().sub(high0).fma(odd, sum0);
-          word0 = word0.lanewise(LSHR, 8);
-          IntVector pair1 = word1.or(EXPONENT_BITS);
-          sum1 = pair1.and(low).reinterpretAsFloats().sub(low1).fma(even, sum1);
-          sum1 = pair1.and(high).reinterpretAsFloats().sub(high1).fma(odd, sum1);
-          word1 = word1.lanewise(LSHR, 8);
-          IntVector pair2 = word2.or(EXPONENT_BITS);
-          sum2 = pair2.and(low).reinterpretAsFloats().sub(low2).fma(even, sum2);
-          sum2 = pair2.and(high).reinterpretAsFloats().sub(high2).fma(odd, sum2);
-          word2 = word2.lanewise(LSHR, 8);
-          IntVector pair3 = word3.or(EXPONENT_BITS);
-          sum3 = pair3.and(low).reinterpretAsFloats().sub(low3).fma(even, sum3);
-          sum3 = pair3.and(high).reinterpretAsFloats().sub(high3).fma(odd, sum3);
-          word3 = word3.lanewise(LSHR, 8);
-        }
+      for (int pair = run * pairs, end = pair + pairs; pair < end; pair++) {
+        long at = weights + Strip.place(pair << shift);
+        FloatVector even = FloatVector.broadcast(FLOATS, x[from + 2 * pair]);
+        FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
+        IntVector codes0 = IntVector.fromMemorySegment(INTS, memory, at, ORDER).or(exponent);
+        sum0 = codes0.and(low).reinterpretAsFloats().sub(lowZero0).fma(even, sum0);
+        sum0 = codes0.and(high).reinterpretAsFloats().sub(highZero0).fma(odd, sum0);
+        IntVector codes1 =
+            IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER).or(exponent);
+        sum1 = codes1.and(low).reinterpretAsFloats().sub(lowZero1).fma(even, sum1);
+        sum1 = codes1.and(high).reinterpretAsFloats().sub(highZero1).fma(odd, sum1);
+        IntVector codes2 =
+            IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER).or(exponent);
+        sum2 = codes2.and(low).reinterpretAsFloats().sub(lowZero2).fma(even, sum2);
+        sum2 = codes2.and(high).reinterpretAsFloats().sub(highZero2).fma(odd, sum2);
+        IntVector codes3 =
+            IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER).or(exponent);
+        sum3 = codes3.and(low).reinterpretAsFloats().sub(lowZero3).fma(even, sum3);
+        sum3 = codes3.and(high).reinterpretAsFloats().sub(highZero3).fma(odd, sum3);
       }
-      total0 = sum0.fma(FloatVector.fromMemorySegment(FLOATS, panel, scales, ORDER), total0);
-      total1 =
-          sum1.fma(FloatVector.fromMemorySegment(FLOATS, panel, scales + VECTOR, ORDER), total1);
-      total2 =
-          sum2.fma(
-              FloatVector.fromMemorySegment(FLOATS, panel, scales + 2 * VECTOR, ORDER), total2);
-      total3 =
-          sum3.fma(
-              FloatVector.fromMemorySegment(FLOATS, panel, scales + 3 * VECTOR, ORDER), total3);
+      long scales = firstScales + (long) run * LINE;
+      sum0.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to))
+          .intoArray(totals, to);
+      sum1.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + LANES))
+          .intoArray(totals, to + LANES);
+      sum2.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
+          .intoArray(totals, to + 2 * LANES);
+      sum3.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
+          .intoArray(totals, to + 3 * LANES);
     }
-    total0.intoArray(totals, 0);
-    total1.intoArray(totals, LANES);
-    total2.intoArray(totals, 2 * LANES);
-    total3.intoArray(totals, 3 * LANES);
   }
 
-  private static void addBytes(
-      PanelLayout layout, MemorySegment panel, long start, float[] x, int xAt, float[] totals) {
-    int lowBase = base(layout.unit(), 0);
-    int highBase = base(layout.unit(), 8);
-    IntVector low = IntVector.broadcast(INTS, lowBase | 0xff);
-    IntVector high = IntVector.broadcast(INTS, highBase | 0xff00);
+  /**
+   * Adds a tile of interleaved rows times one vector of columns to {@code totals}. It is one loop,
+   * since entering an inner one for each run costs a tenth of the time.
+   *
+   * @param first where the first of those columns starts in the panel's first line
+   */
+  public static void addTile(
+      Strip strip, MemorySegment memory, long first, float[] x, int from, float[] totals, int to) {
+    int bits = strip.lanes().bits();
+    int lowBase = base(strip.unit(), 0);
+    int highBase = base(strip.unit(), bits);
+    int field = (1 << bits) - 1;
     float between = Float.intBitsToFloat(lowBase) - Float.intBitsToFloat(highBase);
-    FloatVector total0 = FloatVector.zero(FLOATS);
-    FloatVector total1 = total0;
-    FloatVector total2 = total0;
-    FloatVector total3 = total0;
-    long firstZeros = start + layout.zerosLine(0) * LINE;
-    long scales = start + layout.scalesLine(0) * LINE;
-    long at = start;
-    for (int run = 0, k = xAt; run < layout.runs(); run++, scales += LINE) {
-      long zeros = firstZeros + (long) (run / PanelLayout.ZEROS_PER_WORD) * LINE;
-      int shift = PanelLayout.zeroShift(run);
-      IntVector zeros0 = IntVector.fromMemorySegment(INTS, panel, zeros, ORDER);
-      var low0 = zeros0.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-      IntVector zeros1 = IntVector.fromMemorySegment(INTS, panel, zeros + VECTOR, ORDER);
-      var low1 = zeros1.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-      IntVector zeros2 = IntVector.fromMemorySegment(INTS, panel, zeros + 2 * VECTOR, ORDER);
-      var low2 = zeros2.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-      IntVector zeros3 = IntVector.fromMemorySegment(INTS, panel, zeros + 3 * VECTOR, ORDER);
-      var low3 = zeros3.lanewise(LSHR, shift).or(EXPONENT_BITS).and(low).reinterpretAsFloats();
-      FloatVector high0 = low0.sub(between);
-      FloatVector high1 = low1.sub(between);
-      FloatVector high2 = low2.sub(between);
-      FloatVector high3 = low3.sub(between);
-      FloatVector sum0 = FloatVector.zero(FLOATS);
-      FloatVector sum1 = sum0;
-      FloatVector sum2 = sum0;
-      FloatVector sum3 = sum0;
-      for (int end = k + layout.run(); k < end; k += 4, at += LINE) {
-        IntVector word0 = IntVector.fromMemorySegment(INTS, panel, at, ORDER);
-        IntVector word1 = IntVector.fromMemorySegment(INTS, panel, at + VECTOR, ORDER);
-        IntVector word2 = IntVector.fromMemorySegment(INTS, panel, at + 2 * VECTOR, ORDER);
-        IntVector word3 = IntVector.fromMemorySegment(INTS, panel, at + 3 * VECTOR, ORDER);
-        for (int field = 0; field < 4; field += 2) {
-          FloatVector even = FloatVector.broadcast(FLOATS, x[k + field]);
-          FloatVector odd = FloatVector.broadcast(FLOATS, x[k + field + 1]);
-          IntVector pair0 = word0.or(EXPONENT_BITS);
-          sum0 = pair0.and(low).reinterpretAsFloats().sub(low0).fma(even, sum0);
-          sum0 = pair0.and(high).reinterpretAsFloats().sub(high0).fma(odd, sum0);
-          word0 = word0.lanewise(LSHR, 16);
-          IntVector pair1 = word1.or(EXPONENT_BITS);
-          sum1 = pair1.and(low).reinterpretAsFloats().sub(low1).fma(even, sum1);
-          sum1 = pair1.and(high).reinterpretAsFloats().sub(high1).fma(odd, sum1);
-          word1 = word1.lanewise(LSHR, 16);
-          IntVector pair2 = word2.or(EXPONENT_BITS);
-          sum2 = pair2.and(low).reinterpretAsFloats().sub(low2).fma(even, sum2);
-          sum2 = pair2.and(high).reinterpretAsFloats().sub(high2).fma(odd, sum2);
-          word2 = word2.lanewise(LSHR, 16);
-          IntVector pair3 = word3.or(EXPONENT_BITS);
-          sum3 = pair3.and(low).reinterpretAsFloats().sub(low3).fma(even, sum3);
-          sum3 = pair3.and(high).reinterpretAsFloats().sub(high3).fma(odd, sum3);
-          word3 = word3.lanewise(LSHR, 16);
-        }
-      }
-      total0 = sum0.fma(FloatVector.fromMemorySegment(FLOATS, panel, scales, ORDER), total0);
-      total1 =
-          sum1.fma(FloatVector.fromMemorySegment(FLOATS, panel, scales + VECTOR, ORDER), total1);
-      total2 =
-          sum2.fma(
-              FloatVector.fromMemorySegment(FLOATS, panel, scales + 2 * VECTOR, ORDER), total2);
-      total3 =
-          sum3.fma(
-              FloatVector.fromMemorySegment(FLOATS, panel, scales + 3 * VECTOR, ORDER), total3);
-    }
-    total0.intoArray(totals, 0);
-    total1.intoArray(totals, LANES);
-    total2.intoArray(totals, 2 * LANES);
-    total3.intoArray(totals, 3 * LANES);
-  }
-
-  /** Writes one run as fp32 lines, less its zero points. */
-  public static void unpack(
-      PanelLayout layout, MemorySegment panel, long start, int run, MemorySegment lines) {
-    int bits = layout.lanes().bits();
-    int base = base(layout.unit(), 0);
-    IntVector mask = IntVector.broadcast(INTS, base | ((1 << bits) - 1));
-    long zeros = start + layout.zerosLine(run) * LINE;
-    int zeroShift = PanelLayout.zeroShift(run);
-    IntVector zeros0 = IntVector.fromMemorySegment(INTS, panel, zeros, ORDER);
-    FloatVector zero0 =
-        zeros0.lanewise(LSHR, zeroShift).or(EXPONENT_BITS).and(mask).reinterpretAsFloats();
-    IntVector zeros1 = IntVector.fromMemorySegment(INTS, panel, zeros + VECTOR, ORDER);
-    FloatVector zero1 =
-        zeros1.lanewise(LSHR, zeroShift).or(EXPONENT_BITS).and(mask).reinterpretAsFloats();
-    IntVector zeros2 = IntVector.fromMemorySegment(INTS, panel, zeros + 2 * VECTOR, ORDER);
-    FloatVector zero2 =
-        zeros2.lanewise(LSHR, zeroShift).or(EXPONENT_BITS).and(mask).reinterpretAsFloats();
-    IntVector zeros3 = IntVector.fromMemorySegment(INTS, panel, zeros + 3 * VECTOR, ORDER);
-    FloatVector zero3 =
-        zeros3.lanewise(LSHR, zeroShift).or(EXPONENT_BITS).and(mask).reinterpretAsFloats();
-    long at = start + layout.weightsLine(run) * LINE;
-    for (long to = 0, end = (long) layout.run() * LINE; to < end; at += LINE) {
-      IntVector word0 = IntVector.fromMemorySegment(INTS, panel, at, ORDER);
-      IntVector word1 = IntVector.fromMemorySegment(INTS, panel, at + VECTOR, ORDER);
-      IntVector word2 = IntVector.fromMemorySegment(INTS, panel, at + 2 * VECTOR, ORDER);
-      IntVector word3 = IntVector.fromMemorySegment(INTS, panel, at + 3 * VECTOR, ORDER);
-      for (int shift = 0; shift < Integer.SIZE; shift += bits, to += LINE) {
-        word0
-            .lanewise(LSHR, shift)
-            .or(EXPONENT_BITS)
-            .and(mask)
-            .reinterpretAsFloats()
-            .sub(zero0)
-            .intoMemorySegment(lines, to, ORDER);
-        word1
-            .lanewise(LSHR, shift)
-            .or(EXPONENT_BITS)
-            .and(mask)
-            .reinterpretAsFloats()
-            .sub(zero1)
-            .intoMemorySegment(lines, to + VECTOR, ORDER);
-        word2
-            .lanewise(LSHR, shift)
-            .or(EXPONENT_BITS)
-            .and(mask)
-            .reinterpretAsFloats()
-            .sub(zero2)
-            .intoMemorySegment(lines, to + 2 * VECTOR, ORDER);
-        word3
-            .lanewise(LSHR, shift)
-            .or(EXPONENT_BITS)
-            .and(mask)
-            .reinterpretAsFloats()
-            .sub(zero3)
-            .intoMemorySegment(lines, to + 3 * VECTOR, ORDER);
+    long weights = first + strip.weights();
+    long zeros = first + strip.zeros();
+    long scales = first + strip.scales(0);
+    long scaleStep = strip.scaleStep();
+    int shift = strip.pairShift();
+    int pairs = strip.length() / 2;
+    int lastInRun = strip.run() / 2 - 1;
+    IntVector exponent = IntVector.broadcast(INTS, EXPONENT_BITS);
+    IntVector low = IntVector.broadcast(INTS, lowBase | field);
+    IntVector high = IntVector.broadcast(INTS, highBase | field << bits);
+    FloatVector lowZero =
+        IntVector.fromMemorySegment(INTS, memory, zeros, ORDER)
+            .or(exponent)
+            .and(low)
+            .reinterpretAsFloats();
+    FloatVector highZero = lowZero.sub(between);
+    FloatVector sum0 = FloatVector.zero(FLOATS);
+    FloatVector sum1 = sum0;
+    FloatVector sum2 = sum0;
+    FloatVector sum3 = sum0;
+    FloatVector sum4 = sum0;
+    FloatVector sum5 = sum0;
+    FloatVector sum6 = sum0;
+    FloatVector sum7 = sum0;
+    FloatVector total0 = FloatVector.fromArray(FLOATS, totals, to);
+    FloatVector total1 = FloatVector.fromArray(FLOATS, totals, to + COLUMNS);
+    FloatVector total2 = FloatVector.fromArray(FLOATS, totals, to + 2 * COLUMNS);
+    FloatVector total3 = FloatVector.fromArray(FLOATS, totals, to + 3 * COLUMNS);
+    FloatVector total4 = FloatVector.fromArray(FLOATS, totals, to + 4 * COLUMNS);
+    FloatVector total5 = FloatVector.fromArray(FLOATS, totals, to + 5 * COLUMNS);
+    FloatVector total6 = FloatVector.fromArray(FLOATS, totals, to + 6 * COLUMNS);
+    FloatVector total7 = FloatVector.fromArray(FLOATS, totals, to + 7 * COLUMNS);
+    for (int pair = 0, run = 0; pair < pairs; pair++) {
+      long at = weights + Strip.place(pair << shift);
+      IntVector codes = IntVector.fromMemorySegment(INTS, memory, at, ORDER).or(exponent);
+      FloatVector even = codes.and(low).reinterpretAsFloats().sub(lowZero);
+      FloatVector odd = codes.and(high).reinterpretAsFloats().sub(highZero);
+      int k = from + 2 * TILE_ROWS * pair;
+      sum0 = even.fma(FloatVector.broadcast(FLOATS, x[k]), sum0);
+      sum1 = even.fma(FloatVector.broadcast(FLOATS, x[k + 1]), sum1);
+      sum2 = even.fma(FloatVector.broadcast(FLOATS, x[k + 2]), sum2);
+      sum3 = even.fma(FloatVector.broadcast(FLOATS, x[k + 3]), sum3);
+      sum4 = even.fma(FloatVector.broadcast(FLOATS, x[k + 4]), sum4);
+      sum5 = even.fma(FloatVector.broadcast(FLOATS, x[k + 5]), sum5);
+      sum6 = even.fma(FloatVector.broadcast(FLOATS, x[k + 6]), sum6);
+      sum7 = even.fma(FloatVector.broadcast(FLOATS, x[k + 7]), sum7);
+      sum0 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS]), sum0);
+      sum1 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 1]), sum1);
+      sum2 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 2]), sum2);
+      sum3 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 3]), sum3);
+      sum4 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 4]), sum4);
+      sum5 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 5]), sum5);
+      sum6 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 6]), sum6);
+      sum7 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 7]), sum7);
+      if ((pair & lastInRun) == lastInRun) {
+        FloatVector scale =
+            FloatVector.fromMemorySegment(FLOATS, memory, scales + run * scaleStep, ORDER);
+        total0 = sum0.fma(scale, total0);
+        total1 = sum1.fma(scale, total1);
+        total2 = sum2.fma(scale, total2);
+        total3 = sum3.fma(scale, total3);
+        total4 = sum4.fma(scale, total4);
+        total5 = sum5.fma(scale, total5);
+        total6 = sum6.fma(scale, total6);
+        total7 = sum7.fma(scale, total7);
+        run++;
+        // Strip.place, written out: the JIT inlines no more calls this far into a method.
+        long next = zeros + (long) (run >>> 2) * LINE + (run & 3);
+        lowZero =
+            IntVector.fromMemorySegment(INTS, memory, next, ORDER)
+                .or(exponent)
+                .and(low)
+                .reinterpretAsFloats();
+        highZero = lowZero.sub(between);
+        sum0 = FloatVector.zero(FLOATS);
+        sum1 = sum0;
+        sum2 = sum0;
+        sum3 = sum0;
+        sum4 = sum0;
+        sum5 = sum0;
+        sum6 = sum0;
+        sum7 = sum0;
       }
     }
+    total0.intoArray(totals, to);
+    total1.intoArray(totals, to + COLUMNS);
+    total2.intoArray(totals, to + 2 * COLUMNS);
+    total3.intoArray(totals, to + 3 * COLUMNS);
+    total4.intoArray(totals, to + 4 * COLUMNS);
+    total5.intoArray(totals, to + 5 * COLUMNS);
+    total6.intoArray(totals, to + 6 * COLUMNS);
+    total7.intoArray(totals, to + 7 * COLUMNS);
   }
 
   /** The bits of the power of two at which mantissa bit {@code position} is worth {@code unit}. */

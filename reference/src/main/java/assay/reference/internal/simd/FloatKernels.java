@@ -2,133 +2,353 @@ package assay.reference.internal.simd;
 
 import static assay.reference.internal.simd.Lines.COLUMNS;
 import static assay.reference.internal.simd.Lines.LINE;
+import static assay.reference.internal.simd.Lines.OPAQUE_ZEROS;
 import static assay.reference.internal.simd.Lines.ORDER;
+import static assay.reference.internal.simd.Lines.TILE_ROWS;
 import static assay.reference.internal.simd.Lines.VECTOR;
 import static assay.reference.internal.simd.Species.FLOATS;
+import static assay.reference.internal.simd.Species.INTS;
 import static assay.reference.internal.simd.Species.LANES;
+import static jdk.incubator.vector.VectorOperators.ASHR;
+import static jdk.incubator.vector.VectorOperators.LSHL;
 
+import assay.reference.internal.cpu.Strip;
+import assay.reference.internal.cpu.Strip.Lanes;
 import java.lang.foreign.MemorySegment;
 import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.IntVector;
 
-/** Loops over fp32 lines. Each sums {@code count} of them, and adds that times a line of scales. */
+/**
+ * Loops over a strip of floats. A load that ends with a weight has it on top of each lane. Moved
+ * down so that its mantissa lines up with fp32's, any finite one is its own value divided by {@link
+ * #factor}, subnormals included.
+ */
 public final class FloatKernels {
-  public static final int TILE_ROWS = 4;
-
   private FloatKernels() {}
 
-  /** Adds one row of x to the line of {@code totals} that starts at {@code to}. */
-  public static void addRow(
-      MemorySegment lines,
-      long start,
-      int count,
-      MemorySegment panel,
-      long scales,
-      float[] x,
-      int xAt,
-      float[] totals,
-      int to) {
+  /** As {@link CodeKernels#addRow}, for fp32 weights. */
+  public static void addFullRow(
+      Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
+    long weights = panel + strip.weights();
+    int length = strip.run();
+    long firstScales = panel + strip.scales(0);
+    long scaleStep = strip.scaleStep();
+    for (int run = 0, runs = strip.runs(); run < runs; run++) {
+      FloatVector sum0 = FloatVector.zero(FLOATS);
+      FloatVector sum1 = sum0;
+      FloatVector sum2 = sum0;
+      FloatVector sum3 = sum0;
+      for (int k = run * length, end = k + length; k < end; k++) {
+        long at = weights + (long) k * LINE;
+        FloatVector value = FloatVector.broadcast(FLOATS, x[from + k]);
+        sum0 = FloatVector.fromMemorySegment(FLOATS, memory, at, ORDER).fma(value, sum0);
+        sum1 = FloatVector.fromMemorySegment(FLOATS, memory, at + VECTOR, ORDER).fma(value, sum1);
+        sum2 =
+            FloatVector.fromMemorySegment(FLOATS, memory, at + 2 * VECTOR, ORDER).fma(value, sum2);
+        sum3 =
+            FloatVector.fromMemorySegment(FLOATS, memory, at + 3 * VECTOR, ORDER).fma(value, sum3);
+      }
+      long scales = firstScales + run * scaleStep;
+      sum0.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to))
+          .intoArray(totals, to);
+      sum1.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + LANES))
+          .intoArray(totals, to + LANES);
+      sum2.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
+          .intoArray(totals, to + 2 * LANES);
+      sum3.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
+          .intoArray(totals, to + 3 * LANES);
+    }
+  }
+
+  /** The same for weights of 8 or 16 bits. */
+  public static void addNarrowRow(
+      Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
+    Lanes lanes = strip.lanes();
+    int exponentGap = exponentGap(lanes);
+    int keptBits = keptBits(lanes);
+    float power = factor(lanes);
+    int bits = lanes.bits();
+    long weights = panel + strip.weights() + 2 * bits / Byte.SIZE - Integer.BYTES;
+    int shift = strip.pairShift();
+    int pairs = strip.run() / 2;
+    long firstScales = panel + strip.scales(0);
+    long scaleStep = strip.scaleStep();
+    IntVector down = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(exponentGap);
+    IntVector keep = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(keptBits);
+    FloatVector factor =
+        IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).reinterpretAsFloats().add(power);
+    IntVector up = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(bits);
+    for (int run = 0, runs = strip.runs(); run < runs; run++) {
+      FloatVector sum0 = FloatVector.zero(FLOATS);
+      FloatVector sum1 = sum0;
+      FloatVector sum2 = sum0;
+      FloatVector sum3 = sum0;
+      for (int pair = run * pairs, end = pair + pairs; pair < end; pair++) {
+        long at = weights + Strip.place(pair << shift);
+        FloatVector even = FloatVector.broadcast(FLOATS, x[from + 2 * pair]);
+        FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
+        IntVector pair0 = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
+        sum0 =
+            pair0
+                .lanewise(LSHL, up)
+                .lanewise(ASHR, down)
+                .and(keep)
+                .reinterpretAsFloats()
+                .mul(factor)
+                .fma(even, sum0);
+        sum0 =
+            pair0.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum0);
+        IntVector pair1 = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
+        sum1 =
+            pair1
+                .lanewise(LSHL, up)
+                .lanewise(ASHR, down)
+                .and(keep)
+                .reinterpretAsFloats()
+                .mul(factor)
+                .fma(even, sum1);
+        sum1 =
+            pair1.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum1);
+        IntVector pair2 = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
+        sum2 =
+            pair2
+                .lanewise(LSHL, up)
+                .lanewise(ASHR, down)
+                .and(keep)
+                .reinterpretAsFloats()
+                .mul(factor)
+                .fma(even, sum2);
+        sum2 =
+            pair2.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum2);
+        IntVector pair3 = IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER);
+        sum3 =
+            pair3
+                .lanewise(LSHL, up)
+                .lanewise(ASHR, down)
+                .and(keep)
+                .reinterpretAsFloats()
+                .mul(factor)
+                .fma(even, sum3);
+        sum3 =
+            pair3.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum3);
+      }
+      long scales = firstScales + run * scaleStep;
+      sum0.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to))
+          .intoArray(totals, to);
+      sum1.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + LANES))
+          .intoArray(totals, to + LANES);
+      sum2.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
+          .intoArray(totals, to + 2 * LANES);
+      sum3.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
+          .intoArray(totals, to + 3 * LANES);
+    }
+  }
+
+  /** The same for 16-bit weights, in fewer operations: x has been multiplied by {@link #factor}. */
+  public static void addScaledRow(
+      Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
+    Lanes lanes = strip.lanes();
+    int exponentGap = exponentGap(lanes);
+    int keptBits = keptBits(lanes);
+    long weights = panel + strip.weights();
+    int pairs = strip.run() / 2;
+    long firstScales = panel + strip.scales(0);
+    long scaleStep = strip.scaleStep();
+    IntVector down = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(exponentGap);
+    IntVector keep = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(keptBits);
+    for (int run = 0, runs = strip.runs(); run < runs; run++) {
+      FloatVector sum0 = FloatVector.zero(FLOATS);
+      FloatVector sum1 = sum0;
+      FloatVector sum2 = sum0;
+      FloatVector sum3 = sum0;
+      for (int pair = run * pairs, end = pair + pairs; pair < end; pair++) {
+        long at = weights + (long) pair * LINE;
+        FloatVector even = FloatVector.broadcast(FLOATS, x[from + 2 * pair]);
+        FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
+        IntVector pair0 = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
+        sum0 =
+            pair0
+                .lanewise(LSHL, Short.SIZE)
+                .lanewise(ASHR, down)
+                .and(keep)
+                .reinterpretAsFloats()
+                .fma(even, sum0);
+        sum0 = pair0.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum0);
+        IntVector pair1 = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
+        sum1 =
+            pair1
+                .lanewise(LSHL, Short.SIZE)
+                .lanewise(ASHR, down)
+                .and(keep)
+                .reinterpretAsFloats()
+                .fma(even, sum1);
+        sum1 = pair1.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum1);
+        IntVector pair2 = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
+        sum2 =
+            pair2
+                .lanewise(LSHL, Short.SIZE)
+                .lanewise(ASHR, down)
+                .and(keep)
+                .reinterpretAsFloats()
+                .fma(even, sum2);
+        sum2 = pair2.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum2);
+        IntVector pair3 = IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER);
+        sum3 =
+            pair3
+                .lanewise(LSHL, Short.SIZE)
+                .lanewise(ASHR, down)
+                .and(keep)
+                .reinterpretAsFloats()
+                .fma(even, sum3);
+        sum3 = pair3.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum3);
+      }
+      long scales = firstScales + run * scaleStep;
+      sum0.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to))
+          .intoArray(totals, to);
+      sum1.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + LANES))
+          .intoArray(totals, to + LANES);
+      sum2.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
+          .intoArray(totals, to + 2 * LANES);
+      sum3.fma(
+              FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER),
+              FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
+          .intoArray(totals, to + 3 * LANES);
+    }
+  }
+
+  /** As {@link CodeKernels#addTile}. */
+  public static void addTile(
+      Strip strip, MemorySegment memory, long first, float[] x, int from, float[] totals, int to) {
+    Lanes lanes = strip.lanes();
+    int exponentGap = exponentGap(lanes);
+    int keptBits = keptBits(lanes);
+    float power = factor(lanes);
+    int bytes = lanes.bits() / Byte.SIZE;
+    long weights = first + strip.weights() + bytes - Integer.BYTES;
+    long toOdd = Strip.place(bytes);
+    long scales = first + strip.scales(0);
+    long scaleStep = strip.scaleStep();
+    int shift = strip.pairShift();
+    int pairs = strip.length() / 2;
+    int lastInRun = strip.run() / 2 - 1;
+    IntVector down = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(exponentGap);
+    IntVector keep = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(keptBits);
+    FloatVector factor =
+        IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).reinterpretAsFloats().add(power);
     FloatVector sum0 = FloatVector.zero(FLOATS);
     FloatVector sum1 = sum0;
     FloatVector sum2 = sum0;
     FloatVector sum3 = sum0;
-    for (int k = 0; k < count; k++) {
-      long at = start + (long) k * LINE;
-      FloatVector factor = FloatVector.broadcast(FLOATS, x[xAt + k]);
-      sum0 = FloatVector.fromMemorySegment(FLOATS, lines, at, ORDER).fma(factor, sum0);
-      sum1 = FloatVector.fromMemorySegment(FLOATS, lines, at + VECTOR, ORDER).fma(factor, sum1);
-      sum2 = FloatVector.fromMemorySegment(FLOATS, lines, at + 2 * VECTOR, ORDER).fma(factor, sum2);
-      sum3 = FloatVector.fromMemorySegment(FLOATS, lines, at + 3 * VECTOR, ORDER).fma(factor, sum3);
+    FloatVector sum4 = sum0;
+    FloatVector sum5 = sum0;
+    FloatVector sum6 = sum0;
+    FloatVector sum7 = sum0;
+    FloatVector total0 = FloatVector.fromArray(FLOATS, totals, to);
+    FloatVector total1 = FloatVector.fromArray(FLOATS, totals, to + COLUMNS);
+    FloatVector total2 = FloatVector.fromArray(FLOATS, totals, to + 2 * COLUMNS);
+    FloatVector total3 = FloatVector.fromArray(FLOATS, totals, to + 3 * COLUMNS);
+    FloatVector total4 = FloatVector.fromArray(FLOATS, totals, to + 4 * COLUMNS);
+    FloatVector total5 = FloatVector.fromArray(FLOATS, totals, to + 5 * COLUMNS);
+    FloatVector total6 = FloatVector.fromArray(FLOATS, totals, to + 6 * COLUMNS);
+    FloatVector total7 = FloatVector.fromArray(FLOATS, totals, to + 7 * COLUMNS);
+    for (int pair = 0, run = 0; pair < pairs; pair++) {
+      long at = weights + Strip.place(pair << shift);
+      FloatVector even =
+          IntVector.fromMemorySegment(INTS, memory, at, ORDER)
+              .lanewise(ASHR, down)
+              .and(keep)
+              .reinterpretAsFloats()
+              .mul(factor);
+      FloatVector odd =
+          IntVector.fromMemorySegment(INTS, memory, at + toOdd, ORDER)
+              .lanewise(ASHR, down)
+              .and(keep)
+              .reinterpretAsFloats()
+              .mul(factor);
+      int k = from + 2 * TILE_ROWS * pair;
+      sum0 = even.fma(FloatVector.broadcast(FLOATS, x[k]), sum0);
+      sum1 = even.fma(FloatVector.broadcast(FLOATS, x[k + 1]), sum1);
+      sum2 = even.fma(FloatVector.broadcast(FLOATS, x[k + 2]), sum2);
+      sum3 = even.fma(FloatVector.broadcast(FLOATS, x[k + 3]), sum3);
+      sum4 = even.fma(FloatVector.broadcast(FLOATS, x[k + 4]), sum4);
+      sum5 = even.fma(FloatVector.broadcast(FLOATS, x[k + 5]), sum5);
+      sum6 = even.fma(FloatVector.broadcast(FLOATS, x[k + 6]), sum6);
+      sum7 = even.fma(FloatVector.broadcast(FLOATS, x[k + 7]), sum7);
+      sum0 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS]), sum0);
+      sum1 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 1]), sum1);
+      sum2 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 2]), sum2);
+      sum3 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 3]), sum3);
+      sum4 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 4]), sum4);
+      sum5 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 5]), sum5);
+      sum6 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 6]), sum6);
+      sum7 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 7]), sum7);
+      if ((pair & lastInRun) == lastInRun) {
+        FloatVector scale =
+            FloatVector.fromMemorySegment(FLOATS, memory, scales + run * scaleStep, ORDER);
+        total0 = sum0.fma(scale, total0);
+        total1 = sum1.fma(scale, total1);
+        total2 = sum2.fma(scale, total2);
+        total3 = sum3.fma(scale, total3);
+        total4 = sum4.fma(scale, total4);
+        total5 = sum5.fma(scale, total5);
+        total6 = sum6.fma(scale, total6);
+        total7 = sum7.fma(scale, total7);
+        run++;
+        sum0 = FloatVector.zero(FLOATS);
+        sum1 = sum0;
+        sum2 = sum0;
+        sum3 = sum0;
+        sum4 = sum0;
+        sum5 = sum0;
+        sum6 = sum0;
+        sum7 = sum0;
+      }
     }
-    FloatVector scale0 = FloatVector.fromMemorySegment(FLOATS, panel, scales, ORDER);
-    sum0.fma(scale0, FloatVector.fromArray(FLOATS, totals, to)).intoArray(totals, to);
-    FloatVector scale1 = FloatVector.fromMemorySegment(FLOATS, panel, scales + VECTOR, ORDER);
-    sum1.fma(scale1, FloatVector.fromArray(FLOATS, totals, to + LANES))
-        .intoArray(totals, to + LANES);
-    FloatVector scale2 = FloatVector.fromMemorySegment(FLOATS, panel, scales + 2 * VECTOR, ORDER);
-    sum2.fma(scale2, FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
-        .intoArray(totals, to + 2 * LANES);
-    FloatVector scale3 = FloatVector.fromMemorySegment(FLOATS, panel, scales + 3 * VECTOR, ORDER);
-    sum3.fma(scale3, FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
-        .intoArray(totals, to + 3 * LANES);
+    total0.intoArray(totals, to);
+    total1.intoArray(totals, to + COLUMNS);
+    total2.intoArray(totals, to + 2 * COLUMNS);
+    total3.intoArray(totals, to + 3 * COLUMNS);
+    total4.intoArray(totals, to + 4 * COLUMNS);
+    total5.intoArray(totals, to + 5 * COLUMNS);
+    total6.intoArray(totals, to + 6 * COLUMNS);
+    total7.intoArray(totals, to + 7 * COLUMNS);
   }
 
-  /** Adds four rows, which are interleaved in x. Half a line at a time, eight sums fit any CPU. */
-  public static void addTile(
-      MemorySegment lines,
-      long start,
-      int count,
-      MemorySegment panel,
-      long scales,
-      float[] x,
-      int xAt,
-      float[] totals,
-      int to) {
-    for (int half = 0; half < 2; half++) {
-      long skip = 2L * half * VECTOR;
-      addHalfTile(
-          lines, start + skip, count, panel, scales + skip, x, xAt, totals, to + 2 * half * LANES);
-    }
+  /** Two to the difference of the exponent biases. */
+  public static float factor(Lanes lanes) {
+    int exponent = 2 * Float.MAX_EXPONENT + 1 - (1 << (lanes.exponentBits() - 1));
+    return Float.intBitsToFloat(exponent << (Float.PRECISION - 1));
   }
 
-  private static void addHalfTile(
-      MemorySegment lines,
-      long start,
-      int count,
-      MemorySegment panel,
-      long scales,
-      float[] x,
-      int xAt,
-      float[] totals,
-      int to) {
-    FloatVector left0 = FloatVector.zero(FLOATS);
-    FloatVector left1 = left0;
-    FloatVector left2 = left0;
-    FloatVector left3 = left0;
-    FloatVector right0 = left0;
-    FloatVector right1 = left0;
-    FloatVector right2 = left0;
-    FloatVector right3 = left0;
-    for (int k = 0; k < count; k++) {
-      FloatVector left =
-          FloatVector.fromMemorySegment(FLOATS, lines, start + (long) k * LINE, ORDER);
-      FloatVector right =
-          FloatVector.fromMemorySegment(FLOATS, lines, start + (long) k * LINE + VECTOR, ORDER);
-      FloatVector x0 = FloatVector.broadcast(FLOATS, x[xAt + k * TILE_ROWS]);
-      left0 = left.fma(x0, left0);
-      right0 = right.fma(x0, right0);
-      FloatVector x1 = FloatVector.broadcast(FLOATS, x[xAt + k * TILE_ROWS + 1]);
-      left1 = left.fma(x1, left1);
-      right1 = right.fma(x1, right1);
-      FloatVector x2 = FloatVector.broadcast(FLOATS, x[xAt + k * TILE_ROWS + 2]);
-      left2 = left.fma(x2, left2);
-      right2 = right.fma(x2, right2);
-      FloatVector x3 = FloatVector.broadcast(FLOATS, x[xAt + k * TILE_ROWS + 3]);
-      left3 = left.fma(x3, left3);
-      right3 = right.fma(x3, right3);
-    }
-    FloatVector leftScale = FloatVector.fromMemorySegment(FLOATS, panel, scales, ORDER);
-    FloatVector rightScale = FloatVector.fromMemorySegment(FLOATS, panel, scales + VECTOR, ORDER);
-    left0.fma(leftScale, FloatVector.fromArray(FLOATS, totals, to)).intoArray(totals, to);
-    right0
-        .fma(rightScale, FloatVector.fromArray(FLOATS, totals, to + LANES))
-        .intoArray(totals, to + LANES);
-    left1
-        .fma(leftScale, FloatVector.fromArray(FLOATS, totals, to + COLUMNS))
-        .intoArray(totals, to + COLUMNS);
-    right1
-        .fma(rightScale, FloatVector.fromArray(FLOATS, totals, to + COLUMNS + LANES))
-        .intoArray(totals, to + COLUMNS + LANES);
-    left2
-        .fma(leftScale, FloatVector.fromArray(FLOATS, totals, to + 2 * COLUMNS))
-        .intoArray(totals, to + 2 * COLUMNS);
-    right2
-        .fma(rightScale, FloatVector.fromArray(FLOATS, totals, to + 2 * COLUMNS + LANES))
-        .intoArray(totals, to + 2 * COLUMNS + LANES);
-    left3
-        .fma(leftScale, FloatVector.fromArray(FLOATS, totals, to + 3 * COLUMNS))
-        .intoArray(totals, to + 3 * COLUMNS);
-    right3
-        .fma(rightScale, FloatVector.fromArray(FLOATS, totals, to + 3 * COLUMNS + LANES))
-        .intoArray(totals, to + 3 * COLUMNS + LANES);
+  /** How many exponent bits fewer than fp32 the type has. */
+  private static int exponentGap(Lanes lanes) {
+    return Lanes.F32.exponentBits() - lanes.exponentBits();
+  }
+
+  private static int keptBits(Lanes lanes) {
+    int magnitude = (-1 << (Integer.SIZE - lanes.bits())) & Integer.MAX_VALUE;
+    return Integer.MIN_VALUE | (magnitude >>> exponentGap(lanes));
   }
 }

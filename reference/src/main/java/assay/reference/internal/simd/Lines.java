@@ -5,17 +5,29 @@ import static assay.reference.internal.simd.Species.LANES;
 import java.nio.ByteOrder;
 
 /**
- * The size of a {@link PanelLayout}'s line on this CPU. A line is four vectors, which gives four
- * independent chains of multiply-adds although each output is summed strictly in order.
+ * The size of a panel on this CPU. A line has a float for each of its columns, and is four vectors.
+ * That gives four independent chains of multiply-adds although each output is summed in order.
  */
 public final class Lines {
-  public static final int COLUMNS = 4 * LANES;
+  public static final int VECTORS = 4;
+  public static final int COLUMNS = VECTORS * LANES;
 
   /** The bytes in a line. */
   public static final int LINE = COLUMNS * Float.BYTES;
 
+  /** The bytes in a vector. */
   static final long VECTOR = (long) LANES * Float.BYTES;
-  static final ByteOrder ORDER = ByteOrder.nativeOrder();
+
+  /** The rows of x that share each unpacked weight. Their sums fit any CPU's registers. */
+  public static final int TILE_ROWS = 8;
+
+  /**
+   * Constants are built on these. The JIT keeps such a vector in a register, while it would redo a
+   * broadcast at every use.
+   */
+  static final int[] OPAQUE_ZEROS = new int[LANES];
+
+  public static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
 
   private Lines() {}
 }
