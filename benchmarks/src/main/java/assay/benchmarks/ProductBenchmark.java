@@ -1,5 +1,6 @@
 package assay.benchmarks;
 
+import assay.reference.Contract;
 import assay.reference.FloatType;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -46,7 +47,7 @@ public class ProductBenchmark {
     contender =
         switch (who) {
           case "assay" -> work.assay(1);
-          case "oracle" -> work.oracle();
+          case "oracle" -> work.oracle(Contract.DEFAULT);
           case "onnxruntime" -> new OnnxRuntimePeer(work, OnnxRuntimePeer.FP32);
           case "onnxruntime-int8" -> new OnnxRuntimePeer(work, OnnxRuntimePeer.INT8);
           case "jlama" -> new JlamaPeer(work);

@@ -5,6 +5,7 @@ import static assay.reference.FloatType.F16;
 import static assay.reference.FloatType.F32;
 
 import assay.reference.BadInputException;
+import assay.reference.Contract;
 import assay.reference.CpuBackend;
 import assay.reference.FloatType;
 import assay.reference.format.DenseFormat;
@@ -32,6 +33,9 @@ final class Table {
 
   /** Above this a contender is wrong, and its time means nothing. */
   private static final double WORST_ERROR = 0.01;
+
+  private static final Contract EXACT =
+      Contract.DEFAULT.withWeights(Contract.WeightPrecision.EXACT);
 
   private interface Section {
     void print() throws IOException;
@@ -69,7 +73,8 @@ final class Table {
         Work one = Work.of(format, type, 1, 512, 128);
         for (Work work : List.of(one, Work.withRows(one.product(), 5))) {
           checked(work.assay(1)).close();
-          work.oracle().run();
+          work.oracle(Contract.DEFAULT).run();
+          work.oracle(EXACT).run();
         }
       }
     }
@@ -160,9 +165,16 @@ final class Table {
     for (int n : WIDTHS) {
       Work work = Work.of(Work.nbits(4), F32, 1, K, n);
       Work half = Work.of(Work.nbits(4), F16, 1, K, n);
-      double[] times = Race.run(List.of(new NumpyPeer(work), work.oracle(), half.oracle()));
+      List<String> kinds = List.of("f32", "f16, exact weights", "f16, rounded weights");
+      double[] times =
+          Race.run(
+              List.of(
+                  new NumpyPeer(work),
+                  work.oracle(Contract.DEFAULT),
+                  half.oracle(EXACT),
+                  half.oracle(Contract.DEFAULT)));
       for (int i = 1; i < times.length; i++) {
-        String name = "oracle with its bound, 4-bit, " + (i == 1 ? F32 : F16) + ", M=1, N=" + n;
+        String name = "oracle with its bound, 4-bit, " + kinds.get(i - 1) + ", M=1, N=" + n;
         row(name, times[i], "NumPy", times[0], format("%.1f times faster", times[0] / times[i]));
       }
     }

@@ -55,8 +55,8 @@ record Work(Product product, Input input) {
     };
   }
 
-  Contender oracle() {
-    Oracle oracle = Oracle.of(product, Contract.DEFAULT).withThreads(1);
+  Contender oracle(Contract contract) {
+    Oracle oracle = Oracle.of(product, contract).withThreads(1);
     return () -> oracle.expect(input);
   }
 

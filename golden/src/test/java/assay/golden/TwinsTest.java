@@ -14,6 +14,7 @@ import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
+import assay.reference.format.NBitsFormat;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import assay.reference.internal.decode.Column;
@@ -23,6 +24,7 @@ import assay.reference.internal.simd.VectorFloat64Sums;
 import assay.reference.internal.twin.Codec;
 import assay.reference.internal.twin.Float64Sums;
 import assay.reference.internal.twin.LinearTerms;
+import assay.reference.internal.twin.Nibbles;
 import assay.reference.internal.twin.ScalarCodec;
 import assay.reference.internal.twin.ScalarFloat64Sums;
 import java.util.Arrays;
@@ -32,8 +34,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
-import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -135,6 +137,22 @@ class TwinsTest {
         .isEqualTo(sums(ScalarFloat64Sums.INSTANCE, column, problem.seed()));
   }
 
+  @Property(tries = 100, seed = "7")
+  void packedCodesSumAlike(
+      @ForAll @IntRange(min = 33, max = 700) int k,
+      @ForAll @IntRange(min = 5, max = 8) int groupBits,
+      @ForAll long seed) {
+    var format = new NBitsFormat(4, 1 << groupBits, NBitsFormat.ZeroPoints.PACKED);
+    var codes = new Nibbles(Column.of(new Samples(seed).weights(format, FloatType.F32, 1, k)));
+    codes.read(0, 0);
+    double[] x = new SplittableRandom(seed).doubles(Codec.padded(k) - 32L, -1, 1).toArray();
+    double[] vector = new double[3 * Float64Sums.PARTIALS];
+    double[] scalar = new double[vector.length];
+    Float64Sums.best().sumNibbles(new Nibbles.Row(x, 32), codes, vector);
+    ScalarFloat64Sums.INSTANCE.sumNibbles(new Nibbles.Row(x, 32), codes, scalar);
+    assertThat(vector).isEqualTo(scalar);
+  }
+
   private static float[] dequantize(Codec codec, Column column, FloatType steps) {
     float[] values = new float[column.elements.length];
     codec.dequantize(column, steps, values);
@@ -154,10 +172,14 @@ class TwinsTest {
       Arrays.setAll(coefficients, _ -> random.nextInt(3) * random.nextGaussian());
     }
     double[] partials = new double[3 * Float64Sums.PARTIALS];
-    twin.sum(random.doubles(column.elements.length - 16, -1, 1).toArray(), 16, terms, partials);
-    return DoubleStream.concat(
-            Arrays.stream(partials), DoubleStream.of(twin.allFinite(column.elements) ? 1 : 0))
-        .toArray();
+    double[] factored = new double[partials.length];
+    double[] x = random.doubles(column.elements.length - 16, -1, 1).toArray();
+    twin.sum(x, 16, terms, partials);
+    if (terms.shift > 0) {
+      twin.sumFactored(x, 16, terms, factored);
+    }
+    double[] finite = {twin.allFinite(column.elements) ? 1 : 0};
+    return Stream.of(partials, factored, finite).flatMapToDouble(Arrays::stream).toArray();
   }
 
   @Property(tries = 150, seed = "4")

@@ -1,8 +1,11 @@
 package assay.golden.internal;
 
 import assay.reference.Tensor;
-import assay.reference.internal.twin.Float64Sums;
+import assay.reference.internal.twin.Codec;
+import assay.reference.internal.twin.LinearTerms;
+import assay.reference.internal.twin.Nibbles;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One row of x in float64, trimmed to the window that holds everything but zeros. */
 final class ActivationRow {
@@ -23,7 +26,14 @@ final class ActivationRow {
   /** The places in the window of values that are subnormal in the activation type. */
   final int[] subnormals;
 
-  ActivationRow(Tensor x, int row) {
+  /** The sum of the magnitudes in each entry of the terms, from the window's first. */
+  final double[] entrySizes;
+
+  /** The window again, if the weights suit {@link Nibbles}. */
+  final Nibbles.@Nullable Row forNibbles;
+
+  /** The shift is {@link LinearTerms#shift}; at 0 no entry is summed. */
+  ActivationRow(Tensor x, int row, int shift, boolean nibbles) {
     float[] all = new float[(int) x.shape().size(-1)];
     x.readFloats((long) row * all.length, all, 0, all.length);
     int end = all.length;
@@ -34,8 +44,8 @@ final class ActivationRow {
     while (first < end && all[first] == 0) {
       first++;
     }
-    from = first / Float64Sums.PARTIALS * Float64Sums.PARTIALS;
-    values = new double[Math.ceilDiv(end - from, Float64Sums.PARTIALS) * Float64Sums.PARTIALS];
+    from = first / Codec.BATCH * Codec.BATCH;
+    values = new double[Codec.padded(end - from)];
     double minNormal = x.floatType().minNormal();
     IntStream.Builder tiny = IntStream.builder();
     int count = 0;
@@ -58,5 +68,11 @@ final class ActivationRow {
     largest = most;
     quantum = finest;
     subnormals = tiny.build().toArray();
+    forNibbles = nibbles ? new Nibbles.Row(values, from) : null;
+    int entries = shift == 0 || end == 0 ? 0 : ((end - 1) >>> shift) - (from >>> shift) + 1;
+    entrySizes = new double[entries];
+    for (int k = first; entries > 0 && k < end; k++) {
+      entrySizes[(k >>> shift) - (from >>> shift)] += Math.abs(all[k]);
+    }
   }
 }

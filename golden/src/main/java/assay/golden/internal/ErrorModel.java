@@ -82,7 +82,7 @@ final class ErrorModel {
     double termSizes = column.total(Float64Sums.SIZE);
     double lost = flushes && Math.abs(bias) < type.minNormal() ? Math.abs(bias) : 0;
     for (int i : x.subnormals) {
-      double size = column.terms.size(x.from + i);
+      double size = column.terms().size(x.from + i);
       termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * size;
       lost += flushes ? Math.abs(alpha * x.values[i]) * size : 0;
     }

@@ -28,6 +28,7 @@ public final class OraclePass {
       Product product, Contract contract, FloatType outputType, List<Input> inputs, int threads) {
     var answers = new ArrayList<Outputs>();
     var jobsByMatrix = new TreeMap<Integer, List<Job>>();
+    var sample = new OracleColumn(product, contract);
     long terms = 0;
     for (Input input : inputs) {
       var outputs = new Outputs(input.outputShape());
@@ -38,7 +39,7 @@ public final class OraclePass {
         for (int row = 0; row < input.rows(); row++) {
           ActivationRow x =
               rows.computeIfAbsent(
-                  input.lhs(pair) * input.rows() + row, i -> new ActivationRow(input.x(), i));
+                  input.lhs(pair) * input.rows() + row, i -> sample.activations(input.x(), i));
           jobs.add(new Job(x, row, model, outputs, (pair * input.rows() + row) * product.n()));
         }
       }

@@ -26,7 +26,7 @@ public record WeightLevels(double weight, double element) {
             Math.max(
                 weight,
                 IntStream.range(0, product.k())
-                    .mapToDouble(column.terms::weight)
+                    .mapToDouble(column.terms()::weight)
                     .map(Math::abs)
                     .max()
                     .orElse(0));

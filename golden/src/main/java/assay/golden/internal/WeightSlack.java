@@ -6,6 +6,8 @@ import assay.reference.Product;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.internal.decode.Column;
+import assay.reference.internal.decode.Elements;
+import assay.reference.internal.twin.Float64Sums;
 import assay.reference.internal.twin.LinearTerms;
 
 /** How far a weight may be off through rounding to the activation type, or through flushing. */
@@ -20,6 +22,9 @@ final class WeightSlack {
 
   /** Any stored float below this may be subnormal in its own type or in the activation type. */
   private final double minNormal;
+
+  /** Entries in which some {@code element · scale} has more bits than the activation type. */
+  private boolean[] tooLong = new boolean[0];
 
   WeightSlack(Product product, Contract contract) {
     Format format = product.weights().format();
@@ -46,26 +51,52 @@ final class WeightSlack {
     return flushes || narrow;
   }
 
-  void compute(Column column, LinearTerms terms) {
+  /** Whether none of these factors loses anything by itself. */
+  boolean keeps(Extent factors) {
+    return (!narrow || factors.isNormalIn(type)) && (!flushes || factors.least() >= minNormal);
+  }
+
+  void compute(Column column, LinearTerms terms, boolean factorsKept) {
     double u = narrow ? type.unitRoundoff() : 0;
     // A stored float is rounded once. Two roundings reach any part of a computed weight.
     double relative = quantized ? 2 * u + u * u : u;
+    findTooLong(column, terms);
     for (int entry = 0; entry < terms.groups.length; entry++) {
-      int g = terms.groups[entry];
-      double zero = Math.abs(column.zeros[g]);
-      double scale = Math.abs(column.scales[g]);
-      double offset = Math.abs(column.offsets[g]);
-      double scaleError = storedError(scale);
-      double inherited =
-          zero * scaleError + storedError(zero) * (scale + scaleError) + storedError(offset);
+      double scale = Math.abs(terms.scales[entry]);
+      double scaleError = 0;
+      double inherited = 0;
+      if (!factorsKept) {
+        int g = terms.groups[entry];
+        double zero = Math.abs(column.zeros[g]);
+        scaleError = storedError(scale);
+        inherited =
+            zero * scaleError
+                + storedError(zero) * (scale + scaleError)
+                + storedError(Math.abs(column.offsets[g]));
+      }
       double slope = 0;
       double atZero = 0;
-      if (scaleError + inherited > 0 || !allFit(column, terms, entry)) {
+      if (tooLong[entry] || scaleError + inherited > 0 || !allFit(column, terms, entry)) {
         slope = scaleError + relative * (scale + scaleError);
-        atZero = inherited + relative * (zero * scale + offset + inherited) + underflow(scale);
+        atZero = inherited + relative * (terms.sizesAtZero[entry] + inherited) + underflow(scale);
       }
       terms.slackSlopes[entry] = slope;
       terms.slacksAtZero[entry] = atZero;
+    }
+  }
+
+  /** Settles most entries of a real model at vector speed. The last one may hold padding. */
+  private void findTooLong(Column column, LinearTerms terms) {
+    if (tooLong.length != terms.groups.length) {
+      tooLong = new boolean[terms.groups.length];
+    }
+    if (narrow && terms.shift > 0) {
+      Float64Sums.best().findBits(terms, Extent.bitsBeyond(type), tooLong);
+      for (int entry = tooLong.length - 1;
+          entry >= 0 && (entry << terms.shift) + Float64Sums.PARTIALS > column.k;
+          entry--) {
+        tooLong[entry] = false;
+      }
     }
   }
 
@@ -81,6 +112,11 @@ final class WeightSlack {
     int g = terms.groups[entry];
     double zero = column.zeros[g];
     double scale = column.scales[g];
+    if (column.range instanceof Elements.Grid grid
+        && column.offsets[g] == 0
+        && anyCodeFits(grid, zero, scale)) {
+      return true;
+    }
     boolean fit = fits(zero * scale);
     int end = Math.min((entry + 1) << terms.shift, column.k);
     for (int k = entry << terms.shift; fit && k < end; k++) {
@@ -88,6 +124,20 @@ final class WeightSlack {
       fit = fits(element * scale) && fits(terms.weight(k)) && fits(element - zero);
     }
     return fit;
+  }
+
+  /** Whether the differences of codes and their products are all few enough steps to fit. */
+  private boolean anyCodeFits(Elements.Grid grid, double zero, double scale) {
+    double step = Math.min(grid.unit(), ErrorModel.lowestBit(zero));
+    double reach =
+        Math.max(grid.highest() * grid.unit(), Math.max(zero, 0))
+            - Math.min(grid.lowest() * grid.unit(), Math.min(zero, 0));
+    return multiplesFit(step, reach)
+        && multiplesFit(step * ErrorModel.lowestBit(scale), reach * Math.abs(scale));
+  }
+
+  private boolean multiplesFit(double step, double reach) {
+    return step >= minNormal && reach * type.unitRoundoff() <= step && reach <= type.maxFinite();
   }
 
   private double storedError(double value) {

@@ -1,10 +1,12 @@
 package assay.reference.internal.simd;
 
+import static assay.reference.internal.simd.Lines.OPAQUE_ZEROS;
 import static assay.reference.internal.simd.Species.FLOATS;
 import static assay.reference.internal.simd.Species.INTS;
 import static assay.reference.internal.simd.Species.LANES;
 import static jdk.incubator.vector.VectorOperators.AND;
 import static jdk.incubator.vector.VectorOperators.GE;
+import static jdk.incubator.vector.VectorOperators.I2F;
 import static jdk.incubator.vector.VectorOperators.LSHL;
 import static jdk.incubator.vector.VectorOperators.LSHR;
 import static jdk.incubator.vector.VectorOperators.OR;
@@ -72,6 +74,10 @@ public final class VectorCodec implements Codec {
 
   @Override
   public void unpackIntegers(int[] words, int bits, float[] values) {
+    if (bits * LANES == Integer.SIZE) {
+      unpackWords(words, bits, values);
+      return;
+    }
     if (bits * LANES % Integer.SIZE == 0 && Integer.SIZE % bits == 0) {
       unpackAligned(words, bits, values);
       return;
@@ -82,6 +88,16 @@ public final class VectorCodec implements Codec {
           .reinterpretAsFloats()
           .sub(INTEGERS)
           .intoArray(values, i);
+    }
+  }
+
+  /** Each vector's codes lie in one word, which is cheaper to broadcast than to shuffle. */
+  private static void unpackWords(int[] words, int bits, float[] values) {
+    IntVector place = IntVector.fromArray(INTS, LANE, 0).mul(bits).and(31);
+    IntVector field = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or((1 << bits) - 1);
+    for (int word = 0; word < values.length / LANES; word++) {
+      IntVector codes = IntVector.broadcast(INTS, words[word]).lanewise(LSHR, place).and(field);
+      ((FloatVector) codes.convert(I2F, 0)).intoArray(values, word * LANES);
     }
   }
 

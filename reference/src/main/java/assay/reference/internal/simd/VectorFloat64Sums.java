@@ -7,6 +7,8 @@ import static jdk.incubator.vector.VectorOperators.GT;
 
 import assay.reference.internal.twin.Float64Sums;
 import assay.reference.internal.twin.LinearTerms;
+import assay.reference.internal.twin.Nibbles;
+import java.util.Arrays;
 import jdk.incubator.vector.DoubleVector;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
@@ -19,6 +21,12 @@ public final class VectorFloat64Sums implements Float64Sums {
   private static final int LANES = DOUBLES.length();
   private static final VectorSpecies<Float> NARROW =
       VectorSpecies.of(float.class, VectorShape.forBitSize(LANES * Float.SIZE));
+
+  /** At most a quarter of the partials. */
+  static final VectorSpecies<Double> FEW = LANES > QUARTER ? DoubleVector.SPECIES_256 : DOUBLES;
+
+  private static final VectorSpecies<Float> FEW_FLOATS =
+      LANES > QUARTER ? FloatVector.SPECIES_128 : NARROW;
 
   private VectorFloat64Sums() {}
 
@@ -45,6 +53,87 @@ public final class VectorFloat64Sums implements Float64Sums {
       } else {
         sumGrouped(x, from, terms, first, partials);
       }
+    }
+  }
+
+  @Override
+  public void sumFactored(double[] x, int from, LinearTerms terms, double[] partials) {
+    Arrays.fill(partials, 0);
+    for (int first = 0; first < QUARTER; first += FEW.length()) {
+      sumFactored(x, from, terms, first, partials);
+    }
+  }
+
+  /** Fills every {@link #QUARTER}th partial of a vector's worth from {@code first} on. */
+  private static void sumFactored(
+      double[] x, int from, LinearTerms terms, int first, double[] partials) {
+    float[] elements = terms.elements;
+    DoubleVector sizes = DoubleVector.zero(FEW);
+    DoubleVector slacks = sizes;
+    DoubleVector values0 = sizes;
+    DoubleVector values1 = sizes;
+    DoubleVector values2 = sizes;
+    DoubleVector values3 = sizes;
+    for (int i = first; i < x.length; i += PARTIALS) {
+      int entry = (from + i) >>> terms.shift;
+      DoubleVector scale = DoubleVector.broadcast(FEW, terms.scales[entry]);
+      DoubleVector atZero = DoubleVector.broadcast(FEW, terms.weightsAtZero[entry]);
+      var element =
+          (DoubleVector)
+              FloatVector.fromArray(FEW_FLOATS, elements, from + i).convertShape(F2D, FEW, 0);
+      DoubleVector factor = DoubleVector.fromArray(FEW, x, i);
+      values0 = factor.fma(element.fma(scale, atZero), values0);
+      DoubleVector size = factor.mul(element).abs();
+      element =
+          (DoubleVector)
+              FloatVector.fromArray(FEW_FLOATS, elements, from + i + QUARTER)
+                  .convertShape(F2D, FEW, 0);
+      factor = DoubleVector.fromArray(FEW, x, i + QUARTER);
+      values1 = factor.fma(element.fma(scale, atZero), values1);
+      size = size.add(factor.mul(element).abs());
+      element =
+          (DoubleVector)
+              FloatVector.fromArray(FEW_FLOATS, elements, from + i + 2 * QUARTER)
+                  .convertShape(F2D, FEW, 0);
+      factor = DoubleVector.fromArray(FEW, x, i + 2 * QUARTER);
+      values2 = factor.fma(element.fma(scale, atZero), values2);
+      size = size.add(factor.mul(element).abs());
+      element =
+          (DoubleVector)
+              FloatVector.fromArray(FEW_FLOATS, elements, from + i + 3 * QUARTER)
+                  .convertShape(F2D, FEW, 0);
+      factor = DoubleVector.fromArray(FEW, x, i + 3 * QUARTER);
+      values3 = factor.fma(element.fma(scale, atZero), values3);
+      size = size.add(factor.mul(element).abs());
+      sizes = size.fma(scale.abs(), sizes);
+      slacks = size.fma(DoubleVector.broadcast(FEW, terms.slackSlopes[entry]), slacks);
+    }
+    values0.intoArray(partials, VALUE + first);
+    values1.intoArray(partials, VALUE + first + QUARTER);
+    values2.intoArray(partials, VALUE + first + 2 * QUARTER);
+    values3.intoArray(partials, VALUE + first + 3 * QUARTER);
+    sizes.intoArray(partials, SIZE + first);
+    slacks.intoArray(partials, SLACK + first);
+  }
+
+  @Override
+  public void sumNibbles(Nibbles.Row x, Nibbles codes, double[] partials) {
+    Arrays.fill(partials, 0);
+    for (int first = 0; first < QUARTER; first += FEW.length()) {
+      NibbleSums.sum(x, codes, first, partials);
+    }
+  }
+
+  @Override
+  public void findBits(LinearTerms terms, int bits, boolean[] found) {
+    for (int entry = 0; entry < found.length; entry++) {
+      FloatVector scale = FloatVector.broadcast(FLOATS, (float) terms.scales[entry]);
+      int first = entry << terms.shift;
+      FloatVector early = FloatVector.fromArray(FLOATS, terms.elements, first);
+      FloatVector late =
+          FloatVector.fromArray(FLOATS, terms.elements, first + PARTIALS - Species.LANES);
+      IntVector seen = early.mul(scale).reinterpretAsInts().or(late.mul(scale).reinterpretAsInts());
+      found[entry] = !seen.and(bits).eq(0).allTrue();
     }
   }
 

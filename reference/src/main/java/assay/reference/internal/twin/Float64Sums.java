@@ -7,6 +7,8 @@ public interface Float64Sums {
   /** Each sum is kept as this many partial sums, whatever the vector width. */
   int PARTIALS = 16;
 
+  int QUARTER = PARTIALS / 4;
+
   /**
    * Where each sum's partials start: of {@code x · weight}, and of {@code |x|} times the others.
    */
@@ -28,6 +30,23 @@ public interface Float64Sums {
    * @param x the activations from {@code from} on; both are multiples of {@link #PARTIALS}
    */
   void sum(double[] x, int from, LinearTerms terms, double[] partials);
+
+  /**
+   * As {@link #sum} in half the operations, by applying the slopes of size and slack to four terms
+   * at once. It leaves out the floor, and what those two lines are at zero. {@link
+   * LinearTerms#shift} must not be 0.
+   */
+  void sumFactored(double[] x, int from, LinearTerms terms, double[] partials);
+
+  /** The value and the size, with no floor, straight from packed codes. */
+  void sumNibbles(Nibbles.Row x, Nibbles codes, double[] partials);
+
+  /**
+   * Says for each entry whether some {@code element · scale} in fp32 was seen to have any of {@code
+   * bits} set. It looks at as many of the first {@link #PARTIALS} elements as come cheaply. {@link
+   * LinearTerms#shift} must not be 0.
+   */
+  void findBits(LinearTerms terms, int bits, boolean[] found);
 
   /** The sum of the partials that start at {@code first}. */
   static double total(double[] partials, int first) {

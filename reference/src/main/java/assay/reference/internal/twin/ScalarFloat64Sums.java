@@ -22,4 +22,60 @@ public enum ScalarFloat64Sums implements Float64Sums {
       partials[SLACK + i] = Math.fma(Math.abs(x[k]), terms.slack(from + k), partials[SLACK + i]);
     }
   }
+
+  @Override
+  public void sumFactored(double[] x, int from, LinearTerms terms, double[] partials) {
+    Arrays.fill(partials, 0);
+    for (int block = 0; block < x.length; block += PARTIALS) {
+      int entry = (from + block) >>> terms.shift;
+      double scale = terms.scales[entry];
+      for (int i = 0; i < QUARTER; i++) {
+        double size = 0;
+        for (int j = i; j < PARTIALS; j += QUARTER) {
+          int k = block + j;
+          partials[VALUE + j] = Math.fma(x[k], terms.weight(from + k), partials[VALUE + j]);
+          size += Math.abs(x[k] * terms.elements[from + k]);
+        }
+        partials[SIZE + i] = Math.fma(size, Math.abs(scale), partials[SIZE + i]);
+        partials[SLACK + i] = Math.fma(size, terms.slackSlopes[entry], partials[SLACK + i]);
+      }
+    }
+  }
+
+  /** A size is {@code |x|·(q + z)}, taken as {@code |x|·(q − z)} and twice {@code |x|·z}. */
+  @Override
+  public void sumNibbles(Nibbles.Row x, Nibbles codes, double[] partials) {
+    Arrays.fill(partials, 0);
+    for (int batch = 0; batch < x.values.length / Codec.BATCH; batch++) {
+      int g = (x.firstBatch + batch) >>> codes.shift;
+      double zero = codes.column.zeros[g];
+      double scale = codes.column.scales[g];
+      for (int lane = 0; lane < QUARTER; lane++) {
+        double[] values = new double[2];
+        double[] sizes = new double[2];
+        Arrays.fill(sizes, x.laneSizes[batch * QUARTER + lane] * zero);
+        for (int i = 0; i < Codec.BATCH / QUARTER; i++) {
+          int k = batch * Codec.BATCH + i * QUARTER + lane;
+          double difference = codes.code(x.firstBatch * Codec.BATCH + k) - zero;
+          values[i % 2] = Math.fma(x.values[k], difference, values[i % 2]);
+          sizes[i % 2] = Math.fma(x.sizes[k], difference, sizes[i % 2]);
+        }
+        partials[VALUE + lane] = Math.fma(values[0] + values[1], scale, partials[VALUE + lane]);
+        partials[SIZE + lane] =
+            Math.fma(sizes[0] + sizes[1], Math.abs(scale), partials[SIZE + lane]);
+      }
+    }
+  }
+
+  @Override
+  public void findBits(LinearTerms terms, int bits, boolean[] found) {
+    for (int entry = 0; entry < found.length; entry++) {
+      int seen = 0;
+      for (int i = 0; i < PARTIALS; i++) {
+        float product = terms.elements[(entry << terms.shift) + i] * (float) terms.scales[entry];
+        seen |= Float.floatToRawIntBits(product);
+      }
+      found[entry] = (seen & bits) != 0;
+    }
+  }
 }
