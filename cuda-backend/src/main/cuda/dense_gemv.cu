@@ -39,8 +39,20 @@ INLINE float sumVectors(const uint4* x, const uint4* w, int vectors) {
 }
 
 template <Type T>
-INLINE void gemv(const Call& call, const void* weights, Type weightType) {
+INLINE void finishBlock(const Call& call, float sum) {
   __shared__ float partial[kWarps];
+  sum = sumLanes(sum);
+  if (threadIdx.x % kWarp == 0) partial[threadIdx.x / kWarp] = sum;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    static_assert(kWarps == 4);
+    sum = __fadd_rn(__fadd_rn(partial[0], partial[1]), __fadd_rn(partial[2], partial[3]));
+    finish<T>(call, Pair{0, 0, 0, call.alpha}, 0, blockIdx.x, sum);
+  }
+}
+
+template <Type T>
+INLINE void gemv(const Call& call, const void* weights, Type weightType) {
   letNextKernelStart();
   i64 first = i64(blockIdx.x) * call.k;
   float sum = 0;
@@ -54,22 +66,47 @@ INLINE void gemv(const Call& call, const void* weights, Type weightType) {
       sum = fmaf(load<T>(call.x, k), load(weightType, weights, first + k), sum);
     }
   }
-  sum = sumLanes(sum);
-  if (threadIdx.x % kWarp == 0) partial[threadIdx.x / kWarp] = sum;
-  __syncthreads();
-  if (threadIdx.x == 0) {
-    static_assert(kWarps == 4);
-    sum = __fadd_rn(__fadd_rn(partial[0], partial[1]), __fadd_rn(partial[2], partial[3]));
-    finish<T>(call, Pair{0, 0, 0, call.alpha}, 0, blockIdx.x, sum);
+  finishBlock<T>(call, sum);
+}
+
+// The same for [K, N] weights as they are stored, where a block's reads lie a row apart.
+template <Type T, typename Weight>
+INLINE float sumStrided(const Call& call, Weight weight) {
+  constexpr int kLoads = 16;
+  float sum = 0;
+#pragma unroll 1
+  for (int first = threadIdx.x; first < call.k; first += kLoads * kThreads) {
+    float ws[kLoads] = {}, xs[kLoads] = {};
+#pragma unroll
+    for (int i = 0; i < kLoads; i++) {
+      ws[i] = weight(i64(min(first + i * kThreads, call.k - 1)) * call.n + blockIdx.x);
+    }
+    awaitEarlierKernels();
+#pragma unroll
+    for (int i = 0; i < kLoads; i++) xs[i] = load<T>(call.x, min(first + i * kThreads, call.k - 1));
+#pragma unroll
+    for (int i = 0; i < kLoads; i++) {
+      if (first + i * kThreads < call.k) sum = fmaf(xs[i], ws[i], sum);
+    }
   }
+  return sum;
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads)
-    dense_gemv_f16(const Call call, const void* weights, Type weightType) {
-  gemv<kF16>(call, weights, weightType);
+template <Type T>
+INLINE void stridedGemv(const Call& call, const void* weights, Type weightType) {
+  letNextKernelStart();
+  auto same = [&](i64 i) { return load<T>(weights, i); };
+  auto other = [&](i64 i) { return load(weightType, weights, i); };
+  finishBlock<T>(call, weightType == T ? sumStrided<T>(call, same) : sumStrided<T>(call, other));
 }
 
-extern "C" __global__ void __launch_bounds__(kThreads)
-    dense_gemv_bf16(const Call call, const void* weights, Type weightType) {
-  gemv<kBf16>(call, weights, weightType);
-}
+#define ENTRY(name, body)                                           \
+  extern "C" __global__ void __launch_bounds__(kThreads)            \
+      name(const Call call, const void* weights, Type weightType) { \
+    body(call, weights, weightType);                                \
+  }
+
+ENTRY(dense_gemv_f16, gemv<kF16>)
+ENTRY(dense_gemv_bf16, gemv<kBf16>)
+ENTRY(strided_gemv_f16, stridedGemv<kF16>)
+ENTRY(strided_gemv_bf16, stridedGemv<kBf16>)

@@ -25,6 +25,11 @@ INLINE u32 fmaPair(u32 a, u32 b, u32 c) {
   return result;
 }
 
+// The stored factors of one run: pairs of scales, and of offsets or zero points.
+struct Entry {
+  u32 scales, offsets;
+};
+
 // The factors of one run, for outputs g (x) and g + 8 (y).
 struct Factors {
   float2 scale, offset;
@@ -43,6 +48,8 @@ struct Record {
   // The power of two whose last place is 1: a code put into its significand is added to it.
   static constexpr u32 kMagic = (kBias + kMantissa) * 0x10001u << kMantissa;
   static constexpr u32 kSigns = 0x80008000;
+  static constexpr bool kIntegers = kFamily == kZeroPoint || kFamily == kAffine;
+  static constexpr float kSmall = kIntegers ? 1 << (kMantissa - 1) : 1;
 
   const u8* bytes;
   u32 words[2 * kBits];
@@ -61,31 +68,45 @@ struct Record {
     }
   }
 
-  INLINE Factors factors(const Tiled& w, int run, int g) const {
+  INLINE Entry entry(const Tiled& w, int run, int g) const {
     const u8* entries = bytes + codeBytes(kBits);
-    u32 entry = (run >> w.groupShift) * 8 + g;
+    u32 index = (run >> w.groupShift) * 8 + g;
     if constexpr (kFamily == kZeroPoint) {
-      constexpr int kWidth = zeroBits(kBits);
-      // Without zero points this reads codes and multiplies them by 0, to save a branch.
+      // Without zero points this reads codes, which are multiplied by 0 to save a branch.
       const u8* stored = bytes + w.zerosOffset;
-      u32 zeros = kWidth == 8 ? reinterpret_cast<const u16*>(stored)[entry] : stored[entry];
-      zeros = zeros * (w.zerosOffset ? 0x10001 : 0) + twice(w.defaultZero * (1 + (1 << kWidth)));
-      return {widenPair<kType>(reinterpret_cast<const u32*>(entries)[entry]),
-              {},
-              {addend(zeros, 0), addend(zeros, kWidth)}};
+      bool wide = zeroBits(kBits) == 8;
+      u32 zeros = wide ? reinterpret_cast<const u16*>(stored)[index] : stored[index];
+      return {reinterpret_cast<const u32*>(entries)[index], zeros};
     } else if constexpr (kFamily == kAffine) {
-      uint2 both = reinterpret_cast<const uint2*>(entries)[entry];
-      u32 none = flipsTopBit(kType, kFamily, kBits) ? kMagic : kMagic | kSigns;
-      return {widenPair<kType>(both.x), widenPair<kType>(both.y), {none, none}};
+      uint2 both = reinterpret_cast<const uint2*>(entries)[index];
+      return {both.x, both.y};
     } else {
-      u32 codes = reinterpret_cast<const u16*>(entries)[entry];
-      if constexpr (kFamily == kMx) return {{e8m0(codes & 0xff), e8m0(codes >> 8)}};
+      return {reinterpret_cast<const u16*>(entries)[index]};
+    }
+  }
+
+  static INLINE Factors factors(const Tiled& w, Entry entry) {
+    if constexpr (kFamily == kZeroPoint) {
+      u32 zeros = zeroPoints(w, entry);
+      return {widenPair<kType>(entry.scales),
+              {},
+              {addend(zeros, 0), addend(zeros, zeroBits(kBits))}};
+    } else if constexpr (kFamily == kAffine) {
+      u32 none = flipsTopBit(kType, kFamily, kBits) ? kMagic : kMagic | kSigns;
+      return {widenPair<kType>(entry.scales), widenPair<kType>(entry.offsets), {none, none}};
+    } else if constexpr (kFamily == kMx) {
+      return {{e8m0(entry.scales & 0xff), e8m0(entry.scales >> 8)}};
+    } else {
       // Moved into an f16, an E4M3 code is 256 times too small.
-      u32 spread = __byte_perm(codes, 0, 0x1404);
+      u32 spread = __byte_perm(entry.scales, 0, 0x1404);
       float2 small = widenPair<kF16>(maskOr(spread, kSigns, (spread >> 1) & twice(0x3f80)));
       float factor = __fmul_rn(w.scaleFactor, 256);
       return {{__fmul_rn(small.x, factor), __fmul_rn(small.y, factor)}};
     }
+  }
+
+  INLINE Factors factors(const Tiled& w, int run, int g) const {
+    return factors(w, entry(w, run, g));
   }
 
   // Two neighbours along K, of output g if `pair` is even and of g + 8 if it is odd.
@@ -116,7 +137,41 @@ struct Record {
     }
   }
 
+  // What `elements` gives, kSmall times smaller, in fewer instructions. Read as a float, a low byte
+  // is that many of the least subnormal, so the codes in it are masked where they lie.
+  INLINE u32 smallElements(int pair, uint2 addend) const {
+    if constexpr (!kIntegers) return elements(pair, {});
+    int shift = pair * kBits % 16;
+    int place = shift % 8 + kBits <= 8 ? shift % 8 : 0;
+    int here = min(kBits, 16 - shift);
+    u32 word = words[pair * kBits / 16] >> (shift - place);
+    if (flipsTopBit(kType, kFamily, kBits)) word ^= twice(0x80);
+    u32 codes = word & twice(((1 << here) - 1) << place);
+    if (here < kBits) {
+      u32 rest = twice((1 << kBits) - (1 << here));
+      codes = maskOr(words[pair * kBits / 16 + 1] << here, rest, codes);
+    }
+    return fmaPair<kType>(codes, lift(place), pair % 2 ? addend.y : addend.x);
+  }
+
+  // What takes the zero points off smallElements, for outputs g and g + 8.
+  static INLINE uint2 smallAddend(const Tiled& w, Entry entry) {
+    if constexpr (kFamily != kZeroPoint) return {kSigns, kSigns};
+    u32 zeros = zeroPoints(w, entry), mask = twice((1 << kBits) - 1);
+    return {fmaPair<kType>(zeros & mask, lift(0) | kSigns, kSigns),
+            fmaPair<kType>((zeros >> zeroBits(kBits)) & mask, lift(0) | kSigns, kSigns)};
+  }
+
  private:
+  // Takes an integer that starts at bit `place` of the significand to 1 / kSmall of its value.
+  static INLINE u32 lift(int place) { return twice(2 * kBias - place) << kMantissa; }
+
+  // Both of an entry's zero points, in each half of a word.
+  static INLINE u32 zeroPoints(const Tiled& w, Entry entry) {
+    return entry.offsets * (w.zerosOffset ? 0x10001 : 0) +
+           twice(w.defaultZero * (1 + (1 << zeroBits(kBits))));
+  }
+
   static INLINE u32 addend(u32 zeros, int shift) {
     if constexpr (flipsTopBit(kType, kFamily, kBits)) {
       float biased = __uint_as_float(maskOr(zeros >> shift, 0xff, 0x4b000000));  // 2^23 + zero

@@ -10,7 +10,7 @@
 #include "numbers.cuh"
 
 constexpr int kTile = 16;
-constexpr int kStep = 128;
+constexpr int kStep = 128;  // TileFormat.STEP; a test holds the two together.
 constexpr int kPairs = kTile * kStep / kWarp / 2;
 
 // What the eight entries of a group hold. Entry g serves outputs g and g + 8.

@@ -26,7 +26,12 @@ final class Json {
 
   /** The fields that describe a product. */
   Json putSignature(Signature signature) {
-    Format format = signature.format();
+    putFormat(signature.format());
+    put("dtype", signature.type()).put("K", signature.k()).put("N", signature.n());
+    return put("matrices", signature.matrices());
+  }
+
+  Json putFormat(Format format) {
     put("format", format.id());
     if (format.isQuantized()) {
       put("bits", format.bits()).put("group", format.group());
@@ -34,8 +39,7 @@ final class Json {
     if (format instanceof NBitsFormat nbits) {
       put("zero_points", nbits.zeroPoints());
     }
-    put("dtype", signature.type()).put("K", signature.k()).put("N", signature.n());
-    return put("matrices", signature.matrices());
+    return this;
   }
 
   @Override

@@ -13,14 +13,14 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Times one format over shapes and M. */
+/** Times formats over shapes and M. */
 @Command(
     name = "latency",
-    header = "Time one format on a decoder's shapes, over M.",
+    header = "Time formats on a decoder's shapes, over M.",
     description = {"The backend is cuda, and the format 4-bit nbits, unless they are named.", ""},
     footer = {
       "  assay profile latency",
-      "  assay profile latency --format affine --bits 6 --dtype bf16 --m 1 --json"
+      "  assay profile latency --format affine --bits 3,6 --dtype bf16 --m 1 --json"
     })
 final class ProfileLatency extends ReportingCommand {
   @Mixin BackendChoice backends = new BackendChoice();
@@ -40,7 +40,7 @@ final class ProfileLatency extends ReportingCommand {
   int check(Terminal terminal) {
     List<Integer> ms = positive("--m", rows).stream().distinct().toList();
     positive("--experts", List.of(experts));
-    Format format = ProfileWeights.usual(formats, type);
+    List<Format> chosen = ProfileWeights.usualForEach(formats, type);
     List<ProfileWeights.Size> sizes = shapes.sizes();
     Consumer<String> show = json ? _ -> {} : terminal::print;
     Backend backend = backends.open(Objects.requireNonNullElse(backends.name, "cuda"));
@@ -48,17 +48,21 @@ final class ProfileLatency extends ReportingCommand {
       show.accept(timer.description());
       var paths = new ProfilePaths(this, backend, backends.options());
       var results = new ArrayList<ProfileResult>();
-      for (int i = 0; i < sizes.size(); i++) {
-        terminal.progress(i, sizes.size(), "");
-        Product product = ProfileWeights.product(format, type, sizes.get(i), experts);
-        List<ProfileResult> times = timer.measure(product, ms);
-        results.addAll(times);
-        times.forEach(result -> show.accept(result.line()));
-        paths.add(product, times, List.of());
-      }
       var means = new ArrayList<Json>();
-      for (int m : ms) {
-        means.add(summarize(m, results.stream().filter(r -> r.rows() == m).toList(), show));
+      for (Format format : chosen) {
+        int first = results.size();
+        for (ProfileWeights.Size size : sizes) {
+          terminal.progress(results.size() / ms.size(), (long) chosen.size() * sizes.size(), "");
+          Product product = ProfileWeights.product(format, type, size, experts);
+          List<ProfileResult> times = timer.measure(product, ms);
+          results.addAll(times);
+          times.forEach(result -> show.accept(result.line()));
+          paths.add(product, times, List.of());
+        }
+        for (int m : ms) {
+          means.add(
+              summarize(m, results.stream().skip(first).filter(r -> r.rows() == m).toList(), show));
+        }
       }
       report(terminal, () -> paths.page(commandName()));
       if (json) {
@@ -76,7 +80,8 @@ final class ProfileLatency extends ReportingCommand {
     double floor =
         ProfileResult.geometricMean(results.stream().flatMapToDouble(r -> r.readFloor().stream()));
     String line = String.format(Locale.ROOT, "M=%-4d geometric mean %.2f us", m, time);
-    var json = new Json().put("M", m).put("microseconds", ProfileResult.rounded(time));
+    Json json = new Json().putFormat(results.getFirst().signature().format());
+    json.put("M", m).put("microseconds", ProfileResult.rounded(time));
     if (Double.isFinite(floor)) {
       line += String.format(Locale.ROOT, ", %.2f x read floor", time / floor);
       json.put("read_floor_ratio", ProfileResult.rounded(time / floor));

@@ -27,7 +27,11 @@ final class ProfilePaths {
 
   /** It does nothing unless the command was asked for a report. The backend stays the caller's. */
   ProfilePaths(ReportingCommand command, Backend backend, BackendOptions options) {
-    wanted = command.reportFile != null;
+    this(command.reportFile != null, backend, options);
+  }
+
+  ProfilePaths(boolean wanted, Backend backend, BackendOptions options) {
+    this.wanted = wanted;
     this.backend = backend;
     this.options = options;
   }
@@ -49,8 +53,8 @@ final class ProfilePaths {
     List<Integer> rows = picked.stream().map(ProfileResult::rows).distinct().toList();
     for (Map<String, String> forcing : backend.forcingSettings()) {
       try {
-        // Where there is cuBLAS, no dispatch picks the far slower kernels that stand in for it.
-        if (!forcing.containsKey("cublas")) {
+        // No dispatch picks the slower kernels that stand in for cuBLAS or for the fast path.
+        if (!forcing.containsKey("cublas") && !forcing.containsKey("fast-path")) {
           timeForced(forcing, product, rows, curves);
         }
       } catch (CannotCheckException e) {
@@ -58,6 +62,11 @@ final class ProfilePaths {
       }
     }
     products.add(curves);
+  }
+
+  /** Each path's microseconds at one M, for the product that was added last. */
+  Map<String, Double> latest(int rows) {
+    return products.getLast().timesAt(rows);
   }
 
   Page page(String command) {

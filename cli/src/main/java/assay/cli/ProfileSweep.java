@@ -7,8 +7,10 @@ import assay.reference.Signature;
 import assay.reference.format.Format;
 import assay.reference.format.NBitsFormat;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import picocli.CommandLine.Command;
@@ -39,7 +41,17 @@ final class ProfileSweep extends ReportingCommand {
   @Option(names = "--m", paramLabel = "M", split = ",", description = "Default: 6,16,64,128.")
   List<Integer> rows = List.of(6, 16, 64, 128);
 
-  private record Comparison(ProfileResult builtIn, ProfileResult tuned) {
+  @Option(names = "--all-paths", description = "Also time the path that dispatch passed over.")
+  boolean allPaths;
+
+  /** {@code paths} has each kernel's time, or is empty if that was not asked for. */
+  private record Comparison(ProfileResult builtIn, ProfileResult tuned, Map<String, Double> paths) {
+    /** One timing of each kernel, so that a right choice is 1 whatever the noise. */
+    double tunedOverBest() {
+      return paths.getOrDefault(tuned.kernel(), tuned.microseconds())
+          / Collections.min(paths.values());
+    }
+
     double speedup() {
       return builtIn.microseconds() / tuned.microseconds();
     }
@@ -55,11 +67,24 @@ final class ProfileSweep extends ReportingCommand {
     }
 
     Json json() {
-      return builtIn
-          .json()
-          .put("tuned_kernel", tuned.kernel())
-          .put("tuned_microseconds", ProfileResult.rounded(tuned.microseconds()))
-          .put("speedup", ProfileResult.rounded(speedup()));
+      Json json =
+          builtIn
+              .json()
+              .put("tuned_kernel", tuned.kernel())
+              .put("tuned_microseconds", ProfileResult.rounded(tuned.microseconds()))
+              .put("speedup", ProfileResult.rounded(speedup()));
+      if (!paths.isEmpty()) {
+        var times = new Json();
+        paths.forEach((kernel, time) -> times.put(kernel, ProfileResult.rounded(time)));
+        json.put("paths", times).put("tuned_over_best", ProfileResult.rounded(tunedOverBest()));
+      }
+      return json;
+    }
+
+    String pathsLine() {
+      return paths.isEmpty()
+          ? ""
+          : String.format(Locale.ROOT, ", %.2f x the best path", tunedOverBest());
     }
   }
 
@@ -69,7 +94,7 @@ final class ProfileSweep extends ReportingCommand {
     List<Signature> cases = cases();
     Consumer<String> show = json ? _ -> {} : terminal::print;
     Backend plain = open(false);
-    var paths = new ProfilePaths(this, plain, backends.options());
+    var paths = new ProfilePaths(allPaths || reportFile != null, plain, backends.options());
     try (var builtIn = new ProfileTimer(plain, backends.threads);
         var tuned = new ProfileTimer(open(true), backends.threads)) {
       show.accept(builtIn.description());
@@ -81,11 +106,12 @@ final class ProfileSweep extends ReportingCommand {
         Product product = ProfileWeights.product(next.format(), next.type(), size, 1);
         List<ProfileResult> before = builtIn.measure(product, rows);
         List<ProfileResult> after = tuned.measure(product, rows);
-        for (int m = 0; m < rows.size(); m++) {
-          all.add(new Comparison(before.get(m), after.get(m)));
-          show.accept(all.getLast().line());
-        }
         paths.add(product, before, after);
+        for (int m = 0; m < rows.size(); m++) {
+          Map<String, Double> times = allPaths ? paths.latest(rows.get(m)) : Map.of();
+          all.add(new Comparison(before.get(m), after.get(m), times));
+          show.accept(all.getLast().line() + all.getLast().pathsLine());
+        }
       }
       double mean = ProfileResult.geometricMean(all.stream().mapToDouble(Comparison::speedup));
       double worst = all.stream().mapToDouble(Comparison::speedup).min().orElseThrow();

@@ -12,7 +12,9 @@ import assay.reference.format.Format;
 import assay.reference.format.NBitsFormat;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.function.BinaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -54,9 +56,27 @@ final class ProfileWeights {
       throw new BadInputException(
           "--format, --bits, --group and --zero-points take one value here");
     }
-    return choice.formats(List.of(type)).stream()
-        .max(Comparator.comparingInt(ProfileWeights::commonness))
-        .orElseThrow();
+    return usualForEach(choice, type).getFirst();
+  }
+
+  /** The same for each combination of the values, where an option has several. */
+  static List<Format> usualForEach(FormatChoice choice, FloatType type) {
+    var usual = new LinkedHashMap<List<Object>, Format>();
+    for (Format format : choice.formats(List.of(type))) {
+      List<Object> values =
+          List.of(
+              choice.ids.size() > 1 ? format.id() : "",
+              choice.bits.size() > 1 ? format.bits() : 0,
+              choice.groups.size() > 1 ? format.group() : 0,
+              choice.zeroPoints.size() > 1 && format instanceof NBitsFormat nbits
+                  ? nbits.zeroPoints()
+                  : "");
+      usual.merge(
+          values,
+          format,
+          BinaryOperator.maxBy(Comparator.comparingInt(ProfileWeights::commonness)));
+    }
+    return List.copyOf(usual.values());
   }
 
   /** With more than one expert, a stack of that many matrices. */

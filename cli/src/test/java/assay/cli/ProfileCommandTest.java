@@ -3,6 +3,7 @@ package assay.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,6 +32,38 @@ class ProfileCommandTest {
     assertThat(result.get("group").asInt()).isEqualTo(64);
     assertThat(report.get("geometric_means").get(0).get("microseconds").asDouble())
         .isCloseTo(result.get("microseconds").asDouble(), within(0.002));
+  }
+
+  @Test
+  void latencyTakesTheUsualFormatForEachValueOfAList() {
+    JsonNode report =
+        profile(
+                "latency --backend ticking --format nbits,affine --bits 4,8 --shapes 64x2 --m 2 --json")
+            .expect(0)
+            .json();
+    for (String list : List.of("results", "geometric_means")) {
+      assertThat(report.get(list))
+          .extracting(
+              one -> one.get("format").asString() + one.get("bits") + "/" + one.get("group"))
+          .containsExactlyInAnyOrder("nbits4/32", "nbits8/32", "affine4/64", "affine8/64");
+    }
+  }
+
+  @Test
+  void aSweepHoldsTheTunedChoiceAgainstBothPaths() {
+    JsonNode results =
+        profile(
+                "sweep --backend ticking --shapes 32x2 --m 2,100 --bits 4 --group 32 --dtype f16"
+                    + " --zero-points none --all-paths --json")
+            .expect(0)
+            .json()
+            .get("results");
+    for (JsonNode result : results) {
+      assertThat(result.get("paths").get("nbits_small_m").asDouble()).isEqualTo(10);
+      assertThat(result.get("paths").get("dequantize_gemm").asDouble()).isEqualTo(20);
+      assertThat(result.get("tuned_over_best").asDouble()).isEqualTo(1);
+    }
+    assertThat(results).hasSize(2);
   }
 
   @Test

@@ -37,8 +37,11 @@ import java.util.zip.GZIPInputStream;
  * set. The held-out set was fixed before any fit, and must not steer one.
  */
 final class TimedSets {
-  private static final Map<String, String> USUAL = Map.of("cublas", "false");
-  private static final Map<String, String> SERIAL = Map.of("cublas", "false", "overlap", "false");
+  /** The stored measurements are of the kernel for up to 8 rows, at M = 1 too. */
+  private static final Map<String, String> USUAL = Map.of("cublas", "false", "one-row", "false");
+
+  private static final Map<String, String> SERIAL =
+      Map.of("cublas", "false", "one-row", "false", "overlap", "false");
   private static final Map<String, String> DEQUANTIZE =
       Map.of("cublas", "false", "small-m-cap", "1");
   private static final String TRITON = "simulator/src/test/resources/assay/simulator/differential";

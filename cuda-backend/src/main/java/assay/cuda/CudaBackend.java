@@ -64,12 +64,13 @@ public final class CudaBackend implements Backend {
     return Planner.kernels(hasCublas());
   }
 
-  /** The tuner's two extremes, and where there is cuBLAS, the kernels that stand in for it. */
+  /** The tuner's two extremes, the general kernels, and those that stand in for cuBLAS. */
   @Override
   public List<Map<String, String>> forcingSettings() {
     var forcing = new ArrayList<Map<String, String>>();
     forcing.add(Map.of("small-m-cap", "1"));
     forcing.add(Map.of("small-m-cap", Integer.toString(Planner.MAX_CAP)));
+    forcing.add(Map.of("fast-path", "false", "prepack", "false"));
     if (hasCublas()) {
       forcing.add(Map.of("small-m-cap", "1", "cublas", "false"));
     }
@@ -78,7 +79,7 @@ public final class CudaBackend implements Backend {
 
   @Override
   public synchronized CudaProduct prepare(Product product) {
-    Planner planner = Planner.of(product, device.limits(), this::hasCublas);
+    Planner planner = Planner.of(product, device.limits(), this::hasCublas, settings.shortcuts());
     return new CudaProduct(
         this, product, planner, new ResidentProduct(device, modules, product, planner));
   }

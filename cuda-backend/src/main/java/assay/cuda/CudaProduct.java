@@ -36,8 +36,9 @@ public final class CudaProduct implements PreparedProduct {
     this.planner = planner;
     this.resident = resident;
     Settings settings = backend.settings();
+    // Caps are shared by the process, so one found for a forced kernel would mislead the others.
     cap =
-        settings.tune() && settings.cap().isEmpty()
+        settings.tune() && settings.cap().isEmpty() && settings.shortcuts().fastPath()
             ? OptionalInt.empty()
             : OptionalInt.of(settings.cap().orElse(Planner.BUILT_IN_CAP));
   }

@@ -1,6 +1,7 @@
 package assay.cuda;
 
 import assay.cuda.internal.plan.Planner;
+import assay.cuda.internal.plan.Shortcuts;
 import assay.reference.Plan;
 import assay.reference.Product;
 import assay.reference.Signature;
@@ -22,7 +23,7 @@ public final class Dispatch {
 
   /** For a product whose values are at hand, so that nothing is assumed. */
   public static Plan plan(Product product, Workload workload, DeviceLimits limits) {
-    return plan(Planner.of(product, limits, () -> true), workload);
+    return plan(Planner.of(product, limits, () -> true, Shortcuts.ALL), workload);
   }
 
   private static Plan plan(Planner planner, Workload workload) {

@@ -20,9 +20,9 @@ import assay.reference.format.GgufFormat;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.NBitsFormat;
-import assay.reference.format.Packing;
 import assay.reference.format.Weights;
-import java.util.List;
+import java.io.IOException;
+import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -61,19 +61,37 @@ class DispatchTest {
         .isEqualTo(kernel.startsWith("dequantize"));
   }
 
+  /** PtxTest holds the committed PTX to the source that is read here. */
   @Test
-  void theFastPathIsNeverStricterThanMlxs() {
+  void oneAlignmentServesTheKernelAndBothDispatchSites() throws IOException {
+    String source = Files.readString(PtxTest.SOURCES.resolve("tiles.cuh"));
     for (Format format : Format.all()) {
       if (format instanceof MlxFormat && format.layout() == Layout.NK) {
-        int step = Packing.qmvAlignment(format.bits());
-        for (int k : List.of(step, 3 * step, 5 * step)) {
-          var signature = new Signature(format, FloatType.BF16, 8, 2048, k);
-          assertThat(plan(format, FloatType.F16, 1, k, 2048).kernel()).isEqualTo("qmv_fast");
-          assertThat(Dispatch.plan(signature, new Workload(1, 8, true), DeviceLimits.H100).kernel())
-              .isEqualTo("gather_qmv_fast");
+        var any = new Signature(format, FloatType.BF16, 1, 2048, 128);
+        int alignment =
+            Planner.of(any, DeviceLimits.H100, () -> true)
+                .tileFormat()
+                .orElseThrow()
+                .fastAlignment();
+        assertThat(source).contains("constexpr int kStep = " + alignment + ";");
+        assertThat((format.bits() <= 5 ? 512 : 256) % alignment).isZero();
+        for (int k = format.group(); k <= 1280; k += format.group()) {
+          String kernel = k % alignment == 0 ? "qmv_fast" : "qmv";
+          var experts = new Signature(format, FloatType.BF16, 8, 2048, k);
+          assertThat(plan(format, FloatType.F16, 1, k, 2048).kernel()).isEqualTo(kernel);
+          assertThat(Dispatch.plan(experts, new Workload(1, 8, true), DeviceLimits.H100).kernel())
+              .isEqualTo("gather_" + kernel);
         }
       }
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, cublas_gemm", "true, dense_gemm"})
+  void denseBatchesGoToCublasUnlessIndicesChooseThem(boolean gathered, String kernel) {
+    var stack = new Signature(new DenseFormat(FloatType.F16, Layout.KN), FloatType.F16, 4, 64, 512);
+    assertThat(Dispatch.plan(stack, new Workload(1, 4, gathered), DeviceLimits.H100).kernel())
+        .isEqualTo(kernel);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package assay.cuda;
 
+import static assay.cuda.EveryKernel.WIDE_N;
 import static assay.reference.FloatType.BF16;
 import static assay.reference.FloatType.F16;
 import static assay.reference.FloatType.F32;
@@ -17,6 +18,7 @@ import assay.reference.Contract;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Input;
+import assay.reference.Plan;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Signature;
@@ -36,7 +38,6 @@ import assay.reference.format.NBitsFormat.ZeroPoints;
 import assay.reference.format.QdqWeights;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -49,21 +50,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every entry of every module, reached by name. */
 class KernelParityTest {
-  /** Just enough outputs for the wide entry at M = 17, with a ragged last tile. */
-  private static final int WIDE_N = 33 * 32 + 3;
-
   private final Samples samples = new Samples(1);
 
-  /** A format for each of tiled.cu's modules. */
   static Stream<Arguments> tiledModules() {
-    var formats = new ArrayList<Format>();
-    for (int bits : List.of(2, 4, 8)) {
-      formats.add(new NBitsFormat(bits, 16, ZeroPoints.PACKED));
-      formats.add(new NBitsFormat(bits, 32, ZeroPoints.PACKED));
-    }
-    Stream.of(2, 3, 4, 5, 6, 8).forEach(bits -> formats.add(MlxFormat.affine(bits, 64)));
-    Stream.of(Mode.MXFP4, Mode.MXFP8, Mode.NVFP4).map(MlxFormat::of).forEach(formats::add);
-    return formats.stream().flatMap(f -> Stream.of(Arguments.of(f, F16), Arguments.of(f, BF16)));
+    return EveryKernel.tiledFormats().stream()
+        .flatMap(f -> Stream.of(Arguments.of(f, F16), Arguments.of(f, BF16)));
   }
 
   @ParameterizedTest
@@ -71,6 +62,7 @@ class KernelParityTest {
   void tensorCoreKernels(Format format, FloatType type) {
     boolean mlx = format instanceof MlxFormat;
     assertThat(check(format, type, 1, 256, 19)).isEqualTo(mlx ? "qmv_fast" : "nbits_gemv");
+    assertThat(check(format, type, 2, 256, 19)).isEqualTo(mlx ? "qmv_fast" : "nbits_small_m");
     assertThat(check(format, type, 17, 128, WIDE_N)).isEqualTo(mlx ? "qmv_fast" : "nbits_small_m");
     Route route =
         Planner.of(new Signature(format, type, 1, WIDE_N, 128), DeviceLimits.H100, () -> false)
@@ -109,6 +101,57 @@ class KernelParityTest {
     assertThat(check(new DenseFormat(weightType, layout), type, 1, k, n)).isEqualTo("dense_gemv");
   }
 
+  @ParameterizedTest
+  @CsvSource({"F16, F16, 256, 33", "BF16, BF16, 4361, 2", "BF16, F32, 264, 3"})
+  void denseGemvWithoutThePrepack(FloatType type, FloatType weightType, int k, int n) {
+    Product product =
+        Product.of(samples.weights(new DenseFormat(weightType, Layout.KN), type, n, k), type);
+    assertThat(
+            Parity.checkWithout("prepack", product, Parity.gaussian(samples, product, 1)).reason())
+        .endsWith("strided");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"fast-path, qmv", "one-row, qmv_fast"})
+  void theMoreGeneralKernelsCanBeForced(String option, String kernel) {
+    Product product = Product.of(samples.weights(MlxFormat.affine(8, 64), BF16, 17, 768), BF16);
+    Input input = Parity.gaussian(samples, product, 1);
+    Plan forced = Parity.checkWithout(option, product, input);
+    assertThat(forced.kernel()).isEqualTo(kernel);
+    assertThat(forced.contract())
+        .isNotEqualTo(Dispatch.plan(product, input.workload(), DeviceLimits.H100).contract());
+  }
+
+  /** The weights are a stack of 2 x 3, or of 3, and x has the batch that is given. */
+  @ParameterizedTest
+  @CsvSource({
+    "KN, F16, 2, 2, 3",
+    "NK, BF16, 2, 1, 1",
+    "KN, F32, 2, 2, 1",
+    "NK, F16, 2, 1, 3",
+    "KN, BF16, 1, 4, 1"
+  })
+  void denseBatchesBroadcast(Layout layout, FloatType type, int stacks, int outer, int inner) {
+    Weights weights =
+        samples.weights(new DenseFormat(type, layout), type, Shape.of(stacks, 3), 5, 24);
+    Input input = Input.of(weights, samples.gaussian(type, Shape.of(outer, inner, 3, 24), 1));
+    Product product = Product.of(weights, type);
+    assertThat(Parity.check(product, input)).isEqualTo("dense_gemm");
+    Parity.check(
+        product.withAlpha(0.5f).withBias(samples.gaussian(type, Shape.of(1, 5), 1), 2), input);
+  }
+
+  /** The one-row kernel sums its integers scaled down, which must cost no bit at either end. */
+  @ParameterizedTest
+  @MethodSource("tiledModules")
+  void oneRowKeepsTheLeastAndTheLargestX(Format format, FloatType type) {
+    Product product = Product.of(samples.weights(format, type, 16, 128), type);
+    for (double size : List.of(64 * type.minSubnormal(), type == F16 ? 1e3 : 1e33)) {
+      Parity.check(
+          product, Input.of(product.weights(), samples.gaussian(type, Shape.of(1, 128), size)));
+    }
+  }
+
   /** Long enough that every warp goes round its ring, with probes that show a single term. */
   @ParameterizedTest
   @CsvSource({"1, 6272", "2, 4232"})
@@ -129,13 +172,18 @@ class KernelParityTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"F16, 128, gather_qmv_fast", "BF16, 192, gather_qmv", "F32, 64, quantized_gemm"})
-  void gather(FloatType type, int k, String kernel) {
+  @CsvSource({
+    "F16, 3, 128, gather_qmv_fast",
+    "BF16, 1, 640, gather_qmv_fast",
+    "BF16, 3, 192, gather_qmv",
+    "F32, 3, 64, quantized_gemm"
+  })
+  void gather(FloatType type, int m, int k, String kernel) {
     Weights experts = samples.weights(MlxFormat.affine(6, 32), type, Shape.of(4), 20, k);
     Input input =
         Input.gather(
             experts,
-            samples.gaussian(type, Shape.of(2, 3, k), 1),
+            samples.gaussian(type, Shape.of(2, m, k), 1),
             Tensor.ofIntegers(DType.U32, Shape.of(2, 1), 1, 0),
             Tensor.ofIntegers(DType.U32, Shape.of(3), 3, 0, 3));
     assertThat(Parity.check(Product.of(experts, type), input)).isEqualTo(kernel);

@@ -29,15 +29,18 @@ final class Parity {
   private static final Backend CPU = Backends.open("cpu", BackendOptions.defaults());
   static final CudaBackend SIMULATED = new CudaBackend("sim", new Simulator(), OPTIONS);
 
-  /** One with only our kernels, which must match the simulator, and one that may use cuBLAS. */
-  static final List<CudaBackend> ON_GPU =
-      hasGpu()
-          ? List.of(
-              new CudaBackend("cuda", CudaDevice.open(), OPTIONS.with("cublas", "false")),
-              new CudaBackend("cuda", CudaDevice.open(), OPTIONS))
-          : List.of();
+  static final List<CudaBackend> ON_GPU = onGpu(OPTIONS);
 
   private Parity() {}
+
+  /** One with only our kernels, which must match the simulator, and one that may use cuBLAS. */
+  private static List<CudaBackend> onGpu(BackendOptions options) {
+    return hasGpu()
+        ? List.of(
+            new CudaBackend("cuda", CudaDevice.open(), options.with("cublas", "false")),
+            new CudaBackend("cuda", CudaDevice.open(), options))
+        : List.of();
+  }
 
   static boolean hasGpu() {
     try {
@@ -50,10 +53,26 @@ final class Parity {
 
   /** Returns the name of the kernel that ran on the simulator. */
   static String check(Product product, Input input) {
+    return check(SIMULATED, ON_GPU, product, input).kernel();
+  }
+
+  /** The same with one option turned off. */
+  static Plan checkWithout(String option, Product product, Input input) {
+    BackendOptions options = OPTIONS.with(option, "false");
+    List<CudaBackend> gpus = onGpu(options);
+    try (var simulator = new CudaBackend("sim", new Simulator(), options)) {
+      return check(simulator, gpus, product, input);
+    } finally {
+      gpus.forEach(CudaBackend::close);
+    }
+  }
+
+  private static Plan check(
+      Backend simulator, List<CudaBackend> gpus, Product product, Input input) {
     Result cpu = run(CPU, product, input);
-    Result simulated = run(SIMULATED, product, input);
+    Result simulated = run(simulator, product, input);
     simulated.requireNear(cpu);
-    for (CudaBackend backend : ON_GPU) {
+    for (CudaBackend backend : gpus) {
       Result real = run(backend, product, input);
       real.requireNear(cpu);
       if (real.plan.equals(simulated.plan)) {
@@ -62,7 +81,7 @@ final class Parity {
             .isEqualTo(-1);
       }
     }
-    return simulated.plan.kernel();
+    return simulated.plan;
   }
 
   static Result run(Backend backend, Product product, Input input) {

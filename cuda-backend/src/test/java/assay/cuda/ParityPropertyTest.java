@@ -40,14 +40,16 @@ class ParityPropertyTest {
   void everyCallKeepsItsContract(
       @ForAll("formats") Format format,
       @ForAll FloatType type,
-      @ForAll @IntRange(min = 1, max = 20) int m,
+      @ForAll @IntRange(min = 1, max = 20) int rows,
       @ForAll @IntRange(min = 1, max = 300) int length,
       @ForAll @IntRange(min = 1, max = 36) int width,
       @ForAll long seed) {
     var random = new SplittableRandom(seed + 31L * length + width);
     var samples = new Samples(random.nextLong());
+    boolean decode = format.nStep() == 1 && random.nextInt(4) == 0;
+    int m = decode ? 1 : rows;
     int k = roundUp(format.nStep() > 1 ? length % 40 + 1 : length, format.kStep());
-    k = random.nextBoolean() ? roundUp(k, 8) : k;
+    k = roundUp(k, decode ? 128 : random.nextBoolean() ? 8 : 1);
     int n = roundUp(width, format.nStep());
     boolean stacked = !(format instanceof NBitsFormat) && m < 6 && random.nextBoolean();
     Shape batch = stacked ? Shape.of(2) : Shape.SCALAR;

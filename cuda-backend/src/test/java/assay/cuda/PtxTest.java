@@ -18,8 +18,8 @@ import org.junit.jupiter.api.Test;
 class PtxTest {
   private static final Path MAIN =
       Path.of(System.getProperty("assay.root", ".."), "cuda-backend/src/main");
-  private static final Path SOURCES = MAIN.resolve("cuda");
-  private static final Path PTX = MAIN.resolve("resources/assay/cuda/ptx");
+  static final Path SOURCES = MAIN.resolve("cuda");
+  static final Path PTX = MAIN.resolve("resources/assay/cuda/ptx");
 
   @Test
   void everyModuleWasCompiledFromTodaysSourcesAndFlags()
@@ -58,7 +58,7 @@ class PtxTest {
     }
   }
 
-  private static List<Path> list(Path folder, String suffix) throws IOException {
+  static List<Path> list(Path folder, String suffix) throws IOException {
     try (Stream<Path> files = Files.list(folder)) {
       return files.filter(file -> file.toString().endsWith(suffix)).sorted().toList();
     }

@@ -57,6 +57,13 @@ public final class Curves {
     cublas.put(rows, microseconds);
   }
 
+  /** Each kernel's microseconds at one M. */
+  public Map<String, Double> timesAt(int rows) {
+    var times = new LinkedHashMap<String, Double>();
+    kernelsAt(rows).forEach(kernel -> times.put(kernel, time(kernel, rows)));
+    return times;
+  }
+
   List<String> kernelsAt(int rows) {
     return paths.keySet().stream().filter(kernel -> has(kernel, rows)).toList();
   }

@@ -1,6 +1,7 @@
 package assay.cuda.internal;
 
 import assay.cuda.internal.plan.Planner;
+import assay.cuda.internal.plan.Shortcuts;
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
 import java.nio.file.Path;
@@ -11,7 +12,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The backend's options; docs/cuda.md describes each. */
 public record Settings(
-    boolean tune, Optional<Path> tuningFile, OptionalInt cap, boolean cublas, boolean overlap) {
+    boolean tune,
+    Optional<Path> tuningFile,
+    OptionalInt cap,
+    boolean cublas,
+    boolean overlap,
+    Shortcuts shortcuts) {
 
   public static Settings of(BackendOptions options) {
     Map<String, String> settings = options.settings();
@@ -20,7 +26,11 @@ public record Settings(
         Optional.ofNullable(settings.get("tuning-file")).map(Path::of),
         cap(settings.get("small-m-cap")),
         flag(settings, "cublas", true),
-        flag(settings, "overlap", true));
+        flag(settings, "overlap", true),
+        new Shortcuts(
+            flag(settings, "fast-path", true),
+            flag(settings, "one-row", true),
+            flag(settings, "prepack", true)));
   }
 
   private static boolean flag(Map<String, String> settings, String key, boolean absent) {

@@ -40,7 +40,26 @@ public final class Cublas extends Resource {
       long weights,
       Layout layout,
       long y,
-      FloatType yType) {}
+      FloatType yType,
+      Batch batch) {
+    public Gemm(
+        int m,
+        int k,
+        int n,
+        FloatType type,
+        long x,
+        long weights,
+        Layout layout,
+        long y,
+        FloatType yType) {
+      this(m, k, n, type, x, weights, layout, y, yType, new Batch(1, 0, 0));
+    }
+  }
+
+  /**
+   * Products whose outputs follow one another, and whose operands lie these many matrices apart.
+   */
+  public record Batch(int count, int xStep, int weightsStep) {}
 
   Cublas(Gpu gpu, Libcublas library, long stream, long workspace, long workspaceBytes) {
     super(gpu, "cuBLAS");
@@ -60,33 +79,68 @@ public final class Cublas extends Resource {
   /** cuBLAS is column-major, so it is asked for the transposed product. */
   public void multiply(Gemm gemm) {
     enter();
+    check(gemm.batch.count == 1 ? single(gemm) : batched(gemm));
+  }
+
+  private int single(Gemm gemm) {
     boolean alongK = gemm.layout == Layout.NK;
-    check(
-        library.gemm.call(
-            handle,
-            alongK ? TRANSPOSED : PLAIN,
-            PLAIN,
-            gemm.n,
-            gemm.m,
-            gemm.k,
-            ONE,
-            gemm.weights,
-            dataType(gemm.type),
-            alongK ? gemm.k : gemm.n,
-            gemm.x,
-            dataType(gemm.type),
-            gemm.k,
-            ZERO,
-            gemm.y,
-            dataType(gemm.yType),
-            gemm.n,
-            gemm.type == FloatType.F32 ? COMPUTE_32F_PEDANTIC : COMPUTE_32F,
-            DEFAULT_ALGORITHM));
+    return library.gemm.call(
+        handle,
+        alongK ? TRANSPOSED : PLAIN,
+        PLAIN,
+        gemm.n,
+        gemm.m,
+        gemm.k,
+        ONE,
+        gemm.weights,
+        dataType(gemm.type),
+        alongK ? gemm.k : gemm.n,
+        gemm.x,
+        dataType(gemm.type),
+        gemm.k,
+        ZERO,
+        gemm.y,
+        dataType(gemm.yType),
+        gemm.n,
+        computeType(gemm.type),
+        DEFAULT_ALGORITHM);
+  }
+
+  private int batched(Gemm gemm) {
+    boolean alongK = gemm.layout == Layout.NK;
+    return library.stridedGemm.call(
+        handle,
+        alongK ? TRANSPOSED : PLAIN,
+        PLAIN,
+        gemm.n,
+        gemm.m,
+        gemm.k,
+        ONE,
+        gemm.weights,
+        dataType(gemm.type),
+        alongK ? gemm.k : gemm.n,
+        (long) gemm.n * gemm.k * gemm.batch.weightsStep,
+        gemm.x,
+        dataType(gemm.type),
+        gemm.k,
+        (long) gemm.m * gemm.k * gemm.batch.xStep,
+        ZERO,
+        gemm.y,
+        dataType(gemm.yType),
+        gemm.n,
+        (long) gemm.m * gemm.n,
+        gemm.batch.count,
+        computeType(gemm.type),
+        DEFAULT_ALGORITHM);
   }
 
   @Override
   void free() {
     library.destroy.call(handle);
+  }
+
+  private static int computeType(FloatType type) {
+    return type == FloatType.F32 ? COMPUTE_32F_PEDANTIC : COMPUTE_32F;
   }
 
   private static int dataType(FloatType type) {

@@ -25,6 +25,7 @@ final class Libcublas {
   final NativeFunction setWorkspace;
   final NativeFunction setMathMode;
   final NativeFunction gemm;
+  final NativeFunction stridedGemm;
   private final NativeFunction create;
 
   private Libcublas(SymbolLookup library) {
@@ -40,11 +41,18 @@ final class Libcublas {
     MemoryLayout[] method = {JAVA_INT, JAVA_INT};
     gemm =
         new NativeFunction(
+            library, "cublasGemmEx", join(sizes, factor, matrix, matrix, factor, matrix, method));
+    MemoryLayout[] matrices = {JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_LONG};
+    MemoryLayout[] count = {JAVA_INT};
+    stridedGemm =
+        new NativeFunction(
             library,
-            "cublasGemmEx",
-            Stream.of(sizes, factor, matrix, matrix, factor, matrix, method)
-                .flatMap(Arrays::stream)
-                .toArray(MemoryLayout[]::new));
+            "cublasGemmStridedBatchedEx",
+            join(sizes, factor, matrices, matrices, factor, matrices, count, method));
+  }
+
+  private static MemoryLayout[] join(MemoryLayout[]... groups) {
+    return Stream.of(groups).flatMap(Arrays::stream).toArray(MemoryLayout[]::new);
   }
 
   /** The first library that starts in the current context; 13 does not on a CUDA 12 driver. */

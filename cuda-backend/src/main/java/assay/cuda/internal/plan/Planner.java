@@ -45,11 +45,16 @@ public final class Planner {
 
   private final Signature signature;
   private final BooleanSupplier cublas;
+  private final boolean strided;
   private final String tileObstacle;
   private final @Nullable TiledPlanner tiled;
 
   private Planner(
-      Signature signature, DeviceLimits limits, BooleanSupplier cublas, Optional<String> obstacle) {
+      Signature signature,
+      DeviceLimits limits,
+      BooleanSupplier cublas,
+      Shortcuts shortcuts,
+      Optional<String> obstacle) {
     if (limits.computeCapability() < MIN_CAPABILITY) {
       throw new CannotCheckException(
           "the CUDA kernels need sm_%s or later, but %s is sm_%s"
@@ -61,10 +66,11 @@ public final class Planner {
     }
     this.signature = signature;
     this.cublas = cublas;
+    strided = format.layout() == Layout.KN && !shortcuts.prepack();
     tileObstacle = TileFormat.obstacle(signature).or(() -> obstacle).orElse("");
     tiled =
         format.isQuantized() && tileObstacle.isEmpty()
-            ? new TiledPlanner(signature, TileFormat.of(format, signature.k()), limits)
+            ? new TiledPlanner(signature, TileFormat.of(format, signature.k()), limits, shortcuts)
             : null;
   }
 
@@ -72,11 +78,13 @@ public final class Planner {
    * {@code cublas} tells whether that library is there. It is slow to load, so it is asked last.
    */
   public static Planner of(Signature signature, DeviceLimits limits, BooleanSupplier cublas) {
-    return new Planner(signature, limits, cublas, Optional.empty());
+    return new Planner(signature, limits, cublas, Shortcuts.ALL, Optional.empty());
   }
 
-  public static Planner of(Product product, DeviceLimits limits, BooleanSupplier cublas) {
-    return new Planner(product.signature(), limits, cublas, TileFormat.obstacle(product));
+  public static Planner of(
+      Product product, DeviceLimits limits, BooleanSupplier cublas, Shortcuts shortcuts) {
+    return new Planner(
+        product.signature(), limits, cublas, shortcuts, TileFormat.obstacle(product));
   }
 
   /** Every name that a plan can have. */
@@ -97,9 +105,11 @@ public final class Planner {
     return Optional.ofNullable(tiled).map(TiledPlanner::format);
   }
 
-  /** Whether any call gets the dense GEMV. */
+  /** Whether any call gets the dense GEMV that reads [N,K]. */
   public boolean usesGemv() {
-    return !signature.format().isQuantized() && gemvObstacle(Workload.ofRows(1)).isEmpty();
+    return !signature.format().isQuantized()
+        && !strided
+        && gemvObstacle(Workload.ofRows(1)).isEmpty();
   }
 
   /** {@code cap} gives the most rows for the small-M kernels, and is asked only if it matters. */
@@ -139,11 +149,14 @@ public final class Planner {
           isLargeGemv()
               ? "N <= " + GEMV_LARGE + " <= K"
               : "N <= " + GEMV_MAX_N + " and K >= " + GEMV_MIN_K;
+      if (strided) {
+        return choice(Fixed.STRIDED_GEMV, "dense_gemv", () -> "M = 1, " + gate + "; strided", GEMV);
+      }
       String prepack = signature.format().layout() == Layout.KN ? "; prepacked to [N,K]" : "";
       return choice(Fixed.DENSE_GEMV, "dense_gemv", () -> "M = 1, " + gate + prepack, GEMV);
     }
-    if (isBatch(workload)) {
-      return choice(Fixed.DENSE_GEMM, "dense_gemm", obstacle::get, PLAIN);
+    if (workload.gathered()) {
+      return choice(Fixed.DENSE_GEMM, "dense_gemm", () -> "indices choose the matrices", PLAIN);
     }
     if (signature.format() instanceof DenseFormat dense && dense.type() != signature.type()) {
       return choice(

@@ -5,6 +5,7 @@ public sealed interface Route {
   /** The routes that need no further description. */
   enum Fixed implements Route {
     DENSE_GEMV,
+    STRIDED_GEMV,
     DENSE_GEMM,
     CUBLAS_GEMM,
     QUANTIZED_GEMM,
@@ -20,6 +21,7 @@ public sealed interface Route {
    * @param warps how many share K; a multiple of 4
    */
   record Tiled(String entry, int tiles, int bands, int warps) implements Route {
+    static final String ONE_ROW = "one_row";
     static final int BAND = 8;
     private static final int SLOTS = 2;
     private static final int PARTIAL_PADDING = 4;

@@ -23,7 +23,7 @@ import java.util.Optional;
 public record TileFormat(Family family, int bits, int group, boolean zeroPoints) {
   public static final int TILE = 16;
 
-  /** The kernels' step along K, and so the alignment of the fast ones, at every width. */
+  /** The values of K in a record, which is the kernels' step. */
   public static final int STEP = 128;
 
   /** Rows of x must start on a 16-byte load. */
@@ -114,6 +114,14 @@ public record TileFormat(Family family, int bits, int group, boolean zeroPoints)
 
   private static int groupInStep(Format format, int k) {
     return format.group() >= k ? STEP : Math.min(STEP, Integer.lowestOneBit(format.group()));
+  }
+
+  /**
+   * The multiple of K that the kernels without bounds checks need, with or without indices: one
+   * record. That is the same at every width, since codes are packed without padding.
+   */
+  public int fastAlignment() {
+    return STEP;
   }
 
   /** The values of K that tensor cores sum before a scale is applied. */

@@ -10,7 +10,8 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /** Launch shapes, names and contracts for the tensor-core kernels. */
-record TiledPlanner(Signature signature, TileFormat format, DeviceLimits limits) {
+record TiledPlanner(
+    Signature signature, TileFormat format, DeviceLimits limits, Shortcuts shortcuts) {
   static final Set<String> KERNELS =
       Set.of("nbits_gemv", "nbits_small_m", "qmv", "qmv_fast", "gather_qmv", "gather_qmv_fast");
 
@@ -23,17 +24,19 @@ record TiledPlanner(Signature signature, TileFormat format, DeviceLimits limits)
         route, () -> new Plan(kernel(workload), why.get() + "; " + alignment(), contract(route)));
   }
 
-  private boolean aligned() {
-    return signature.k() % TileFormat.STEP == 0;
+  private boolean fast() {
+    return shortcuts.fastPath() && signature.k() % format.fastAlignment() == 0;
   }
 
   private String alignment() {
-    return "K is " + (aligned() ? "" : "not ") + "a multiple of " + TileFormat.STEP;
+    return shortcuts.fastPath()
+        ? "K is " + (fast() ? "" : "not ") + "a multiple of " + format.fastAlignment()
+        : "the fast path is off";
   }
 
   private String kernel(Workload workload) {
     if (signature.format() instanceof MlxFormat) {
-      return (workload.gathered() ? "gather_" : "") + (aligned() ? "qmv_fast" : "qmv");
+      return (workload.gathered() ? "gather_" : "") + (fast() ? "qmv_fast" : "qmv");
     }
     return workload.rows() == 1 ? "nbits_gemv" : "nbits_small_m";
   }
@@ -44,10 +47,11 @@ record TiledPlanner(Signature signature, TileFormat format, DeviceLimits limits)
    */
   private Route.Tiled route(Workload workload) {
     int steps = Math.ceilDiv(signature.k(), TileFormat.STEP);
+    if (fast() && workload.rows() == 1 && shortcuts.oneRow()) {
+      return fitted(Route.Tiled.ONE_ROW, 1, oneRowWarps(blocks(1, workload), steps), steps);
+    }
     int multiprocessors = limits.multiprocessors();
-    if (aligned()
-        && workload.rows() > Route.Tiled.BAND
-        && 2 * blocks(2, workload) > multiprocessors) {
+    if (fast() && workload.rows() > Route.Tiled.BAND && 2 * blocks(2, workload) > multiprocessors) {
       long perMultiprocessor = Math.ceilDiv(blocks(2, workload), multiprocessors);
       return fitted(
           "wide",
@@ -57,7 +61,17 @@ record TiledPlanner(Signature signature, TileFormat format, DeviceLimits limits)
     }
     boolean few = blocks(1, workload) <= 2L * multiprocessors;
     int warps = few ? MAX_WARPS : steps >= MAX_WARPS ? MAX_WARPS / 2 : MIN_WARPS;
-    return fitted(aligned() ? "narrow" : "ragged", 1, warps, steps);
+    return fitted(fast() ? "narrow" : "ragged", 1, warps, steps);
+  }
+
+  /** Warps are worth their share of the final sum only if each has several steps to take. */
+  private int oneRowWarps(long blocks, int steps) {
+    long perMultiprocessor = Math.ceilDiv(blocks, limits.multiprocessors());
+    if (perMultiprocessor > 2) {
+      return steps > MAX_WARPS ? MAX_WARPS / 2 : MIN_WARPS;
+    }
+    int mostForHalf = perMultiprocessor == 1 ? MAX_WARPS : 3 * MAX_WARPS;
+    return steps > mostForHalf ? MAX_WARPS : MAX_WARPS / 2;
   }
 
   /** Halves the warps while half would be idle, or their rings would not fit. */
@@ -81,13 +95,15 @@ record TiledPlanner(Signature signature, TileFormat format, DeviceLimits limits)
    */
   private Contract contract(Route.Tiled route) {
     int perRun = format.family() == TileFormat.Family.AFFINE ? 2 : 1;
+    // For one row, four lanes share a step's runs, and two additions join them.
+    int lanes = route.entry().equals(Route.Tiled.ONE_ROW) ? 4 : 1;
     int stride = route.warps() * TileFormat.STEP;
     return Contract.strict(
         "%s * ((K + %s) / %s) + %s"
             .formatted(
-                perRun * TileFormat.STEP / format.run(),
+                perRun * TileFormat.STEP / format.run() / lanes,
                 stride - 1,
                 stride,
-                format.run() + 2 + route.warps() / 4));
+                format.run() + lanes / 2 + 2 + route.warps() / 4));
   }
 }

@@ -24,7 +24,8 @@ public record HostCall(Operands operands, DeviceBuffer y) {
             xMatrices,
             xMatrices == 1 ? 0 : indices(buffers, "lhs_indices", input.pairs(), input::lhs),
             matrices == 1 ? 0 : indices(buffers, "rhs_indices", input.pairs(), input::rhs),
-            input.workload());
+            input.workload(),
+            Stride.of(input));
     return new HostCall(operands, y);
   }
 

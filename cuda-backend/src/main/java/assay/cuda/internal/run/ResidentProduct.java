@@ -65,7 +65,9 @@ public final class ResidentProduct implements AutoCloseable {
   private void enqueue(Route route, Call call, Queue queue) {
     switch (route) {
       case Route.Tiled shape -> requireNonNull(tiled).multiply(shape, call, queue);
-      case Fixed.DENSE_GEMV -> gemv(call, queue);
+      case Fixed.DENSE_GEMV -> gemv("dense_gemv_", rowsForGemv, call, queue);
+      case Fixed.STRIDED_GEMV ->
+          gemv("strided_gemv_", requireNonNull(stored).elements().data(), call, queue);
       case Fixed.DENSE_GEMM -> plain("dense_gemm", requireNonNull(stored), call, queue);
       case Fixed.QUANTIZED_GEMM -> plain("quantized_gemm", requireNonNull(stored), call, queue);
       case Fixed.CUBLAS_GEMM ->
@@ -106,12 +108,12 @@ public final class ResidentProduct implements AutoCloseable {
     return target;
   }
 
-  private void gemv(Call call, Queue queue) {
+  private void gemv(String entry, long weights, Call call, Queue queue) {
     Call.Part whole = call.parts(1, 1).getFirst();
     Argument weightType = Call.type(requireNonNull(stored).elements().type());
-    List<Argument> arguments = List.of(whole.argument(), int64(rowsForGemv), weightType);
+    List<Argument> arguments = List.of(whole.argument(), int64(weights), weightType);
     queue.launchEarly(
-        modules.kernel("dense_gemv", "dense_gemv_" + product.type()),
+        modules.kernel("dense_gemv", entry + product.type()),
         new Launch(whole.grid(), Dim3.of(GEMV_THREADS), 0, arguments));
   }
 
@@ -129,9 +131,24 @@ public final class ResidentProduct implements AutoCloseable {
     int n = product.n();
     FloatType type = product.type();
     boolean direct = call.bias() == 0 && product.alpha() == 1;
-    long y = direct ? operands.y() : queue.scratch("sums", DType.F32.bytes((long) m * n));
+    long outputs = (long) m * n * operands.workload().pairs();
+    long y = direct ? operands.y() : queue.scratch("sums", DType.F32.bytes(outputs));
     FloatType yType = direct ? type : FloatType.F32;
-    queue.cublas(new Cublas.Gemm(m, product.k(), n, type, operands.x(), weights, layout, y, yType));
+    int k = product.k();
+    for (Stride stride : operands.strides()) {
+      queue.cublas(
+          new Cublas.Gemm(
+              m,
+              k,
+              n,
+              type,
+              operands.x() + type.dtype().bytes((long) m * k) * stride.firstX(),
+              weights + type.dtype().bytes((long) n * k) * stride.firstMatrix(),
+              layout,
+              y + yType.dtype().bytes((long) m * n) * stride.firstPair(),
+              yType,
+              new Cublas.Batch(stride.pairs(), stride.xStep(), stride.matrixStep())));
+    }
     if (!direct) {
       Kernel finish = modules.kernel("finish", "finish_sums");
       for (Call.Part part : call.parts(1, THREADS)) {

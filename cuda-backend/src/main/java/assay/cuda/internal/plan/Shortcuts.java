@@ -1,0 +1,12 @@
+package assay.cuda.internal.plan;
+
+/**
+ * The faster kernels that dispatch may take. Each has a more general one behind it.
+ *
+ * @param fastPath the tensor-core kernels that check no bounds
+ * @param oneRow among those, the one for M = 1
+ * @param prepack a transposed copy of [K,N] weights for the dense GEMV
+ */
+public record Shortcuts(boolean fastPath, boolean oneRow, boolean prepack) {
+  public static final Shortcuts ALL = new Shortcuts(true, true, true);
+}

@@ -1,0 +1,132 @@
+package assay.cuda;
+
+import static assay.reference.FloatType.BF16;
+import static assay.reference.FloatType.F16;
+import static assay.reference.FloatType.F32;
+import static assay.reference.device.Argument.int64;
+
+import assay.golden.Samples;
+import assay.reference.BackendOptions;
+import assay.reference.DType;
+import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.device.Argument;
+import assay.reference.device.Device;
+import assay.reference.device.DeviceBuffer;
+import assay.reference.device.Dim3;
+import assay.reference.device.Launch;
+import assay.reference.format.DenseFormat;
+import assay.reference.format.Format;
+import assay.reference.format.Layout;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.MlxFormat.Mode;
+import assay.reference.format.NBitsFormat;
+import assay.reference.format.NBitsFormat.ZeroPoints;
+import assay.reference.format.Weights;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Launches every entry of every module, for scripts/sanitize-gpu. It checks no results. */
+final class EveryKernel {
+  /** Just enough outputs for the wide entry at M = 17, with a ragged last tile. */
+  static final int WIDE_N = 33 * 32 + 3;
+
+  /** Some of 16 warps go round their rings, and the others stop a step sooner. */
+  private static final int LONG_K = 35 * 128;
+
+  private static final int CAP = 18;
+
+  private final Samples samples = new Samples(1);
+  private final Supplier<Device> devices;
+
+  EveryKernel(Supplier<Device> devices) {
+    this.devices = devices;
+  }
+
+  static void main() {
+    new EveryKernel(CudaDevice::open).launch();
+    System.out.println("launched every kernel");
+  }
+
+  /** A format for each of tiled.cu's modules. */
+  static List<Format> tiledFormats() {
+    var formats = new ArrayList<Format>();
+    for (int bits : List.of(2, 4, 8)) {
+      formats.add(new NBitsFormat(bits, 16, ZeroPoints.PACKED));
+      formats.add(new NBitsFormat(bits, 32, ZeroPoints.PACKED));
+    }
+    Stream.of(2, 3, 4, 5, 6, 8).forEach(bits -> formats.add(MlxFormat.affine(bits, 64)));
+    Stream.of(Mode.MXFP4, Mode.MXFP8, Mode.NVFP4).map(MlxFormat::of).forEach(formats::add);
+    return formats;
+  }
+
+  void launch() {
+    var options = BackendOptions.defaults().with("small-m-cap", Integer.toString(CAP));
+    try (CudaBackend own = open(options.with("cublas", "false"));
+        CudaBackend others = open(options.with("prepack", "false"))) {
+      for (FloatType type : List.of(F16, BF16)) {
+        for (Format format : tiledFormats()) {
+          multiply(own, format, type, LONG_K, 19, 1, 3);
+          multiply(own, format, type, 128, WIDE_N, 17);
+          multiply(own, format, type, format.kStep() > 1 ? 192 : 168, 19, 1, 9, CAP + 1);
+        }
+        multiply(own, MlxFormat.affine(3, 128), type, LONG_K, WIDE_N, 17);
+        multiply(own, new DenseFormat(type, Layout.KN), type, LONG_K, 5, 1, 9);
+        multiply(own, new DenseFormat(F32, Layout.KN), type, 257, 33, 1);
+        multiply(own, new NBitsFormat(4, 32, ZeroPoints.FLOAT), type, 70, 9, 9);
+        multiply(others, new DenseFormat(type, Layout.KN), type, 257, 33, 1, 3);
+        gather(own, type, 1, 256);
+        gather(own, type, 3, 192);
+      }
+      multiply(own, new DenseFormat(F32, Layout.NK), F32, 70, 9, 9);
+      gather(own, F32, 3, 64);
+      read(own);
+    }
+  }
+
+  private CudaBackend open(BackendOptions options) {
+    return new CudaBackend("cuda", devices.get(), options);
+  }
+
+  /** The bias also puts the kernel that finishes its sums behind cuBLAS. */
+  private void multiply(
+      CudaBackend backend, Format format, FloatType type, int k, int n, int... rows) {
+    Product product =
+        Product.of(samples.weights(format, type, n, k), type)
+            .withBias(samples.gaussian(type, Shape.of(1, n), 1), 1);
+    try (CudaProduct prepared = backend.prepare(product)) {
+      for (int m : rows) {
+        prepared.multiply(samples.gaussian(type, Shape.of(m, k), 1));
+      }
+    }
+  }
+
+  private void gather(CudaBackend backend, FloatType type, int m, int k) {
+    Weights experts = samples.weights(MlxFormat.affine(6, 32), type, Shape.of(4), 20, k);
+    Tensor x = samples.gaussian(type, Shape.of(2, m, k), 1);
+    Tensor lhs = Tensor.ofIntegers(DType.U32, Shape.of(2, 1), 1, 0);
+    Tensor rhs = Tensor.ofIntegers(DType.U32, Shape.of(3), 3, 0, 3);
+    try (CudaProduct prepared = backend.prepare(Product.of(experts, type))) {
+      prepared.multiply(Input.gather(experts, x, lhs, rhs));
+    }
+  }
+
+  private static void read(CudaBackend backend) {
+    Device device = backend.device();
+    int vectors = 1001;
+    try (DeviceBuffer data = device.allocate("data", 16L * vectors)) {
+      data.fill((byte) 0);
+      List<Argument> arguments =
+          List.of(int64(data.address()), int64(vectors), int64(data.address()));
+      device.launch(
+          backend.modules().kernel("read", "read_only"),
+          new Launch(Dim3.of(2), Dim3.of(64), 0, arguments));
+      device.synchronize();
+    }
+  }
+}
