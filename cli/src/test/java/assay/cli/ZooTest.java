@@ -9,6 +9,7 @@ import java.util.Set;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** The fuzzer on the zoo, with one seed and few cases. scripts/zoo.py runs all of it at length. */
@@ -62,6 +63,17 @@ class ZooTest {
             .evaluate(
                 failure.get("M").asLong(), failure.get("K").asLong(), failure.get("N").asLong());
     assertThat(holds).as("%s needs %s: %s", entry, entry.when(), failure).isNotZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {3, 4, 5})
+  void solvesARemainderAtASizeThatRunsWhole(int seed) throws IOException {
+    ZooEntry entry =
+        ZooEntry.faulty().stream()
+            .filter(each -> each.path().equals("faulty/grid-remainder"))
+            .findFirst()
+            .orElseThrow();
+    assertThat(FuzzRun.of(entry.folder(), seed, 200, out, 2).exit()).isEqualTo(1);
   }
 
   @ParameterizedTest

@@ -89,7 +89,7 @@ final class EdgeSolver {
     return chosen;
   }
 
-  /** The edge, if the comparison is a threshold; then nearby sizes, in case it is periodic. */
+  /** The edge, in case the comparison is a threshold, and nearby sizes, in case it is periodic. */
   private static Stream<Sizes> candidates(
       ShapeSpace space, Axis axis, Sizes from, ToIntFunction<Sizes> sign, int wanted) {
     IntFunction<Sizes> at = index -> from.with(axis, space.size(axis, index));
@@ -120,8 +120,9 @@ final class EdgeSolver {
         IntStream.iterate(64, tile -> tile <= LARGEST_TILE, tile -> 2 * tile)
             .flatMap(tile -> IntStream.of((size / tile + 1) * tile, (size / tile + 2) * tile))
             .map(multiple -> space.index(axis, multiple));
-    return IntStream.concat(
-            crosses ? IntStream.of(low, high) : IntStream.empty(), IntStream.concat(near, round))
-        .mapToObj(at);
+    IntStream edge = crosses ? IntStream.of(low, high) : IntStream.empty();
+    // Every equality is an edge, and bisecting a periodic one would always end at one far size.
+    IntStream likely = wanted == 0 ? IntStream.concat(near, edge) : IntStream.concat(edge, near);
+    return IntStream.concat(likely, round).mapToObj(at);
   }
 }
