@@ -40,11 +40,12 @@ public final class Code {
     return path;
   }
 
-  /** A short name that still tells apart files of one name in different folders. */
+  /** A short name for the PTX that still tells apart files of one name in different folders. */
   public String name() {
     Path folder = Folders.parent(owner.toAbsolutePath()).normalize();
     Path file = path.toAbsolutePath().normalize();
-    return (file.startsWith(folder) ? folder.relativize(file) : path.normalize()).toString();
+    Path shown = file.startsWith(folder) ? folder.relativize(file) : path.normalize();
+    return shown + (isSource ? ".ptx" : "");
   }
 
   public synchronized String ptx() {
