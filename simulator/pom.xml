@@ -18,6 +18,15 @@
       <artifactId>assay-reference</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.ejml</groupId>
+      <artifactId>ejml-ddense</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>3.3.0</version>
+    </dependency>
+    <dependency>
       <groupId>assay</groupId>
       <artifactId>assay-files</artifactId>
       <scope>test</scope>

@@ -38,8 +38,14 @@ final class BackendChoice {
 
   @Option(
       names = "--tune-small-m",
-      description = "On a GPU, find by timing up to which M the small-M kernels are fastest.")
+      description = "On cuda or sim, find by timing up to which M the small-M kernels are fastest.")
   boolean tune;
+
+  @Option(
+      names = "--device",
+      paramLabel = "NAME|FILE",
+      description = "For sim, the GPU whose time is estimated: h100 (default), h200 or a file.")
+  @Nullable String device;
 
   @Option(
       names = "--option",
@@ -51,6 +57,7 @@ final class BackendChoice {
 
   BackendOptions options() {
     var options = new BackendOptions(threads, settings);
+    options = device == null ? options : options.with("device", device);
     return tune ? options.with("tune-small-m", "true") : options;
   }
 
@@ -60,6 +67,9 @@ final class BackendChoice {
   }
 
   Backend open(String backend) {
+    if (device != null && !backend.equals("sim")) {
+      throw new BadInputException("--device is for --backend sim, not " + backend);
+    }
     addJars();
     return Backends.open(backend, options());
   }

@@ -3,14 +3,19 @@ package assay.cli;
 import assay.cuda.CudaBackend;
 import assay.cuda.CudaDevice;
 import assay.cuda.Profiler;
+import assay.files.internal.io.OutputFile;
 import assay.reference.BackendOptions;
+import assay.reference.BadInputException;
 import assay.reference.device.Device;
 import assay.simulator.internal.calibration.Bench;
+import assay.simulator.internal.calibration.Fit;
 import assay.simulator.internal.calibration.Measurements;
 import assay.simulator.internal.calibration.Microbenchmarks;
 import assay.simulator.internal.calibration.Trial;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -18,24 +23,64 @@ import picocli.CommandLine.Option;
 /** Makes a device file for the time model. */
 @Command(
     name = "calibrate",
-    header = "Time microbenchmarks on a GPU, for the time model.",
-    footer = {"  assay calibrate --save times.tsv"})
+    header = "Time microbenchmarks on a GPU, and fit a device file for --device.",
+    footer = {
+      "  assay calibrate --out gpu.json --save gpu.tsv",
+      "  assay calibrate --out gpu.json --from gpu.tsv    fit again, with no GPU"
+    })
 final class CalibrateCommand extends Subcommand {
   /** An idle GPU needs a moment to raise its clocks. */
   private static final long WARM_UP_NANOS = 300_000_000;
 
+  @Option(names = "--out", paramLabel = "FILE", description = "Gets the fitted device.")
+  @Nullable Path out;
+
   @Option(
       names = "--save",
       paramLabel = "FILE",
-      required = true,
       description = "Keeps the measurements. If it exists, only those that it lacks are made.")
   @Nullable Path save;
 
+  @Option(names = "--from", paramLabel = "FILE", description = "Fit these saved measurements.")
+  @Nullable Path from;
+
   @Override
   int run(Terminal terminal) {
-    Device gpu = CudaDevice.open();
-    Measurements times = measure(gpu, Microbenchmarks.of(gpu.limits()), terminal);
-    terminal.print(times.device().name() + ": " + Text.count(times.times().size(), "measurement"));
+    checkOptions();
+    Measurements times;
+    if (from == null) {
+      Device gpu = CudaDevice.open();
+      times = measure(gpu, Microbenchmarks.of(gpu.limits()), terminal);
+    } else {
+      times = Measurements.read(from);
+    }
+    List<Trial> trials = Microbenchmarks.of(times.device());
+    long measured = trials.stream().filter(trial -> times.has(trial.name())).count();
+    var result = new Json().put("device", times.device().name()).put("microbenchmarks", measured);
+    String text =
+        "%s: %s of %s microbenchmarks have a time"
+            .formatted(times.device().name(), measured, trials.size());
+    if (out != null) {
+      Fit.Result fit = fit(times, trials);
+      OutputFile.writeString(out, fit.device().text());
+      double median = fit.errors().get(fit.errors().size() / 2);
+      double most = fit.errors().get(fit.errors().size() * 9 / 10);
+      result
+          .put("median_error", ProfileResult.rounded(median))
+          .put("p90_error", ProfileResult.rounded(most));
+      text +=
+          String.format(
+              Locale.ROOT,
+              "\n%s fits half of them within %.1f%%, and 90%% within %.1f%%",
+              out,
+              100 * median,
+              100 * most);
+    }
+    if (json) {
+      terminal.print(result);
+    } else {
+      terminal.print(text);
+    }
     return ExitCode.PASSED;
   }
 
@@ -56,6 +101,30 @@ final class CalibrateCommand extends Subcommand {
         }
       }
       return session.measurements();
+    }
+  }
+
+  private void checkOptions() {
+    if (from != null && save != null) {
+      throw new BadInputException("--from measures nothing, so there is nothing for --save");
+    }
+    if (out == null && save == null) {
+      throw new BadInputException(
+          from == null ? "give --out, --save or both" : "--from needs --out");
+    }
+    Path measurements = from == null ? save : from;
+    if (out != null
+        && measurements != null
+        && out.toAbsolutePath().normalize().equals(measurements.toAbsolutePath().normalize())) {
+      throw new BadInputException("--out would overwrite the measurements in " + out);
+    }
+  }
+
+  private Fit.Result fit(Measurements times, List<Trial> trials) {
+    try {
+      return Fit.of(times, trials);
+    } catch (BadInputException e) {
+      throw e.at(Objects.requireNonNullElse(from, times.device().name()));
     }
   }
 

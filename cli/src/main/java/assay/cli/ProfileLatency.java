@@ -86,7 +86,7 @@ final class ProfileLatency extends ReportingCommand {
       line += String.format(Locale.ROOT, ", %.2f x read floor", time / floor);
       json.put("read_floor_ratio", ProfileResult.rounded(time / floor));
     }
-    show.accept(line);
+    show.accept(line + (results.getFirst().estimated() ? " (estimated)" : ""));
     return json;
   }
 }

@@ -7,7 +7,6 @@ import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.Backends;
 import assay.reference.CannotCheckException;
-import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -80,16 +79,9 @@ final class ProfilePaths {
     settings.putAll(forcing);
     Backend forced = Backends.open(backend.name(), new BackendOptions(options.threads(), settings));
     try (var timer = new ProfileTimer(forced, options.threads())) {
-      List<Integer> missing;
-      try (PreparedProduct prepared = forced.prepare(product)) {
-        missing =
-            rows.stream()
-                .filter(
-                    m ->
-                        !curves.has(
-                            prepared.plan(ProfileWeights.input(product, m).workload()).kernel(), m))
-                .toList();
-      }
+      List<String> kernels = timer.kernels(product, rows);
+      List<Integer> missing =
+          rows.stream().filter(m -> !curves.has(kernels.get(rows.indexOf(m)), m)).toList();
       if (!missing.isEmpty()) {
         timer
             .measure(product, missing)

@@ -1,14 +1,17 @@
 package assay.cli;
 
 import assay.reference.Signature;
+import assay.reference.device.Estimate;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.stream.DoubleStream;
 
 /**
  * The microseconds of one call, and of its peers on a GPU.
  *
- * @param estimated whether the figure comes from a model of a device
+ * @param estimated whether the figures come from a model of a device
+ * @param estimate what the simulator's model says about the call
  */
 record ProfileResult(
     Signature signature,
@@ -16,18 +19,21 @@ record ProfileResult(
     String kernel,
     double microseconds,
     boolean estimated,
+    Optional<Estimate> estimate,
     OptionalDouble readFloor,
     OptionalDouble cublas) {
 
   Json json() {
     var json = new Json().putSignature(signature).put("M", rows).put("kernel", kernel);
     json.put("microseconds", rounded(microseconds)).put("estimated", estimated);
+    estimate.ifPresent(model -> EstimateText.putLimits(json, model));
     readFloor.ifPresent(time -> json.put("read_floor_microseconds", rounded(time)));
     cublas.ifPresent(time -> json.put("cublas_microseconds", rounded(time)));
     return json;
   }
 
   String line() {
+    String limit = estimate.map(model -> "; limit: " + model.limit()).orElse("");
     String line =
         String.format(
             Locale.ROOT,
@@ -37,7 +43,7 @@ record ProfileResult(
             Text.format(signature),
             kernel,
             microseconds,
-            estimated ? " (estimated)" : "");
+            estimated ? " (estimated" + limit + ")" : "");
     return line + peer("read floor", readFloor) + peer("cuBLAS", cublas);
   }
 
@@ -54,9 +60,10 @@ record ProfileResult(
         ? ""
         : String.format(
             Locale.ROOT,
-            "  %.2f x %s (%.2f us)",
+            "  %.2f x %s (%.2f us%s)",
             microseconds / time.getAsDouble(),
             name,
-            time.getAsDouble());
+            time.getAsDouble(),
+            estimated ? ", estimated" : "");
   }
 }

@@ -59,11 +59,12 @@ final class ProfileSweep extends ReportingCommand {
     String line() {
       return String.format(
           Locale.ROOT,
-          "%s  tuned: %s %.2f us, speedup %.2f",
+          "%s  tuned: %s %.2f us, speedup %.2f%s",
           builtIn.line(),
           tuned.kernel(),
           tuned.microseconds(),
-          speedup());
+          speedup(),
+          tuned.estimated() ? " (estimated)" : "");
     }
 
     Json json() {
@@ -116,7 +117,8 @@ final class ProfileSweep extends ReportingCommand {
       double mean = ProfileResult.geometricMean(all.stream().mapToDouble(Comparison::speedup));
       double worst = all.stream().mapToDouble(Comparison::speedup).min().orElseThrow();
       show.accept(
-          String.format(Locale.ROOT, "speedup: geometric mean %.2f, worst %.2f", mean, worst));
+          String.format(Locale.ROOT, "speedup: geometric mean %.2f, worst %.2f", mean, worst)
+              + builtIn.label());
       report(terminal, () -> paths.page(commandName()));
       if (json) {
         terminal.print(

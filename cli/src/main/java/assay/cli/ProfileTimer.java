@@ -14,7 +14,9 @@ import assay.reference.Plan;
 import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import assay.reference.Tensor;
+import assay.reference.device.Estimate;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.stream.DoubleStream;
@@ -27,6 +29,9 @@ final class ProfileTimer implements AutoCloseable {
   private static final double GAIN = 0.9;
   private static final long SAMPLE_NANOS = 20_000_000;
   private static final int SAMPLES = 15;
+
+  /** Simulating all of a larger call would take far longer than its estimate. */
+  private static final int MOST_SIMULATED_TERMS = 1 << 18;
 
   private final Backend backend;
   private final int threads;
@@ -41,23 +46,56 @@ final class ProfileTimer implements AutoCloseable {
 
   /** The fields that say where the figures come from. */
   Json describe(Json json) {
-    return json.put("backend", backend.name()).put("device", backend.description());
+    json.put("backend", backend.name()).put("device", backend.description());
+    return estimates() ? json.put("estimated", true) : json;
   }
 
   String description() {
-    return backend.name() + ": " + backend.description();
+    String caveat =
+        estimates()
+            ? ". Every time is an estimate, and only small calls are checked ('verify' checks any)"
+            : "";
+    return backend.name() + ": " + backend.description() + caveat;
+  }
+
+  /** What follows a figure that is derived from the times. */
+  String label() {
+    return estimates() ? " (estimated)" : "";
+  }
+
+  /** The kernel that each M gets. */
+  List<String> kernels(Product product, List<Integer> rows) {
+    List<Input> inputs = rows.stream().map(m -> ProfileWeights.input(product, m)).toList();
+    if (profiler != null) {
+      return profiler.plans(product, inputs).stream().map(Plan::kernel).toList();
+    }
+    try (PreparedProduct prepared = backend.prepare(product)) {
+      return inputs.stream().map(input -> prepared.plan(input.workload()).kernel()).toList();
+    }
   }
 
   List<ProfileResult> measure(Product product, List<Integer> rows) {
     List<Input> inputs = rows.stream().map(m -> ProfileWeights.input(product, m)).toList();
     List<String> kernels;
-    List<Double> times;
-    try (PreparedProduct prepared = backend.prepare(product)) {
-      kernels = inputs.stream().map(input -> verify(prepared, input)).toList();
-      times =
-          profiler == null
-              ? inputs.stream().map(input -> timeOnHost(prepared, input)).toList()
-              : profiler.time(product, inputs);
+    List<Double> times = List.of();
+    double terms =
+        (double) product.k() * product.n() * inputs.getFirst().pairs() * Collections.max(rows);
+    if (estimates() && terms > MOST_SIMULATED_TERMS) {
+      kernels = kernels(product, rows);
+    } else {
+      try (PreparedProduct prepared = backend.prepare(product)) {
+        kernels = inputs.stream().map(input -> verify(prepared, input)).toList();
+        if (profiler == null) {
+          times = inputs.stream().map(input -> timeOnHost(prepared, input)).toList();
+        }
+      }
+    }
+    List<Estimate> estimates = List.of();
+    if (profiler != null && profiler.estimates()) {
+      estimates = profiler.estimate(product, inputs);
+      times = estimates.stream().map(Estimate::microseconds).toList();
+    } else if (profiler != null) {
+      times = profiler.time(product, inputs);
     }
     OptionalDouble none = OptionalDouble.empty();
     OptionalDouble floor = profiler == null ? none : profiler.readFloor(product, inputs.getFirst());
@@ -69,7 +107,8 @@ final class ProfileTimer implements AutoCloseable {
               rows.get(i),
               kernels.get(i),
               times.get(i),
-              profiler != null && floor.isEmpty(),
+              estimates() || (profiler != null && floor.isEmpty()),
+              estimates.stream().skip(i).findFirst(),
               floor,
               profiler == null ? none : profiler.cublas(product, inputs.get(i))));
     }
@@ -82,6 +121,10 @@ final class ProfileTimer implements AutoCloseable {
       profiler.close();
     }
     backend.close();
+  }
+
+  private boolean estimates() {
+    return profiler != null && profiler.estimates();
   }
 
   /** Returns the kernel's name. */

@@ -7,17 +7,18 @@ import assay.files.internal.kernel.KernelFile;
 import assay.golden.fuzz.KernelCode;
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
+import assay.reference.device.Estimate;
 import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
-import assay.simulator.Simulator;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -93,6 +95,12 @@ final class SimCommand extends ReportingCommand {
           "Warp instructions after which a block counts as an endless loop (default: ${DEFAULT-VALUE}).")
   long steps = RunOptions.DEFAULT.stepBudget();
 
+  @Option(
+      names = "--device",
+      paramLabel = "NAME|FILE",
+      description = "The GPU whose time is estimated: h100 (default), h200 or a file.")
+  @Nullable String gpu;
+
   @Override
   int check(Terminal terminal) {
     if (steps < 1) {
@@ -100,7 +108,7 @@ final class SimCommand extends ReportingCommand {
     }
     KernelFile file = KernelFile.read(kernelPath);
     try (Safetensors input = Safetensors.open(in);
-        CheckingDevice device = new Simulator(threads)) {
+        CheckingDevice device = SimProvider.simulator(threads, gpu)) {
       KernelFile description = file.with(namedValues(input));
       Sizes sizes = sizes(description, input);
       Map<String, DeviceBuffer> buffers = upload(description, sizes, input, device);
@@ -128,11 +136,20 @@ final class SimCommand extends ReportingCommand {
         throw new BadInputException(description.path() + ": no launch's 'when' holds at " + sizes);
       }
       Safetensors.write(out, download(input, buffers), input.metadata());
-      result.print(terminal, json);
+      Optional<Estimate> estimate = Optional.empty();
+      if (result.report().findings().isEmpty()) {
+        // The run may have changed what steers it, such as a work counter.
+        buffers.values().forEach(DeviceBuffer::close);
+        Map<String, DeviceBuffer> fresh = upload(description, sizes, input, device);
+        estimate = estimate(device, description, sizes, modules, fresh, terminal);
+      }
+      result.print(terminal, json, estimate);
+      Optional<String> time =
+          estimate.map(EstimateText::of).map(text -> text.replace(" us on ", " µs on "));
       report(
           terminal,
           () ->
-              new SimPage(file.path(), stages, new CodeBook(file.path(), List.copyOf(code)))
+              new SimPage(file.path(), stages, new CodeBook(file.path(), List.copyOf(code)), time)
                   .page());
       return result.report().findings().isEmpty() ? ExitCode.PASSED : ExitCode.FAULT;
     }
@@ -142,6 +159,29 @@ final class SimCommand extends ReportingCommand {
     @Override
     public String toString() {
       return "M = " + m + ", K = " + k + ", N = " + n;
+    }
+  }
+
+  /** A launch that passed stays passed, even if it has no estimate. */
+  private static Optional<Estimate> estimate(
+      CheckingDevice device,
+      KernelFile description,
+      Sizes sizes,
+      Map<Path, PtxModule> modules,
+      Map<String, DeviceBuffer> buffers,
+      Terminal terminal) {
+    Runnable launches =
+        () -> {
+          for (KernelFile stage : description.launches(sizes.m, sizes.k, sizes.n)) {
+            Kernel kernel = Objects.requireNonNull(modules.get(stage.code())).kernel(stage.entry());
+            device.launch(kernel, stage.launch(sizes.m, sizes.k, sizes.n, buffers));
+          }
+        };
+    try {
+      return Optional.of(device.estimate(launches, false));
+    } catch (CannotCheckException e) {
+      terminal.warn(String.valueOf(e.getMessage()));
+      return Optional.empty();
     }
   }
 

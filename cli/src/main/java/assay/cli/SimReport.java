@@ -2,6 +2,7 @@ package assay.cli;
 
 import assay.golden.Verdict;
 import assay.reference.device.Counters;
+import assay.reference.device.Estimate;
 import assay.reference.device.Finding;
 import assay.reference.device.Kernel;
 import assay.reference.device.KernelInfo;
@@ -10,6 +11,7 @@ import assay.reference.device.RunReport;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -39,9 +41,11 @@ record SimReport(Kernel kernel, Launch launch, KernelInfo info, RunReport report
             report.printed() + next.report.printed()));
   }
 
-  void print(Terminal terminal, boolean asJson) {
+  void print(Terminal terminal, boolean asJson, Optional<Estimate> estimate) {
     if (asJson) {
-      terminal.print(json());
+      Json json = json();
+      estimate.ifPresent(time -> json.put("time", EstimateText.json(time)));
+      terminal.print(json);
       return;
     }
     if (!report.printed().isEmpty()) {
@@ -67,6 +71,7 @@ record SimReport(Kernel kernel, Launch launch, KernelInfo info, RunReport report
         "  shared memory      %s passes, %s from bank conflicts"
             .formatted(total.sharedPasses(), total.bankConflicts()));
     terminal.print("  divergent branches " + total.divergences());
+    estimate.ifPresent(time -> terminal.print("  estimated time     " + EstimateText.of(time)));
   }
 
   private Verdict verdict() {

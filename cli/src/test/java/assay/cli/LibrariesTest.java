@@ -28,7 +28,7 @@ class LibrariesTest {
     "reference, ''",
     "files, jackson-core protobuf-java",
     "golden, jackson-core protobuf-java",
-    "simulator, ''",
+    "simulator, ejml-ddense jackson-core",
     "cuda-backend, jcuda jcuda-natives"
   })
   void eachModulePullsInOnlyItsOwnLibraries(String module, String libraries)

@@ -67,6 +67,42 @@ class ProfileCommandTest {
   }
 
   @Test
+  void theSimulatorEstimatesADecoderSizedCallAndNamesItsLimit() {
+    String call = "case --backend sim --bits 8 --k 4096 --n 4096 --json";
+    JsonNode result = profile(call).expect(0).json();
+    assertThat(result.get("estimated").asBoolean()).isTrue();
+    assertThat(result.get("kernel").asString()).isEqualTo("nbits_gemv");
+    assertThat(result.get("limit").asString()).isEqualTo("dram");
+    double time = result.get("microseconds").asDouble();
+    // 18.3 MB, at between half and all of the H100's 3.35 TB/s.
+    assertThat(time).isBetween(5.4, 10.9);
+    for (String slower : List.of(" --option overlap=false", " --m 16")) {
+      assertThat(profile(call + slower).json().get("microseconds").asDouble()).isGreaterThan(time);
+    }
+    assertThat(profile(call + " --device h200").json().get("microseconds").asDouble())
+        .isLessThan(time);
+  }
+
+  @Test
+  void everyFigureOfTheSimulatorIsLabelled() {
+    for (String command : List.of("latency", "sweep")) {
+      String words = command + " --backend sim --format mxfp4 --dtype f16 --shapes 128x16 --m 2";
+      assertThat(profile(words).expect(0).out().lines())
+          .hasSize(3)
+          .allMatch(line -> line.contains("estimate"));
+    }
+  }
+
+  @Test
+  void theTunerWorksFromEstimates() {
+    // The built-in cap would dequantize here, and on the simulator no cuBLAS follows that.
+    String call = "case --backend sim --m 120 --k 512 --n 256 --json";
+    assertThat(profile(call).json().get("kernel").asString()).isEqualTo("dequantize_gemm");
+    assertThat(profile(call + " --tune-small-m").json().get("kernel").asString())
+        .isEqualTo("nbits_small_m");
+  }
+
+  @Test
   void aWrongKernelIsNotTimed() {
     profile("case --backend dropping --format dense --k 64 --n 8")
         .expectRefusal(1, "short_loop", "was not timed");
@@ -83,6 +119,7 @@ class ProfileCommandTest {
         "case --bits 4,8 --k 64 --n 8 | one value",
         "case --k 9999999 --n 9999999 | at most",
         "case --k 64 --n 8 --m 2000000000 | too large",
+        "case --k 64 --n 8 --device h200 | --device is for --backend sim",
         "latency --shapes 64by8 | like 4096x1024"
       })
   void badUsageIsNamed(String words, String cause) {

@@ -72,6 +72,19 @@ class SimCommandTest {
   }
 
   @Test
+  void aLaunchThatPassesGetsAnEstimateForTheChosenDevice() throws IOException {
+    String args = "\"x\", \"y\"";
+    JsonNode time = sim(PTX, "K", args, "--json", "--device", "H200").expect(0).json().get("time");
+    assertThat(time.get("estimated").asBoolean()).isTrue();
+    assertThat(time.get("device").asString()).contains("H200");
+    assertThat(time.get("limit").asString()).isEqualTo("launch");
+    assertThat(time.get("microseconds").asDouble()).isBetween(1.0, 2.5);
+    assertThat(sim(PTX, "K", args).out()).containsPattern("estimated time .*H100.*by launch");
+    assertThat(sim(PTX, "K + 1", args).expect(1).out()).doesNotContain("estimated");
+    sim(PTX, "K", args, "--device", "a100").expectRefusal(2, "unknown device 'a100'", "h200");
+  }
+
+  @Test
   void aFaultNamesItsKindPlaceThreadAndLine() throws IOException {
     assertThat(sim(PTX, "K + 1", "\"x\", \"y\"").expect(1).out())
         .contains("out-of-bounds", "thread (3, 0, 0)", "add.ptx:13");

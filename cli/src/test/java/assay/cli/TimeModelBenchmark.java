@@ -1,30 +1,102 @@
 package assay.cli;
 
+import assay.cli.TimedScore.Point;
 import assay.cuda.CudaBackend;
 import assay.cuda.CudaDevice;
 import assay.cuda.Profiler;
+import assay.files.internal.io.OutputFile;
 import assay.reference.BackendOptions;
 import assay.reference.Product;
 import assay.reference.device.Device;
+import assay.reference.device.Estimate;
 import assay.simulator.internal.calibration.Bench;
+import assay.simulator.internal.calibration.Measurements;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-/** Measures a set of real kernels on a GPU: {@code measure held-out|training FOLDER FILE}. */
-final class TimeModelBenchmark {
-  private TimeModelBenchmark() {}
+/** Measures a set of real kernels on a GPU, or holds the time model against such measurements. */
+@Command(name = "time-model-benchmark", mixinStandardHelpOptions = true)
+final class TimeModelBenchmark implements Runnable {
+  @Parameters(paramLabel = "TIMES.tsv", description = "The measurements.")
+  Path file = Path.of("");
+
+  @Option(
+      names = "--held-out",
+      paramLabel = "DIR",
+      description =
+          "The held-out set, with the conformance data in DIR (default: the training set).")
+  @Nullable Path conformance;
+
+  @Option(names = "--measure", description = "Measure what the file lacks, on the GPU.")
+  boolean measure;
+
+  @Option(names = "--device", paramLabel = "NAME|FILE", description = "Default: h100.")
+  String device = "h100";
+
+  @Option(names = "--plot", paramLabel = "FILE.svg", description = "Gets the scatter plot.")
+  @Nullable Path plot;
+
+  @Option(names = "--each", description = "Print every launch.")
+  boolean each;
 
   public static void main(String[] args) {
-    measure(set(args[1], Path.of(args[2])), Path.of(args[3]), CudaDevice::open);
+    System.exit(new CommandLine(new TimeModelBenchmark()).execute(args));
   }
 
-  static List<TimedCase> set(String name, Path folder) {
-    return name.equals("training") ? TimedSets.training(folder) : TimedSets.heldOut(folder);
+  @Override
+  public void run() {
+    List<TimedCase> cases =
+        conformance == null ? TimedSets.training(Path.of("")) : TimedSets.heldOut(conformance);
+    if (measure) {
+      measure(cases, file, CudaDevice::open);
+    } else {
+      score(cases, Measurements.read(file));
+    }
+  }
+
+  private void score(List<TimedCase> cases, Measurements times) {
+    var points = new ArrayList<Point>();
+    var ours = new HashSet<String>();
+    for (TimedCase next : cases) {
+      if (next.names().stream().allMatch(times::has)) {
+        List<Estimate> estimates = TimedEstimates.of(next, device);
+        for (int i = 0; i < estimates.size(); i++) {
+          String name = next.names().get(i);
+          points.add(new Point(name, times.time(name), estimates.get(i)));
+        }
+        ours.addAll(next instanceof TimedCase.Called ? next.names() : List.of());
+      } else {
+        warn(next.names().getFirst() + " has no measurement");
+      }
+    }
+    for (Point point : each ? points : List.<Point>of()) {
+      System.out.println(
+          point.name()
+              + ": measured "
+              + point.measured()
+              + ", estimated "
+              + EstimateText.of(point.estimate()));
+    }
+    System.out.print(new TimedScore(points).text());
+    List<Point> theirs = points.stream().filter(point -> !ours.contains(point.name())).toList();
+    System.out.print(new TimedScore(theirs).line("others' PTX"));
+    if (plot != null) {
+      OutputFile.writeString(
+          plot,
+          TimedScatter.of(points, point -> ours.contains(point.name()), times.device().name()));
+    }
   }
 
   static void measure(List<TimedCase> cases, Path file, Supplier<Device> devices) {
@@ -52,12 +124,7 @@ final class TimeModelBenchmark {
                                 new CudaBackend(
                                     "cuda", devices.get(), new BackendOptions(1, settings)));
                     Product product = Objects.requireNonNull(products.remove(call));
-                    yield new Profiler(backend)
-                        .time(
-                            product,
-                            call.rows().stream()
-                                .map(m -> ProfileWeights.input(product, m))
-                                .toList());
+                    yield new Profiler(backend).time(product, call.inputs(product));
                   }
                 });
       }

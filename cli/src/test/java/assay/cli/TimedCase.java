@@ -1,6 +1,7 @@
 package assay.cli;
 
 import assay.reference.FloatType;
+import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.format.Format;
 import assay.simulator.internal.calibration.Trial;
@@ -37,6 +38,10 @@ sealed interface TimedCase {
     @Override
     public List<String> names() {
       return rows.stream().map(m -> name(kernel, size, m)).toList();
+    }
+
+    List<Input> inputs(Product product) {
+      return rows.stream().map(m -> ProfileWeights.input(product, m)).toList();
     }
 
     Product product() {

@@ -4,6 +4,7 @@ import assay.cuda.internal.Settings;
 import assay.cuda.internal.driver.Gpu;
 import assay.cuda.internal.driver.GpuStream;
 import assay.cuda.internal.plan.Planner;
+import assay.cuda.internal.run.EstimatingQueue;
 import assay.cuda.internal.run.Modules;
 import assay.cuda.internal.run.Queue;
 import assay.cuda.internal.run.ResidentProduct;
@@ -13,6 +14,7 @@ import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
 import assay.reference.Product;
+import assay.reference.device.CheckingDevice;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceLimits;
 import java.util.ArrayList;
@@ -123,6 +125,8 @@ public final class CudaBackend implements Backend {
       if (device instanceof CudaDevice cuda) {
         GpuStream own = cuda.gpu().newStream();
         timingQueue = new StreamQueue(device, cuda.gpu(), own.handle(), own, settings.overlap());
+      } else if (device instanceof CheckingDevice simulator) {
+        timingQueue = new EstimatingQueue(simulator, settings.overlap());
       } else {
         timingQueue = queue(Gpu.DEFAULT_STREAM);
       }

@@ -4,18 +4,22 @@ import static assay.reference.device.Argument.int64;
 
 import assay.cuda.internal.driver.Cublas;
 import assay.cuda.internal.run.Buffers;
+import assay.cuda.internal.run.EstimatingQueue;
 import assay.cuda.internal.run.HostCall;
 import assay.cuda.internal.run.Operands;
 import assay.cuda.internal.run.Queue;
 import assay.reference.CannotCheckException;
 import assay.reference.FloatType;
 import assay.reference.Input;
+import assay.reference.Plan;
 import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.device.Argument;
+import assay.reference.device.CheckingDevice;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Dim3;
+import assay.reference.device.Estimate;
 import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
 import assay.reference.format.DenseWeights;
@@ -68,11 +72,49 @@ public final class Profiler implements AutoCloseable {
     device = backend.device();
   }
 
+  /** Whether the device is a simulator, so that every figure is an estimate. */
+  public boolean estimates() {
+    return device instanceof CheckingDevice;
+  }
+
+  /** The plan that each input gets. A simulator computes nothing for this. */
+  public List<Plan> plans(Product product, List<Input> inputs) {
+    try (CudaProduct prepared = prepare(product)) {
+      return inputs.stream().map(input -> prepared.plan(input.workload())).toList();
+    }
+  }
+
+  /**
+   * What each input would take on the GPU that a simulator models, from a sample of the blocks.
+   *
+   * @throws IllegalStateException unless this {@link #estimates}
+   */
+  public List<Estimate> estimate(Product product, List<Input> inputs) {
+    if (!(backend.timingQueue() instanceof EstimatingQueue queue)) {
+      throw new IllegalStateException("only a simulator estimates");
+    }
+    inputs.forEach(product::check);
+    var estimates = new ArrayList<Estimate>();
+    try (CudaProduct prepared = prepare(product)) {
+      for (Input input : inputs) {
+        prepared.plan(input.workload());
+        try (var buffers = new Buffers(device)) {
+          Operands call = HostCall.upload(buffers, product, input).operands();
+          estimates.add(queue.estimate(() -> prepared.enqueue(call, queue)));
+        }
+      }
+    }
+    return estimates;
+  }
+
   /** The backend's time for each input. Off a GPU, it is the device's own figure for one call. */
   public List<Double> time(Product product, List<Input> inputs) {
+    if (estimates()) {
+      return estimate(product, inputs).stream().map(Estimate::microseconds).toList();
+    }
     inputs.forEach(product::check);
     long least = inputs.stream().mapToLong(input -> bytesRead(product, input)).min().orElse(1);
-    int count = isGpu() ? copies(least) : 1;
+    int count = copies(least);
     var copies = new ArrayList<CudaProduct>();
     try {
       while (copies.size() < count) {
@@ -89,18 +131,22 @@ public final class Profiler implements AutoCloseable {
    * wait for earlier ones by itself, with {@code griddepcontrol.wait}.
    */
   public double time(Kernel kernel, List<Launch> launches, boolean overlap) {
+    if (device instanceof CheckingDevice simulator) {
+      return simulator
+          .estimate(() -> device.launch(kernel, launches.getFirst()), overlap)
+          .microseconds();
+    }
     Queue queue = backend.timingQueue();
     BiConsumer<Kernel, Launch> start = overlap ? queue::launchEarly : queue::launch;
-    IntConsumer one = i -> start.accept(kernel, launches.get(i));
-    return isGpu() ? rotate(launches.size(), FEW_REPLAYS, one) : queue.time(1, 1, one);
+    return rotate(launches.size(), FEW_REPLAYS, i -> start.accept(kernel, launches.get(i)));
   }
 
   /**
    * The time of a kernel that only reads as many bytes as the call's stored weights have, launched
-   * in the ordinary way, at the best of five grid sizes. Empty off a GPU.
+   * in the ordinary way, at the best of five grid sizes. Empty off a GPU or a simulator.
    */
   public OptionalDouble readFloor(Product product, Input input) {
-    if (!isGpu()) {
+    if (!isGpu() && !estimates()) {
       return OptionalDouble.empty();
     }
     long bytes = bytesRead(product, input);
@@ -161,14 +207,23 @@ public final class Profiler implements AutoCloseable {
     }
   }
 
+  /** On a simulator, repacking is only sampled too, so the product is good for nothing but time. */
+  private CudaProduct prepare(Product product) {
+    if (!(device instanceof CheckingDevice simulator)) {
+      return backend.prepare(product);
+    }
+    var prepared = new ArrayList<CudaProduct>();
+    simulator.estimate(() -> prepared.add(backend.prepare(product)), false);
+    return prepared.getFirst();
+  }
+
   private double timeCopies(List<CudaProduct> copies, Input input) {
     // Any tuning happens here, and not while its own queue is being timed.
     copies.forEach(copy -> copy.plan(input.workload()));
     Queue queue = backend.timingQueue();
     try (var buffers = new Buffers(device)) {
       Operands call = HostCall.upload(buffers, copies.getFirst().product(), input).operands();
-      IntConsumer one = copy -> copies.get(copy).enqueue(call, queue);
-      return isGpu() ? rotate(copies.size(), one) : queue.time(1, 1, one);
+      return rotate(copies.size(), copy -> copies.get(copy).enqueue(call, queue));
     }
   }
 
@@ -178,6 +233,9 @@ public final class Profiler implements AutoCloseable {
 
   private double rotate(int copies, int replays, IntConsumer call) {
     Queue queue = backend.timingQueue();
+    if (!isGpu()) {
+      return queue.time(1, 1, call);
+    }
     boolean slow = queue.time(1, 1, call) > SLOW_MICROSECONDS;
     int calls = Math.ceilDiv(slow ? MIN_SLOW_CALLS : MIN_CALLS, copies) * copies;
     return queue.time(calls, slow ? FEW_REPLAYS : replays, i -> call.accept(i % copies));
@@ -203,8 +261,8 @@ public final class Profiler implements AutoCloseable {
     return device instanceof CudaDevice;
   }
 
-  private static int copies(long bytes) {
-    return Math.clamp(Math.ceilDiv(ROTATION_BYTES, bytes), 1, MAX_COPIES);
+  private int copies(long bytes) {
+    return isGpu() ? Math.clamp(Math.ceilDiv(ROTATION_BYTES, bytes), 1, MAX_COPIES) : 1;
   }
 
   private static long aligned(long bytes) {

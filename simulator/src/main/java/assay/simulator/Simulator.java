@@ -5,6 +5,7 @@ import assay.reference.CannotCheckException;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.DeviceLimits;
+import assay.reference.device.Estimate;
 import assay.reference.device.Kernel;
 import assay.reference.device.KernelInfo;
 import assay.reference.device.Launch;
@@ -17,11 +18,14 @@ import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.ops.LoadedModule;
 import assay.simulator.internal.ptx.ModuleSyntax;
+import assay.simulator.internal.time.DeviceFile;
+import assay.simulator.internal.time.Estimator;
 import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link CheckingDevice} that executes PTX in Java, with every check on.
@@ -32,7 +36,13 @@ import java.util.Objects;
 public final class Simulator implements CheckingDevice {
   private final GlobalMemory memory = new GlobalMemory();
   private final int threads;
+  private final DeviceLimits limits;
+  private @Nullable DeviceFile gpu;
+  private @Nullable Timing timing;
   private boolean closed;
+
+  /** The launches of one {@link #estimate} or {@link #time}. */
+  private record Timing(Estimator estimator, boolean runs) {}
 
   /** A simulator that may use every core. */
   public Simulator() {
@@ -41,6 +51,20 @@ public final class Simulator implements CheckingDevice {
 
   /** A simulator that runs a launch's blocks on at most {@code threads} threads. */
   public Simulator(int threads) {
+    this(threads, (DeviceFile) null);
+  }
+
+  /**
+   * A simulator whose times are those of {@code device}: {@code h100}, {@code h200} or a file from
+   * {@code assay calibrate}. Its results stay those of an H100.
+   */
+  public Simulator(int threads, String device) {
+    this(threads, DeviceFile.find(device));
+  }
+
+  private Simulator(int threads, @Nullable DeviceFile gpu) {
+    this.gpu = gpu;
+    limits = gpu == null ? DeviceLimits.H100 : gpu.simulatedLimits();
     if (threads < 1) {
       throw new BadInputException("the simulator needs at least one thread, not " + threads);
     }
@@ -49,7 +73,7 @@ public final class Simulator implements CheckingDevice {
 
   @Override
   public DeviceLimits limits() {
-    return DeviceLimits.H100;
+    return limits;
   }
 
   @Override
@@ -97,13 +121,48 @@ public final class Simulator implements CheckingDevice {
 
   @Override
   public double time(Runnable launches) {
-    throw new CannotCheckException("the simulator counts instructions, but cannot time them");
+    return estimate(launches, false, true).microseconds();
+  }
+
+  @Override
+  public Estimate estimate(Runnable launches, boolean overlap) {
+    return estimate(launches, overlap, false);
+  }
+
+  @Override
+  public void launch(Kernel kernel, Launch launch) {
+    if (timing != null) {
+      try {
+        timing.estimator.add(programOf(kernel), launch);
+      } catch (OutOfMemoryError e) {
+        throw outOfMemory("estimating " + kernel.name(), e);
+      }
+    }
+    if (timing == null || timing.runs) {
+      CheckingDevice.super.launch(kernel, launch);
+    }
   }
 
   @Override
   public void close() {
     closed = true;
     memory.clear();
+  }
+
+  private Estimate estimate(Runnable launches, boolean overlap, boolean runs) {
+    checkOpen();
+    if (gpu == null) {
+      gpu = DeviceFile.find(DeviceFile.DEFAULT);
+    }
+    var estimator = new Estimator(gpu, memory, overlap);
+    Timing outer = timing;
+    timing = new Timing(estimator, runs);
+    try {
+      launches.run();
+    } finally {
+      timing = outer;
+    }
+    return estimator.total();
   }
 
   private Program programOf(Kernel kernel) {

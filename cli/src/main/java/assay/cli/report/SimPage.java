@@ -16,11 +16,13 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 
 /** The faults of a simulated call, then its counters by line, with the costly accesses first. */
-public record SimPage(Path kernelJson, List<Stage> stages, CodeBook code) {
+public record SimPage(
+    Path kernelJson, List<Stage> stages, CodeBook code, Optional<String> estimate) {
   private static final int WORST_SHOWN = 10;
   private static final int LINES_SHOWN = 40;
   private static final int LONGEST_CODE = 160;
@@ -68,6 +70,7 @@ public record SimPage(Path kernelJson, List<Stage> stages, CodeBook code) {
         stages.stream().map(stage -> stage.report.total()).reduce(Counters.ZERO, Counters::plus);
     return Parts.facts(
         Parts.fact("Kernel", Parts.name(kernelJson)),
+        estimate.map(text -> Parts.fact("Estimated time", text)).orElse(Html.NOTHING),
         Parts.fact("Warp instructions", Wording.number(total.executions())),
         Parts.fact(
             "Global memory",

@@ -17,6 +17,16 @@ public interface CheckingDevice extends Device {
    */
   RunReport run(Kernel kernel, Launch launch, RunOptions options);
 
+  /**
+   * Estimates what {@code launches} would take on a GPU. Each {@link #launch} in it runs only a
+   * sample of its blocks, reports no findings and changes no memory. {@link #time} gives the same
+   * figure, but also runs each launch in full.
+   *
+   * @param overlap whether kernels that use {@code griddepcontrol} start before the one ahead ends
+   * @throws assay.reference.CannotCheckException if a sampled block does not finish
+   */
+  Estimate estimate(Runnable launches, boolean overlap);
+
   /** What the PTX says about a kernel. */
   KernelInfo describe(Kernel kernel);
 

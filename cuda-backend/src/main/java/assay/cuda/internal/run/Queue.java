@@ -13,7 +13,7 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /** Where work goes, in order, with the scratch memory that this order makes safe to reuse. */
-public sealed class Queue permits StreamQueue {
+public sealed class Queue permits EstimatingQueue, StreamQueue {
   private final Device device;
   private final Map<String, DeviceBuffer> scratch = new HashMap<>();
 

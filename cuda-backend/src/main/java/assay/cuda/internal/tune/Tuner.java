@@ -3,6 +3,7 @@ package assay.cuda.internal.tune;
 import assay.cuda.internal.plan.Planner;
 import assay.cuda.internal.plan.Route;
 import assay.cuda.internal.run.Buffers;
+import assay.cuda.internal.run.EstimatingQueue;
 import assay.cuda.internal.run.Operands;
 import assay.cuda.internal.run.Queue;
 import assay.cuda.internal.run.ResidentProduct;
@@ -11,6 +12,8 @@ import assay.reference.Signature;
 import assay.reference.Workload;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
+import java.util.HashMap;
+import java.util.function.IntToDoubleFunction;
 
 /** Times one product's two paths, on buffers and a queue that no caller sees. */
 public record Tuner(Device device, Queue queue, Planner planner, ResidentProduct resident) {
@@ -26,9 +29,17 @@ public record Tuner(Device device, Queue queue, Planner planner, ResidentProduct
       DeviceBuffer x = buffers.allocate("tuning x", type.bytes(signature.k()) * Planner.MAX_CAP);
       DeviceBuffer y = buffers.allocate("tuning y", type.bytes(signature.n()) * Planner.MAX_CAP);
       x.fill(X_BYTE);
-      return new CapSearch(m -> time(x, y, m, Planner.MAX_CAP), m -> time(x, y, m, 1))
+      return new CapSearch(timer(x, y, Planner.MAX_CAP), timer(x, y, 1))
           .find(Planner.BUILT_IN_CAP, Planner.MAX_CAP);
     }
+  }
+
+  /** An estimate is the same each time, and slow to make. */
+  private IntToDoubleFunction timer(DeviceBuffer x, DeviceBuffer y, int cap) {
+    var estimates = new HashMap<Integer, Double>();
+    return queue instanceof EstimatingQueue
+        ? rows -> estimates.computeIfAbsent(rows, _ -> time(x, y, rows, cap))
+        : rows -> time(x, y, rows, cap);
   }
 
   private double time(DeviceBuffer x, DeviceBuffer y, int rows, int cap) {

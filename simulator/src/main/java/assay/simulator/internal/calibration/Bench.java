@@ -70,7 +70,7 @@ public final class Bench {
     }
   }
 
-  static void fillWithNoise(DeviceBuffer buffer) {
+  public static void fillWithNoise(DeviceBuffer buffer) {
     for (long at = 0; at < buffer.bytes(); at += NOISE.byteSize()) {
       buffer.write(at, NOISE.asSlice(0, Math.min(NOISE.byteSize(), buffer.bytes() - at)));
     }

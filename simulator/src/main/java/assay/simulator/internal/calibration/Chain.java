@@ -41,6 +41,7 @@ enum Chain {
   SHARED_VECTOR(
       "mad.lo.u32 %t, $b, %zero, %quad; ld.shared.v4.u32 {$a, %t, %u, %v}, [%t];"
           + " lop3.b32 %t, %t, %u, %v, 0x96; xor.b32 $a, $a, %t;"),
+  CONSTANT("lop3.b32 %t, $b, %zero, %entry, 0xea; ld.const.u32 $a, [%t];"),
   LOAD_MATRIX(
       "mad.lo.u32 %t, $b, %zero, %quad;"
           + " ldmatrix.sync.aligned.m8n8.x4.shared.b16 {$a, %t, %u, %v}, [%t];"),
@@ -110,16 +111,20 @@ enum Chain {
         .version 8.0
         .target sm_80
         .address_size 64
+        .const .align 4 .u32 lookup[8] = {1, 2, 3, 4, 5, 6, 7, 8};
         .visible .entry chain(.param .u64 out, .param .u32 trips, .param .u32 zero, .param .u32 one) {
         .shared .align 16 .b8 table[512];
         .reg .pred %%p, %%q;
         .reg .b16 %%low, %%high;
-        .reg .b32 %%lane, %%left, %%zero, %%one, %%word, %%quad, %%t, %%u, %%v, %%r<16>;
+        .reg .b32 %%lane, %%left, %%zero, %%one, %%word, %%quad, %%entry, %%t, %%u, %%v, %%r<16>;
         .reg .b64 %%out, %%w<16>;
         ld.param.u32 %%left, [trips];
         ld.param.u32 %%zero, [zero];
         ld.param.u32 %%one, [one];
         mov.u32 %%lane, %%laneid;
+        mov.u32 %%t, lookup;
+        and.b32 %%u, %%lane, 7;
+        mad.lo.u32 %%entry, %%u, 4, %%t;
         mov.u32 %%t, table;
         mad.lo.u32 %%word, %%lane, 4, %%t;
         mad.lo.u32 %%quad, %%lane, 16, %%t;

@@ -33,7 +33,7 @@ public final class DirectLoad {
     long stride = address.stride;
     Worker worker = warp.block.worker;
     Region region = address.affine ? worker.global.nearest(address.base + offset) : null;
-    if (region == null) {
+    if (region == null || warp.observer != null) {
       return false;
     }
     long first = address.base + offset - region.address;

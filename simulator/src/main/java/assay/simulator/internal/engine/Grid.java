@@ -31,6 +31,9 @@ final class Grid {
   /** The loads whose values count as undefined in this attempt. */
   Bystanders excused = new Bystanders();
 
+  /** Present while blocks are sampled for an estimate. */
+  @Nullable Observer observer;
+
   /** The launch must be one that {@link #refusal} accepts. */
   Grid(Program program, Launch launch, RunOptions options, Region parameters) {
     this.program = program;

@@ -1,6 +1,7 @@
 package assay.simulator.internal.engine;
 
 import assay.reference.BadInputException;
+import assay.reference.KernelFaultException;
 import assay.reference.device.Argument;
 import assay.reference.device.Finding;
 import assay.reference.device.Launch;
@@ -70,6 +71,27 @@ public final class Launcher {
         last.printed.toString());
   }
 
+  /**
+   * Runs blocks only for the observer to see, on one thread. Memory that nothing wrote reads as
+   * zeros, and is left as it was. The launch must pass {@link #checkAccepted}.
+   */
+  public static RunReport observe(
+      Program program, Launch launch, RunOptions options, GlobalMemory memory, Observer observer) {
+    var grid = new Grid(program, launch, options, parameters(program, launch.arguments()));
+    grid.observer = observer;
+    Worker last = attempt(grid, memory, memory.openJournal().lenient(), 1);
+    last.journal.undo();
+    return new RunReport(last.reporter.findings, last.tally.counters(), last.finishedBlocks, "");
+  }
+
+  /** Throws a {@link KernelFaultException} if a GPU would refuse the launch. */
+  public static void checkAccepted(Program program, Launch launch) {
+    String refusal = Grid.refusal(program, launch);
+    if (refusal != null) {
+      throw new KernelFaultException(program.entry().name + ": " + refusal);
+    }
+  }
+
   /** Returns a run that shows the racing loads' values to be unused, or else the faulty run. */
   private static Worker excuseBystanders(Worker faulty) {
     Grid grid = faulty.grid;
@@ -92,6 +114,9 @@ public final class Launcher {
     int threads = mostThreads;
     for (Journal journal = first; ; journal = journal.undo()) {
       var worker = new Worker(grid, memory, journal);
+      if (grid.observer != null) {
+        grid.observer.restart();
+      }
       Stop.Reason reason = Stop.Reason.FINISHED;
       try {
         new Launcher(worker, threads).runBlocks();

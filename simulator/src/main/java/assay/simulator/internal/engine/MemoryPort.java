@@ -133,6 +133,10 @@ public final class MemoryPort {
     if (shared != 0 && request.counted()) {
       traffic.shared(request.instruction(), request.bytes(), shared);
     }
+    if (warp.observer != null && done != 0 && request.counted()) {
+      Space space = global != 0 ? Space.GLOBAL : locator.space;
+      warp.observer.access(request, space, locator.addresses, global != 0 ? global : done);
+    }
     if ((global | shared) != 0) {
       noteActivity(warp, request, global, shared);
     }

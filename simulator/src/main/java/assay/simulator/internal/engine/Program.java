@@ -9,15 +9,20 @@ import java.util.Map;
 /**
  * A kernel with everything that it calls, ready to run.
  *
- * @param routines the entry first
+ * @param functions the entry first, and in the order of their instructions
+ * @param routines one for each function
  * @param shared the static shared variables and their addresses
  * @param constants the module's constant variables, in the order of their addresses
  */
 public record Program(
-    Symbol.Function entry,
+    List<Symbol.Function> functions,
     KernelInfo info,
     List<Routine> routines,
     List<Integer> parameterOffsets,
     Map<Symbol.Variable, Long> shared,
     String dynamicSharedName,
-    List<Region> constants) {}
+    List<Region> constants) {
+  public Symbol.Function entry() {
+    return functions.getFirst();
+  }
+}

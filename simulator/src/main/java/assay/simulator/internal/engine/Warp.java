@@ -40,6 +40,7 @@ public final class Warp {
 
   final Paths paths = new Paths();
   final List<Party> waiting = new ArrayList<>();
+  final @Nullable Observer observer;
   private final Tally tally;
   private final Set<Long> polledAddresses = new HashSet<>();
   private int polls;
@@ -59,6 +60,7 @@ public final class Warp {
     memory = block.worker.memory;
     scratch = block.worker.scratch;
     tally = block.worker.tally;
+    observer = block.grid.observer;
   }
 
   void start(int threads) {
@@ -113,6 +115,9 @@ public final class Warp {
     rank = segment.rank;
     block.steps += segment.length;
     tally.enter(segment, active);
+    if (observer != null && segment.length > 0) {
+      observer.enter(block.ordinal, index, segment.firstInstruction, segment.length);
+    }
     for (Op op : segment.ops) {
       if (op.guard == Op.Site.UNGUARDED) {
         op.run(this, registers, active);

@@ -27,11 +27,20 @@ public final class Journal {
   private final Map<Region, Page> trackedPages;
   private final Set<Region> trackedRegions;
 
+  private boolean lenient;
+
   Journal(@Nullable Journal undone, GlobalMemory memory) {
     this.memory = memory;
     number = memory.nextJournal();
     trackedPages = undone == null ? new HashMap<>() : undone.trackedPages;
     trackedRegions = undone == null ? new HashSet<>() : undone.trackedRegions;
+    lenient = undone != null && undone.lenient;
+  }
+
+  /** Has unwritten bytes read as zeros, in attempts that will all be undone. */
+  public Journal lenient() {
+    lenient = true;
+    return this;
   }
 
   /**
@@ -73,6 +82,11 @@ public final class Journal {
           saved.add(new Saved(page, new Page(page.bytes, page.words, page.undefined)));
           page.own();
           page.shadow = new Shadow(offset - region.placeOf(offset), page.bytes);
+        } else if (lenient && page.undefined != null) {
+          saved.add(new Saved(page, new Page(page.bytes, page.words, page.undefined)));
+        }
+        if (lenient) {
+          page.undefined = null;
         }
         page.claimedBy = number;
       }

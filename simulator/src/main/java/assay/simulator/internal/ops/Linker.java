@@ -60,7 +60,7 @@ final class Linker {
       }
     }
     return new Program(
-        entry,
+        functions,
         new KernelInfo(parameterBytes, sharedBytes, new ArrayList<>(literals), instructions),
         routines,
         new ArrayList<>(parameterOffsets.values()),

@@ -1,6 +1,7 @@
 package assay.simulator.internal.ptx;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,17 +12,20 @@ final class BodyParser {
   private final Constants constants;
   private final Declarations declarations;
   private final List<Statement> body;
+  private final BitSet rolled;
 
   /** What each position met so far was reported as, for the code that is inlined at it. */
   private final Map<String, Statement.Position> reported = new HashMap<>();
 
   private Statement.Position source = Statement.Position.NONE;
 
-  BodyParser(Lexer lexer, Constants constants, Declarations declarations, List<Statement> body) {
+  BodyParser(
+      Lexer lexer, Constants constants, Declarations declarations, Symbol.Function function) {
     this.lexer = lexer;
     this.constants = constants;
     this.declarations = declarations;
-    this.body = body;
+    body = function.body;
+    rolled = function.rolled;
   }
 
   static void skipStatement(Lexer lexer) {
@@ -43,7 +47,10 @@ final class BodyParser {
         block(new Scope(scope), depth + 1);
       } else if (lexer.accept(".loc")) {
         location();
-      } else if (lexer.at(".pragma")) {
+      } else if (lexer.accept(".pragma")) {
+        if (lexer.text().contains("nounroll")) {
+          rolled.set(body.size());
+        }
         skipStatement(lexer);
       } else if (lexer.kind() == Lexer.Kind.DIRECTIVE) {
         boolean external = lexer.accept(".extern");

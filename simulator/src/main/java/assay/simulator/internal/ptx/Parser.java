@@ -144,7 +144,7 @@ final class Parser {
       scope.declare(function.name, function);
     }
     if (function.defined) {
-      new BodyParser(lexer, constants, declarations, function.body).block(inner, 0);
+      new BodyParser(lexer, constants, declarations, function).block(inner, 0);
     }
   }
 
@@ -157,9 +157,9 @@ final class Parser {
           function.needsClusters |= extent != 1;
         }
       }
-      case ".minnctapersm",
-          ".maxnctapersm",
-          ".maxnreg",
+      case ".minnctapersm" -> function.leastBlocks.addAll(numbers());
+      case ".maxnreg" -> function.mostRegisters.addAll(numbers());
+      case ".maxnctapersm",
           ".maxclusterrank",
           ".explicitcluster",
           ".blocksareclusters",

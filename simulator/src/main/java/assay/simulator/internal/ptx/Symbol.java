@@ -1,6 +1,7 @@
 package assay.simulator.internal.ptx;
 
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -81,6 +82,15 @@ public sealed interface Symbol {
     public final List<Long> maxThreads = new ArrayList<>();
 
     public final List<Long> requiredThreads = new ArrayList<>();
+
+    /** The numbers after {@code .minnctapersm} and {@code .maxnreg}; empty without them. */
+    public final List<Long> leastBlocks = new ArrayList<>();
+
+    public final List<Long> mostRegisters = new ArrayList<>();
+
+    /** The statements that follow {@code .pragma "nounroll"}. */
+    public final BitSet rolled = new BitSet();
+
     public boolean defined;
     public boolean needsClusters;
 

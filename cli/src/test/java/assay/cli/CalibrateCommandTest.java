@@ -1,0 +1,63 @@
+package assay.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import assay.reference.device.Estimate;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CalibrateCommandTest {
+  private static final String HEAD = "assay-measurements\t1\ndevice\tGPU\tsm_80\t108\t166912\n";
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "ments\t1 | ments\t2 | version 2",
+        "sm_80 | 80 | times.tsv:2: expected the device",
+        "1.5 | 0.000 | times.tsv:3: expected a name",
+        "1.5 | 2.5 | a fit needs half"
+      })
+  void badMeasurementsAreNamedAndNothingIsWritten(String from, String to, String cause)
+      throws IOException {
+    Path times =
+        Files.writeString(folder.resolve("times.tsv"), (HEAD + "a\t1.5\n").replace(from, to));
+    Path out = folder.resolve("gpu.json");
+    Outcome.of("calibrate", "--from", times, "--out", out).expectRefusal(2, "times.tsv", cause);
+    assertThat(out).doesNotExist();
+  }
+
+  @Test
+  void badUsageIsRefusedBeforeAnyWork() {
+    Outcome.of("calibrate").expectRefusal(2, "--out, --save or both");
+    Outcome.of("calibrate", "--from", "a").expectRefusal(2, "--from needs --out");
+    Outcome.of("calibrate", "--from", "a", "--save", "b").expectRefusal(2, "nothing for --save");
+    Outcome.of("calibrate", "--save", "a", "--out", "./a").expectRefusal(2, "would overwrite");
+  }
+
+  @Test
+  void theBenchmarkScoresErrorsAndOnlyPairsThatDiffer() {
+    var score =
+        new TimedScore(
+            List.of(
+                point("a", 10, 12), point("b", 11, 11), point("c", 20, 11.5), point("d", 40, 44)));
+    assertThat(score.error(0.5)).isBetween(0.099, 0.101);
+    assertThat(score.error(0.9)).isBetween(0.424, 0.426);
+    assertThat(score.order((_, _) -> true)).isEqualTo(new TimedScore.Order(4, 5));
+    assertThat(score.order("a", "c")).isEqualTo(new TimedScore.Order(0, 1));
+  }
+
+  private static TimedScore.Point point(String kernel, double measured, double estimated) {
+    return new TimedScore.Point(
+        kernel + " | 64x8 | 1", measured, new Estimate("", estimated, Map.of()));
+  }
+}
