@@ -32,7 +32,9 @@ import assay.reference.format.QdqWeights;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.function.BiConsumer;
@@ -64,7 +66,11 @@ public final class Profiler implements AutoCloseable {
 
   private final CudaBackend backend;
   private final Device device;
+  private final Map<DenseCall, Double> cublasTimes = new HashMap<>();
   private @Nullable DeviceBuffer noise;
+
+  /** All that cuBLAS's time depends on, so that formats of one shape share a timing. */
+  private record DenseCall(FloatType type, Layout layout, int m, int k, int n) {}
 
   /** The backend stays the caller's to close. */
   public Profiler(CudaBackend backend) {
@@ -181,9 +187,15 @@ public final class Profiler implements AutoCloseable {
     if (input.pairs() > 1 || !backend.hasCublas()) {
       return OptionalDouble.empty();
     }
-    FloatType type = product.type();
     Format format = product.weights().format();
     Layout layout = format.isQuantized() ? Layout.NK : format.layout();
+    var dense = new DenseCall(product.type(), layout, input.rows(), product.k(), product.n());
+    return OptionalDouble.of(
+        cublasTimes.computeIfAbsent(dense, _ -> timeCublas(product, input, layout)));
+  }
+
+  private double timeCublas(Product product, Input input, Layout layout) {
+    FloatType type = product.type();
     long pitch = aligned(type.dtype().bytes((long) product.n() * product.k()));
     int copies = copies(pitch);
     long first = noise(copies * pitch);
@@ -195,7 +207,7 @@ public final class Profiler implements AutoCloseable {
       int n = product.n();
       IntFunction<Cublas.Gemm> gemm =
           i -> new Cublas.Gemm(m, k, n, type, call.x(), first + i * pitch, layout, call.y(), type);
-      return OptionalDouble.of(rotate(copies, copy -> queue.cublas(gemm.apply(copy))));
+      return rotate(copies, copy -> queue.cublas(gemm.apply(copy)));
     }
   }
 
