@@ -101,6 +101,9 @@ final class SimCommand extends ReportingCommand {
       description = "The GPU whose time is estimated: h100 (default), h200 or a file.")
   @Nullable String gpu;
 
+  @Option(names = "--no-estimate", description = "Only check and count, which is a little quicker.")
+  boolean noEstimate;
+
   @Override
   int check(Terminal terminal) {
     if (steps < 1) {
@@ -137,7 +140,7 @@ final class SimCommand extends ReportingCommand {
       }
       Safetensors.write(out, download(input, buffers), input.metadata());
       Optional<Estimate> estimate = Optional.empty();
-      if (result.report().findings().isEmpty()) {
+      if (!noEstimate && result.report().findings().isEmpty()) {
         // The run may have changed what steers it, such as a work counter.
         buffers.values().forEach(DeviceBuffer::close);
         Map<String, DeviceBuffer> fresh = upload(description, sizes, input, device);
