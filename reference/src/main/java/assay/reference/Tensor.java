@@ -131,8 +131,17 @@ public record Tensor(DType dtype, Shape shape, MemorySegment data) {
       MemorySegment.copy(data, JAVA_FLOAT_UNALIGNED, index * Float.BYTES, target, offset, count);
       return;
     }
+    // A loop for each type, which the JIT can vectorize.
+    long start = index * Short.BYTES;
+    if (type == FloatType.F16) {
+      for (int i = 0; i < count; i++) {
+        target[offset + i] = Float.float16ToFloat(data.get(JAVA_SHORT_UNALIGNED, start + 2L * i));
+      }
+      return;
+    }
     for (int i = 0; i < count; i++) {
-      target[offset + i] = type.decode(data.get(JAVA_SHORT_UNALIGNED, (index + i) * Short.BYTES));
+      int bits = data.get(JAVA_SHORT_UNALIGNED, start + 2L * i);
+      target[offset + i] = Float.intBitsToFloat(bits << Short.SIZE);
     }
   }
 
