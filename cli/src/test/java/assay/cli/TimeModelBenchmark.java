@@ -39,6 +39,9 @@ final class TimeModelBenchmark implements Runnable {
           "The held-out set, with the conformance data in DIR (default: the training set).")
   @Nullable Path conformance;
 
+  @Option(names = "--blind", description = "With --held-out, the blind set in its place.")
+  boolean blind;
+
   @Option(names = "--measure", description = "Measure what the file lacks, on the GPU.")
   boolean measure;
 
@@ -58,7 +61,9 @@ final class TimeModelBenchmark implements Runnable {
   @Override
   public void run() {
     List<TimedCase> cases =
-        conformance == null ? TimedSets.training(Path.of("")) : TimedSets.heldOut(conformance);
+        conformance == null
+            ? TimedSets.training(Path.of(""))
+            : blind ? TimedSets.blind(conformance) : TimedSets.heldOut(conformance);
     if (measure) {
       measure(cases, file, CudaDevice::open);
     } else {

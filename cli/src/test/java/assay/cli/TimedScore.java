@@ -84,6 +84,7 @@ record TimedScore(List<Point> points) {
         List.of(
             List.of("dense_gemm [K,N]", "dense_gemv"),
             List.of("dense_gemm [K,N]", "dense_gemm [N,K]"),
+            List.of("strided", "dense_gemv"),
             List.of("qmv_fast", "qmv"),
             List.of("nbits4", "dequantize_gemm"))) {
       if (kernels.keySet().containsAll(pair)) {

@@ -56,9 +56,36 @@ final class TimedSets {
 
   static List<TimedCase> heldOut(Path conformance) {
     var set = new TimedSets();
-    set.conformance(conformance);
+    set.conformance(
+        conformance,
+        sizes(
+            "1536x256,2560x1024,4096x1024,2048x1536,2560x4096,4096x4096,9728x2560,1536x12288,"
+                + "12288x1536,4096x12288"));
     set.dense();
     set.quantized();
+    return set.cases;
+  }
+
+  /** New shapes, and kernels that were written after the model: nothing here has steered it. */
+  static List<TimedCase> blind(Path conformance) {
+    var set = new TimedSets();
+    set.conformance(
+        conformance,
+        sizes("1024x512,3072x1024,2048x2048,3584x3584,5120x2048,2048x6144,7168x4096,4096x11008"));
+    List<Size> sizes = sizes("3072x1024,2048x2048,3584x3584,7168x2048,2048x6144");
+    List<Size> narrow = sizes("1024x512,3072x1024,3584x256,5120x768");
+    var columns = new DenseFormat(F16, Layout.KN);
+    var four = new NBitsFormat(4, 32, NBitsFormat.ZeroPoints.PACKED, false);
+    Format eight = MlxFormat.affine(8, 64);
+    Map<String, String> usual = Map.of("cublas", "false");
+    set.call("dense_gemv", columns, F16, narrow, usual, 1);
+    set.call("strided", columns, F16, narrow, Map.of("cublas", "false", "prepack", "false"), 1);
+    set.call("dense_gemm [K,N]", columns, F16, sizes, usual, 1, 4);
+    set.call("nbits4", four, F16, sizes, usual, 1, 4, 16, 64);
+    set.call("dequantize_gemm", four, F16, sizes, DEQUANTIZE, 4, 16, 64);
+    set.call("qmv_fast", eight, BF16, sizes, usual, 1, 16);
+    set.call("qmv", eight, BF16, sizes, Map.of("cublas", "false", "fast-path", "false"), 1, 16);
+    set.call("affine3", MlxFormat.affine(3, 64), BF16, sizes, usual, 1);
     return set.cases;
   }
 
@@ -114,12 +141,9 @@ final class TimedSets {
     }
   }
 
-  private void conformance(Path folder) {
+  private void conformance(Path folder, List<Size> sizes) {
     KernelFile nbits = KernelFile.read(folder.resolve("kernels/sound-nbits"));
-    for (Size size :
-        sizes(
-            "1536x256,2560x1024,4096x1024,2048x1536,2560x4096,4096x4096,9728x2560,1536x12288,"
-                + "12288x1536,4096x12288")) {
+    for (Size size : sizes) {
       int k = size.k();
       int n = size.n();
       long weights = (long) k * n;
