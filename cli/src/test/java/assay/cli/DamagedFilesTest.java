@@ -149,6 +149,15 @@ class DamagedFilesTest {
   }
 
   @Test
+  void deviceFile() throws IOException {
+    Path device =
+        copy(Checkout.ROOT.resolve("simulator/src/test/resources/assay/simulator/device-v1.json"));
+    Path kernel = Checkout.TUTORIAL.resolve("fixed");
+    Path in = denseCase().file();
+    damage(device, ANY_VERDICT, "sim", kernel, "--in", in, "--out=/dev/null", "--device", device);
+  }
+
+  @Test
   void workersLinesAndAnswers() throws IOException {
     Path files = Files.createDirectory(folder.resolve("worker"));
     Files.writeString(

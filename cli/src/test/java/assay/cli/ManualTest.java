@@ -9,9 +9,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -78,6 +80,34 @@ class ManualTest {
     assertThat(find(Checkout.ROOT.resolve("docs/tutorial.md"), "(?s)```(?:cpp|json)\n(.*?)```"))
         .isNotEmpty()
         .allSatisfy(quote -> assertThat(files).contains(quote.group(1)));
+  }
+
+  @Test
+  void everyPageIsListedAndEveryLinkLeadsSomewhere() throws IOException {
+    List<Path> pages =
+        Checkout.filesIn(Checkout.ROOT.resolve("docs")).stream()
+            .filter(file -> file.toString().endsWith(".md"))
+            .toList();
+    String readme = Files.readString(README);
+    pages.forEach(page -> assertThat(readme).contains("| [" + page.getFileName() + "]"));
+    var broken = new ArrayList<String>();
+    for (Path page : Stream.concat(Stream.of(README), pages.stream()).toList()) {
+      for (MatchResult link : find(page, "]\\((?!http)([\\w./-]*)(?:#([\\w-]+))?\\)")) {
+        Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+        if (!Files.exists(target)
+            || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
+          broken.add(page.getFileName() + ": " + link.group());
+        }
+      }
+    }
+    assertThat(broken).isEmpty();
+  }
+
+  private static List<String> anchors(Path page) throws IOException {
+    return find(page, "(?m)^#+ (.*)").stream()
+        .map(heading -> heading.group(1).toLowerCase(Locale.ROOT))
+        .map(heading -> heading.replaceAll("[^\\w -]", "").replace(' ', '-'))
+        .toList();
   }
 
   /** Runs a command line as if the temporary folder were the working directory. */
