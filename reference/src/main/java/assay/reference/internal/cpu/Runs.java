@@ -7,6 +7,7 @@ import assay.reference.format.NBitsFormat;
 import assay.reference.format.Weights;
 import assay.reference.internal.decode.Column;
 import assay.reference.internal.decode.Elements;
+import assay.reference.internal.twin.Codec;
 import java.util.Arrays;
 
 /**
@@ -35,7 +36,11 @@ final class Runs {
   private final Column column;
 
   Runs(Weights weights) {
-    column = Column.of(weights);
+    this(weights, Codec.best());
+  }
+
+  Runs(Weights weights, Codec codec) {
+    column = Column.of(weights, codec);
     int divisor = column.groups == 1 ? LONGEST : Integer.lowestOneBit(column.run);
     factored = divisor >= SHORTEST;
     length = factored ? Math.min(divisor, LONGEST) : LONGEST;

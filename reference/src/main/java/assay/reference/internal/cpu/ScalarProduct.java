@@ -7,6 +7,7 @@ import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.Workload;
 import assay.reference.internal.Workers;
+import assay.reference.internal.twin.ScalarCodec;
 
 /** The definition of a product on the CPU, down to the order of its roundings. */
 public final class ScalarProduct implements PreparedProduct {
@@ -19,7 +20,7 @@ public final class ScalarProduct implements PreparedProduct {
   public ScalarProduct(Product product, int threads) {
     this.product = product;
     this.threads = threads;
-    plan = new Plan("scalar", "the scalar definition", new Runs(product.weights()).contract());
+    plan = new Plan("scalar", "the scalar definition", runs().contract());
   }
 
   @Override
@@ -42,7 +43,7 @@ public final class ScalarProduct implements PreparedProduct {
         threads,
         (long) input.pairs() * tasksPerPair,
         () -> {
-          var runs = new Runs(product.weights());
+          var runs = runs();
           return task -> {
             int pair = (int) (task / tasksPerPair);
             int first = (int) (task % tasksPerPair) * COLUMNS_PER_TASK;
@@ -56,6 +57,11 @@ public final class ScalarProduct implements PreparedProduct {
             }
           };
         });
+  }
+
+  /** Vector code would make a first call wait for the JIT. */
+  private Runs runs() {
+    return new Runs(product.weights(), ScalarCodec.INSTANCE);
   }
 
   private float dot(float[] x, int start, Runs runs) {

@@ -49,10 +49,14 @@ public abstract sealed class Column
   }
 
   public static Column of(Weights weights) {
+    return of(weights, Codec.best());
+  }
+
+  public static Column of(Weights weights, Codec codec) {
     return switch (weights) {
       case DenseWeights dense -> new DenseColumn(dense);
-      case NBitsWeights nbits -> new NBitsColumn(nbits);
-      case MlxWeights mlx -> new MlxColumn(mlx);
+      case NBitsWeights nbits -> new NBitsColumn(nbits, codec);
+      case MlxWeights mlx -> new MlxColumn(mlx, codec);
       case QdqWeights qdq -> new QdqColumn(qdq);
       case GgufWeights gguf -> new GgufColumn(gguf);
     };

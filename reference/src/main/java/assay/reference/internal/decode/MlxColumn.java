@@ -11,6 +11,7 @@ final class MlxColumn extends Column {
   private static final int BYTE_CODES = 256;
 
   private final MlxWeights weights;
+  private final Codec codec;
   private final MlxFormat format;
   private final int columns;
   private final int[] words;
@@ -19,11 +20,12 @@ final class MlxColumn extends Column {
   private final float[] scaleOf;
   private final TransposedTile tile;
 
-  MlxColumn(MlxWeights weights) {
+  MlxColumn(MlxWeights weights, Codec codec) {
     MlxFormat format = weights.format();
     int run = format.layout() == Layout.NK ? format.group() : 1;
     super(weights.k(), run, rangeOf(format), weights.biases() != null);
     this.weights = weights;
+    this.codec = codec;
     this.format = format;
     columns = weights.n();
     words = new int[Codec.paddedWords(k, format.bits())];
@@ -68,10 +70,10 @@ final class MlxColumn extends Column {
     }
     copyCodes(matrix, n, words);
     if (format.mode() == MlxFormat.Mode.AFFINE) {
-      Codec.best().unpackIntegers(words, format.bits(), elements);
+      codec.unpackIntegers(words, format.bits(), elements);
       return;
     }
-    Codec.best().unpack(words, format.bits(), codes);
+    codec.unpack(words, format.bits(), codes);
     for (int i = 0; i < k; i++) {
       elements[i] = elementOf[codes[i]];
     }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** MatMulNBits: {@code (q − z) · s}, with each row of codes and of zero points padded. */
 final class NBitsColumn extends Column {
   private final NBitsWeights weights;
+  private final Codec codec;
   private final NBitsFormat format;
   private final int blocks;
   private final long rowBytes;
@@ -19,11 +20,12 @@ final class NBitsColumn extends Column {
   private final float[] blockZeros;
   private final float[] blockScales;
 
-  NBitsColumn(NBitsWeights weights) {
+  NBitsColumn(NBitsWeights weights, Codec codec) {
     NBitsFormat format = weights.format();
     int run = format.indexed() ? 1 : format.group();
     super(weights.k(), run, Elements.Grid.unsigned(format.bits()), false);
     this.weights = weights;
+    this.codec = codec;
     this.format = format;
     blocks = format.blocks(k);
     rowBytes = format.codesShape(1, k).count();
@@ -43,7 +45,7 @@ final class NBitsColumn extends Column {
 
   private void readElements(int n) {
     copyCodes(n, words);
-    Codec.best().unpackIntegers(words, format.bits(), elements);
+    codec.unpackIntegers(words, format.bits(), elements);
   }
 
   private void readFactors(int n) {
@@ -56,7 +58,7 @@ final class NBitsColumn extends Column {
     } else {
       long bits = (long) blocks * format.bits();
       copyStream(stored.data(), n * Math.ceilDiv(bits, Byte.SIZE), bits, words);
-      Codec.best().unpackIntegers(words, format.bits(), blockZeros);
+      codec.unpackIntegers(words, format.bits(), blockZeros);
     }
     for (int g = 0; g < groups; g++) {
       int block = blockOf == null ? g : blockOf[g];
