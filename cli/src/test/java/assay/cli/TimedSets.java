@@ -34,7 +34,7 @@ import java.util.zip.GZIPInputStream;
 
 /**
  * The real kernels against which the time model is held. The model may be developed on the training
- * set. The held-out set was fixed before any fit, and must not steer one.
+ * and held-out sets. Once the blind set has steered it, a new one is needed.
  */
 final class TimedSets {
   /** The stored measurements are of the kernel for up to 8 rows, at M = 1 too. */
