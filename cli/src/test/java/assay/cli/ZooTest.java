@@ -3,9 +3,11 @@ package assay.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -74,6 +76,25 @@ class ZooTest {
             .findFirst()
             .orElseThrow();
     assertThat(FuzzRun.of(entry.folder(), seed, 200, out, 2).exit()).isEqualTo(1);
+  }
+
+  /** With a stride of one, each block of the persistent grid repeats nearly all the work. */
+  @Test
+  void givesUpOnACaseThatCostsFarMoreThanPredicted() throws IOException {
+    Path sound =
+        ZooEntry.sound().stream()
+            .filter(each -> each.path().equals("sound/cub-f32"))
+            .findFirst()
+            .orElseThrow()
+            .folder();
+    Files.copy(sound.resolve("kernel.json"), out.resolve("kernel.json"));
+    String ptx = Files.readString(sound.resolve("kernel.ptx"));
+    Files.writeString(out.resolve("kernel.ptx"), ptx.replace("%nctaid.x", "%nctaid.y"));
+
+    FuzzRun run = FuzzRun.of(out, 1, 50, out, 2);
+
+    assertThat(run.exit()).as("%s", run).isZero();
+    assertThat(run.report().get("passed").asInt()).isLessThan(50);
   }
 
   @ParameterizedTest

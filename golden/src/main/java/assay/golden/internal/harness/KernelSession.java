@@ -36,6 +36,11 @@ final class KernelSession implements Target.Session {
   private static final int LAUNCH_WORK = 500;
   private static final double MOST_STEPS = 1 << 28;
 
+  /**
+   * Several times the dearest case that is planned, for kernels that cost far more than predicted.
+   */
+  private static final double MOST_STEPS_IN_ALL = 1 << 30;
+
   /** More than a warp needs for one k of the largest tile that its registers can hold. */
   private static final int STEPS_PER_K = 400;
 
@@ -152,7 +157,8 @@ final class KernelSession implements Target.Session {
   /** Returns a result if the launch ends the case. */
   private Optional<Outcome.Result> simulate(Trial trial, int call, Stage stage, Launch launch) {
     double plausible = plausibleSteps(trial.sizes(), launch);
-    long budget = (long) Math.min(plausible, MOST_STEPS);
+    double share = Math.ceil(MOST_STEPS_IN_ALL / (double) Math.max(launch.grid().count(), 1));
+    long budget = (long) Math.min(plausible, Math.min(share, MOST_STEPS));
     RunReport report =
         launch(stage, launch, options(trial).withStepBudget(budget).withMaxFindings(MAX_FINDINGS));
     // An undefined value is often only the symptom of a race that is reported after it.
