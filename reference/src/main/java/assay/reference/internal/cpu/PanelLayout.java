@@ -1,9 +1,10 @@
 package assay.reference.internal.cpu;
 
-import static assay.reference.internal.simd.Lines.LINE;
-
 import assay.reference.internal.cpu.Strip.Lanes;
 import assay.reference.internal.decode.Elements;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * @param offsets the runs' offsets as one run of fp32 weights, which multiplies the runs' sums of x
  */
 record PanelLayout(Strip weights, @Nullable Strip offsets) {
+  /** Eight rows of this many floats and a panel's 4-bit codes for them fit a first-level cache. */
+  private static final int STRETCH = 512;
+
   static PanelLayout of(Runs runs) {
     return of(
         runs,
@@ -27,11 +31,26 @@ record PanelLayout(Strip weights, @Nullable Strip offsets) {
 
   static PanelLayout of(Runs runs, Lanes lanes) {
     float unit = runs.range instanceof Elements.Grid grid ? grid.unit() : 1;
-    int scaleStep = runs.range instanceof Elements.Floats ? 0 : LINE;
-    var weights = new Strip(lanes, unit, runs.length, runs.count, 0, scaleStep);
+    boolean scaled = !(runs.range instanceof Elements.Floats);
+    Strip weights = Strip.at(0, lanes, unit, runs.length, runs.count, scaled);
     int evenCount = runs.count + runs.count % 2;
     return new PanelLayout(
-        weights, runs.hasOffsets ? new Strip(Lanes.F32, 1, evenCount, 1, weights.end(), 0) : null);
+        weights,
+        runs.hasOffsets ? Strip.at(weights.end(), Lanes.F32, 1, evenCount, 1, false) : null);
+  }
+
+  /** The strips in the order of their activations. */
+  List<Strip> strips() {
+    return Stream.concat(Stream.of(weights), Stream.ofNullable(offsets)).toList();
+  }
+
+  /** The same with the weights cut into stretches that stay in the cache while tiles reuse them. */
+  List<Strip> stretches() {
+    int runs = STRETCH / weights.run();
+    Stream<Strip> parts =
+        IntStream.range(0, Math.ceilDiv(weights.runs(), runs))
+            .mapToObj(i -> weights.part(i * runs, runs));
+    return Stream.concat(parts, Stream.ofNullable(offsets)).toList();
   }
 
   long bytes() {

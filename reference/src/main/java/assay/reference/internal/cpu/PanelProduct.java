@@ -31,13 +31,17 @@ public final class PanelProduct implements PreparedProduct {
   /** Waking a thread costs about as much as this many multiply-adds. */
   private static final long WORK_PER_THREAD = 1 << 21;
 
+  /** A task's totals end here, and one more float takes the result of {@link Panels#fetch}. */
+  private static final int SPARE = ROWS_PER_TASK * COLUMNS;
+
   private static final ThreadLocal<float[]> TOTALS =
-      ThreadLocal.withInitial(() -> new float[ROWS_PER_TASK * COLUMNS]);
+      ThreadLocal.withInitial(() -> new float[SPARE + 1]);
 
   private final Product product;
   private final int threads;
   private final Panels panels;
-  private final PanelLayout layout;
+  private final Strip[] strips;
+  private final Strip[] stretches;
   private final Activations activations;
   private final Plan single;
   private final Plan tiled;
@@ -47,7 +51,9 @@ public final class PanelProduct implements PreparedProduct {
     this.threads = threads;
     long work = product.weights().shape().count();
     panels = Panels.pack(product.weights(), threadsFor(work * Byte.SIZE));
-    layout = panels.layout;
+    PanelLayout layout = panels.layout;
+    strips = layout.strips().toArray(Strip[]::new);
+    stretches = layout.stretches().toArray(Strip[]::new);
     activations = new Activations(product, layout);
     Lanes lanes = layout.weights().lanes();
     Contract contract = new Runs(product.weights()).contract();
@@ -102,10 +108,11 @@ public final class PanelProduct implements PreparedProduct {
     int xAt = (input.lhs(pair) * padded(input.rows()) + firstRow) * activations.rowLength;
     long start = panels.start(input.rhs(pair), panel);
     Arrays.fill(totals, 0, padded(rows) * COLUMNS, 0);
-    add(layout.weights(), start, x, xAt, 0, rows, totals);
-    Strip offsets = layout.offsets();
-    if (offsets != null) {
-      add(offsets, start, x, xAt, layout.weights().length(), rows, totals);
+    if (inTiles(rows) > 0) {
+      addTiles(start, x, xAt, inTiles(rows), totals);
+    }
+    for (int row = inTiles(rows); row < rows; row++) {
+      addRow(start, x, xAt + row * activations.rowLength, totals, row * COLUMNS);
     }
     int first = panel * COLUMNS;
     int columns = Math.min(COLUMNS, product.n() - first);
@@ -119,33 +126,39 @@ public final class PanelProduct implements PreparedProduct {
     }
   }
 
-  /** Multiplies a strip by the activations from {@code k} on, in every row. */
-  private void add(Strip strip, long panel, float[] x, int xAt, int k, int rows, float[] totals) {
-    boolean codes = strip.lanes().holdsCodes();
-    int row = 0;
-    for (; row < inTiles(rows); row += TILE_ROWS) {
-      int from = xAt + row * activations.rowLength + k * TILE_ROWS;
-      for (int column = 0; column < COLUMNS; column += COLUMNS / VECTORS) {
-        int to = row * COLUMNS + column;
-        long first = panel + (long) column * Integer.BYTES;
-        if (codes) {
-          CodeKernels.addTile(strip, panels.memory, first, x, from, totals, to);
-        } else {
-          FloatKernels.addTile(strip, panels.memory, first, x, from, totals, to);
+  private void addTiles(long panel, float[] x, int xAt, int rows, float[] totals) {
+    int k = 0;
+    for (Strip strip : stretches) {
+      totals[SPARE] = (float) panels.fetch(panel, strip);
+      for (int row = 0; row < rows; row += TILE_ROWS) {
+        int from = xAt + row * activations.rowLength + k * TILE_ROWS;
+        for (int column = 0; column < COLUMNS; column += COLUMNS / VECTORS) {
+          int to = row * COLUMNS + column;
+          long first = panel + (long) column * Integer.BYTES;
+          if (strip.lanes().holdsCodes()) {
+            CodeKernels.addTile(strip, panels.memory, first, x, from, totals, to);
+          } else {
+            FloatKernels.addTile(strip, panels.memory, first, x, from, totals, to);
+          }
         }
       }
+      k += strip.length();
     }
-    for (; row < rows; row++) {
-      int from = xAt + row * activations.rowLength + k;
-      if (codes) {
-        CodeKernels.addRow(strip, panels.memory, panel, x, from, totals, row * COLUMNS);
+  }
+
+  private void addRow(long panel, float[] x, int xAt, float[] totals, int to) {
+    int from = xAt;
+    for (Strip strip : strips) {
+      if (strip.lanes().holdsCodes()) {
+        CodeKernels.addRow(strip, panels.memory, panel, x, from, totals, to);
       } else if (strip.lanes() == Lanes.F32) {
-        FloatKernels.addFullRow(strip, panels.memory, panel, x, from, totals, row * COLUMNS);
+        FloatKernels.addFullRow(strip, panels.memory, panel, x, from, totals, to);
       } else if (activations.scaled) {
-        FloatKernels.addScaledRow(strip, panels.memory, panel, x, from, totals, row * COLUMNS);
+        FloatKernels.addScaledRow(strip, panels.memory, panel, x, from, totals, to);
       } else {
-        FloatKernels.addNarrowRow(strip, panels.memory, panel, x, from, totals, row * COLUMNS);
+        FloatKernels.addNarrowRow(strip, panels.memory, panel, x, from, totals, to);
       }
+      from += strip.length();
     }
   }
 

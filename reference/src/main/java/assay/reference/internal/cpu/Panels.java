@@ -25,6 +25,8 @@ final class Panels implements AutoCloseable {
   /** Loads reach a few bytes before the first weight, and a run past the last zero point. */
   private static final long MARGIN = 2L * LINE;
 
+  private static final int CACHE_LINE = 64;
+
   private static final ValueLayout.OfInt WORD = JAVA_INT_UNALIGNED.withOrder(ORDER);
   private static final ValueLayout.OfFloat FLOAT = JAVA_FLOAT_UNALIGNED.withOrder(ORDER);
 
@@ -63,6 +65,24 @@ final class Panels implements AutoCloseable {
   /** The byte at which a panel starts. */
   long start(long matrix, int panel) {
     return MARGIN + (matrix * perMatrix + panel) * layout.bytes();
+  }
+
+  /**
+   * Brings a strip's weights and scales into the cache, and returns what the caller must keep so
+   * that the loads are not dropped. A tile reads every fourth vector, which prefetchers do not
+   * follow.
+   */
+  int fetch(long panel, Strip strip) {
+    return touch(panel + strip.weights(), strip.words() * LINE)
+        + touch(panel + strip.scales(), strip.runs() * strip.scaleStep());
+  }
+
+  private int touch(long start, long bytes) {
+    int sum = 0;
+    for (int i = 0, count = (int) (bytes / CACHE_LINE); i < count; i++) {
+      sum += memory.get(JAVA_BYTE, start + (long) i * CACHE_LINE);
+    }
+    return sum;
   }
 
   @Override
@@ -142,7 +162,7 @@ final class Panels implements AutoCloseable {
       }
       Strip offsets = layout.offsets();
       for (int run = 0; run < runs.count; run++) {
-        memory.set(FLOAT, top + strip.scales(run), runs.scales[run]);
+        memory.set(FLOAT, top + strip.scales() + run * strip.scaleStep(), runs.scales[run]);
         if (lanes.holdsCodes()) {
           memory.set(
               JAVA_BYTE, top + strip.zeros() + Strip.place(run), (byte) code(runs.zeros[run]));
@@ -153,7 +173,7 @@ final class Panels implements AutoCloseable {
         }
       }
       if (offsets != null) {
-        memory.set(FLOAT, top + offsets.scales(0), 1);
+        memory.set(FLOAT, top + offsets.scales(), 1);
       }
     }
 

@@ -16,9 +16,7 @@ import java.util.Arrays;
  * difference is exact and the offset small. An instance is scratch for one thread.
  */
 final class Runs {
-  /** Short runs keep the chain of roundings short; the shortest fills a word of 4-bit codes. */
-  static final int LONGEST = 64;
-
+  /** The shortest run fills a word of 4-bit codes. */
   private static final int SHORTEST = 8;
 
   final int length;
@@ -41,9 +39,9 @@ final class Runs {
 
   Runs(Weights weights, Codec codec) {
     column = Column.of(weights, codec);
-    int divisor = column.groups == 1 ? LONGEST : Integer.lowestOneBit(column.run);
+    int divisor = column.groups == 1 ? Strip.LONGEST_RUN : Integer.lowestOneBit(column.run);
     factored = divisor >= SHORTEST;
-    length = factored ? Math.min(divisor, LONGEST) : LONGEST;
+    length = factored ? Math.min(divisor, Strip.LONGEST_RUN) : Strip.LONGEST_RUN;
     count = Math.ceilDiv(column.k, length);
     boolean fractionalZeros =
         weights.format() instanceof NBitsFormat nbits

@@ -15,7 +15,18 @@ import static assay.reference.internal.simd.Lines.LINE;
  * @param run the weights in a run, a power of two, or any even number if there is one run
  * @param scaleStep from one run's scales to the next; 0 if all runs share a line of ones
  */
-public record Strip(Lanes lanes, float unit, int run, int runs, long weights, long scaleStep) {
+public record Strip(
+    Lanes lanes,
+    float unit,
+    int run,
+    int runs,
+    long weights,
+    long scales,
+    long scaleStep,
+    long zeros) {
+  /** Short runs keep the chain of roundings short. */
+  public static final int LONGEST_RUN = 64;
+
   /** What a weight is kept as. Codes of other widths are widened, which keeps the kernels few. */
   public enum Lanes {
     CODES4(4, 0),
@@ -48,6 +59,30 @@ public record Strip(Lanes lanes, float unit, int run, int runs, long weights, lo
     }
   }
 
+  /** A strip whose three parts follow each other from {@code start} on. */
+  static Strip at(long start, Lanes lanes, float unit, int run, int runs, boolean scaled) {
+    long scales = start + lines(lanes, run * runs) * LINE;
+    long zeros = scales + (scaled ? runs : 1L) * LINE;
+    return new Strip(lanes, unit, run, runs, start, scales, scaled ? LINE : 0, zeros);
+  }
+
+  /** Up to {@code count} runs from {@code first} on, which must start a line of zero points. */
+  Strip part(int first, int count) {
+    return new Strip(
+        lanes,
+        unit,
+        run,
+        Math.min(count, runs - first),
+        weights + lines(lanes, first * run) * LINE,
+        scales + first * scaleStep,
+        scaleStep,
+        zeros + place(first));
+  }
+
+  private static long lines(Lanes lanes, int weights) {
+    return (long) weights * lanes.bits / Integer.SIZE;
+  }
+
   /** Where a byte of the first column's stream lies, from the stream's first line. */
   public static long place(int index) {
     return (long) (index >>> 2) * LINE + (index & 3);
@@ -58,21 +93,13 @@ public record Strip(Lanes lanes, float unit, int run, int runs, long weights, lo
     return Integer.numberOfTrailingZeros(2 * lanes.bits / Byte.SIZE);
   }
 
-  public long scales(int index) {
-    return weights + words() * LINE + index * scaleStep;
-  }
-
-  public long zeros() {
-    return scales(runs - 1) + LINE;
-  }
-
   long end() {
-    return zeros() + (lanes.holdsCodes() ? (long) Math.ceilDiv(runs, Integer.BYTES) * LINE : 0);
+    return zeros + (lanes.holdsCodes() ? (long) Math.ceilDiv(runs, Integer.BYTES) * LINE : 0);
   }
 
   /** The words of weights in a column. */
   long words() {
-    return (long) length() * lanes.bits / Integer.SIZE;
+    return lines(lanes, length());
   }
 
   /** The weights in a column, padding included. */

@@ -8,11 +8,14 @@ import static assay.reference.internal.simd.Lines.VECTOR;
 import static assay.reference.internal.simd.Species.FLOATS;
 import static assay.reference.internal.simd.Species.INTS;
 import static assay.reference.internal.simd.Species.LANES;
+import static assay.reference.internal.simd.Species.LONGS;
 
 import assay.reference.internal.cpu.Strip;
 import java.lang.foreign.MemorySegment;
+import java.util.stream.LongStream;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.LongVector;
 
 /**
  * Loops over a strip of integer codes. A code becomes a float where it lies: with every exponent
@@ -24,7 +27,9 @@ import jdk.incubator.vector.IntVector;
  * Scalars are set up first: a call that is not inlined would spill every vector.
  */
 public final class CodeKernels {
-  private static final int EXPONENT_BITS = 0x7f800000;
+  /** Longs, so that the JIT cannot fuse the shared OR with each AND, which is slower on AVX-512. */
+  private static final long[] EXPONENTS =
+      LongStream.generate(() -> 0x7f800000_7f800000L).limit(LONGS.length()).toArray();
 
   private CodeKernels() {}
 
@@ -37,33 +42,37 @@ public final class CodeKernels {
     int field = (1 << bits) - 1;
     float between = Float.intBitsToFloat(lowBase) - Float.intBitsToFloat(highBase);
     long weights = panel + strip.weights();
-    long firstScales = panel + strip.scales(0);
+    long firstScales = panel + strip.scales();
     long firstZeros = panel + strip.zeros();
     int shift = strip.pairShift();
     int pairs = strip.run() / 2;
-    IntVector exponent = IntVector.broadcast(INTS, EXPONENT_BITS);
+    LongVector exponents = LongVector.fromArray(LONGS, EXPONENTS, 0);
     IntVector low = IntVector.broadcast(INTS, lowBase | field);
     IntVector high = IntVector.broadcast(INTS, highBase | field << bits);
     for (int run = 0, runs = strip.runs(); run < runs; run++) {
       long zeros = firstZeros + Strip.place(run);
       FloatVector lowZero0 =
-          IntVector.fromMemorySegment(INTS, memory, zeros, ORDER)
-              .or(exponent)
+          LongVector.fromMemorySegment(LONGS, memory, zeros, ORDER)
+              .or(exponents)
+              .reinterpretAsInts()
               .and(low)
               .reinterpretAsFloats();
       FloatVector lowZero1 =
-          IntVector.fromMemorySegment(INTS, memory, zeros + VECTOR, ORDER)
-              .or(exponent)
+          LongVector.fromMemorySegment(LONGS, memory, zeros + VECTOR, ORDER)
+              .or(exponents)
+              .reinterpretAsInts()
               .and(low)
               .reinterpretAsFloats();
       FloatVector lowZero2 =
-          IntVector.fromMemorySegment(INTS, memory, zeros + 2 * VECTOR, ORDER)
-              .or(exponent)
+          LongVector.fromMemorySegment(LONGS, memory, zeros + 2 * VECTOR, ORDER)
+              .or(exponents)
+              .reinterpretAsInts()
               .and(low)
               .reinterpretAsFloats();
       FloatVector lowZero3 =
-          IntVector.fromMemorySegment(INTS, memory, zeros + 3 * VECTOR, ORDER)
-              .or(exponent)
+          LongVector.fromMemorySegment(LONGS, memory, zeros + 3 * VECTOR, ORDER)
+              .or(exponents)
+              .reinterpretAsInts()
               .and(low)
               .reinterpretAsFloats();
       FloatVector highZero0 = lowZero0.sub(between);
@@ -78,19 +87,28 @@ public final class CodeKernels {
         long at = weights + Strip.place(pair << shift);
         FloatVector even = FloatVector.broadcast(FLOATS, x[from + 2 * pair]);
         FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
-        IntVector codes0 = IntVector.fromMemorySegment(INTS, memory, at, ORDER).or(exponent);
+        IntVector codes0 =
+            LongVector.fromMemorySegment(LONGS, memory, at, ORDER)
+                .or(exponents)
+                .reinterpretAsInts();
         sum0 = codes0.and(low).reinterpretAsFloats().sub(lowZero0).fma(even, sum0);
         sum0 = codes0.and(high).reinterpretAsFloats().sub(highZero0).fma(odd, sum0);
         IntVector codes1 =
-            IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER).or(exponent);
+            LongVector.fromMemorySegment(LONGS, memory, at + VECTOR, ORDER)
+                .or(exponents)
+                .reinterpretAsInts();
         sum1 = codes1.and(low).reinterpretAsFloats().sub(lowZero1).fma(even, sum1);
         sum1 = codes1.and(high).reinterpretAsFloats().sub(highZero1).fma(odd, sum1);
         IntVector codes2 =
-            IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER).or(exponent);
+            LongVector.fromMemorySegment(LONGS, memory, at + 2 * VECTOR, ORDER)
+                .or(exponents)
+                .reinterpretAsInts();
         sum2 = codes2.and(low).reinterpretAsFloats().sub(lowZero2).fma(even, sum2);
         sum2 = codes2.and(high).reinterpretAsFloats().sub(highZero2).fma(odd, sum2);
         IntVector codes3 =
-            IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER).or(exponent);
+            LongVector.fromMemorySegment(LONGS, memory, at + 3 * VECTOR, ORDER)
+                .or(exponents)
+                .reinterpretAsInts();
         sum3 = codes3.and(low).reinterpretAsFloats().sub(lowZero3).fma(even, sum3);
         sum3 = codes3.and(high).reinterpretAsFloats().sub(highZero3).fma(odd, sum3);
       }
@@ -129,17 +147,18 @@ public final class CodeKernels {
     float between = Float.intBitsToFloat(lowBase) - Float.intBitsToFloat(highBase);
     long weights = first + strip.weights();
     long zeros = first + strip.zeros();
-    long scales = first + strip.scales(0);
+    long scales = first + strip.scales();
     long scaleStep = strip.scaleStep();
     int shift = strip.pairShift();
     int pairs = strip.length() / 2;
     int lastInRun = strip.run() / 2 - 1;
-    IntVector exponent = IntVector.broadcast(INTS, EXPONENT_BITS);
+    LongVector exponents = LongVector.fromArray(LONGS, EXPONENTS, 0);
     IntVector low = IntVector.broadcast(INTS, lowBase | field);
     IntVector high = IntVector.broadcast(INTS, highBase | field << bits);
     FloatVector lowZero =
-        IntVector.fromMemorySegment(INTS, memory, zeros, ORDER)
-            .or(exponent)
+        LongVector.fromMemorySegment(LONGS, memory, zeros, ORDER)
+            .or(exponents)
+            .reinterpretAsInts()
             .and(low)
             .reinterpretAsFloats();
     FloatVector highZero = lowZero.sub(between);
@@ -161,7 +180,8 @@ public final class CodeKernels {
     FloatVector total7 = FloatVector.fromArray(FLOATS, totals, to + 7 * COLUMNS);
     for (int pair = 0, run = 0; pair < pairs; pair++) {
       long at = weights + Strip.place(pair << shift);
-      IntVector codes = IntVector.fromMemorySegment(INTS, memory, at, ORDER).or(exponent);
+      IntVector codes =
+          LongVector.fromMemorySegment(LONGS, memory, at, ORDER).or(exponents).reinterpretAsInts();
       FloatVector even = codes.and(low).reinterpretAsFloats().sub(lowZero);
       FloatVector odd = codes.and(high).reinterpretAsFloats().sub(highZero);
       int k = from + 2 * TILE_ROWS * pair;
@@ -196,8 +216,9 @@ public final class CodeKernels {
         // Strip.place, written out: the JIT inlines no more calls this far into a method.
         long next = zeros + (long) (run >>> 2) * LINE + (run & 3);
         lowZero =
-            IntVector.fromMemorySegment(INTS, memory, next, ORDER)
-                .or(exponent)
+            LongVector.fromMemorySegment(LONGS, memory, next, ORDER)
+                .or(exponents)
+                .reinterpretAsInts()
                 .and(low)
                 .reinterpretAsFloats();
         highZero = lowZero.sub(between);

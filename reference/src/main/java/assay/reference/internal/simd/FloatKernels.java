@@ -24,6 +24,9 @@ import jdk.incubator.vector.IntVector;
  * #factor}, subnormals included.
  */
 public final class FloatKernels {
+  /** Dense weights have the longest runs, and a loop of known length streams them faster. */
+  private static final int DENSE_PAIRS = Strip.LONGEST_RUN / 2;
+
   private FloatKernels() {}
 
   /** As {@link CodeKernels#addRow}, for fp32 weights. */
@@ -31,7 +34,7 @@ public final class FloatKernels {
       Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
     long weights = panel + strip.weights();
     int length = strip.run();
-    long firstScales = panel + strip.scales(0);
+    long firstScales = panel + strip.scales();
     long scaleStep = strip.scaleStep();
     for (int run = 0, runs = strip.runs(); run < runs; run++) {
       FloatVector sum0 = FloatVector.zero(FLOATS);
@@ -78,164 +81,156 @@ public final class FloatKernels {
     int bits = lanes.bits();
     long weights = panel + strip.weights() + 2 * bits / Byte.SIZE - Integer.BYTES;
     int shift = strip.pairShift();
-    int pairs = strip.run() / 2;
-    long firstScales = panel + strip.scales(0);
+    int pairs = strip.length() / 2;
+    int lastInRun = strip.run() / 2 - 1;
+    long scales = panel + strip.scales();
     long scaleStep = strip.scaleStep();
     IntVector down = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(exponentGap);
     IntVector keep = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(keptBits);
     FloatVector factor =
         IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).reinterpretAsFloats().add(power);
     IntVector up = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(bits);
-    for (int run = 0, runs = strip.runs(); run < runs; run++) {
-      FloatVector sum0 = FloatVector.zero(FLOATS);
-      FloatVector sum1 = sum0;
-      FloatVector sum2 = sum0;
-      FloatVector sum3 = sum0;
-      for (int pair = run * pairs, end = pair + pairs; pair < end; pair++) {
-        long at = weights + Strip.place(pair << shift);
-        FloatVector even = FloatVector.broadcast(FLOATS, x[from + 2 * pair]);
-        FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
-        IntVector pair0 = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
-        sum0 =
-            pair0
-                .lanewise(LSHL, up)
-                .lanewise(ASHR, down)
-                .and(keep)
-                .reinterpretAsFloats()
-                .mul(factor)
-                .fma(even, sum0);
-        sum0 =
-            pair0.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum0);
-        IntVector pair1 = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
-        sum1 =
-            pair1
-                .lanewise(LSHL, up)
-                .lanewise(ASHR, down)
-                .and(keep)
-                .reinterpretAsFloats()
-                .mul(factor)
-                .fma(even, sum1);
-        sum1 =
-            pair1.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum1);
-        IntVector pair2 = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
-        sum2 =
-            pair2
-                .lanewise(LSHL, up)
-                .lanewise(ASHR, down)
-                .and(keep)
-                .reinterpretAsFloats()
-                .mul(factor)
-                .fma(even, sum2);
-        sum2 =
-            pair2.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum2);
-        IntVector pair3 = IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER);
-        sum3 =
-            pair3
-                .lanewise(LSHL, up)
-                .lanewise(ASHR, down)
-                .and(keep)
-                .reinterpretAsFloats()
-                .mul(factor)
-                .fma(even, sum3);
-        sum3 =
-            pair3.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum3);
+    FloatVector sum0 = FloatVector.zero(FLOATS);
+    FloatVector sum1 = sum0;
+    FloatVector sum2 = sum0;
+    FloatVector sum3 = sum0;
+    FloatVector total0 = FloatVector.fromArray(FLOATS, totals, to);
+    FloatVector total1 = FloatVector.fromArray(FLOATS, totals, to + LANES);
+    FloatVector total2 = FloatVector.fromArray(FLOATS, totals, to + 2 * LANES);
+    FloatVector total3 = FloatVector.fromArray(FLOATS, totals, to + 3 * LANES);
+    for (int pair = 0, run = 0; pair < pairs; pair++) {
+      long at = weights + Strip.place(pair << shift);
+      FloatVector even = FloatVector.broadcast(FLOATS, x[from + 2 * pair]);
+      FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
+      IntVector both = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
+      sum0 =
+          both.lanewise(LSHL, up)
+              .lanewise(ASHR, down)
+              .and(keep)
+              .reinterpretAsFloats()
+              .mul(factor)
+              .fma(even, sum0);
+      sum0 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum0);
+      both = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
+      sum1 =
+          both.lanewise(LSHL, up)
+              .lanewise(ASHR, down)
+              .and(keep)
+              .reinterpretAsFloats()
+              .mul(factor)
+              .fma(even, sum1);
+      sum1 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum1);
+      both = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
+      sum2 =
+          both.lanewise(LSHL, up)
+              .lanewise(ASHR, down)
+              .and(keep)
+              .reinterpretAsFloats()
+              .mul(factor)
+              .fma(even, sum2);
+      sum2 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum2);
+      both = IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER);
+      sum3 =
+          both.lanewise(LSHL, up)
+              .lanewise(ASHR, down)
+              .and(keep)
+              .reinterpretAsFloats()
+              .mul(factor)
+              .fma(even, sum3);
+      sum3 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum3);
+      if ((pair & lastInRun) == lastInRun) {
+        long line = scales + run * scaleStep;
+        total0 = sum0.fma(FloatVector.fromMemorySegment(FLOATS, memory, line, ORDER), total0);
+        total1 =
+            sum1.fma(FloatVector.fromMemorySegment(FLOATS, memory, line + VECTOR, ORDER), total1);
+        total2 =
+            sum2.fma(
+                FloatVector.fromMemorySegment(FLOATS, memory, line + 2 * VECTOR, ORDER), total2);
+        total3 =
+            sum3.fma(
+                FloatVector.fromMemorySegment(FLOATS, memory, line + 3 * VECTOR, ORDER), total3);
+        run++;
+        sum0 = FloatVector.zero(FLOATS);
+        sum1 = sum0;
+        sum2 = sum0;
+        sum3 = sum0;
       }
-      long scales = firstScales + run * scaleStep;
-      sum0.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to))
-          .intoArray(totals, to);
-      sum1.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + LANES))
-          .intoArray(totals, to + LANES);
-      sum2.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
-          .intoArray(totals, to + 2 * LANES);
-      sum3.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
-          .intoArray(totals, to + 3 * LANES);
     }
+    total0.intoArray(totals, to);
+    total1.intoArray(totals, to + LANES);
+    total2.intoArray(totals, to + 2 * LANES);
+    total3.intoArray(totals, to + 3 * LANES);
   }
 
-  /** The same for 16-bit weights, in fewer operations: x has been multiplied by {@link #factor}. */
+  /**
+   * The same for 16-bit weights, which have no scales, where x has been multiplied by {@link
+   * #factor}.
+   */
   public static void addScaledRow(
       Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
     Lanes lanes = strip.lanes();
     int exponentGap = exponentGap(lanes);
     int keptBits = keptBits(lanes);
     long weights = panel + strip.weights();
-    int pairs = strip.run() / 2;
-    long firstScales = panel + strip.scales(0);
-    long scaleStep = strip.scaleStep();
+    int runs = strip.runs();
     IntVector down = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(exponentGap);
     IntVector keep = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(keptBits);
-    for (int run = 0, runs = strip.runs(); run < runs; run++) {
+    FloatVector total0 = FloatVector.fromArray(FLOATS, totals, to);
+    FloatVector total1 = FloatVector.fromArray(FLOATS, totals, to + LANES);
+    FloatVector total2 = FloatVector.fromArray(FLOATS, totals, to + 2 * LANES);
+    FloatVector total3 = FloatVector.fromArray(FLOATS, totals, to + 3 * LANES);
+    for (int run = 0; run < runs; run++) {
       FloatVector sum0 = FloatVector.zero(FLOATS);
       FloatVector sum1 = sum0;
       FloatVector sum2 = sum0;
       FloatVector sum3 = sum0;
-      for (int pair = run * pairs, end = pair + pairs; pair < end; pair++) {
+      for (int i = 0; i < DENSE_PAIRS; i++) {
+        int pair = run * DENSE_PAIRS + i;
         long at = weights + (long) pair * LINE;
         FloatVector even = FloatVector.broadcast(FLOATS, x[from + 2 * pair]);
         FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
-        IntVector pair0 = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
+        IntVector both = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
         sum0 =
-            pair0
-                .lanewise(LSHL, Short.SIZE)
+            both.lanewise(LSHL, Short.SIZE)
                 .lanewise(ASHR, down)
                 .and(keep)
                 .reinterpretAsFloats()
                 .fma(even, sum0);
-        sum0 = pair0.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum0);
-        IntVector pair1 = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
+        sum0 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum0);
+        both = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
         sum1 =
-            pair1
-                .lanewise(LSHL, Short.SIZE)
+            both.lanewise(LSHL, Short.SIZE)
                 .lanewise(ASHR, down)
                 .and(keep)
                 .reinterpretAsFloats()
                 .fma(even, sum1);
-        sum1 = pair1.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum1);
-        IntVector pair2 = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
+        sum1 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum1);
+        both = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
         sum2 =
-            pair2
-                .lanewise(LSHL, Short.SIZE)
+            both.lanewise(LSHL, Short.SIZE)
                 .lanewise(ASHR, down)
                 .and(keep)
                 .reinterpretAsFloats()
                 .fma(even, sum2);
-        sum2 = pair2.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum2);
-        IntVector pair3 = IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER);
+        sum2 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum2);
+        both = IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER);
         sum3 =
-            pair3
-                .lanewise(LSHL, Short.SIZE)
+            both.lanewise(LSHL, Short.SIZE)
                 .lanewise(ASHR, down)
                 .and(keep)
                 .reinterpretAsFloats()
                 .fma(even, sum3);
-        sum3 = pair3.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum3);
+        sum3 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum3);
       }
-      long scales = firstScales + run * scaleStep;
-      sum0.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to))
-          .intoArray(totals, to);
-      sum1.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + LANES))
-          .intoArray(totals, to + LANES);
-      sum2.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
-          .intoArray(totals, to + 2 * LANES);
-      sum3.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
-          .intoArray(totals, to + 3 * LANES);
+      total0 = total0.add(sum0);
+      total1 = total1.add(sum1);
+      total2 = total2.add(sum2);
+      total3 = total3.add(sum3);
     }
+    total0.intoArray(totals, to);
+    total1.intoArray(totals, to + LANES);
+    total2.intoArray(totals, to + 2 * LANES);
+    total3.intoArray(totals, to + 3 * LANES);
   }
 
   /** As {@link CodeKernels#addTile}. */
@@ -248,7 +243,7 @@ public final class FloatKernels {
     int bytes = lanes.bits() / Byte.SIZE;
     long weights = first + strip.weights() + bytes - Integer.BYTES;
     long toOdd = Strip.place(bytes);
-    long scales = first + strip.scales(0);
+    long scales = first + strip.scales();
     long scaleStep = strip.scaleStep();
     int shift = strip.pairShift();
     int pairs = strip.length() / 2;
