@@ -12,6 +12,7 @@ import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.Format;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.NBitsFormat;
@@ -22,6 +23,7 @@ import assay.reference.internal.simd.Species;
 import assay.reference.internal.simd.VectorCodec;
 import assay.reference.internal.simd.VectorFloat64Sums;
 import assay.reference.internal.twin.Codec;
+import assay.reference.internal.twin.Extent;
 import assay.reference.internal.twin.Float64Sums;
 import assay.reference.internal.twin.LinearTerms;
 import assay.reference.internal.twin.Nibbles;
@@ -74,6 +76,37 @@ class TwinsTest {
     Problem.Operands operands = problem.build();
     assertThat(bits(new CpuBackend(ONE_THREAD), operands.product(), operands.input()))
         .isEqualTo(bits(CpuBackend.scalar(ONE_THREAD), operands.product(), operands.input()));
+  }
+
+  /** Tiles take K a few hundred at a time, and the last of those stretches may be short. */
+  @Property(tries = 60, seed = "8")
+  void tilesOfLongRowsHaveTheSameBits(
+      @ForAll("problems") Problem drawn, @ForAll @IntRange(min = 400, max = 1400) int longer) {
+    Format format = drawn.format();
+    int k = drawn.k() + longer / format.kStep() * format.kStep();
+    productsHaveTheSameBits(
+        new Problem(format, drawn.type(), 5, k, format.nStep(), drawn.values(), drawn.seed()));
+  }
+
+  @Property(tries = 200, seed = "9")
+  void extentsAreThoseOfTheValues(@ForAll @IntRange(max = 70) int length, @ForAll long seed) {
+    var random = new SplittableRandom(seed);
+    float[] rare = {Float.MIN_VALUE, Float.NEGATIVE_INFINITY, Float.NaN};
+    float[] values = new float[length];
+    float least = Float.POSITIVE_INFINITY;
+    float largest = 0;
+    int bits = 0;
+    for (int i = 0; i < length; i++) {
+      int kind = random.nextInt(200);
+      values[i] = kind < rare.length ? rare[kind] : (float) (kind % 2) * random.nextInt(-99, 99);
+      float size = Math.abs(values[i]);
+      least = size > 0 ? Math.min(least, size) : least;
+      largest = Math.max(largest, size);
+      bits |= Float.floatToRawIntBits(size);
+    }
+    assertThat(Float64Sums.best().extent(values))
+        .isEqualTo(ScalarFloat64Sums.INSTANCE.extent(values))
+        .isEqualTo(new Extent(least, largest, bits));
   }
 
   @ParameterizedTest

@@ -32,7 +32,7 @@ final class ActivationRow {
   /** The window again, if the weights suit {@link Nibbles}. */
   final Nibbles.@Nullable Row forNibbles;
 
-  /** The shift is {@link LinearTerms#shift}; at 0 no entry is summed. */
+  /** The shift is {@link LinearTerms#shift}. No entry is summed at 0, or for nibbles. */
   ActivationRow(Tensor x, int row, int shift, boolean nibbles) {
     float[] all = new float[(int) x.shape().size(-1)];
     x.readFloats((long) row * all.length, all, 0, all.length);
@@ -69,7 +69,8 @@ final class ActivationRow {
     quantum = finest;
     subnormals = tiny.build().toArray();
     forNibbles = nibbles ? new Nibbles.Row(values, from) : null;
-    int entries = shift == 0 || end == 0 ? 0 : ((end - 1) >>> shift) - (from >>> shift) + 1;
+    int entries =
+        shift == 0 || nibbles || end == 0 ? 0 : ((end - 1) >>> shift) - (from >>> shift) + 1;
     entrySizes = new double[entries];
     for (int k = first; entries > 0 && k < end; k++) {
       entrySizes[(k >>> shift) - (from >>> shift)] += Math.abs(all[k]);

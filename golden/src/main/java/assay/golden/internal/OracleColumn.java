@@ -7,6 +7,7 @@ import assay.reference.format.SpecialCodes;
 import assay.reference.internal.decode.Column;
 import assay.reference.internal.decode.Elements;
 import assay.reference.internal.decode.SmallFloats;
+import assay.reference.internal.twin.Extent;
 import assay.reference.internal.twin.Float64Sums;
 import assay.reference.internal.twin.LinearTerms;
 import assay.reference.internal.twin.Nibbles;
@@ -64,9 +65,9 @@ final class OracleColumn {
     } else {
       nibbles.read(matrix, n);
     }
-    Extent scales = Extent.of(stored.scales);
-    Extent zeros = Extent.of(stored.zeros);
-    Extent offsets = stored.hasOffsets ? Extent.of(stored.offsets) : Extent.ZEROS;
+    Extent scales = sums.extent(stored.scales);
+    Extent zeros = sums.extent(stored.zeros);
+    Extent offsets = stored.hasOffsets ? sums.extent(stored.offsets) : Extent.ZEROS;
     factorable = terms.shift > 0 && leastSize(scales, zeros, offsets) >= terms.floor;
     largestScale = scales.largest();
     double zero = zeros.largest();

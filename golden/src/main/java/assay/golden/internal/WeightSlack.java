@@ -7,6 +7,7 @@ import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.internal.decode.Column;
 import assay.reference.internal.decode.Elements;
+import assay.reference.internal.twin.Extent;
 import assay.reference.internal.twin.Float64Sums;
 import assay.reference.internal.twin.LinearTerms;
 

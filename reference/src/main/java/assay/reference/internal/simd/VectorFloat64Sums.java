@@ -2,9 +2,14 @@ package assay.reference.internal.simd;
 
 import static assay.reference.internal.simd.Species.DOUBLES;
 import static assay.reference.internal.simd.Species.FLOATS;
+import static assay.reference.internal.simd.Species.INTS;
 import static jdk.incubator.vector.VectorOperators.F2D;
 import static jdk.incubator.vector.VectorOperators.GT;
+import static jdk.incubator.vector.VectorOperators.MAX;
+import static jdk.incubator.vector.VectorOperators.MIN;
+import static jdk.incubator.vector.VectorOperators.OR;
 
+import assay.reference.internal.twin.Extent;
 import assay.reference.internal.twin.Float64Sums;
 import assay.reference.internal.twin.LinearTerms;
 import assay.reference.internal.twin.Nibbles;
@@ -23,10 +28,13 @@ public final class VectorFloat64Sums implements Float64Sums {
       VectorSpecies.of(float.class, VectorShape.forBitSize(LANES * Float.SIZE));
 
   /** At most a quarter of the partials. */
-  static final VectorSpecies<Double> FEW = LANES > QUARTER ? DoubleVector.SPECIES_256 : DOUBLES;
+  private static final VectorSpecies<Double> FEW =
+      LANES > QUARTER ? DoubleVector.SPECIES_256 : DOUBLES;
 
   private static final VectorSpecies<Float> FEW_FLOATS =
       LANES > QUARTER ? FloatVector.SPECIES_128 : NARROW;
+
+  private static final int BELOW_INFINITY = Float.floatToRawIntBits(Float.MAX_VALUE);
 
   private VectorFloat64Sums() {}
 
@@ -37,11 +45,32 @@ public final class VectorFloat64Sums implements Float64Sums {
   /** Zero times anything finite is zero, and times anything else NaN. */
   @Override
   public boolean allFinite(float[] values) {
-    IntVector seen = IntVector.zero(Species.INTS);
+    IntVector seen = IntVector.zero(INTS);
     for (int i = 0; i < values.length; i += Species.LANES) {
       seen = seen.or(FloatVector.fromArray(FLOATS, values, i).mul(0).reinterpretAsInts());
     }
     return seen.and(Integer.MAX_VALUE).eq(0).allTrue();
+  }
+
+  @Override
+  public Extent extent(float[] values) {
+    if (values.length < Species.LANES) {
+      return Extent.ZEROS.with(values, 0);
+    }
+    IntVector belowLeast = IntVector.broadcast(INTS, BELOW_INFINITY);
+    IntVector largest = IntVector.zero(INTS);
+    IntVector bits = largest;
+    int i = 0;
+    for (; i + Species.LANES <= values.length; i += Species.LANES) {
+      IntVector magnitude =
+          FloatVector.fromArray(FLOATS, values, i).reinterpretAsInts().and(Integer.MAX_VALUE);
+      belowLeast = belowLeast.min(magnitude.sub(1).and(Integer.MAX_VALUE));
+      largest = largest.max(magnitude);
+      bits = bits.or(magnitude);
+    }
+    float least = Float.intBitsToFloat(belowLeast.reduceLanes(MIN) + 1);
+    float most = Float.intBitsToFloat(largest.reduceLanes(MAX));
+    return new Extent(least, most, bits.reduceLanes(OR)).with(values, i);
   }
 
   @Override
@@ -119,7 +148,7 @@ public final class VectorFloat64Sums implements Float64Sums {
   @Override
   public void sumNibbles(Nibbles.Row x, Nibbles codes, double[] partials) {
     Arrays.fill(partials, 0);
-    for (int first = 0; first < QUARTER; first += FEW.length()) {
+    for (int first = 0; first < Nibbles.PER_WORD; first += LANES) {
       NibbleSums.sum(x, codes, first, partials);
     }
   }

@@ -24,6 +24,8 @@ public interface Float64Sums {
   /** Whether no value is Inf or NaN. Their number is a multiple of {@link #PARTIALS}. */
   boolean allFinite(float[] values);
 
+  Extent extent(float[] values);
+
   /**
    * Computes the three sums. Term i goes to partial {@code i % PARTIALS}.
    *

@@ -1,7 +1,6 @@
 package assay.reference.internal.twin;
 
 import static assay.reference.internal.twin.Codec.BATCH;
-import static assay.reference.internal.twin.Float64Sums.QUARTER;
 
 import assay.reference.format.NBitsFormat;
 import assay.reference.format.Weights;
@@ -13,6 +12,7 @@ import assay.reference.internal.decode.Column;
  */
 public final class Nibbles {
   public static final int BITS = 4;
+  public static final int PER_WORD = Integer.SIZE / BITS;
 
   public final Column column;
   public final int[] words;
@@ -22,19 +22,16 @@ public final class Nibbles {
   public static final class Row {
     public final int firstBatch;
     public final double[] values;
-    public final double[] sizes;
 
-    /** The sum of each batch's sizes, apart for each of {@link Float64Sums#QUARTER} lanes. */
-    public final double[] laneSizes;
+    /** Twice the sum of each batch's magnitudes, apart for each place in a word. */
+    public final double[] doubledSizes;
 
     public Row(double[] values, int from) {
       this.values = values;
       firstBatch = from / BATCH;
-      sizes = new double[values.length];
-      laneSizes = new double[values.length / BATCH * QUARTER];
+      doubledSizes = new double[values.length / BATCH * PER_WORD];
       for (int k = 0; k < values.length; k++) {
-        sizes[k] = Math.abs(values[k]);
-        laneSizes[k / BATCH * QUARTER + k % QUARTER] += sizes[k];
+        doubledSizes[k / BATCH * PER_WORD + k % PER_WORD] += 2 * Math.abs(values[k]);
       }
     }
   }
@@ -66,6 +63,6 @@ public final class Nibbles {
   }
 
   int code(int k) {
-    return (words[k / 8] >>> (k % 8 * BITS)) & 0xf;
+    return (words[k / PER_WORD] >>> (k % PER_WORD * BITS)) & 0xf;
   }
 }

@@ -13,6 +13,11 @@ public enum ScalarFloat64Sums implements Float64Sums {
   }
 
   @Override
+  public Extent extent(float[] values) {
+    return Extent.ZEROS.with(values, 0);
+  }
+
+  @Override
   public void sum(double[] x, int from, LinearTerms terms, double[] partials) {
     Arrays.fill(partials, 0);
     for (int k = 0; k < x.length; k++) {
@@ -50,19 +55,17 @@ public enum ScalarFloat64Sums implements Float64Sums {
       int g = (x.firstBatch + batch) >>> codes.shift;
       double zero = codes.column.zeros[g];
       double scale = codes.column.scales[g];
-      for (int lane = 0; lane < QUARTER; lane++) {
-        double[] values = new double[2];
-        double[] sizes = new double[2];
-        Arrays.fill(sizes, x.laneSizes[batch * QUARTER + lane] * zero);
-        for (int i = 0; i < Codec.BATCH / QUARTER; i++) {
-          int k = batch * Codec.BATCH + i * QUARTER + lane;
+      for (int lane = 0; lane < Nibbles.PER_WORD; lane++) {
+        double value = 0;
+        double size = x.doubledSizes[batch * Nibbles.PER_WORD + lane] * zero;
+        for (int i = lane; i < Codec.BATCH; i += Nibbles.PER_WORD) {
+          int k = batch * Codec.BATCH + i;
           double difference = codes.code(x.firstBatch * Codec.BATCH + k) - zero;
-          values[i % 2] = Math.fma(x.values[k], difference, values[i % 2]);
-          sizes[i % 2] = Math.fma(x.sizes[k], difference, sizes[i % 2]);
+          value = Math.fma(x.values[k], difference, value);
+          size = Math.fma(Math.abs(x.values[k]), difference, size);
         }
-        partials[VALUE + lane] = Math.fma(values[0] + values[1], scale, partials[VALUE + lane]);
-        partials[SIZE + lane] =
-            Math.fma(sizes[0] + sizes[1], Math.abs(scale), partials[SIZE + lane]);
+        partials[VALUE + lane] = Math.fma(value, scale, partials[VALUE + lane]);
+        partials[SIZE + lane] = Math.fma(size, Math.abs(scale), partials[SIZE + lane]);
       }
     }
   }
