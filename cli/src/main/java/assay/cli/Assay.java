@@ -2,6 +2,18 @@ package assay.cli;
 
 import static assay.files.internal.io.Text.nearest;
 
+import assay.cli.fuzz.FuzzCommand;
+import assay.cli.models.GoldenCommand;
+import assay.cli.models.InspectCommand;
+import assay.cli.models.JudgeCommand;
+import assay.cli.models.RunCommand;
+import assay.cli.models.VerifyCommand;
+import assay.cli.options.Subcommand;
+import assay.cli.output.ExitCode;
+import assay.cli.output.Terminal;
+import assay.cli.profile.CalibrateCommand;
+import assay.cli.profile.ProfileCommand;
+import assay.cli.sim.SimCommand;
 import assay.reference.AssayException;
 import assay.reference.BadInputException;
 import assay.reference.Expression;

@@ -1,5 +1,9 @@
 package assay.cli;
 
+import assay.cli.options.Subcommand;
+import assay.cli.output.ExitCode;
+import assay.cli.output.Json;
+import assay.cli.output.Terminal;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
 
@@ -13,7 +17,7 @@ import picocli.CommandLine.Command;
     })
 final class CompletionCommand extends Subcommand {
   @Override
-  int run(Terminal terminal) {
+  public int run(Terminal terminal) {
     String script = AutoComplete.bash("assay", Assay.parser(terminal));
     if (json) {
       terminal.print(new Json().put("script", script));

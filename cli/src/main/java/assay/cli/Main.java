@@ -1,5 +1,7 @@
 package assay.cli;
 
+import assay.cli.output.ExitCode;
+import assay.cli.output.Terminal;
 import java.io.Console;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;

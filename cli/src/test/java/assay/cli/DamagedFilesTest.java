@@ -2,6 +2,7 @@ package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.cli.output.ExitCode;
 import assay.files.CaseFile;
 import assay.files.Safetensors;
 import assay.files.TensorFile;

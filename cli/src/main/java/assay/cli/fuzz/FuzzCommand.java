@@ -1,0 +1,276 @@
+package assay.cli.fuzz;
+
+import assay.cli.options.BackendChoice;
+import assay.cli.options.ReportingCommand;
+import assay.cli.output.ExitCode;
+import assay.cli.output.Terminal;
+import assay.cli.report.CodeBook;
+import assay.cuda.CudaDevice;
+import assay.files.Claim;
+import assay.files.internal.io.OutputFile;
+import assay.golden.Verdict;
+import assay.golden.fuzz.Coverage;
+import assay.golden.fuzz.Failure;
+import assay.golden.fuzz.FuzzOptions;
+import assay.golden.fuzz.FuzzReport;
+import assay.golden.fuzz.Fuzzer;
+import assay.golden.fuzz.KernelCode;
+import assay.reference.BackendOptions;
+import assay.reference.Backends;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.simulator.Simulator;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Searches for a failing input. */
+@Command(
+    name = "fuzz",
+    header = "Search for an input on which a kernel is wrong, and shrink it.",
+    description = {
+      "Tests the kernel that a kernel.json describes (on sim, or on cuda), a worker process, or a "
+          + "backend. It varies shapes, values, options and schedules together, and needs no tolerance.",
+      ""
+    },
+    footer = {
+      "  assay fuzz kernel.json --report fuzz.html",
+      "  assay fuzz kernel.json --seconds 300 --shard 2/4 --junit fuzz.xml",
+      "  assay fuzz --worker 'python worker.py' --dtype f16 --sums f16",
+      "  assay fuzz --backend sim --format nbits --cases 2000"
+    })
+public final class FuzzCommand extends ReportingCommand {
+  @Parameters(
+      paramLabel = "KERNEL.json",
+      arity = "0..1",
+      description = "How to launch the kernel, and what it computes.")
+  @Nullable Path kernel;
+
+  @Option(names = "--worker", paramLabel = "CMD", description = "Test this process instead.")
+  @Nullable String worker;
+
+  @Mixin BackendChoice backends = new BackendChoice();
+
+  @Option(names = "--seed", paramLabel = "S", description = "Decides every case (default: 0).")
+  long seed;
+
+  @Option(names = "--cases", paramLabel = "N", description = "Stop after this many cases.")
+  @Nullable Long cases;
+
+  @Option(
+      names = "--seconds",
+      paramLabel = "S",
+      description = "Stop searching after this long (default: 40, without --cases).")
+  @Nullable Double seconds;
+
+  @Option(
+      names = "--shard",
+      paramLabel = "I/N",
+      description = "Run part I, from 1 to N, of the cases.")
+  String shard = "1/1";
+
+  @Option(
+      names = "--keep-going",
+      description = "After a failure, go on with the formats and options that it does not concern.")
+  boolean keepGoing;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "S",
+      description = "Seconds after which a worker's call is a hang (default: 20).")
+  double timeout = 20;
+
+  @Option(
+      names = "--out",
+      paramLabel = "DIR",
+      description = "Where failing cases go (default: assay-failures).")
+  Path out = Path.of("assay-failures");
+
+  @Option(
+      names = "--replay",
+      paramLabel = "CASE",
+      description = "Run a saved case, and nothing else.")
+  @Nullable Path replay;
+
+  @Option(
+      names = "--junit",
+      paramLabel = "FILE",
+      description = "Also write the result as JUnit XML.")
+  @Nullable Path junit;
+
+  @Mixin FuzzScope scope = new FuzzScope();
+
+  @Override
+  protected int check(Terminal terminal) {
+    FuzzOptions options = options();
+    long start = System.nanoTime();
+    FuzzReport report;
+    var code = new ArrayList<KernelCode>();
+    try (Fuzzer fuzzer = open()) {
+      code.addAll(fuzzer.code());
+      Claim claim = scope.narrow(fuzzer.claim());
+      report =
+          replay != null
+              ? fuzzer.replay(claim, replay)
+              : fuzzer.run(claim, options, done -> showProgress(terminal, options, done, start));
+    } catch (CannotCheckException e) {
+      String reason = String.valueOf(e.getMessage());
+      terminal.warn(reason);
+      String name =
+          String.valueOf(kernel != null ? kernel : worker != null ? worker : backends.name);
+      report =
+          new FuzzReport(
+              name,
+              Verdict.UNSUPPORTED,
+              reason,
+              seed,
+              0,
+              0,
+              Map.of(),
+              List.of(),
+              Coverage.UNKNOWN,
+              List.of());
+    }
+    var saved = new ArrayList<FuzzOutput.Saved>();
+    for (Failure failure : report.failures()) {
+      saved.add(save(failure, saved.size(), terminal));
+    }
+    var output = new FuzzOutput(report, saved, (System.nanoTime() - start) / 1e9);
+    if (junit != null) {
+      OutputFile.writeString(
+          junit, output.junit("seed " + seed + (options.shards() > 1 ? ", shard " + shard : "")));
+    }
+    if (json) {
+      terminal.print(output.json());
+    } else {
+      terminal.print(output.text());
+    }
+    report(
+        terminal, () -> output.page(kernel == null ? CodeBook.EMPTY : new CodeBook(kernel, code)));
+    return ExitCode.of(report.verdict());
+  }
+
+  private void showProgress(Terminal terminal, FuzzOptions options, long done, long start) {
+    if (done % 16 != 0) {
+      return;
+    }
+    if (cases != null) {
+      terminal.progress(done, Math.ceilDiv(cases, options.shards()), "cases");
+    } else {
+      terminal.progress(
+          Duration.ofNanos(System.nanoTime() - start).toSeconds(),
+          options.time().toSeconds(),
+          "s, " + done + " cases");
+    }
+  }
+
+  private FuzzOptions options() {
+    if (cases != null && cases < 1) {
+      throw new BadInputException("--cases must be at least 1, not " + cases);
+    }
+    FuzzOptions options = cases == null ? FuzzOptions.defaults() : FuzzOptions.ofCases(cases);
+    if (seconds != null) {
+      options =
+          options.withLimits(
+              Objects.requireNonNullElse(cases, Long.MAX_VALUE), duration("--seconds", seconds));
+    }
+    Matcher parts = Pattern.compile("(\\d{1,6})/(\\d{1,6})").matcher(shard.strip());
+    if (!parts.matches()) {
+      throw new BadInputException("--shard is '" + shard + "', but must be like 2/4");
+    }
+    return options
+        .withSeed(seed)
+        .withThreads(backends.options().threads())
+        .withShard(Integer.parseInt(parts.group(1)), Integer.parseInt(parts.group(2)))
+        .withKeepGoing(keepGoing);
+  }
+
+  private static Duration duration(String option, double length) {
+    if (!(length > 0)) {
+      throw new BadInputException(option + " must be more than 0, not " + length);
+    }
+    return Duration.ofNanos((long) Math.ceil(length * 1e9));
+  }
+
+  private Fuzzer open() {
+    if (worker != null) {
+      if (kernel != null || backends.name != null) {
+        throw new BadInputException("--worker takes no KERNEL.json and no --backend");
+      }
+      return Fuzzer.ofWorker(worker, duration("--timeout", timeout));
+    }
+    if (kernel != null) {
+      return switch (Objects.requireNonNullElse(backends.name, "sim")) {
+        case "sim" -> Fuzzer.ofKernel(kernel, () -> new Simulator(1));
+        case "cuda" -> Fuzzer.ofKernel(kernel, CudaDevice::open);
+        default ->
+            throw new BadInputException(
+                "a kernel runs on --backend sim or cuda, not on '" + backends.name + "'");
+      };
+    }
+    if (scope.changesContract()) {
+      throw new BadInputException(
+          "a backend states its own contract, so it takes no --sums, --weights, --subnormals or --depth");
+    }
+    String name = Objects.requireNonNullElse(backends.name, "cpu");
+    backends.open(name).close();
+    return Fuzzer.ofBackend(
+        settings -> Backends.open(name, new BackendOptions(backends.threads, settings)));
+  }
+
+  /** A fault is still reported if its case cannot be written. */
+  private FuzzOutput.Saved save(Failure failure, int number, Terminal terminal) {
+    String name =
+        "%s-m%s-k%s-n%s-seed%s%s.safetensors"
+            .formatted(
+                failure.kind(),
+                failure.m(),
+                failure.k(),
+                failure.n(),
+                seed,
+                number == 0 ? "" : "-" + (number + 1));
+    Path file = Objects.requireNonNullElse(replay, out.resolve(name));
+    if (replay == null) {
+      try {
+        Files.createDirectories(out);
+        failure.save(file);
+      } catch (IOException | BadInputException e) {
+        terminal.warn("cannot save the case in " + out + ": " + e.getMessage());
+        return new FuzzOutput.Saved(failure, null, null);
+      }
+    }
+    return new FuzzOutput.Saved(failure, file, replayCommand(file));
+  }
+
+  private String replayCommand(Path file) {
+    var words = new ArrayList<>(List.of(System.getProperty("assay.command", "assay"), "fuzz"));
+    if (kernel != null) {
+      words.add(kernel.toString());
+    }
+    if (worker != null) {
+      words.addAll(List.of("--worker", worker, "--timeout", Double.toString(timeout)));
+    }
+    if (backends.name != null) {
+      words.addAll(List.of("--backend", backends.name));
+    }
+    backends.jars.forEach(jar -> words.addAll(List.of("--jar", jar.toString())));
+    words.addAll(scope.flags());
+    words.addAll(List.of("--replay", file.toString()));
+    return words.stream()
+        .map(word -> word.matches("[\\w./,:=+@-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
+        .collect(Collectors.joining(" "));
+  }
+}

@@ -1,0 +1,175 @@
+package assay.cli.fuzz;
+
+import assay.cli.output.Json;
+import assay.cli.output.Text;
+import assay.cli.report.CodeBook;
+import assay.cli.report.FuzzPage;
+import assay.cli.report.Page;
+import assay.files.Computes;
+import assay.golden.Verdict;
+import assay.golden.fuzz.Coverage;
+import assay.golden.fuzz.Failure;
+import assay.golden.fuzz.FuzzReport;
+import assay.reference.Signature;
+import assay.reference.format.NBitsFormat;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** A run's result as text, as JSON, as a page and as JUnit XML. */
+record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
+  private static final int MISSED_SHOWN = 10;
+
+  /** A failure, where its case is, and the command that runs it again. */
+  record Saved(Failure failure, @Nullable Path file, @Nullable String replay) {
+    String text() {
+      return failure + (file == null ? "" : "\n  case: " + file + "\n  replay: " + replay);
+    }
+
+    Json json() {
+      Computes computes = failure.computes();
+      return new Json()
+          .put("kind", failure.kind())
+          .put("M", failure.m())
+          .putSignature(
+              new Signature(
+                  computes.format(), computes.type(), failure.matrices(), failure.n(), failure.k()))
+          .put("batch", computes.batch())
+          .put("B", failure.pairs())
+          .put("bias", computes.bias())
+          .put("g_idx", computes.format() instanceof NBitsFormat nbits && nbits.indexed())
+          .put("contract", Json.of(computes.contract()))
+          .put("message", failure.message())
+          .put("patterns", failure.patterns())
+          .put("case", file)
+          .put("replay", replay);
+    }
+  }
+
+  String text() {
+    var lines = new ArrayList<String>();
+    failures.forEach(saved -> lines.add(saved.text()));
+    report
+        .refusals()
+        .forEach(
+            (reason, count) ->
+                lines.add("unsupported in " + Text.count(count, "case") + ": " + reason));
+    Coverage coverage = report.coverage();
+    if (coverage.total() > 0 && failures.isEmpty() && report.passed() > 0) {
+      lines.add(
+          "executed %s of %s %s".formatted(coverage.reached(), coverage.total(), coverage.unit()));
+      coverage.missed().stream()
+          .limit(MISSED_SHOWN)
+          .forEach(part -> lines.add("  never executed: " + part));
+      if (coverage.missed().size() > MISSED_SHOWN) {
+        lines.add(
+            "  and " + (coverage.missed().size() - MISSED_SHOWN) + " more, which --json lists");
+      }
+    }
+    report.gaps().forEach(gap -> lines.add("not checked: " + gap));
+    String reason = report.reason().isEmpty() ? "" : ": " + report.reason();
+    lines.add(
+        "%s: %s, %s, seed %s%s"
+            .formatted(
+                Text.label(report.verdict()),
+                report.target(),
+                Text.count(report.cases(), "case"),
+                report.seed(),
+                reason));
+    return String.join("\n", lines);
+  }
+
+  Json json() {
+    var json =
+        new Json()
+            .put("verdict", report.verdict())
+            .put("target", report.target())
+            .put("seed", report.seed())
+            .put("cases", report.cases())
+            .put("passed", report.passed());
+    if (!report.reason().isEmpty()) {
+      json.put("reason", report.reason());
+    }
+    if (!failures.isEmpty()) {
+      json.put("failure", failures.getFirst().json())
+          .put("failures", failures.stream().map(Saved::json).toList());
+    } else if (report.verdict() == Verdict.FAIL) {
+      json.put(
+          "failure",
+          new Json().put("kind", "unreached-kernel").put("M", null).put("K", null).put("N", null));
+    }
+    json.put(
+        "unsupported",
+        report.refusals().entrySet().stream()
+            .map(each -> new Json().put("reason", each.getKey()).put("cases", each.getValue()))
+            .toList());
+    json.put("not_checked", report.gaps());
+    Coverage coverage = report.coverage();
+    if (coverage.total() > 0) {
+      json.put(
+          "coverage",
+          new Json()
+              .put("unit", coverage.unit())
+              .put("reached", coverage.reached())
+              .put("total", coverage.total())
+              .put("never_executed", coverage.missed()));
+    }
+    return json;
+  }
+
+  Page page(CodeBook code) {
+    var replays = new IdentityHashMap<Failure, String>();
+    for (Saved saved : failures) {
+      if (saved.replay() != null) {
+        replays.put(saved.failure(), saved.replay());
+      }
+    }
+    return new FuzzPage(report, replays, code).page();
+  }
+
+  /** One test case. What could not be checked is an error, since a skip would look like a pass. */
+  String junit(String name) {
+    String tag =
+        switch (report.verdict()) {
+          case PASS -> "system-out";
+          case FAIL -> "failure";
+          case UNSUPPORTED -> "error";
+        };
+    String headline =
+        failures.isEmpty()
+            ? report.reason()
+            : failures.getFirst().failure().toString().lines().findFirst().orElseThrow();
+    String message = report.verdict() == Verdict.PASS ? "" : " message=\"" + xml(headline) + "\"";
+    return String.format(
+        Locale.ROOT,
+        """
+        <?xml version="1.0" encoding="UTF-8"?>
+        <testsuites>
+          <testsuite name="assay fuzz" tests="1" failures="%d" errors="%d" skipped="0" time="%.3f">
+            <testcase classname="%s" name="%s" time="%3$.3f">
+              <%s%s>%s</%6$s>
+            </testcase>
+          </testsuite>
+        </testsuites>
+        """,
+        report.verdict() == Verdict.FAIL ? 1 : 0,
+        report.verdict() == Verdict.UNSUPPORTED ? 1 : 0,
+        seconds,
+        xml(report.target()),
+        xml(name),
+        tag,
+        message,
+        xml(text()));
+  }
+
+  private static String xml(String text) {
+    return text.replaceAll("[^\\t\\n\\x20-\\uD7FF\\uE000-\\uFFFD\\x{10000}-\\x{10FFFF}]", "?")
+        .replace("&", "&amp;")
+        .replace("<", "&lt;")
+        .replace(">", "&gt;")
+        .replace("\"", "&quot;");
+  }
+}

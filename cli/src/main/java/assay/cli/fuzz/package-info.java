@@ -1,0 +1,5 @@
+/** The command fuzz. */
+@NullMarked
+package assay.cli.fuzz;
+
+import org.jspecify.annotations.NullMarked;

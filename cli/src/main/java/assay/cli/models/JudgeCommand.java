@@ -1,0 +1,173 @@
+package assay.cli.models;
+
+import assay.cli.options.ContractChoice;
+import assay.cli.options.Subcommand;
+import assay.cli.output.ExitCode;
+import assay.cli.output.Json;
+import assay.cli.output.Terminal;
+import assay.cli.output.Text;
+import assay.files.Entry;
+import assay.files.Example;
+import assay.files.Model;
+import assay.files.TensorFile;
+import assay.golden.Expected;
+import assay.golden.Judgement;
+import assay.golden.Oracle;
+import assay.golden.Verdict;
+import assay.reference.BadInputException;
+import assay.reference.Contract;
+import assay.reference.FloatType;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Judges an output from elsewhere. */
+@Command(
+    name = "judge",
+    header = "Judge an output that someone else computed.",
+    description = {
+      "One output can only be held against its bounds. If they are so wide that zeros would pass "
+          + "too, the answer is 'not checked': declare a --depth, or use a sparser x.",
+      ""
+    },
+    footer = {
+      "  assay judge test_case/",
+      "  assay judge case.safetensors --y mine.npy --weights exact --depth 'K / 128 + 7'",
+      "  assay judge case.safetensors --sums f16"
+    })
+public final class JudgeCommand extends Subcommand {
+  @Mixin CaseChoice choice = new CaseChoice();
+
+  @Option(
+      names = "--y",
+      paramLabel = "FILE",
+      description =
+          "The output (.npy, .pb or tensor y of a .safetensors; default: the stored one).")
+  @Nullable Path output;
+
+  @Mixin ContractChoice contracts = new ContractChoice();
+
+  private record Ruling(Verdict verdict, String reason, Judgement judgement) {}
+
+  @Override
+  public int run(Terminal terminal) {
+    try (Model model = Model.open(choice.path)) {
+      Entry entry = choice.pick(model);
+      Json result = new Json().put("name", entry.name());
+      if (entry instanceof Entry.Conversion conversion) {
+        ConversionCheck check = judge(conversion);
+        return report(terminal, result, check.verdict(), check.reason());
+      }
+      var matmul = (Entry.Matmul) entry;
+      Contract contract = contracts.over(storedContract(model));
+      Ruling worst =
+          (output == null ? matmul.examples() : List.of(choice.single(matmul)))
+              .stream()
+                  .map(example -> judge(matmul.product(), example, contract))
+                  .max(
+                      Comparator.comparing(Ruling::verdict)
+                          .thenComparingDouble(r -> r.judgement.worst().share()))
+                  .orElseThrow();
+      Judgement.Output least = worst.judgement.worst();
+      result
+          .putSignature(matmul.product().signature())
+          .put("contract", Json.of(contract))
+          .put("outputs", worst.judgement.outputs())
+          .put("wrong", worst.judgement.wrong())
+          .put("share", least.share())
+          .put(
+              "worst",
+              new Json()
+                  .put("index", least.position())
+                  .put("actual", least.actual())
+                  .put("expected", least.expected())
+                  .put("bound", least.bound()));
+      int code = report(terminal, result, worst.verdict, worst.reason);
+      if (!json) {
+        terminal.print("worst error: " + Text.share(least.share()) + ", for " + contract);
+      }
+      return code;
+    }
+  }
+
+  private Contract storedContract(Model model) {
+    try {
+      return Contract.fromFields(model.extraMetadata());
+    } catch (BadInputException e) {
+      throw e.at(choice.path);
+    }
+  }
+
+  private ConversionCheck judge(Entry.Conversion conversion) {
+    Map<String, Tensor> computed = conversion.compute().get();
+    if (output == null) {
+      return ConversionCheck.of(computed, conversion.stored());
+    }
+    String main = computed.keySet().iterator().next();
+    return ConversionCheck.of(computed, Map.of(main, TensorFile.read(output, "y")));
+  }
+
+  private Ruling judge(Product product, Example example, Contract contract) {
+    Tensor y = outputOf(example);
+    Oracle oracle = Oracle.of(product, contract).withOutputType(typeOf(y, product.type()));
+    Expected expected = oracle.expect(example.input());
+    Judgement judgement = expected.judge(y);
+    if (judgement.verdict() == Verdict.PASS && expected.zerosPass()) {
+      return new Ruling(
+          Verdict.UNSUPPORTED, "zeros would pass too, so this output shows nothing", judgement);
+    }
+    return new Ruling(judgement.verdict(), judgement.summary(), judgement);
+  }
+
+  private Tensor outputOf(Example example) {
+    Map<String, Tensor> stored = example.outputs();
+    Tensor y =
+        output != null
+            ? example.turn(TensorFile.read(output, "y"))
+            : stored.getOrDefault("y", stored.get("y_f32"));
+    if (y == null) {
+      throw new BadInputException(choice.path + ": has no stored output; give one with --y");
+    }
+    Shape shape = example.input().outputShape();
+    if (!y.dtype().isFloat() || !squeezed(y.shape()).equals(squeezed(shape))) {
+      throw new BadInputException(
+          Objects.requireNonNullElse(output, choice.path)
+              + ": y is "
+              + y
+              + ", but must be floats of shape "
+              + shape);
+    }
+    return y;
+  }
+
+  /** Files often hold 16-bit results as wider floats; those still had a 16-bit rounding. */
+  private static FloatType typeOf(Tensor y, FloatType activations) {
+    boolean narrow =
+        LongStream.range(0, y.count()).allMatch(i -> activations.holds(y.getDouble(i)));
+    return narrow ? activations : FloatType.F32;
+  }
+
+  private static List<Long> squeezed(Shape shape) {
+    return Arrays.stream(shape.toArray()).filter(size -> size != 1).boxed().toList();
+  }
+
+  private int report(Terminal terminal, Json result, Verdict verdict, String reason) {
+    if (json) {
+      terminal.print(result.put("verdict", verdict).put("reason", reason));
+    } else {
+      terminal.print(Text.label(verdict) + ": " + reason);
+    }
+    return ExitCode.of(verdict);
+  }
+}

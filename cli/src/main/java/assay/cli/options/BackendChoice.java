@@ -1,0 +1,109 @@
+package assay.cli.options;
+
+import assay.reference.Backend;
+import assay.reference.BackendOptions;
+import assay.reference.BackendProvider;
+import assay.reference.Backends;
+import assay.reference.BadInputException;
+import java.io.File;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that pick and configure a backend. */
+public final class BackendChoice {
+  @Option(
+      names = "--backend",
+      completionCandidates = Candidates.Backends.class,
+      paramLabel = "B",
+      description = "cpu, sim, cuda, or a backend in a jar that --jar or ASSAY_CLASSPATH adds.")
+  public @Nullable String name;
+
+  @Option(names = "--jar", paramLabel = "FILE", description = "A jar with other backends.")
+  public List<Path> jars = new ArrayList<>();
+
+  @Option(names = "--threads", paramLabel = "N", description = "CPU threads (default: all cores).")
+  public int threads = BackendOptions.defaults().threads();
+
+  @Option(
+      names = "--tune-small-m",
+      description = "On cuda or sim, find by timing up to which M the small-M kernels are fastest.")
+  public boolean tune;
+
+  @Option(
+      names = "--device",
+      paramLabel = "NAME|FILE",
+      description = "For sim, the GPU whose time is estimated: h100 (default), h200 or a file.")
+  @Nullable String device;
+
+  @Option(
+      names = "--option",
+      paramLabel = "KEY=VALUE",
+      description = "A setting for the backend, such as tuning-file=caps.txt for cuda.")
+  Map<String, String> settings = new HashMap<>();
+
+  private boolean jarsAdded;
+
+  public BackendOptions options() {
+    var options = new BackendOptions(threads, settings);
+    options = device == null ? options : options.with("device", device);
+    return tune ? options.with("tune-small-m", "true") : options;
+  }
+
+  /** Opens the backend that was named, or else {@code cpu}. */
+  public Backend open() {
+    return open(Objects.requireNonNullElse(name, "cpu"));
+  }
+
+  public Backend open(String backend) {
+    if (device != null && !backend.equals("sim")) {
+      throw new BadInputException("--device is for --backend sim, not " + backend);
+    }
+    addJars();
+    return Backends.open(backend, options());
+  }
+
+  public List<String> allNames() {
+    addJars();
+    return Backends.providers().stream().map(BackendProvider::name).distinct().toList();
+  }
+
+  /** ServiceLoader searches the thread's context class loader. */
+  private void addJars() {
+    String variable = Objects.requireNonNullElse(System.getenv("ASSAY_CLASSPATH"), "");
+    Stream<Path> inherited =
+        Pattern.compile(File.pathSeparator)
+            .splitAsStream(variable)
+            .filter(s -> !s.isEmpty())
+            .map(Path::of);
+    URL[] urls =
+        Stream.concat(jars.stream(), inherited).map(BackendChoice::url).toArray(URL[]::new);
+    if (!jarsAdded && urls.length > 0) {
+      Thread.currentThread()
+          .setContextClassLoader(new URLClassLoader(urls, getClass().getClassLoader()));
+      jarsAdded = true;
+    }
+  }
+
+  private static URL url(Path jar) {
+    if (!Files.exists(jar)) {
+      throw new BadInputException(jar + ": no such jar");
+    }
+    try {
+      return jar.toUri().toURL();
+    } catch (MalformedURLException e) {
+      throw new BadInputException(jar + ": " + e.getMessage(), e);
+    }
+  }
+}
