@@ -1,6 +1,6 @@
 package assay.benchmarks;
 
-import assay.files.Npy;
+import assay.files.internal.npy.Npy;
 import assay.golden.Oracle;
 import assay.reference.Contract;
 import assay.reference.Shape;

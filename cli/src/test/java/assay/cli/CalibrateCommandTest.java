@@ -2,12 +2,9 @@ package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import assay.reference.device.Estimate;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,5 +40,4 @@ class CalibrateCommandTest {
     Outcome.of("calibrate", "--from", "a", "--save", "b").expectRefusal(2, "nothing for --save");
     Outcome.of("calibrate", "--save", "a", "--out", "./a").expectRefusal(2, "would overwrite");
   }
-
 }

@@ -8,7 +8,7 @@ import assay.files.Entry;
 import assay.files.Example;
 import assay.files.Model;
 import assay.files.Safetensors;
-import assay.files.TensorFile;
+import assay.files.internal.TensorFile;
 import assay.golden.Oracle;
 import assay.reference.Contract;
 import assay.reference.CpuBackend;

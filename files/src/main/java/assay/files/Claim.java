@@ -4,8 +4,6 @@ import assay.files.internal.io.Json;
 import assay.files.internal.kernel.Claims;
 import assay.files.internal.kernel.Formula;
 import assay.reference.BadInputException;
-import assay.reference.Expression;
-import assay.reference.format.Format;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -18,9 +16,9 @@ import java.util.stream.Stream;
  * @param requires conditions in M, K, N, BITS and GROUP
  */
 public record Claim(List<Computes> computes, List<String> requires, int maxM, int maxK, int maxN) {
-  public static final int USUAL_MAX_M = 64;
-  public static final int USUAL_MAX_K = 65_536;
-  public static final int USUAL_MAX_N = 262_144;
+  private static final int USUAL_MAX_M = 64;
+  private static final int USUAL_MAX_K = 65_536;
+  private static final int USUAL_MAX_N = 262_144;
 
   private static final int LARGEST_M = 1 << 16;
   private static final int LARGEST_K_OR_N = 1 << 22;
@@ -34,7 +32,7 @@ public record Claim(List<Computes> computes, List<String> requires, int maxM, in
     checkLimit("N", maxN, LARGEST_K_OR_N);
   }
 
-  /** These products at every shape up to the usual limits. */
+  /** These products at every shape up to M = 64, K = 65,536 and N = 262,144. */
   public static Claim of(List<Computes> computes) {
     return new Claim(computes, List.of(), USUAL_MAX_M, USUAL_MAX_K, USUAL_MAX_N);
   }
@@ -68,12 +66,5 @@ public record Claim(List<Computes> computes, List<String> requires, int maxM, in
 
   public Claim withLimits(int m, int k, int n) {
     return new Claim(computes, requires, m, k, n);
-  }
-
-  /** The conditions, with the format's BITS and GROUP filled in. */
-  public List<Expression> conditions(Format format) {
-    return requires.stream()
-        .map(text -> Formula.parse(text).bind(Formula.valuesOf(format)))
-        .toList();
   }
 }

@@ -16,9 +16,4 @@ public record Example(Input input, Map<String, Tensor> outputs, boolean transpos
   public Example(Input input, Map<String, Tensor> outputs) {
     this(input, outputs, false);
   }
-
-  /** Turns an output of the product into one of the model, or back. */
-  public Tensor turn(Tensor y) {
-    return transposed && y.shape().rank() >= 2 ? y.transpose() : y;
-  }
 }

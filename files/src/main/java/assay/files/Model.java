@@ -1,21 +1,11 @@
 package assay.files;
 
-import assay.files.internal.cases.CaseReader;
-import assay.files.internal.checkpoint.Checkpoint;
-import assay.files.internal.gguf.GgufReader;
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Folders;
-import assay.files.internal.io.Mapped;
-import assay.files.internal.io.Text;
-import assay.files.internal.onnx.OnnxReader;
+import assay.files.internal.ModelReader;
 import assay.files.internal.products.Contents;
-import assay.files.internal.safetensors.Container;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Tensor;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +34,7 @@ public final class Model implements AutoCloseable {
   public static Model open(Path path) {
     Arena arena = Arena.ofShared();
     try {
-      return new Model(arena, Files.isDirectory(path) ? folder(path, arena) : file(path, arena));
+      return new Model(arena, ModelReader.read(path, arena));
     } catch (RuntimeException e) {
       arena.close();
       throw e;
@@ -76,48 +66,5 @@ public final class Model implements AutoCloseable {
     if (arena.scope().isAlive()) {
       arena.close();
     }
-  }
-
-  private static Contents file(Path file, Arena arena) {
-    MemorySegment bytes = Failures.at(file, () -> Mapped.file(file, arena));
-    return switch (Failures.at(file, () -> FileKind.of(file, bytes))) {
-      case GGUF -> GgufReader.read(file, bytes, arena);
-      case PROTOBUF -> OnnxReader.read(file, bytes, Folders.name(file).equals("model.onnx"), arena);
-      case SAFETENSORS -> {
-        Container container = Failures.at(file, () -> Container.parse(bytes));
-        yield CaseReader.matches(container)
-            ? CaseReader.read(file, container)
-            : Checkpoint.readFile(file, container);
-      }
-      case NPY -> throw Failures.bad(file, "is one array, not a model or a case");
-      case OTHER -> throw Failures.bad(file, "is not an ONNX, safetensors or GGUF file");
-    };
-  }
-
-  private static Contents folder(Path folder, Arena arena) {
-    List<Path> onnx = Folders.list(folder, ".*\\.onnx");
-    if (Checkpoint.matches(folder) && (onnx.isEmpty() || !OnnxReader.hasTestData(folder))) {
-      return Checkpoint.readFolder(folder, arena);
-    }
-    if (onnx.size() == 1 || onnx.contains(folder.resolve("model.onnx"))) {
-      Path file = onnx.size() == 1 ? onnx.getFirst() : folder.resolve("model.onnx");
-      return OnnxReader.read(file, Failures.at(file, () -> Mapped.file(file, arena)), true, arena);
-    }
-    List<Path> models = Folders.list(folder, ".*\\.(onnx|gguf|safetensors)");
-    if (models.isEmpty()) {
-      if (!Folders.list(folder, "pytorch_model.*\\.bin|.*\\.(pt|pth|npz)").isEmpty()) {
-        throw new CannotCheckException(
-            Text.printable(
-                folder + ": PyTorch and .npz weights are not supported; save them as safetensors"));
-      }
-      throw Failures.bad(folder, "holds no .onnx, .safetensors or .gguf file");
-    }
-    if (!Folders.shardsOf(models.getFirst()).containsAll(models)) {
-      throw Failures.bad(
-          folder,
-          "holds several models; name one of "
-              + Text.list(models.stream().map(Folders::name).toList()));
-    }
-    return file(models.getFirst(), arena);
   }
 }

@@ -6,6 +6,7 @@ import static assay.files.Fixtures.floats;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import assay.files.internal.cases.CaseWriter;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.FloatType;
@@ -150,10 +151,10 @@ class CaseFileTest {
       assertThat(facts(entry.product(), example.input())).isEqualTo(facts(product, input));
       Tensor weights = product.weights().dequantize(FloatType.F32);
       Fixtures.assertSame("W", entry.product().weights().dequantize(FloatType.F32), weights);
-      CaseFile.buffers(product)
+      CaseWriter.buffers(product)
           .forEach(
               (key, tensor) ->
-                  Fixtures.assertSame(key, CaseFile.buffers(entry.product()).get(key), tensor));
+                  Fixtures.assertSame(key, CaseWriter.buffers(entry.product()).get(key), tensor));
       Fixtures.assertSame("x", example.input().x(), input.x());
       Fixtures.assertSame("y", example.outputs().get("y"), y);
       assertThat(model.extraTensors()).containsOnlyKeys("y", "bound");
@@ -235,7 +236,7 @@ class CaseFileTest {
   }
 
   private Path mlx(String op, Map<String, Tensor> more) {
-    var tensors = new HashMap<>(CaseFile.buffers(Product.of(STACK, FloatType.F16)));
+    var tensors = new HashMap<>(CaseWriter.buffers(Product.of(STACK, FloatType.F16)));
     tensors.putAll(more);
     Safetensors.write(file(), tensors, Map.of("op", op, "group_size", "32"));
     return file();

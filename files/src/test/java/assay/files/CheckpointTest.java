@@ -6,6 +6,7 @@ import static assay.files.Fixtures.floats;
 import static assay.files.Fixtures.summary;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.files.internal.cases.CaseWriter;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Product;
@@ -170,7 +171,7 @@ class CheckpointTest {
   }
 
   private void quantize(String module, MlxFormat format) {
-    CaseFile.buffers(
+    CaseWriter.buffers(
             Product.of(Quantizers.mlx(floats(FloatType.F32, 2, 64), format), FloatType.F32))
         .forEach((name, tensor) -> tensors.put(module + "." + name, tensor));
   }

@@ -3,6 +3,7 @@ package assay.files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import assay.files.internal.TensorFile;
 import assay.files.internal.io.OutputFile;
 import assay.reference.BadInputException;
 import assay.reference.DType;
@@ -40,7 +41,7 @@ class TensorFileTest {
 
   @Test
   void numpysFortranOrderAndBigEndianAreRead() {
-    Tensor tensor = Npy.read(Fixtures.resource("samples/fortran-big-endian.npy"));
+    Tensor tensor = TensorFile.read(Fixtures.resource("samples/fortran-big-endian.npy"), "y");
     assertThat(tensor).hasToString("f16 [2, 3, 2]");
     assertThat(tensor.toFloats()).containsExactly(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11);
   }

@@ -5,7 +5,7 @@ import assay.cli.output.Text;
 import assay.files.Entry;
 import assay.files.Example;
 import assay.files.Model;
-import assay.files.TensorFile;
+import assay.files.internal.TensorFile;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Input;
@@ -64,6 +64,11 @@ final class CaseChoice {
           path + ": has " + matmul.examples().size() + " stored inputs; choose one with --set");
     }
     return matmul.examples().getFirst();
+  }
+
+  /** Turns an output of the product into one of the model, or back. */
+  static Tensor turn(Example example, Tensor y) {
+    return example.transposed() && y.shape().rank() >= 2 ? y.transpose() : y;
   }
 
   private Entry entry(Model model) {

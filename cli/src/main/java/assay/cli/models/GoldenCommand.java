@@ -108,10 +108,7 @@ public final class GoldenCommand extends Subcommand {
       listed.add(write(number, cases.get(number), contract));
     }
     Json manifest =
-        new Json()
-            .put("seed", seed)
-            .put("contract", Json.of(contract))
-            .put("cases", listed);
+        new Json().put("seed", seed).put("contract", Json.of(contract)).put("cases", listed);
     OutputFile.writeString(out.resolve("manifest.json"), manifest + "\n");
     if (json) {
       terminal.print(manifest);

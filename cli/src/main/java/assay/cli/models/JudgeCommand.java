@@ -9,7 +9,7 @@ import assay.cli.output.Text;
 import assay.files.Entry;
 import assay.files.Example;
 import assay.files.Model;
-import assay.files.TensorFile;
+import assay.files.internal.TensorFile;
 import assay.golden.Expected;
 import assay.golden.Judgement;
 import assay.golden.Oracle;
@@ -134,7 +134,7 @@ public final class JudgeCommand extends Subcommand {
     Map<String, Tensor> stored = example.outputs();
     Tensor y =
         output != null
-            ? example.turn(TensorFile.read(output, "y"))
+            ? CaseChoice.turn(example, TensorFile.read(output, "y"))
             : stored.getOrDefault("y", stored.get("y_f32"));
     if (y == null) {
       throw new BadInputException(choice.path + ": has no stored output; give one with --y");

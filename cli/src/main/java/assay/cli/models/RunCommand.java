@@ -8,7 +8,7 @@ import assay.cli.output.Terminal;
 import assay.files.Entry;
 import assay.files.Example;
 import assay.files.Model;
-import assay.files.TensorFile;
+import assay.files.internal.TensorFile;
 import assay.reference.Backend;
 import assay.reference.BadInputException;
 import assay.reference.Input;
@@ -73,7 +73,7 @@ public final class RunCommand extends Subcommand {
     try (Backend backend = backends.open();
         PreparedProduct prepared = backend.prepareOnce(matmul.product(), input.workload())) {
       result.put("backend", backend.name()).put("kernel", prepared.plan(input.workload()).kernel());
-      return example.turn(prepared.multiply(input));
+      return CaseChoice.turn(example, prepared.multiply(input));
     }
   }
 

@@ -39,5 +39,4 @@ public final class ContractChoice {
         Objects.requireNonNullElse(subnormals, base.subnormals()),
         depth == null ? base.depth() : depth);
   }
-
 }

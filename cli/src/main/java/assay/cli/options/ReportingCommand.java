@@ -55,10 +55,10 @@ public abstract class ReportingCommand extends Subcommand {
   }
 
   protected final boolean wantsReport() {
- return reportFile != null;
-}
+    return reportFile != null;
+  }
 
-/** Builds the page only if one was asked for. A full disk does not cost the run its result. */
+  /** Builds the page only if one was asked for. A full disk does not cost the run its result. */
   protected final void report(Terminal terminal, Supplier<Page> page) {
     if (reportFile != null) {
       String html = page.get().html();

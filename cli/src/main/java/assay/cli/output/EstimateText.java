@@ -30,9 +30,7 @@ public final class EstimateText {
 
   public static Json putLimits(Json json, Estimate estimate) {
     var limits = new Json();
-    estimate
-        .limits()
-        .forEach((limit, time) -> limits.put(limit.toString(), Json.rounded(time)));
+    estimate.limits().forEach((limit, time) -> limits.put(limit.toString(), Json.rounded(time)));
     return json.put("limit", estimate.limit()).put("limits", limits);
   }
 

@@ -69,9 +69,7 @@ public final class CalibrateCommand extends Subcommand {
       OutputFile.writeString(out, fit.device().text());
       double median = fit.errors().get(fit.errors().size() / 2);
       double most = fit.errors().get(fit.errors().size() * 9 / 10);
-      result
-          .put("median_error", Json.rounded(median))
-          .put("p90_error", Json.rounded(most));
+      result.put("median_error", Json.rounded(median)).put("p90_error", Json.rounded(most));
       text +=
           String.format(
               Locale.ROOT,

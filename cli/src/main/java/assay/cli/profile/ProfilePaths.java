@@ -1,6 +1,5 @@
 package assay.cli.profile;
 
-import assay.cli.options.ReportingCommand;
 import assay.cli.output.Text;
 import assay.cli.report.Curves;
 import assay.cli.report.Page;

@@ -50,8 +50,6 @@ record ProfileResult(
     return line + peer("read floor", readFloor) + peer("cuBLAS", cublas);
   }
 
-  
-
   static double geometricMean(DoubleStream values) {
     return Math.exp(values.map(Math::log).average().orElse(Double.NaN));
   }

@@ -56,6 +56,15 @@ public final class CaseWriter {
     }
   }
 
+  /**
+   * A product's constant tensors under the names of kernel.json's buffers: {@code weight}, and as
+   * it has them {@code scales}, {@code zero_points}, {@code biases}, {@code bias}, {@code g_idx}
+   * and {@code global_scale}.
+   */
+  public static Map<String, Tensor> buffers(Product product) {
+    return new CaseWriter(product).tensors();
+  }
+
   public Map<String, Tensor> tensors() {
     return Collections.unmodifiableMap(tensors);
   }

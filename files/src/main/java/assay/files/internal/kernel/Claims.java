@@ -57,13 +57,21 @@ public final class Claims {
     Optional<Json> limits = holder.find("limits");
     limits.ifPresent(json -> json.allowOnly(List.of("M", "K", "N")));
     BiFunction<String, Integer, Integer> limit =
-        (axis, usual) -> limits.flatMap(json -> json.find(axis)).map(Json::toInt).orElse(usual);
+        (axis, absent) -> limits.flatMap(json -> json.find(axis)).map(Json::toInt).orElse(absent);
+    Claim usual = Claim.of(computes);
     return new Claim(
         computes,
         requires,
-        limit.apply("M", Claim.USUAL_MAX_M),
-        limit.apply("K", Claim.USUAL_MAX_K),
-        limit.apply("N", Claim.USUAL_MAX_N));
+        limit.apply("M", usual.maxM()),
+        limit.apply("K", usual.maxK()),
+        limit.apply("N", usual.maxN()));
+  }
+
+  /** A claim's conditions, with the format's BITS and GROUP filled in. */
+  public static List<Expression> conditions(Claim claim, Format format) {
+    return claim.requires().stream()
+        .map(text -> Formula.parse(text).bind(Formula.valuesOf(format)))
+        .toList();
   }
 
   private static String condition(Json json) {

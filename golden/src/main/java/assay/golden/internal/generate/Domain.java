@@ -2,6 +2,7 @@ package assay.golden.internal.generate;
 
 import assay.files.Claim;
 import assay.files.Computes;
+import assay.files.internal.kernel.Claims;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.format.Format;
@@ -28,7 +29,7 @@ public final class Domain {
   public Domain(Claim claim) {
     var solved = new HashMap<Key, Optional<ShapeSpace>>();
     for (Format format : claim.computes().stream().map(Computes::format).distinct().toList()) {
-      var key = new Key(format.kStep(), format.nStep(), claim.conditions(format));
+      var key = new Key(format.kStep(), format.nStep(), Claims.conditions(claim, format));
       solved
           .computeIfAbsent(key, _ -> ShapeSpace.of(claim, format))
           .ifPresent(space -> spaces.put(format, space));
@@ -47,8 +48,7 @@ public final class Domain {
                       : " satisfies '" + String.join("' and '", claim.requires()) + "'",
                   format.kStep() * format.nStep() == 1 ? "" : " in whole groups of " + format));
     }
-    claim
-        .conditions(computes.getFirst().format())
+    Claims.conditions(claim, computes.getFirst().format())
         .forEach(condition -> constants.addAll(condition.constants()));
   }
 

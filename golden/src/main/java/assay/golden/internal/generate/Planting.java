@@ -1,6 +1,6 @@
 package assay.golden.internal.generate;
 
-import assay.files.CaseFile;
+import assay.files.internal.cases.CaseWriter;
 import assay.golden.internal.generate.Values.Special;
 import assay.reference.Product;
 import assay.reference.Tensor;
@@ -34,7 +34,7 @@ record Planting(Product product, Tensor x, Dice dice) {
   private List<Tensor> holders(Special special) {
     var holders = new ArrayList<Tensor>();
     boolean exponents = product.weights().format().id().startsWith("mxfp");
-    CaseFile.buffers(product)
+    CaseWriter.buffers(product)
         .forEach(
             (name, tensor) -> {
               Special holder = name.equals("bias") ? Special.BIAS : Special.WEIGHTS;
@@ -62,7 +62,7 @@ record Planting(Product product, Tensor x, Dice dice) {
       return;
     }
     var operands = new ArrayList<>(List.of(x));
-    CaseFile.buffers(product).values().stream()
+    CaseWriter.buffers(product).values().stream()
         .filter(tensor -> tensor.dtype().isFloat())
         .forEach(operands::add);
     Tensor tensor = dice.pick(operands);

@@ -1,7 +1,7 @@
 package assay.golden.internal.harness;
 
-import assay.files.CaseFile;
 import assay.files.Computes;
+import assay.files.internal.cases.CaseWriter;
 import assay.golden.internal.generate.Operands;
 import assay.golden.internal.generate.Sizes;
 import assay.reference.Contract;
@@ -53,7 +53,7 @@ public record Trial(Computes computes, Sizes sizes, Operands operands, Setup set
   /** The inputs of a call, under the names of kernel.json's buffers. */
   public Map<String, Tensor> tensors(int call) {
     Input input = calls().get(call);
-    var tensors = new LinkedHashMap<>(CaseFile.buffers(product()));
+    var tensors = new LinkedHashMap<>(CaseWriter.buffers(product()));
     boolean stacked = computes.batch() != Computes.Batch.NONE;
     tensors.put("x", stacked ? input.x() : input.x().reshape(Shape.of(sizes.m(), sizes.k())));
     if (computes.batch() == Computes.Batch.GATHER_BOTH) {

@@ -3,7 +3,7 @@ package assay.golden.internal.harness;
 import assay.files.Claim;
 import assay.files.Computes;
 import assay.files.Safetensors;
-import assay.files.TensorFile;
+import assay.files.internal.TensorFile;
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Json;
 import assay.files.internal.io.Text;

@@ -1,8 +1,9 @@
-package assay.files;
+package assay.files.internal;
 
 import assay.files.internal.gguf.GgufReader;
 import assay.files.internal.io.Folders;
 import assay.files.internal.io.Mapped;
+import assay.files.internal.npy.Npy;
 import assay.files.internal.safetensors.Container;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;

@@ -1,7 +1,9 @@
-package assay.files;
+package assay.files.internal;
 
+import assay.files.Safetensors;
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Mapped;
+import assay.files.internal.npy.Npy;
 import assay.files.internal.onnx.OnnxReader;
 import assay.files.internal.safetensors.Container;
 import assay.reference.BadInputException;

@@ -1,10 +1,9 @@
-package assay.files;
+package assay.files.internal.npy;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
-import assay.files.internal.io.Failures;
 import assay.files.internal.io.Limits;
 import assay.files.internal.io.Mapped;
 import assay.files.internal.io.OutputFile;
@@ -15,7 +14,6 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -34,11 +32,6 @@ public final class Npy {
 
   private Npy() {}
 
-  /** The tensor is read-only, and stays valid for as long as it is reachable. */
-  public static Tensor read(Path file) {
-    return Failures.at(file, () -> parse(Mapped.file(file, Arena.ofAuto())));
-  }
-
   /** Writes a file whole or not at all. NumPy has no bf16, so that is widened to f32. */
   public static void write(Path file, Tensor tensor) {
     Tensor stored = tensor.dtype() == DType.BF16 ? tensor.convert(FloatType.F32) : tensor;
@@ -50,7 +43,7 @@ public final class Npy {
         });
   }
 
-  static boolean matches(MemorySegment file) {
+  public static boolean matches(MemorySegment file) {
     return Mapped.hasAt(file, 0, MAGIC);
   }
 
@@ -78,7 +71,7 @@ public final class Npy {
     return Optional.of(dtype.toString().substring(0, 1) + dtype.bits() / Byte.SIZE);
   }
 
-  static Tensor parse(MemorySegment file) {
+  public static Tensor parse(MemorySegment file) {
     if (!matches(file)) {
       throw new BadInputException("is not a .npy file");
     }
