@@ -46,6 +46,19 @@ class HiddenFaultsTest {
     assertThat(kinds(use + "bar.sync 0;" + clear, 1, 64)).isEmpty();
   }
 
+  /** The other thread could read back the 3, whether it is of the same warp or not. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 32})
+  void soItDoesWithTheStoreOfTheValueBefore(int other) {
+    String first = "setp.eq.u32 %p0, %t, 0; @%p0 st.shared.u32 [s], 3;";
+    String both =
+        ("setp.eq.or.u32 %p1, %t, " + other + ", %p0;")
+            + "@%p1 st.shared.u32 [s], 5; @%p1 ld.shared.u32 %r0, [s];";
+
+    assertThat(kinds(first + both, 1, 64)).containsExactly(Finding.Kind.SHARED_RACE);
+    assertThat(kinds(first + "bar.sync 0;" + both, 1, 64)).isEmpty();
+  }
+
   @Test
   void soDoesAnotherBlockThatClearsAWorkspace() {
     String body =

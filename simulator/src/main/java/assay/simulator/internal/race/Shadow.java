@@ -27,7 +27,10 @@ public final class Shadow {
   private @Nullable History[] writes;
   private @Nullable History @Nullable [] reads;
 
-  /** The last reads of an earlier value. A store that repeats the present one must follow them. */
+  /**
+   * The last reads of an earlier value, or else its writes. A store that repeats the present value
+   * must follow them.
+   */
   private @Nullable History @Nullable [] outdated;
 
   private final Map<Long, Signal> signals = new HashMap<>();
@@ -108,6 +111,8 @@ public final class Shadow {
           if (weak && !same) {
             int other = Integer.numberOfTrailingZeros(access.lanesAt(offset(cell)));
             listener.race(access, lane, access, other);
+          } else if (weak && outdated != null && outdated[cell] != null) {
+            check(access, lane, cell, outdated[cell], false, clock, listener);
           }
           continue;
         }
@@ -115,14 +120,17 @@ public final class Shadow {
             written != null
                 && check(access, lane, cell, written, same && written.oneValue, clock, listener);
         @Nullable History[] endangered = duplicate ? outdated : reads;
-        History read = endangered == null ? null : endangered[cell];
-        if (read != null) {
-          check(access, lane, cell, read, false, clock, listener);
+        History earlier = endangered == null ? null : endangered[cell];
+        if (earlier != null) {
+          check(access, lane, cell, earlier, false, clock, listener);
         }
         if (weak && !duplicate) {
           writes[cell] = access.alone();
-          if (read != null) {
-            retireReads(cell, written != null && !same);
+          if (written != null && !same) {
+            outdate(cell, earlier == null ? written : earlier);
+          }
+          if (earlier != null) {
+            Objects.requireNonNull(reads)[cell] = null;
           }
         } else {
           writes[cell] = extend(written, access, cell, same, clock);
@@ -131,15 +139,11 @@ public final class Shadow {
     }
   }
 
-  private void retireReads(int cell, boolean valueChanged) {
-    @Nullable History[] cells = Objects.requireNonNull(reads);
-    if (valueChanged) {
-      if (outdated == null) {
-        outdated = new History[cells()];
-      }
-      outdated[cell] = cells[cell];
+  private void outdate(int cell, History history) {
+    if (outdated == null) {
+      outdated = new History[cells()];
     }
-    cells[cell] = null;
+    outdated[cell] = history;
   }
 
   /** Lets a strong write pass on what its thread has released or fenced. */
