@@ -78,6 +78,32 @@ class HiddenFaultsTest {
     assertThat(kinds(body.replace(".nc", ""), 1, 32)).isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      textBlock =
+          """
+          atom.add.u32 %r0, [%d0], 1;                                      # shared # local
+          red.add.v2.f32 [%d0], {%n, %n};                                  # global # shared
+          ldmatrix.sync.aligned.m8n8.x1.b16 {%r0}, [%d0];                  # shared # global
+          wmma.load.c.sync.aligned.row.m8n8k32.s32 {%r0, %r1}, [%d0];      # global # local
+          mbarrier.init.b64 [%d0], 1;                                      # shared # global
+          """)
+  void aGenericAddressMustBeInASpaceThatTheInstructionReaches(
+      String code, String right, String wrong) {
+    String pointers =
+        """
+        .local .align 16 .b8 own[256]; .reg .b64 %local, %shared, %global;
+        cvta.local.u64 %local, own; cvta.shared.u64 %shared, s; mov.u64 %global, %work;
+        mov.u64 %d0, %""";
+
+    assertThat(kinds(pointers + right + ";" + code, 1, 32)).isEmpty();
+    assertThat(new Rig().run(pointers + wrong + ";" + code, 1, 32).findings())
+        .singleElement()
+        .asString()
+        .startsWith("invalid-operand: an address is in " + wrong + " memory");
+  }
+
   @Test
   void aSharedVariableIsOnlyAsAlignedAsPtxasMakesIt() {
     String wide = "st.shared.v4.u32 [tile], {%t, %t, %t, %t};";

@@ -1,5 +1,7 @@
 package assay.simulator.internal.engine;
 
+import java.util.Set;
+import assay.simulator.internal.memory.Addresses;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.memory.Page;
@@ -103,6 +105,19 @@ public final class MemoryPort {
       }
     }
     return true;
+  }
+
+  /** Ends the launch if a generic address lies in a space that the instruction cannot reach. */
+  public void checkSpace(Warp warp, Request request, int lanes, Set<Space> reachable) {
+    for (int rest = request.space() == Space.GENERIC ? lanes : 0; rest != 0; rest &= rest - 1) {
+      Space space = Addresses.spaceOf(locator.addresses[Lanes.first(rest)]);
+      // The window of a kernel's parameters lies within the global one.
+      if (!reachable.contains(space == Space.PARAM ? Space.GLOBAL : space)) {
+        String message = "an address is in " + space + " memory, which this instruction cannot use";
+        throw warp.fail(
+            Finding.Kind.INVALID_OPERAND, message, "executed", request.instruction(), rest);
+      }
+    }
   }
 
   private int transfer(Warp warp, Request request, int lanes, @Nullable Update update) {

@@ -1,5 +1,7 @@
 package assay.simulator.internal.ops;
 
+import java.util.Set;
+import assay.simulator.internal.ptx.Space;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.LaneFunction;
@@ -42,6 +44,7 @@ final class Atomics extends Op {
   private final int[] targets;
   private final int[] operands;
   private final MemoryPort.Update update;
+  private final Set<Space> reachable;
 
   private Atomics(
       Operands in,
@@ -56,6 +59,7 @@ final class Atomics extends Op {
     this.targets = targets;
     this.operands = operands;
     update = update(in);
+    reachable = in.vectorSize() > 1 ? Set.of(Space.GLOBAL) : Set.of(Space.GLOBAL, Space.SHARED);
   }
 
   static Step decode(Operands in) {
@@ -147,6 +151,7 @@ final class Atomics extends Op {
     }
     System.arraycopy(registers[second].values(), 0, memory.replacements, 0, Lanes.COUNT);
     memory.aim(registers[first], offset, request.space());
+    memory.checkSpace(warp, request, lanes, reachable);
     memory.update(warp, request, lanes, update);
     for (int i = 0; i < targets.length; i++) {
       memory.payload.deliver(

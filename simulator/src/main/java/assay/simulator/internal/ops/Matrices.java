@@ -1,5 +1,6 @@
 package assay.simulator.internal.ops;
 
+import java.util.Set;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Type;
@@ -168,6 +169,7 @@ final class Matrices {
   private static final class Transfer extends WholeWarp {
     private final MatrixForm.Transfer form;
     private final Space space;
+    private final Set<Space> reachable;
     private final Operands.Address address;
     private final int[] fragment;
     private final int stride;
@@ -176,6 +178,7 @@ final class Matrices {
       super(in);
       this.form = form;
       space = in.space();
+      reachable = in.is("wmma") ? Set.of(Space.GLOBAL, Space.SHARED) : Set.of(Space.SHARED);
       in.expectCount(2, form.defaultStride() == 0 ? 2 : 3);
       address = in.address(form.isStore() ? 0 : 1, space);
       fragment = in.vector(form.isStore() ? 1 : 0, form.registers(), typeOf(form), !form.isStore());
@@ -219,6 +222,7 @@ final class Matrices {
           || !warp.memory.checkAligned(warp, request(1), used, form.alignment())) {
         return List.of();
       }
+      warp.memory.checkSpace(warp, request(1), used, reachable);
       long elements = Type.S32.extend(registers[stride].get(0));
       if (elements % form.strideMultiple() != 0) {
         String message =

@@ -1,5 +1,7 @@
 package assay.simulator.internal.ops;
 
+import java.util.Set;
+import assay.simulator.internal.ptx.Space;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Type;
@@ -26,6 +28,8 @@ final class Mbarriers extends Op {
           + ("mbarrier expect_tx|complete_tx [relaxed]" + WHERE)
           + "mbarrier test_wait|try_wait [parity] [acquire|relaxed] [cta|cluster] [shared|shared::cta] b64\n"
           + "mbarrier pending_count b64\n";
+
+  private static final Set<Space> REACHABLE = Set.of(Space.SHARED);
 
   private enum Action {
     INIT,
@@ -118,6 +122,7 @@ final class Mbarriers extends Op {
   protected void execute(Warp warp, Register[] registers, int lanes) {
     MemoryPort memory = warp.memory;
     memory.aim(registers[first], offset, request.space());
+    memory.checkSpace(warp, request, lanes, REACHABLE);
     if (action == Action.INIT) {
       memory.payload.undefined = 0;
       memory.payload.put(0, registers[second], lanes);
