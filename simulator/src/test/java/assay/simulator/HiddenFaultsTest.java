@@ -1,5 +1,7 @@
 package assay.simulator;
 
+import assay.reference.device.Kernel;
+import assay.reference.device.RunOptions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -147,6 +149,25 @@ class HiddenFaultsTest {
     assertThat(kinds(body + "st.global.u32 [%mine], %r1;", 1, 1024))
         .containsOnly(Finding.Kind.GLOBAL_RACE);
     assertThat(kinds(body, 2, 1024)).containsOnly(Finding.Kind.GLOBAL_RACE);
+  }
+
+  /** The first run stops at the race in block 0, before thread 1 of block 1 leaves the buffer. */
+  @ParameterizedTest
+  @CsvSource({"0, true", "4096, false"})
+  void aSpareThreadsLoadMustStillBeInBounds(int stray, boolean sound) {
+    var rig = new Rig();
+    Kernel kernel =
+        rig.kernel(
+            """
+            mad.lo.u32 %r0, %t, %n, 4; mad.wide.u32 %d0, %r0, %b, %in;
+            ld.global.u32 %r1, [%d0];
+            setp.eq.u32 %p0, %t, 0; @%p0 st.global.u32 [%d0], 0;
+            """);
+
+    RunReport report =
+        rig.device.run(kernel, rig.launch(2, 2, stray), RunOptions.DEFAULT.withMaxFindings(1));
+
+    assertThat(report.findings().isEmpty()).isEqualTo(sound);
   }
 
   @ParameterizedTest

@@ -68,15 +68,17 @@ public final class MemoryPort {
     int done = transfer(warp, request, lanes & ~excused, null);
     clearFaulty(request, lanes & ~done);
     if (excused != 0) {
-      taintExcused(request, excused);
+      excuse(warp, request, excused);
     }
     return done | excused;
   }
 
-  private void taintExcused(Request request, int lanes) {
+  /** These lanes read nothing, but their addresses must still be sound. */
+  private void excuse(Warp warp, Request request, int lanes) {
     var origin = new Origin(Finding.Kind.UNDEFINED_VALUE, "a load that races", null, null);
     var taint = new Taint(Page.maskOf(request.elementBytes()), origin);
     for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      locator.locate(warp, request, Integer.lowestOneBit(rest));
       for (int element = 0; element < request.elements(); element++) {
         payload.taint(element, Lanes.first(rest), taint);
       }
