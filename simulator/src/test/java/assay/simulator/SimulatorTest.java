@@ -254,6 +254,19 @@ class SimulatorTest {
         .hasSize(findings);
   }
 
+  @ParameterizedTest
+  @CsvSource({"sm_90, 49152, 0", "sm_90, 49153, 1", "sm_90a, 232320, 0", "sm_90a, 232449, 1"})
+  void theTargetLimitsStaticSharedMemory(String target, int bytes, int findings) {
+    var rig = new Rig();
+    String body = ".shared .b8 tile[%d]; st.shared.u8 [tile+%d], 1;".formatted(bytes, bytes - 1);
+    Kernel kernel =
+        rig.device.load("k.ptx", Rig.module("", body).replace("sm_90", target)).kernel("k");
+
+    assertThat(rig.device.run(kernel, rig.launch(1, 1, 0), RunOptions.DEFAULT).findings())
+        .hasSize(findings)
+        .allMatch(finding -> finding.message().contains("declares " + bytes + " bytes"));
+  }
+
   @Test
   void argumentsMustFitTheParameters() {
     var rig = new Rig();

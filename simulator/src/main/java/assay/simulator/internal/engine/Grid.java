@@ -19,7 +19,6 @@ final class Grid {
   private static final int BLOCKS_PER_MULTIPROCESSOR = 32;
   private static final int DEEPEST_BLOCK = 64;
   private static final int TALLEST_GRID = 65_535;
-  private static final int MOST_STATIC_SHARED = 48 * 1024;
   private static final int MOST_BLOCKS = 1 << 30;
 
   final Program program;
@@ -74,8 +73,9 @@ final class Grid {
       return "the block is " + block + ", but .maxntid allows only " + dimensions(most);
     }
     long declared = program.info().staticSharedBytes();
-    if (declared > MOST_STATIC_SHARED) {
-      return "the kernel declares " + declared + " bytes of shared memory; the limit is 49152";
+    if (declared > program.mostStaticShared()) {
+      return "the kernel declares %s bytes of shared memory; the limit is %s"
+          .formatted(declared, program.mostStaticShared());
     }
     long room = DeviceLimits.H100.maxSharedBytes() - declared;
     if (launch.sharedBytes() < 0 || launch.sharedBytes() > room) {

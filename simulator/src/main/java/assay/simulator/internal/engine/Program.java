@@ -12,6 +12,7 @@ import java.util.Map;
  * @param functions the entry first, and in the order of their instructions
  * @param routines one for each function
  * @param shared the static shared variables and their addresses
+ * @param mostStaticShared the bytes that the target allows those to take
  * @param constants the module's constant variables, in the order of their addresses
  */
 public record Program(
@@ -20,6 +21,7 @@ public record Program(
     List<Routine> routines,
     List<Integer> parameterOffsets,
     Map<Symbol.Variable, Long> shared,
+    long mostStaticShared,
     String dynamicSharedName,
     List<Region> constants) {
   public Symbol.Function entry() {

@@ -1,5 +1,6 @@
 package assay.simulator.internal.ops;
 
+import assay.reference.device.DeviceLimits;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.KernelInfo;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Decodes one kernel and the functions that it can reach, and lays out their variables. */
 final class Linker {
   private static final int MOST_PARAMETER_BYTES = 32_764;
+  private static final int MOST_STATIC_SHARED = 48 * 1024;
 
   final LoadedModule module;
   final List<KernelInfo.Instruction> instructions = new ArrayList<>();
@@ -65,6 +67,7 @@ final class Linker {
         routines,
         new ArrayList<>(parameterOffsets.values()),
         shared,
+        module.syntax.specific() ? DeviceLimits.H100.maxSharedBytes() : MOST_STATIC_SHARED,
         dynamicSharedName,
         module.constants);
   }

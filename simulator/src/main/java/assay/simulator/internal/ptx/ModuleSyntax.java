@@ -7,9 +7,11 @@ import java.util.Map;
  * A parsed module.
  *
  * @param target the number of the {@code .target}, such as 90
+ * @param specific whether the target is for one architecture alone, as {@code sm_90a} is
  * @param files the names that {@code .file} directives give
  */
-public record ModuleSyntax(String name, int target, Scope scope, Map<Long, String> files) {
+public record ModuleSyntax(
+    String name, int target, boolean specific, Scope scope, Map<Long, String> files) {
   public static ModuleSyntax parse(String name, String text) {
     return new Parser(name, text).module();
   }

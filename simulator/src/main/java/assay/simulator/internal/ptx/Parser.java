@@ -17,6 +17,7 @@ final class Parser {
   private final Scope scope = new Scope(null);
   private final Map<Long, String> files = new HashMap<>();
   private int target;
+  private boolean specific;
   private boolean wideAddresses;
 
   Parser(String name, String text) {
@@ -38,7 +39,7 @@ final class Parser {
     if (!wideAddresses) {
       throw lexer.unsupported("32-bit addresses: the module needs .address_size 64");
     }
-    return new ModuleSyntax(name, target, scope, files);
+    return new ModuleSyntax(name, target, specific, scope, files);
   }
 
   private void version() {
@@ -86,6 +87,7 @@ final class Parser {
       String word = lexer.take(Lexer.Kind.WORD, "a target such as sm_80");
       if (word.startsWith("sm_") || word.startsWith("compute_")) {
         target = digits(word.substring(word.indexOf('_') + 1));
+        specific = word.endsWith("a");
       }
     } while (lexer.accept(","));
   }
