@@ -41,6 +41,7 @@ class LanguageTest {
           st.shared.u8 [s+1], 0x80; ld.shared.s8 %r0, s[1];                            # -128
           st.u32 [s+4], 6; cvta.shared.u64 %d0, s; ld.u32 %r0, [%d0+4];                # 6
           mov.u32 %r1, s; st.shared.u32 [%r1], 8; sub.u32 %r1, %r1, 0x7f000000; ld.shared.u32 %r0, [%r1+0x7f000000]; # 8
+          mov.u32 %r0, 7; mov.u32 %r1, 9; mov.v2.u32 {%r1, %r0}, {%r0, %r1};           # 9
           mov.u64 %d0, p3; ld.param.u32 %r0, [%d0];                                    # 0
           setp.lt.u32 %p0|%p1, %t, 0; setp.eq.and.u32 %p2, %t, 0, !%p0; selp.u32 %r0, 4, 5, %p2; # 4
           """)

@@ -47,8 +47,14 @@ final class Moving {
     List<Operand> sources = in.elements(in.get(1));
     var ops = new ArrayList<Op>();
     if (targets.size() == in.vectorSize() && sources.size() == in.vectorSize()) {
+      if (targets.size() == 1) {
+        return List.of(scalar(in, type, in.target(targets.getFirst(), type), sources.getFirst()));
+      }
+      // A target may be a later source, so all sources are read before any target is written.
       for (int i = 0; i < targets.size(); i++) {
-        ops.add(scalar(in, type, targets.get(i), sources.get(i)));
+        int held = in.slots.hidden("element " + i, type.bits());
+        ops.add(i, scalar(in, type, held, sources.get(i)));
+        ops.add(WarpLoops.move(in.site, type, in.target(targets.get(i), type), held, false));
       }
     } else if (targets.size() == 1) {
       Type part = partOf(in, type, sources.size());
@@ -67,8 +73,7 @@ final class Moving {
     return ops.size() == 1 ? ops : List.of(new Sequence(in.site, ops));
   }
 
-  private static Op scalar(Operands in, Type type, Operand target, Operand source) {
-    int into = in.target(target, type);
+  private static Op scalar(Operands in, Type type, int into, Operand source) {
     int from = in.source(source, type);
     if (in.slots.all.get(from) instanceof Slot.Special special
         && special.register() == SpecialRegister.CLOCK) {
