@@ -79,6 +79,20 @@ class EstimateTest {
   }
 
   @Test
+  void aSampleThatStartsOverIsCountedOnce() {
+    DeviceBuffer y = device.allocate("y", 8192);
+    String load =
+        ".const .u32 step; ld.const.u32 %w, [step]; mad.wide.u32 %at, %w, 4, %at;"
+            + " ld.global.u32 %v, [%at];";
+
+    // A store to the page that was read makes the launch start over.
+    Estimate inPlace = device.estimate(launch(load + "st.u32 [%at], %v;", y, 1, 32), false);
+    Estimate apart = device.estimate(launch(load + "st.u32 [%at+4096], %v;", y, 1, 32), false);
+
+    assertThat(inPlace.limits().get(Limit.LATENCY)).isEqualTo(apart.limits().get(Limit.LATENCY));
+  }
+
+  @Test
   void aGridOfMillionsOfBlocksIsOnlySampled() {
     long bytes = 16L << 30;
     Estimate estimate =

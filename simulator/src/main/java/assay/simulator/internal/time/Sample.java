@@ -72,7 +72,7 @@ final class Sample {
       if (Arrays.stream(executions).sum() > BUDGET && !needed.contains(index)) {
         break;
       }
-      var trace = new Trace(Set.of(0), warps, constants);
+      var trace = new Trace(Set.of(0), warps, executions.length);
       RunReport report =
           Launcher.observe(program, launch, OPTIONS.withBlocks(List.of(index)), memory, trace);
       if (report.blocks() == 0) {
@@ -80,7 +80,7 @@ final class Sample {
         break;
       }
       blocks.put(index, trace.block(0));
-      count(report);
+      count(report, trace);
     }
   }
 
@@ -138,7 +138,7 @@ final class Sample {
     boolean waits =
         alone.findings().getLast().kind() == Finding.Kind.DEADLOCK && grid.count() <= MOST_TOGETHER;
     Set<Integer> turns = needed.stream().map(Long::intValue).collect(Collectors.toSet());
-    var trace = new Trace(turns, warps, constants);
+    var trace = new Trace(turns, warps, executions.length);
     RunReport report = waits ? Launcher.observe(program, launch, OPTIONS, memory, trace) : alone;
     if (report.blocks() < grid.count()) {
       throw new CannotCheckException(
@@ -147,14 +147,15 @@ final class Sample {
     }
     blocks.clear();
     needed.forEach(index -> blocks.put(index, trace.block(index.intValue())));
-    count(report);
+    count(report, trace);
   }
 
-  private void count(RunReport report) {
+  private void count(RunReport report, Trace trace) {
     blocksRun += report.blocks();
     for (int i = 0; i < executions.length; i++) {
       executions[i] += report.counters().get(i).executions();
       passes[i] += report.counters().get(i).sharedPasses();
+      constants[i] += trace.constants(i);
     }
   }
 }

@@ -46,11 +46,9 @@ final class Trace implements Observer {
   private @Nullable Block block;
   private List<Access> accesses = new ArrayList<>();
 
-  /**
-   * Records the blocks that have these turns. {@code constants} gains those of each instruction.
-   */
-  Trace(Set<Integer> wanted, int warps, double[] constants) {
-    this.constants = constants;
+  /** Records the blocks that have these turns. */
+  Trace(Set<Integer> wanted, int warps, int instructions) {
+    constants = new double[instructions];
     this.wanted = wanted;
     this.warps = warps;
   }
@@ -59,9 +57,15 @@ final class Trace implements Observer {
     return Objects.requireNonNullElseGet(blocks.get(turn), Block::new);
   }
 
+  /** The distinct constants that an instruction asked for, over all its executions. */
+  double constants(int instruction) {
+    return constants[instruction];
+  }
+
   @Override
   public void restart() {
     blocks.clear();
+    Arrays.fill(constants, 0);
   }
 
   @Override
