@@ -1,5 +1,6 @@
 package assay.simulator;
 
+import assay.simulator.internal.memory.GlobalBuffer;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.CheckingDevice;
@@ -82,7 +83,7 @@ public final class Simulator implements CheckingDevice {
     if (bytes < 0) {
       throw new IllegalArgumentException("'" + name + "' cannot have " + bytes + " bytes");
     }
-    return new Buffer(memory.allocate(name, bytes));
+    return GlobalBuffer.allocate(memory, name, bytes);
   }
 
   @Override
@@ -108,10 +109,10 @@ public final class Simulator implements CheckingDevice {
 
   @Override
   public BitSet unwritten(DeviceBuffer buffer, long offset, int bytes) {
-    if (!(buffer instanceof Buffer own) || own.device() != this) {
+    if (!(buffer instanceof GlobalBuffer own) || own.memory() != memory) {
       throw new IllegalArgumentException("'" + buffer.name() + "' is on another device");
     }
-    return own.region(offset, bytes).unwritten(offset, bytes);
+    return own.unwritten(offset, bytes);
   }
 
   @Override
@@ -236,64 +237,4 @@ public final class Simulator implements CheckingDevice {
     }
   }
 
-  private final class Buffer implements DeviceBuffer {
-    private final Region region;
-
-    Buffer(Region region) {
-      this.region = region;
-    }
-
-    @Override
-    public String name() {
-      return region.name;
-    }
-
-    @Override
-    public long address() {
-      return region.address;
-    }
-
-    @Override
-    public long bytes() {
-      return region.bytes;
-    }
-
-    @Override
-    public void write(long offset, MemorySegment source) {
-      try {
-        region(offset, source.byteSize()).write(offset, source);
-      } catch (OutOfMemoryError e) {
-        close();
-        throw outOfMemory("filling '" + name() + "'", e);
-      }
-    }
-
-    @Override
-    public void read(long offset, MemorySegment target) {
-      region(offset, target.byteSize()).read(offset, target);
-    }
-
-    @Override
-    public void fill(byte value) {
-      region(0, 0).fill(value);
-    }
-
-    @Override
-    public void close() {
-      memory.free(region);
-      region.fill((byte) 0);
-    }
-
-    Simulator device() {
-      return Simulator.this;
-    }
-
-    Region region(long offset, long count) {
-      if (memory.nearest(region.address) != region) {
-        throw new IllegalStateException("'" + name() + "' has been freed");
-      }
-      Objects.checkFromIndexSize(offset, count, region.bytes);
-      return region;
-    }
   }
-}

@@ -1,5 +1,6 @@
 package assay.simulator.internal.calibration;
 
+import assay.simulator.internal.memory.GlobalBuffer;
 import assay.reference.BadInputException;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.DeviceLimits;
@@ -74,15 +75,15 @@ public final class Fit {
   }
 
   /** No microbenchmark looks at its data, so the buffers stay empty. */
-  public static Demand demand(Trial trial, DeviceLimits device) {
+  static Demand demand(Trial trial, DeviceLimits device) {
     var memory = new GlobalMemory();
     var buffers = new HashMap<String, DeviceBuffer>();
     Residents residents = Residents.none();
     for (Trial.Operand operand : trial.operands()) {
-      Region region = memory.allocate(operand.name(), operand.bytes());
-      buffers.put(operand.name(), new Buffer(region));
+      var buffer = GlobalBuffer.allocate(memory, operand.name(), operand.bytes());
+      buffers.put(operand.name(), buffer);
       if (operand.role() == Trial.Role.WARM) {
-        residents.warm().add(region);
+        residents.warm().add(buffer.region());
       }
     }
     var module = new LoadedModule(ModuleSyntax.parse(trial.name(), trial.ptx()), memory);
@@ -167,38 +168,4 @@ public final class Fit {
     return new DeviceFile(device, values);
   }
 
-  private record Buffer(Region region) implements DeviceBuffer {
-    @Override
-    public String name() {
-      return region.name;
-    }
-
-    @Override
-    public long address() {
-      return region.address;
-    }
-
-    @Override
-    public long bytes() {
-      return region.bytes;
-    }
-
-    @Override
-    public void write(long offset, MemorySegment source) {
-      region.write(offset, source);
-    }
-
-    @Override
-    public void read(long offset, MemorySegment target) {
-      region.read(offset, target);
-    }
-
-    @Override
-    public void fill(byte value) {
-      region.fill(value);
-    }
-
-    @Override
-    public void close() {}
   }
-}
