@@ -128,6 +128,15 @@ class EstimateTest {
   }
 
   @Test
+  void aLongListInBracketsDoesNotOverflowTheStack() {
+    String unreached = "ret; mapa.u64 %at, [%at" + ", 0".repeat(50_000) + "];";
+
+    Estimate estimate = device.estimate(launch(unreached, device.allocate("y", 4), 1, 1), false);
+
+    assertThat(estimate.microseconds()).isPositive();
+  }
+
+  @Test
   void aRefusedLaunchHasNoEstimateAndTheDeviceRunsOn() {
     DeviceBuffer y = device.allocate("y", 8);
     assertThatThrownBy(() -> device.estimate(launch(STORE, y, 1, 2048), false))

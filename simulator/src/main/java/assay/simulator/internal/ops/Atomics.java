@@ -71,7 +71,7 @@ final class Atomics extends Op {
     boolean acquires = in.has("acquire") || in.has("acq_rel");
     // A sum of floats is no flag, and a result that nothing reads cannot tell the thread anything.
     boolean observes =
-        at == 1 && (acquires || (!type.isFloat() && in.routine.polling().isUsed(in.statement)));
+        at == 1 && (acquires || (!type.isFloat() && in.routine.uses.isUsed(in.statement)));
     Request request =
         Request.plain(
                 in.site.instruction(),

@@ -126,15 +126,13 @@ final class Linker {
 
   /** As ptxas does: the kernel's own variables come first, as declared, without the unused. */
   private void layOutOwnShared() {
-    Polling uses = null;
+    var uses = new Uses(entry.body);
     for (Symbol symbol : List.copyOf(entry.scope.symbols())) {
       if (symbol instanceof Symbol.Variable variable
           && variable.space == Space.SHARED
-          && !variable.external) {
-        uses = uses == null ? new Polling(entry.body) : uses;
-        if (uses.isUsed(variable)) {
-          shared.put(variable, SharedMemory.addressOf(shared.size(), reserve(variable)));
-        }
+          && !variable.external
+          && !uses.of(variable).isEmpty()) {
+        shared.put(variable, SharedMemory.addressOf(shared.size(), reserve(variable)));
       }
     }
   }

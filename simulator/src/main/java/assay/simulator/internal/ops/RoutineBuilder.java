@@ -18,12 +18,14 @@ final class RoutineBuilder {
   final Linker linker;
   final Symbol.Function function;
   final Slots slots;
+  final Uses uses;
   private @Nullable Polling polling;
 
   RoutineBuilder(Linker linker, Symbol.Function function) {
     this.linker = linker;
     this.function = function;
     slots = new Slots(linker, function);
+    uses = new Uses(function.body);
   }
 
   void build(Routine routine) {
@@ -52,7 +54,7 @@ final class RoutineBuilder {
 
   Polling polling() {
     if (polling == null) {
-      polling = new Polling(function.body);
+      polling = new Polling(function.body, uses);
     }
     return polling;
   }

@@ -151,12 +151,12 @@ final class BodyParser {
             ? new Operand.Address(lexer.take(), constants.offset())
             : new Operand.Address(null, constants.integer());
     // Tensor and texture coordinates must parse, so that their instruction is named as unsupported.
+    var parts = new ArrayList<>(List.of(address));
     while (lexer.accept(",")) {
-      Operand rest = lexer.accept("{") ? new Operand.Vector(list("}")) : scalar();
-      address = new Operand.Group(List.of(address, rest));
+      parts.add(lexer.accept("{") ? new Operand.Vector(list("}")) : scalar());
     }
     lexer.expect("]");
-    return address;
+    return parts.size() == 1 ? address : new Operand.Group(parts);
   }
 
   private List<Operand> list(String close) {

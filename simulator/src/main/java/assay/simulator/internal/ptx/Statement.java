@@ -1,5 +1,7 @@
 package assay.simulator.internal.ptx;
 
+import java.util.Set;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +14,9 @@ public record Statement(
     int line,
     Position source) {
 
+  private static final Set<String> WITHOUT_RESULT =
+      Set.of("st", "red", "bra", "brx", "call", "bar", "barrier", "nanosleep", "setmaxnreg");
+
   /** A place in the source, by the number that a {@code .file} gives its file. */
   public record Position(long file, long line, long column) {
     static final Position NONE = new Position(0, 0, 0);
@@ -21,5 +26,49 @@ public record Statement(
   public String mnemonic() {
     int dot = opcode.indexOf('.');
     return dot < 0 ? opcode : opcode.substring(0, dot);
+  }
+
+  /** The operand that is written, if there is one. A call's results do not count. */
+  public List<Operand> results() {
+    boolean hasResult =
+        !operands.isEmpty()
+            && !(operands.getFirst() instanceof Operand.Address)
+            && (!WITHOUT_RESULT.contains(mnemonic()) || opcode.contains(".red"));
+    return operands.subList(0, hasResult ? 1 : 0);
+  }
+
+  /** The other operands, and the guard. */
+  public List<Operand> sources() {
+    var sources = new ArrayList<>(operands.subList(results().size(), operands.size()));
+    if (guard != null) {
+      sources.add(guard);
+    }
+    return sources;
+  }
+
+  /** What some of its operands name, in order. A vector register stands for its elements. */
+  public List<Symbol> symbols(List<Operand> some) {
+    var symbols = new ArrayList<Symbol>();
+    for (Operand operand : some) {
+      symbols.addAll(
+          switch (operand) {
+            case Operand.Name name -> named(name.name());
+            case Operand.Address address -> named(address.base());
+            case Operand.Element element -> named(element.name());
+            case Operand.Vector vector -> symbols(vector.elements());
+            case Operand.Group group -> symbols(group.elements());
+            case Operand.Pair pair -> symbols(List.of(pair.first(), pair.second()));
+            case Operand.Int _, Operand.Real _ -> List.of();
+          });
+    }
+    return symbols;
+  }
+
+  private List<? extends Symbol> named(@Nullable String name) {
+    Symbol symbol = name == null ? null : scope.find(name);
+    if (symbol instanceof Symbol.VectorRegister vector) {
+      return vector.elements;
+    }
+    return symbol == null ? List.of() : List.of(symbol);
   }
 }

@@ -12,9 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A PTX instruction as the time model sees it. Registers are numbered across the program. */
 final class Instruction {
-  private static final Set<String> WITHOUT_RESULT =
-      Set.of("bra", "brx", "call", "bar", "barrier", "nanosleep", "setmaxnreg");
-
   /** What an instruction means for the order of the others. */
   enum Role {
     COMPUTE,
@@ -75,17 +72,9 @@ final class Instruction {
             && (opcode.contains(".global")
                 || !opcode.matches(".*(\\.shared|\\.local|\\.const|matrix).*"));
     uncached = global && opcode.matches("atom.*|.*\\.(cg|cv|volatile|relaxed|acquire)\\b.*");
-    List<Operand> operands = statement.operands();
-    boolean hasResult =
-        !operands.isEmpty()
-            && !(operands.getFirst() instanceof Operand.Address)
-            && (!WITHOUT_RESULT.contains(statement.mnemonic()) || opcode.contains(".red"));
-    var sources = new ArrayList<>(operands.subList(hasResult ? 1 : 0, operands.size()));
-    if (statement.guard() != null) {
-      sources.add(statement.guard());
-    }
+    List<Operand> sources = statement.sources();
     reads = registers(sources, numbers);
-    writes = registers(hasResult ? operands.subList(0, 1) : List.of(), numbers);
+    writes = registers(statement.results(), numbers);
     readsSpecial =
         sources.stream()
             .anyMatch(
@@ -138,27 +127,9 @@ final class Instruction {
   }
 
   private int[] registers(List<Operand> operands, Map<Symbol.Register, Integer> numbers) {
-    var found = new ArrayList<Symbol.Register>();
-    operands.forEach(operand -> collect(operand, found));
-    return found.stream().mapToInt(r -> numbers.computeIfAbsent(r, _ -> numbers.size())).toArray();
-  }
-
-  private void collect(Operand operand, List<Symbol.Register> into) {
-    switch (operand) {
-      case Operand.Name name -> collect(name.name(), into);
-      case Operand.Address address -> collect(address.base(), into);
-      case Operand.Vector vector -> vector.elements().forEach(part -> collect(part, into));
-      case Operand.Group group -> group.elements().forEach(part -> collect(part, into));
-      case Operand.Pair pair -> List.of(pair.first(), pair.second()).forEach(p -> collect(p, into));
-      case Operand.Int _, Operand.Real _, Operand.Element _ -> {}
-    }
-  }
-
-  private void collect(@Nullable String name, List<Symbol.Register> into) {
-    switch (name == null ? null : statement.scope().find(name)) {
-      case Symbol.Register register -> into.add(register);
-      case Symbol.VectorRegister vector -> into.addAll(vector.elements);
-      case null, default -> {}
-    }
+    return statement.symbols(operands).stream()
+        .filter(Symbol.Register.class::isInstance)
+        .mapToInt(symbol -> numbers.computeIfAbsent((Symbol.Register) symbol, _ -> numbers.size()))
+        .toArray();
   }
 }
