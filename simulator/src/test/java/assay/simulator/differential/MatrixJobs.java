@@ -121,7 +121,7 @@ final class MatrixJobs {
     int rowBytes = TRANSFER_WARPS * LANES * bits / 8;
     int memoryBytes = TRANSFER_WARPS * MEMORY_BYTES;
     boolean wmma = form.defaultStride() != 0;
-    boolean shared = !wmma || form.space().equals("shared");
+    boolean shared = !wmma || opcode.contains(".shared");
     StringBuilder body = new StringBuilder(registers(bits));
     body.append(".reg .b64 %memory, %tile, %address, %copy;\n.reg .b32 %row;\n");
     body.append(
@@ -135,7 +135,7 @@ final class MatrixJobs {
       body.append("mad.lo.u32 %row, %thread, 37, 5;\nand.b32 %row, %row, 255;\n");
       body.append("mad.wide.u32 %address, %row, 16, %address;\n");
     }
-    if (form.space().isEmpty()) {
+    if (!opcode.contains(".shared") && !opcode.contains(".global")) {
       body.append("cvta.%s.u64 %%address, %%address;\n".formatted(shared ? "shared" : "global"));
     }
     // wmma runs twice: with its default stride, and with 32 bytes more on every row.

@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.reference.device.KernelInfo.Category;
 import java.util.function.DoubleUnaryOperator;
 
 /**
@@ -32,7 +33,7 @@ final class Approximations {
       boolean full = opcode.has("full");
       LaneFunction divide =
           (a, b, _, _) -> divide(value(a, flushes), value(b, flushes), full, flushes);
-      return Form.of(Unit.SPECIAL, divide, type, type, type);
+      return Form.of(Category.SPECIAL, divide, type, type, type);
     }
     LaneFunction function =
         switch (type) {
@@ -40,7 +41,7 @@ final class Approximations {
           case F64 -> ofDouble(opcode.mnemonic().equals("rcp"), flushes);
           default -> ofHalf(opcode.mnemonic().equals("ex2"), FloatFormat.of(type), flushes);
         };
-    return Form.of(Unit.SPECIAL, Pairs.lift(type, function), type, type);
+    return Form.of(Category.SPECIAL, Pairs.lift(type, function), type, type);
   }
 
   private static long divide(float a, float b, boolean full, boolean flushes) {

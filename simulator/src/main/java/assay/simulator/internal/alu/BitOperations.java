@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.reference.device.KernelInfo.Category;
 import static assay.simulator.internal.alu.Type.B32;
 import static assay.simulator.internal.alu.Type.U32;
 
@@ -60,7 +61,7 @@ final class BitOperations {
   }
 
   private static Form logic(LaneFunction function, Type result, Type... sources) {
-    return Form.of(Unit.LOGIC, function, result, sources);
+    return Form.of(Category.INTEGER, function, result, sources);
   }
 
   /** A bit count under {@code .clamp} or {@code .wrap}. */

@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.reference.device.KernelInfo.Category;
 /** Comparisons, selections and float classes. */
 final class Comparisons {
   private static final String EQUALITY = " eq|ne [and|or|xor] ";
@@ -47,7 +48,7 @@ final class Comparisons {
       case "set" -> set(opcode, type, opcode.type(1));
       case "selp" ->
           Form.of(
-              Unit.LOGIC,
+              Category.INTEGER,
               (a, b, c, _) -> ((c & 1) != 0 ? a : b) & mask,
               type,
               type,
@@ -57,9 +58,9 @@ final class Comparisons {
         Type selector = opcode.type(1);
         LaneFunction test = comparison(GREATER | EQUAL, selector, opcode.has("ftz"));
         LaneFunction select = (a, b, c, _) -> (test.apply(c, 0, 0, 0) != 0 ? a : b) & mask;
-        yield Form.of(Unit.LOGIC, select, type, type, type, selector);
+        yield Form.of(Category.INTEGER, select, type, type, type, selector);
       }
-      default -> Form.of(Unit.LOGIC, floatClass(opcode, FloatFormat.of(type)), Type.PRED, type);
+      default -> Form.of(Category.INTEGER, floatClass(opcode, FloatFormat.of(type)), Type.PRED, type);
     };
   }
 
@@ -91,8 +92,8 @@ final class Comparisons {
 
   private static Form comparing(Opcode opcode, LaneFunction function, Type result, Type source) {
     return opcode.choice("and", "or", "xor").isEmpty()
-        ? Form.of(Unit.LOGIC, function, result, source, source)
-        : Form.of(Unit.LOGIC, function, result, source, source, Type.PRED);
+        ? Form.of(Category.INTEGER, function, result, source, source)
+        : Form.of(Category.INTEGER, function, result, source, source, Type.PRED);
   }
 
   private static LaneFunction combined(Opcode opcode, int outcomes, Type type) {

@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.reference.device.KernelInfo.Category;
 import java.util.function.LongUnaryOperator;
 
 /** {@code cvt} and {@code cvt.pack}. */
@@ -66,7 +67,7 @@ final class Conversions {
             : from.isFloat()
                 ? floatToInteger(opcode, to, FloatFormat.of(from))
                 : betweenIntegers(to, from, opcode.has("sat"));
-    return Form.of(Unit.CONVERSION, function, to, from);
+    return Form.of(Category.CONVERT, function, to, from);
   }
 
   private static Form pack(String field) {
@@ -79,8 +80,8 @@ final class Conversions {
           return ((c << width | high) << width | low) & Fields.WORD;
         };
     return width == 16
-        ? Form.of(Unit.CONVERSION, pack, Type.U32, Type.S32, Type.S32)
-        : Form.of(Unit.CONVERSION, pack, Type.U32, Type.S32, Type.S32, Type.B32);
+        ? Form.of(Category.CONVERT, pack, Type.U32, Type.S32, Type.S32)
+        : Form.of(Category.CONVERT, pack, Type.U32, Type.S32, Type.S32, Type.B32);
   }
 
   private static LaneFunction betweenIntegers(Type to, Type from, boolean saturates) {
@@ -145,27 +146,27 @@ final class Conversions {
     if (widensBf16 || (to == from && to.bits() > 16 && opcode.modifiers().size() == 2)) {
       // These need no arithmetic, and so keep a NaN as it is.
       int shift = to.bits() - from.bits();
-      return Form.of(Unit.CONVERSION, (a, _, _, _) -> a << shift & to.mask(), to, from);
+      return Form.of(Category.CONVERT, (a, _, _, _) -> a << shift & to.mask(), to, from);
     }
     if (opcode.has("rna")) {
-      return Form.of(Unit.CONVERSION, tiesAway(opcode.has("satfinite")), to, from);
+      return Form.of(Category.CONVERT, tiesAway(opcode.has("satfinite")), to, from);
     }
     LongUnaryOperator one = element(opcode, FloatFormat.of(to), FloatFormat.of(from));
     if (to == Type.TF32) {
-      return Form.of(Unit.CONVERSION, (a, _, _, _) -> one.applyAsLong(a) << TF32_PADDING, to, from);
+      return Form.of(Category.CONVERT, (a, _, _, _) -> one.applyAsLong(a) << TF32_PADDING, to, from);
     }
-    if (!isPair(to)) {
-      return Form.of(Unit.CONVERSION, (a, _, _, _) -> one.applyAsLong(a), to, from);
+    if (!to.isPair()) {
+      return Form.of(Category.CONVERT, (a, _, _, _) -> one.applyAsLong(a), to, from);
     }
     int width = to.bits() / 2;
-    if (isPair(from)) {
+    if (from.isPair()) {
       int sourceWidth = from.bits() / 2;
       LaneFunction both =
           (a, _, _, _) -> one.applyAsLong(a >>> sourceWidth) << width | one.applyAsLong(a);
-      return Form.of(Unit.CONVERSION, both, to, from);
+      return Form.of(Category.CONVERT, both, to, from);
     }
     LaneFunction both = (a, b, _, _) -> one.applyAsLong(a) << width | one.applyAsLong(b);
-    return Form.of(Unit.CONVERSION, both, to, from, from);
+    return Form.of(Category.CONVERT, both, to, from, from);
   }
 
   /** An H100 does this with integer steps, which cut a NaN's payload and may make it infinite. */
@@ -177,10 +178,6 @@ final class Conversions {
       boolean steps = finite && !Float.isFinite(Float.intBitsToFloat(rounded));
       return Integer.toUnsignedLong(steps ? rounded - unit : rounded);
     };
-  }
-
-  private static boolean isPair(Type type) {
-    return type.element() != type || type == Type.E4M3X2 || type == Type.E5M2X2;
   }
 
   private static LongUnaryOperator element(Opcode opcode, FloatFormat to, FloatFormat from) {

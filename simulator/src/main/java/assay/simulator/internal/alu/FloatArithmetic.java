@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.reference.device.KernelInfo.Category;
 /** The float instructions whose result IEEE 754 defines. */
 final class FloatArithmetic {
   static final String SYNTAX =
@@ -42,17 +43,17 @@ final class FloatArithmetic {
           case "copysign" -> (a, b, _, _) -> (a & sign) | (b & (sign - 1));
           default -> type == Type.F64 ? DoubleArithmetic.function(opcode) : rounded(opcode, format);
         };
-    Unit unit =
+    Category category =
         switch (opcode.mnemonic()) {
-          case "div", "rcp", "sqrt" -> Unit.SPECIAL;
+          case "div", "rcp", "sqrt" -> Category.SPECIAL;
           default ->
-              type == Type.F64 ? Unit.FLOAT64 : type == Type.F32 ? Unit.FLOAT32 : Unit.FLOAT16;
+              type == Type.F64 ? Category.DOUBLE : Category.FLOAT;
         };
     LaneFunction lifted = Pairs.lift(type, function);
     return switch (opcode.mnemonic()) {
-      case "abs", "neg", "rcp", "sqrt" -> Form.of(unit, lifted, type, type);
-      case "fma", "mad" -> Form.of(unit, lifted, type, type, type, type);
-      default -> Form.of(unit, lifted, type, type, type);
+      case "abs", "neg", "rcp", "sqrt" -> Form.of(category, lifted, type, type);
+      case "fma", "mad" -> Form.of(category, lifted, type, type, type, type);
+      default -> Form.of(category, lifted, type, type, type);
     };
   }
 
@@ -61,12 +62,6 @@ final class FloatArithmetic {
     boolean flushes = opcode.has("ftz");
     boolean saturates = opcode.has("sat");
     boolean relu = opcode.has("relu");
-    if (mode == Rounding.NEAREST_EVEN && !flushes && !saturates && !relu) {
-      LaneFunction quick = HalfArithmetic.find(opcode.mnemonic(), format);
-      if (quick != null) {
-        return quick;
-      }
-    }
     // A double holds a product of two floats exactly, and has enough bits to spare that a
     // quotient or a root cannot be rounded onto a float or a tie.
     Operation operation =

@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.reference.device.KernelInfo.Category;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record Form(
     Type result,
     List<Type> sources,
-    Unit unit,
+    Category category,
     LaneFunction function,
     boolean readsCarry,
     @Nullable LaneFunction carry,
@@ -29,15 +30,15 @@ public record Form(
     long apply(long a, long b, long c, long d, long e);
   }
 
-  static Form of(Unit unit, LaneFunction function, Type result, Type... sources) {
-    return new Form(result, List.of(sources), unit, function, false, null, null);
+  static Form of(Category category, LaneFunction function, Type result, Type... sources) {
+    return new Form(result, List.of(sources), category, function, false, null, null);
   }
 
   Form withSecond(SecondResult predicate) {
-    return new Form(result, sources, unit, function, readsCarry, carry, predicate);
+    return new Form(result, sources, category, function, readsCarry, carry, predicate);
   }
 
   Form withCarry(boolean reads, @Nullable LaneFunction flag) {
-    return new Form(result, sources, unit, function, reads, flag, second);
+    return new Form(result, sources, category, function, reads, flag, second);
   }
 }

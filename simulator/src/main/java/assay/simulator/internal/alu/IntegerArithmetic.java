@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.reference.device.KernelInfo.Category;
 /** Integer arithmetic, with its carry chains and dot products. */
 final class IntegerArithmetic {
   static final String SYNTAX =
@@ -32,15 +33,15 @@ final class IntegerArithmetic {
     return switch (opcode.mnemonic()) {
       case "mul", "mul24", "mad", "mad24" -> multiply(opcode, type);
       case "dp4a", "dp2a" -> dotProduct(opcode);
-      case "neg" -> Form.of(Unit.INTEGER, (a, _, _, _) -> -a & mask, type, type);
+      case "neg" -> Form.of(Category.INTEGER, (a, _, _, _) -> -a & mask, type, type);
       case "abs" ->
-          Form.of(Unit.INTEGER, (a, _, _, _) -> Math.abs(type.extend(a)) & mask, type, type);
+          Form.of(Category.INTEGER, (a, _, _, _) -> Math.abs(type.extend(a)) & mask, type, type);
       case "sad" -> {
         LaneFunction sad = (a, b, c, _) -> (c + (isLess(type, a, b) ? b - a : a - b)) & mask;
-        yield Form.of(Unit.INTEGER, sad, type, type, type, type);
+        yield Form.of(Category.INTEGER, sad, type, type, type, type);
       }
       default ->
-          Form.of(Unit.INTEGER, Pairs.lift(type, binary(opcode, type.element())), type, type, type);
+          Form.of(Category.INTEGER, Pairs.lift(type, binary(opcode, type.element())), type, type, type);
     };
   }
 
@@ -93,13 +94,13 @@ final class IntegerArithmetic {
     long mask = result.mask();
     LaneFunction product = product(opcode, type, mask);
     if (opcode.mnemonic().startsWith("mul")) {
-      return Form.of(Unit.INTEGER, product, result, type, type);
+      return Form.of(Category.INTEGER, product, result, type, type);
     }
     LaneFunction sum =
         opcode.has("sat")
             ? (a, b, c, _) -> saturate((long) (int) product.apply(a, b, 0, 0) + (int) c)
             : (a, b, c, _) -> (product.apply(a, b, 0, 0) + c) & mask;
-    return Form.of(Unit.INTEGER, sum, result, type, type, result);
+    return Form.of(Category.INTEGER, sum, result, type, type, result);
   }
 
   private static Type twiceAsWide(Type type) {
@@ -135,17 +136,17 @@ final class IntegerArithmetic {
     if (opcode.mnemonic().startsWith("mad")) {
       LaneFunction product = product(opcode, type, mask);
       LaneFunction sum = (a, b, c, d) -> (product.apply(a, b, 0, 0) + c + (d & carryIn)) & mask;
-      form = Form.of(Unit.INTEGER, sum, type, type, type, type);
+      form = Form.of(Category.INTEGER, sum, type, type, type, type);
       carry = (a, b, c, d) -> carryOut(type, product.apply(a, b, 0, 0), c, d & carryIn);
     } else if (opcode.mnemonic().startsWith("add")) {
       form =
-          Form.of(Unit.INTEGER, (a, b, c, _) -> (a + b + (c & carryIn)) & mask, type, type, type);
+          Form.of(Category.INTEGER, (a, b, c, _) -> (a + b + (c & carryIn)) & mask, type, type, type);
       carry = (a, b, c, _) -> carryOut(type, a, b, c & carryIn);
     } else {
       // The hardware subtracts by adding the complement, so its flag is set when nothing is
       // borrowed. Only a chain that mixes additions and subtractions can tell.
       LaneFunction difference = (a, b, c, _) -> (a + ~b + (reads ? c & 1 : 1)) & mask;
-      form = Form.of(Unit.INTEGER, difference, type, type, type);
+      form = Form.of(Category.INTEGER, difference, type, type, type);
       carry = (a, b, c, _) -> carryOut(type, a, ~b, reads ? c & 1 : 1);
     }
     return form.withCarry(reads, opcode.has("cc") ? carry : null);
@@ -174,6 +175,6 @@ final class IntegerArithmetic {
           return sum & Fields.WORD;
         };
     Type sum = leftSigned || rightSigned ? Type.S32 : Type.U32;
-    return Form.of(Unit.INTEGER, dot, sum, left, right, sum);
+    return Form.of(Category.INTEGER, dot, sum, left, right, sum);
   }
 }

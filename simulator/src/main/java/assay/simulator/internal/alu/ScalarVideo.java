@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.reference.device.KernelInfo.Category;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -102,8 +103,8 @@ final class ScalarVideo {
           return combined & Fields.WORD;
         };
     return secondStep.isEmpty() && target.isWhole()
-        ? Form.of(Unit.INTEGER, function, result, leftType, rightType)
-        : Form.of(Unit.INTEGER, function, result, leftType, rightType, result);
+        ? Form.of(Category.INTEGER, function, result, leftType, rightType)
+        : Form.of(Category.INTEGER, function, result, leftType, rightType, result);
   }
 
   private static long saturate(long value, int width, boolean signed) {
@@ -153,6 +154,6 @@ final class ScalarVideo {
           value = saturates ? Fields.saturate(value, 32, signed) : value;
           return value & Fields.WORD;
         };
-    return Form.of(Unit.INTEGER, function, opcode.type(0), leftType, rightType, opcode.type(0));
+    return Form.of(Category.INTEGER, function, opcode.type(0), leftType, rightType, opcode.type(0));
   }
 }

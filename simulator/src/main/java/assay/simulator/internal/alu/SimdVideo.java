@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.reference.device.KernelInfo.Category;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +51,7 @@ final class SimdVideo {
           }
           return merged & Fields.WORD;
         };
-    return Form.of(Unit.INTEGER, function, result, leftType, rightType, result);
+    return Form.of(Category.INTEGER, function, result, leftType, rightType, result);
   }
 
   private static String selector(List<String> selectors, int operand, String absent) {

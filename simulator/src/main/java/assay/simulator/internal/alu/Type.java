@@ -67,6 +67,11 @@ public enum Type {
     return compareTo(E4M3X2) >= 0;
   }
 
+  /** Whether a register of this type holds two values. */
+  public boolean isPair() {
+    return element() != this || this == E4M3X2 || this == E5M2X2;
+  }
+
   /** The type of each half of a packed pair of 16-bit values; otherwise this type. */
   public Type element() {
     return switch (this) {

@@ -42,9 +42,7 @@ public final class Frame {
         registers[i] = new Register(register.name(), register.bits());
         own.add(registers[i]);
       } else {
-        int bits =
-            slot instanceof Slot.Special special ? special.bits() : ((Slot.Stack) slot).bits();
-        registers[i] = new Register("", bits);
+        registers[i] = new Register("", slot.bits());
         others[count++] = i;
       }
     }

@@ -11,7 +11,6 @@ public final class Routine {
    */
   public record Port(int slot, boolean onStack, int bytes) {}
 
-  public final String name;
   final int index;
   public List<Port> parameters = List.of();
   public List<Port> results = List.of();
@@ -19,8 +18,7 @@ public final class Routine {
   List<Segment> segments = List.of();
   int stackBytes;
 
-  public Routine(String name, int index) {
-    this.name = name;
+  public Routine(int index) {
     this.index = index;
   }
 

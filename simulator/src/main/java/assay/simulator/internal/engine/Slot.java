@@ -5,11 +5,18 @@ public sealed interface Slot {
   /** The index of the constant 0, which stands in for operands that an instruction lacks. */
   int ZERO = 0;
 
+  int bits();
+
   /** A register that the PTX declares. */
   record Declared(String name, int bits) implements Slot {}
 
   /** An immediate, or the address of a variable or function. */
-  record Constant(Register register) implements Slot {}
+  record Constant(Register register) implements Slot {
+    @Override
+    public int bits() {
+      return register.bits;
+    }
+  }
 
   /** A register such as {@code %tid.x}. */
   record Special(SpecialRegister register, int bits) implements Slot {}

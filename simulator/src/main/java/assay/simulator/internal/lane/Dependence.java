@@ -32,10 +32,10 @@ public enum Dependence {
     Type result = form.result();
     Type source = form.sources().getFirst();
     boolean integers = !result.isFloat() && !source.isFloat() && !opcode.has("sat");
-    if (isPair(result) && opcode.mnemonic().equals("cvt") && form.sources().size() == 2) {
+    if (result.isPair() && opcode.mnemonic().equals("cvt") && form.sources().size() == 2) {
       return PACKED;
     }
-    if (isPair(source) && (isPair(result) || result.bits() == source.bits())) {
+    if (source.isPair() && (result.isPair() || result.bits() == source.bits())) {
       return HALVES;
     }
     return switch (opcode.mnemonic()) {
@@ -78,10 +78,6 @@ public enum Dependence {
           case WHOLE -> any == 0 ? 0 : -1;
         };
     return bits & result.mask();
-  }
-
-  private static boolean isPair(Type type) {
-    return type != type.element() || type == Type.E4M3X2 || type == Type.E5M2X2;
   }
 
   private static boolean isZero(long[] values, long[] unknown, long field) {

@@ -1,9 +1,9 @@
 package assay.simulator.internal.lane;
 
+import assay.reference.device.KernelInfo.Category;
 import assay.simulator.internal.alu.Form;
 import assay.simulator.internal.alu.LaneFunction;
 import assay.simulator.internal.alu.Type;
-import assay.simulator.internal.alu.Unit;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Warp;
@@ -18,7 +18,7 @@ final class Moves {
     return new Form(
         result,
         Collections.nCopies(count, source),
-        Unit.LOGIC,
+        Category.MOVE,
         new Join(source.bits(), source.mask(), shift, result.mask()),
         false,
         null,

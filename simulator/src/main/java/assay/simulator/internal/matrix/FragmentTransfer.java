@@ -7,7 +7,7 @@ import assay.simulator.internal.alu.Opcode;
  *
  * @param byRows whether the fragment's rows are contiguous in memory
  */
-record FragmentTransfer(boolean isStore, String space, Fragment fragment, boolean byRows)
+record FragmentTransfer(boolean isStore,  Fragment fragment, boolean byRows)
     implements MatrixForm.Transfer {
   private static final String SPACE = " [global|shared|shared::cta] ";
   private static final String FACTOR = "wmma load a|b sync aligned row|col ";
@@ -41,9 +41,8 @@ record FragmentTransfer(boolean isStore, String space, Fragment fragment, boolea
           case "b" -> Fragments.wmmaB(element, shape);
           default -> Fragments.accumulator(element, shape.m(), shape.n());
         };
-    String space = opcode.choice("global", "shared", "shared::cta").replace("::cta", "");
     return new FragmentTransfer(
-        opcode.has("store"), space, fragment, opcode.has("row") != opcode.has("b"));
+        opcode.has("store"), fragment, opcode.has("row") != opcode.has("b"));
   }
 
   @Override

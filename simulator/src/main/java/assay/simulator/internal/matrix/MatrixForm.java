@@ -36,9 +36,6 @@ public sealed interface MatrixForm {
   non-sealed interface Transfer extends MatrixForm {
     boolean isStore();
 
-    /** {@code shared}, {@code global}, or empty for a generic address. */
-    String space();
-
     int registers();
 
     /** A bit for each lane whose address operand is used. */

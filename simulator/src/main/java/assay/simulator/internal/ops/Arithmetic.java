@@ -5,7 +5,6 @@ import assay.simulator.internal.alu.Form;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.Opcode;
 import assay.simulator.internal.alu.Type;
-import assay.simulator.internal.alu.Unit;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.lane.Dependence;
 import assay.simulator.internal.lane.Recipe;
@@ -32,7 +31,7 @@ final class Arithmetic {
       return null;
     }
     in.expectCount(form.sources().size() + 1, form.sources().size() + 1);
-    return Step.of(category(form.unit()), build(in, in.opcode, form, operands));
+    return Step.of(form.category(), build(in, in.opcode, form, operands));
   }
 
   static Op build(Operands in, Opcode opcode, Form form, List<Operand> operands) {
@@ -77,13 +76,4 @@ final class Arithmetic {
     return (name.minus() ? "-" : "") + (dot < 0 ? "" : name.name().substring(dot + 1));
   }
 
-  private static KernelInfo.Category category(Unit unit) {
-    return switch (unit) {
-      case INTEGER, LOGIC -> KernelInfo.Category.INTEGER;
-      case FLOAT16, FLOAT32 -> KernelInfo.Category.FLOAT;
-      case FLOAT64 -> KernelInfo.Category.DOUBLE;
-      case CONVERSION -> KernelInfo.Category.CONVERT;
-      case SPECIAL -> KernelInfo.Category.SPECIAL;
-    };
   }
-}

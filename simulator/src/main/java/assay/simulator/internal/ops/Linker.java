@@ -82,7 +82,7 @@ final class Linker {
       return routines.get(index);
     }
     functions.add(function);
-    routines.add(new Routine(function.name, routines.size()));
+    routines.add(new Routine( routines.size()));
     return routines.getLast();
   }
 

@@ -6,7 +6,6 @@ import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.LaneFunction;
 import assay.simulator.internal.alu.Opcode;
 import assay.simulator.internal.alu.Type;
-import assay.simulator.internal.alu.Unit;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
@@ -117,7 +116,7 @@ final class Moving {
           // The window of a kernel's parameters lies within the global one.
           return found == space || (found == Space.PARAM && space == Space.GLOBAL) ? 1 : 0;
         };
-    var form = new Form(Type.PRED, List.of(Type.U64), Unit.LOGIC, test, false, null, null);
+    var form = new Form(Type.PRED, List.of(Type.U64), KernelInfo.Category.MOVE, test, false, null, null);
     return Arithmetic.build(in, in.opcode, form, in.statement.operands());
   }
 

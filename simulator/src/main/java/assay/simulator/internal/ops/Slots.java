@@ -39,14 +39,7 @@ final class Slots {
   }
 
   int bits(int slot) {
-    Slot found = all.get(slot);
-    if (found instanceof Slot.Declared declared) {
-      return declared.bits();
-    }
-    if (found instanceof Slot.Constant constant) {
-      return constant.register().bits;
-    }
-    return found instanceof Slot.Special special ? special.bits() : ((Slot.Stack) found).bits();
+    return all.get(slot).bits();
   }
 
   int register(Symbol.Register register) {
