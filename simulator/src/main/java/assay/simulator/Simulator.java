@@ -13,7 +13,7 @@ import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
-import assay.simulator.internal.engine.Launcher;
+import assay.simulator.internal.launch.Launcher;
 import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Region;

@@ -1,5 +1,7 @@
 package assay.simulator.internal.engine;
 
+import assay.simulator.internal.race.Mbarrier;
+import assay.simulator.internal.memory.SharedMemory;
 import assay.reference.device.Dim3;
 import assay.reference.device.Finding;
 import assay.simulator.internal.race.BlockClock;
@@ -20,12 +22,12 @@ public final class Block {
   private static final int BUDGET_AFTER_FAULT = 1 << 22;
 
   /** Threads that only wait are given up on after one part in this many of the step budget. */
-  static final int WAITING_SHARE = 16;
+  public static final int WAITING_SHARE = 16;
 
-  final Worker worker;
+  public final Worker worker;
   final Grid grid;
   final BlockClock clock;
-  final SharedMemory shared;
+  public final SharedMemory shared;
   final List<Warp> warps = new ArrayList<>();
   public final Barriers barriers;
 
@@ -47,7 +49,7 @@ public final class Block {
     this.worker = worker;
     grid = worker.grid;
     clock = new BlockClock(worker.timeline);
-    shared = new SharedMemory(grid);
+    shared = new SharedMemory(grid.program.shared(), grid.program.dynamicSharedName(), grid.launch.sharedBytes());
     turns = new Warp[grid.warps()];
     for (int i = 0; i < turns.length; i++) {
       warps.add(new Warp(this, i));
@@ -113,7 +115,7 @@ public final class Block {
     barriers.releaseIfComplete();
   }
 
-  long fingerprint() {
+  public long fingerprint() {
     long hash = barriers.fingerprint();
     for (Warp warp : warps) {
       hash = Watchdog.mix(hash, warp.fingerprint());

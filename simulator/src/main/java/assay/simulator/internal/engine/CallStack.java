@@ -1,5 +1,6 @@
 package assay.simulator.internal.engine;
 
+import assay.simulator.internal.memory.Taint;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.memory.Page;
@@ -25,9 +26,9 @@ public final class CallStack {
   private final List<Deque<Frame>> unused = new ArrayList<>();
 
   /** Lane {@code l} has {@link #bytesPerLane} bytes of this page, from {@code l} times that. */
-  Page page = new Page(0);
+  public Page page = new Page(0);
 
-  int bytesPerLane;
+  public int bytesPerLane;
 
   CallStack(Warp warp) {
     this.warp = warp;

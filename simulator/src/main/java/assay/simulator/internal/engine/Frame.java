@@ -20,7 +20,7 @@ public final class Frame {
   public List<Routine.Port> receivers = List.of();
 
   int depth;
-  int stackTop;
+  public int stackTop;
 
   /** The lanes that have not yet returned or exited. */
   int lanes;

@@ -1,5 +1,7 @@
 package assay.simulator.internal.engine;
 
+import assay.simulator.internal.memory.SharedMemory;
+import assay.simulator.internal.engine.access.Bystanders;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.DeviceLimits;
@@ -12,29 +14,27 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One launch's sizes, parameters and order of blocks. A block's ordinal is its turn. */
-final class Grid {
+public final class Grid {
   static final int WARPS_PER_MULTIPROCESSOR = 64;
-  static final int MOST_THREADS = 1024;
+  
 
   private static final int BLOCKS_PER_MULTIPROCESSOR = 32;
-  private static final int DEEPEST_BLOCK = 64;
-  private static final int TALLEST_GRID = 65_535;
   private static final int MOST_BLOCKS = 1 << 30;
 
-  final Program program;
+  public final Program program;
   final Launch launch;
-  final RunOptions options;
-  final Region parameters;
-  final int blocks;
+  public final RunOptions options;
+  public final Region parameters;
+  public final int blocks;
 
   /** The loads whose values count as undefined in this attempt. */
-  Bystanders excused = new Bystanders();
+  public Bystanders excused = new Bystanders();
 
   /** Present while blocks are sampled for an estimate. */
-  @Nullable Observer observer;
+  public @Nullable Observer observer;
 
-  /** The launch must be one that {@link #refusal} accepts. */
-  Grid(Program program, Launch launch, RunOptions options, Region parameters) {
+  /** The launch must be one that a GPU accepts. */
+  public Grid(Program program, Launch launch, RunOptions options, Region parameters) {
     this.program = program;
     this.launch = launch;
     this.options = options;
@@ -53,37 +53,6 @@ final class Grid {
     }
   }
 
-  /** Why a GPU would refuse the launch, or null. */
-  static @Nullable String refusal(Program program, Launch launch) {
-    Dim3 block = launch.block();
-    if (!fits(launch.grid(), Integer.MAX_VALUE, TALLEST_GRID, TALLEST_GRID)) {
-      return "the grid "
-          + launch.grid()
-          + " is not within (1, 1, 1) and (2147483647, 65535, 65535)";
-    }
-    if (!fits(block, MOST_THREADS, MOST_THREADS, DEEPEST_BLOCK) || block.count() > MOST_THREADS) {
-      return "the block " + block + " must have 1 to 1024 threads, and at most 64 along z";
-    }
-    List<Long> required = program.entry().requiredThreads;
-    if (!required.isEmpty() && !fitsExactly(block, dimensions(required))) {
-      return "the block is " + block + ", but .reqntid asks for " + dimensions(required);
-    }
-    List<Long> most = program.entry().maxThreads;
-    if (!most.isEmpty() && block.count() > dimensions(most).count()) {
-      return "the block is " + block + ", but .maxntid allows only " + dimensions(most);
-    }
-    long declared = program.info().staticSharedBytes();
-    if (declared > program.mostStaticShared()) {
-      return "the kernel declares %s bytes of shared memory; the limit is %s"
-          .formatted(declared, program.mostStaticShared());
-    }
-    long room = DeviceLimits.H100.maxSharedBytes() - declared;
-    if (launch.sharedBytes() < 0 || launch.sharedBytes() > room) {
-      return launch.sharedBytes() + " bytes of dynamic shared memory are not within 0 and " + room;
-    }
-    return null;
-  }
-
   static Dim3 place(long index, Dim3 size) {
     return new Dim3(index % size.x(), index / size.x() % size.y(), index / size.x() / size.y());
   }
@@ -98,7 +67,7 @@ final class Grid {
   }
 
   /** How many blocks an H100 holds at once, if registers set no limit. */
-  int residents() {
+  public int residents() {
     long shared = launch.sharedBytes() + program.info().staticSharedBytes();
     long byMemory =
         (DeviceLimits.H100.maxSharedBytes() + SharedMemory.RESERVED_BYTES)
@@ -126,19 +95,4 @@ final class Grid {
     return value;
   }
 
-  private static boolean fits(Dim3 size, long x, long y, long z) {
-    return Math.min(size.x(), Math.min(size.y(), size.z())) >= 1
-        && size.x() <= x
-        && size.y() <= y
-        && size.z() <= z;
   }
-
-  private static boolean fitsExactly(Dim3 size, Dim3 wanted) {
-    return size.x() == wanted.x() && size.y() == wanted.y() && size.z() == wanted.z();
-  }
-
-  private static Dim3 dimensions(List<Long> sizes) {
-    return new Dim3(
-        sizes.get(0), sizes.size() > 1 ? sizes.get(1) : 1, sizes.size() > 2 ? sizes.get(2) : 1);
-  }
-}

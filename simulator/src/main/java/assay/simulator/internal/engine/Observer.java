@@ -1,5 +1,6 @@
 package assay.simulator.internal.engine;
 
+import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.ptx.Space;
 
 /** Sees each warp's path and addresses, for the time model. */

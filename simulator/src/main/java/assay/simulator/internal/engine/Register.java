@@ -1,5 +1,6 @@
 package assay.simulator.internal.engine;
 
+import assay.simulator.internal.memory.Taint;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Origin;
 import java.util.Objects;

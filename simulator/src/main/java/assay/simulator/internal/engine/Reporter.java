@@ -10,13 +10,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Collects findings, one for each kind and place in the code. */
-final class Reporter {
+public final class Reporter {
   private record Fault(Finding.Kind kind, int instruction, int otherInstruction) {}
 
   private final Worker worker;
   private final Grid grid;
   private final Set<Fault> seen = new HashSet<>();
-  final List<Finding> findings = new ArrayList<>();
+  public final List<Finding> findings = new ArrayList<>();
 
   Reporter(Worker worker, Grid grid) {
     this.worker = worker;
@@ -24,12 +24,12 @@ final class Reporter {
   }
 
   /** Tells, once, that a fault at two instructions (or one, twice) is yet to be reported. */
-  boolean isNew(Finding.Kind kind, int one, int other) {
+  public boolean isNew(Finding.Kind kind, int one, int other) {
     worker.needOrder();
     return seen.add(new Fault(kind, Math.min(one, other), Math.max(one, other)));
   }
 
-  void report(
+  public void report(
       Finding.Kind kind,
       String message,
       Finding.@Nullable Memory memory,
@@ -69,7 +69,7 @@ final class Reporter {
     }
   }
 
-  static String describe(Finding.Memory memory) {
+  public static String describe(Finding.Memory memory) {
     return "offset " + memory.offset() + " of '" + memory.buffer() + "'";
   }
 }

@@ -1,5 +1,6 @@
 package assay.simulator.internal.engine;
 
+import assay.simulator.internal.memory.SharedMemory;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Explains why a block will never finish. */
-final class Stalls {
+public final class Stalls {
   private static final int MOST_SITES = 4;
 
   private Stalls() {}
@@ -33,7 +33,7 @@ final class Stalls {
   }
 
   /** Lanes run on, but get nowhere. */
-  static Stop spinning(Block block, Finding.Kind kind, String message) {
+  public static Stop spinning(Block block, Finding.Kind kind, String message) {
     var places = new ArrayList<Origin.Place>();
     int last = block.grid.program.info().instructions().size() - 1;
     for (Warp warp : block.warps) {

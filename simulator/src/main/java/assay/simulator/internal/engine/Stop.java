@@ -5,7 +5,7 @@ public final class Stop extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   /** Why the attempt ends. */
-  enum Reason {
+  public enum Reason {
     /** The findings say why. */
     FINISHED,
     /** A page that was taken to be read-only is written. */
@@ -14,9 +14,9 @@ public final class Stop extends RuntimeException {
     SERIALIZE
   }
 
-  final Reason reason;
+  public final Reason reason;
 
-  Stop(Reason reason) {
+  public Stop(Reason reason) {
     super(reason.name(), null, false, false);
     this.reason = reason;
   }

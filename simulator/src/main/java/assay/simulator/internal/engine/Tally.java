@@ -6,13 +6,13 @@ import java.util.Collections;
 import java.util.List;
 
 /** One host thread's counters, by instruction. */
-final class Tally {
+public final class Tally {
   static final int SKIPPED = 2;
   static final int DIVERGENCES = 3;
-  static final int SECTORS = 4;
-  static final int BYTES_USED = 5;
-  static final int SHARED_PASSES = 6;
-  static final int BANK_CONFLICTS = 7;
+  public static final int SECTORS = 4;
+  public static final int BYTES_USED = 5;
+  public static final int SHARED_PASSES = 6;
+  public static final int BANK_CONFLICTS = 7;
 
   private static final int EXECUTIONS = 0;
   private static final int LANES = 1;
@@ -21,13 +21,13 @@ final class Tally {
   private final Program program;
   private final long[] counts;
 
-  Tally(Program program) {
+  public Tally(Program program) {
     this.program = program;
     // A function's end is a segment too, one past its last instruction.
     counts = new long[(program.info().instructions().size() + 1) * COLUMNS];
   }
 
-  void add(int instruction, int column, long amount) {
+  public void add(int instruction, int column, long amount) {
     counts[instruction * COLUMNS + column] += amount;
   }
 
@@ -38,13 +38,13 @@ final class Tally {
     }
   }
 
-  void addAll(Tally other) {
+  public void addAll(Tally other) {
     for (int i = 0; i < counts.length; i++) {
       counts[i] += other.counts[i];
     }
   }
 
-  List<Counters> counters() {
+  public List<Counters> counters() {
     var all = new ArrayList<>(Collections.nCopies(counts.length / COLUMNS - 1, Counters.ZERO));
     for (Routine routine : program.routines()) {
       for (Segment segment : routine.segments) {

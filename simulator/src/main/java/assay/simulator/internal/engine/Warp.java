@@ -1,5 +1,6 @@
 package assay.simulator.internal.engine;
 
+import assay.simulator.internal.engine.access.MemoryPort;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.race.CopyQueue;
@@ -40,7 +41,7 @@ public final class Warp {
 
   final Paths paths = new Paths();
   final List<Party> waiting = new ArrayList<>();
-  final @Nullable Observer observer;
+  public final @Nullable Observer observer;
   private final Tally tally;
   private final Set<Long> polledAddresses = new HashSet<>();
   private int polls;
@@ -198,7 +199,7 @@ public final class Warp {
   }
 
   /** Notes a look for news from other threads. Only a second look at one place can be waiting. */
-  void polled(long address, boolean global) {
+  public void polled(long address, boolean global) {
     if (polledAddresses.size() >= MOST_POLLED) {
       polledAddresses.clear();
     }
@@ -210,7 +211,7 @@ public final class Warp {
     }
   }
 
-  void stored(int instruction, int by) {
+  public void stored(int instruction, int by) {
     for (int i = 0; i < waiting.size(); i++) {
       Party party = waiting.get(i);
       if (party.frame() == frame) {

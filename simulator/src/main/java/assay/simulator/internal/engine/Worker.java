@@ -1,5 +1,7 @@
 package assay.simulator.internal.engine;
 
+import assay.simulator.internal.engine.access.MemoryPort;
+import assay.simulator.internal.engine.access.Bystanders;
 import assay.reference.CannotCheckException;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Journal;
@@ -10,35 +12,35 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** What one host thread needs to run blocks of a launch. */
-final class Worker {
+public final class Worker {
   private static final int MOST_PRINTED = 1 << 20;
 
-  final Grid grid;
-  final GlobalMemory global;
-  final Journal journal;
+  public final Grid grid;
+  public final GlobalMemory global;
+  public final Journal journal;
   final Timeline timeline = new Timeline();
-  final Tally tally;
-  final Reporter reporter;
+  public final Tally tally;
+  public final Reporter reporter;
   final MemoryPort memory;
-  final Bystanders bystanders = new Bystanders();
-  final long[] scratch = new long[Lanes.COUNT];
-  final StringBuilder printed = new StringBuilder();
+  public final Bystanders bystanders = new Bystanders();
+  public final long[] scratch = new long[Lanes.COUNT];
+  public final StringBuilder printed = new StringBuilder();
 
   /** Counts the stores that changed memory which other threads can see. */
-  long changes;
+  public long changes;
 
-  long steps;
-  long finishedBlocks;
+  public long steps;
+  public long finishedBlocks;
 
   /** Whether something has happened whose outcome depends on the order of the blocks. */
-  boolean orderMatters;
+  public boolean orderMatters;
 
   /** Set while other workers run blocks too; they all give up when it turns true. */
-  @Nullable AtomicBoolean cancelled;
+  public @Nullable AtomicBoolean cancelled;
 
   private final Deque<Block> idle = new ArrayDeque<>();
 
-  Worker(Grid grid, GlobalMemory global, Journal journal) {
+  public Worker(Grid grid, GlobalMemory global, Journal journal) {
     this.grid = grid;
     this.global = global;
     this.journal = journal;
@@ -47,14 +49,14 @@ final class Worker {
     memory = new MemoryPort(this);
   }
 
-  Block start(int ordinal) {
+  public Block start(int ordinal) {
     Block block = idle.isEmpty() ? new Block(this) : idle.pop();
     block.start(ordinal);
     return block;
   }
 
   /** Gives the block a turn, and tells whether it has finished. */
-  boolean resume(Block block) {
+  public boolean resume(Block block) {
     long before = block.steps;
     boolean finished = block.resume();
     steps += block.steps - before;
@@ -67,7 +69,7 @@ final class Worker {
   }
 
   /** Called before anything that must happen in the order of the blocks. */
-  void needOrder() {
+  public void needOrder() {
     if (cancelled != null) {
       throw new Stop(Stop.Reason.SERIALIZE);
     }

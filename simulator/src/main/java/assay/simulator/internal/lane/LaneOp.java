@@ -4,7 +4,7 @@ import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.engine.Taint;
+import assay.simulator.internal.memory.Taint;
 import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.memory.Origin;
 import org.jspecify.annotations.Nullable;

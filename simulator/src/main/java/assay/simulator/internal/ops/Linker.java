@@ -6,7 +6,7 @@ import assay.reference.CannotCheckException;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.engine.Routine;
-import assay.simulator.internal.engine.SharedMemory;
+import assay.simulator.internal.memory.SharedMemory;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.ptx.Symbol;

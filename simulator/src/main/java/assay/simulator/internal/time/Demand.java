@@ -2,7 +2,7 @@ package assay.simulator.internal.time;
 
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Launch;
-import assay.simulator.internal.engine.Launcher;
+import assay.simulator.internal.launch.Launcher;
 import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.memory.GlobalMemory;
 

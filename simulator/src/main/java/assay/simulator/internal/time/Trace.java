@@ -1,7 +1,7 @@
 package assay.simulator.internal.time;
 
 import assay.simulator.internal.engine.Observer;
-import assay.simulator.internal.engine.Request;
+import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.ptx.Space;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,8 +1,5 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.memory;
 
-import assay.simulator.internal.memory.Addresses;
-import assay.simulator.internal.memory.Page;
-import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.ptx.Symbol;
 import assay.simulator.internal.race.Shadow;
@@ -14,22 +11,22 @@ import org.jspecify.annotations.Nullable;
 /** A block's shared memory: the driver's reserve, the dynamic part, then each static variable. */
 public final class SharedMemory {
   /** Cooperative groups keeps barriers here, and sets them up by clearing bits one at a time. */
-  static final long RESERVED = 1L << Addresses.SLOT_SHIFT;
+  public static final long RESERVED = 1L << Addresses.SLOT_SHIFT;
 
-  static final int RESERVED_BYTES = 1024;
+  public static final int RESERVED_BYTES = 1024;
 
   public static final long DYNAMIC = 2L << Addresses.SLOT_SHIFT;
 
   private final Region[] regions;
   private boolean reserveIsReady;
 
-  SharedMemory(Grid grid) {
-    Map<Symbol.Variable, Long> variables = grid.program.shared();
+  /** {@code variables} are the static ones, with addresses from {@link #addressOf}. */
+  public SharedMemory(Map<Symbol.Variable, Long> variables, String dynamicName, long dynamicBytes) {
     regions = new Region[variables.size() + 2];
     regions[0] = new Region("reserved shared memory", Space.SHARED, RESERVED, RESERVED_BYTES);
     regions[1] =
         new Region(
-            grid.program.dynamicSharedName(), Space.SHARED, DYNAMIC, grid.launch.sharedBytes());
+            dynamicName, Space.SHARED, DYNAMIC, dynamicBytes);
     variables.forEach(
         (variable, address) ->
             regions[(int) indexOf(address)] =
@@ -45,14 +42,14 @@ public final class SharedMemory {
     return Addresses.slot(address, Addresses.SLOT_SHIFT) - 1;
   }
 
-  void erase() {
+  public void erase() {
     reserveIsReady = false;
     for (int i = 1; i < regions.length; i++) {
       erase(regions[i]);
     }
   }
 
-  @Nullable Region nearest(long address) {
+  public @Nullable Region nearest(long address) {
     long index = indexOf(address);
     if (index == 0 && !reserveIsReady) {
       erase(regions[0]);

@@ -1,5 +1,7 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.launch;
 
+import assay.simulator.internal.engine.Stop;
+import assay.simulator.internal.engine.Worker;
 import assay.reference.AssayException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,8 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.engine.access;
 
+import assay.simulator.internal.engine.Worker;
+import assay.simulator.internal.engine.Reporter;
+import assay.simulator.internal.engine.Lanes;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.ptx.Space;

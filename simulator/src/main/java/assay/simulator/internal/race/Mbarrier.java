@@ -1,6 +1,5 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.race;
 
-import assay.simulator.internal.race.Knowledge;
 
 /** The state of an {@code mbarrier} object. */
 public final class Mbarrier {

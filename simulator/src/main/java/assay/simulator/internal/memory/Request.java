@@ -1,4 +1,4 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.memory;
 
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;

@@ -1,5 +1,12 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.launch;
 
+import assay.simulator.internal.engine.Stop;
+import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.engine.Observer;
+import assay.simulator.internal.engine.Grid;
+import assay.simulator.internal.engine.Tally;
+import assay.simulator.internal.engine.access.Bystanders;
+import assay.simulator.internal.engine.Worker;
 import assay.reference.BadInputException;
 import assay.reference.KernelFaultException;
 import assay.reference.device.Argument;
@@ -23,33 +30,15 @@ import java.util.Optional;
  * any other contact between them undoes the attempt, and the next one uses a single thread.
  */
 public final class Launcher {
-  /** The warp instructions that must have run in one thread before starting more can pay. */
-  private static final long STEPS_BEFORE_THREADS = 1 << 15;
-
-  /** Blocks that keep changing memory while they wait let others start after this many rounds. */
-  private static final int ROUNDS_BEFORE_ADMITTING = 64;
-
-  /** What each waiting block adds to the patience with all of them. */
-  private static final long STEPS_PER_WAITER = 1 << 13;
-
   /** A store hears of one racing warp at a time, so a block's worth of rounds may be needed. */
   private static final int MOST_EXCUSES = 40;
 
-  private final Worker worker;
-  private final Grid grid;
-  private final int threads;
-  private int started;
-
-  private Launcher(Worker worker, int threads) {
-    this.worker = worker;
-    this.grid = worker.grid;
-    this.threads = threads;
-  }
+  private Launcher() {}
 
   public static RunReport run(
       Program program, Launch launch, RunOptions options, GlobalMemory memory, int mostThreads) {
     Region parameters = parameters(program, launch.arguments());
-    String refusal = Grid.refusal(program, launch);
+    String refusal = Limits.refusal(program, launch);
     if (refusal != null) {
       var finding =
           new Finding(
@@ -86,7 +75,7 @@ public final class Launcher {
 
   /** Throws a {@link KernelFaultException} if a GPU would refuse the launch. */
   public static void checkAccepted(Program program, Launch launch) {
-    String refusal = Grid.refusal(program, launch);
+    String refusal = Limits.refusal(program, launch);
     if (refusal != null) {
       throw new KernelFaultException(program.entry().name + ": " + refusal);
     }
@@ -119,7 +108,7 @@ public final class Launcher {
       }
       Stop.Reason reason = Stop.Reason.FINISHED;
       try {
-        new Launcher(worker, threads).runBlocks();
+        new Scheduler(worker, threads).runBlocks();
       } catch (Stop stop) {
         reason = stop.reason;
       } catch (RuntimeException | OutOfMemoryError e) {
@@ -158,68 +147,4 @@ public final class Launcher {
     return region;
   }
 
-  private void runBlocks() {
-    while (started < grid.blocks) {
-      if (threads > 1
-          && worker.steps >= STEPS_BEFORE_THREADS
-          && !worker.orderMatters
-          && grid.blocks - started > 1) {
-        ParallelBlocks.run(worker, started, Math.min(threads, grid.blocks - started));
-        return;
-      }
-      Block block = worker.start(started++);
-      if (!worker.resume(block)) {
-        runWaiting(new ArrayList<>(List.of(block)));
-      }
-    }
   }
-
-  /** Gives turns to blocks that wait for others, and starts more while a GPU would have room. */
-  private void runWaiting(List<Block> residents) {
-    var watchdog = new Watchdog();
-    long quietSince = worker.steps;
-    for (int round = 1; !residents.isEmpty(); round++) {
-      long changes = worker.changes;
-      residents.removeIf(worker::resume);
-      int room = Math.min(grid.blocks - started, grid.residents() - residents.size());
-      boolean quiet = worker.changes == changes;
-      if (room > 0 && (quiet || round % ROUNDS_BEFORE_ADMITTING == 0)) {
-        admit(residents, Math.min(room, residents.size()));
-        quiet = false;
-      }
-      if (!quiet) {
-        watchdog.reset();
-        quietSince = worker.steps;
-      } else if (watchdog.hasSeen(fingerprint(residents))
-          || worker.steps - quietSince
-              > grid.options.stepBudget() / Block.WAITING_SHARE
-                  + residents.size() * STEPS_PER_WAITER) {
-        String why =
-            started < grid.blocks
-                ? "; an H100 holds only " + grid.residents() + " of these blocks at once"
-                : "";
-        throw Stalls.spinning(
-            residents.getFirst(),
-            Finding.Kind.DEADLOCK,
-            "every running block waits for a write that never comes" + why);
-      }
-    }
-  }
-
-  private void admit(List<Block> residents, int count) {
-    for (int i = 0; i < count; i++) {
-      Block block = worker.start(started++);
-      if (!worker.resume(block)) {
-        residents.add(block);
-      }
-    }
-  }
-
-  private static long fingerprint(List<Block> blocks) {
-    long hash = 0;
-    for (Block block : blocks) {
-      hash = Watchdog.mix(hash, block.fingerprint());
-    }
-    return hash;
-  }
-}

@@ -1,6 +1,5 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.memory;
 
-import assay.simulator.internal.memory.Origin;
 
 /** The undefined bits of one lane's value. */
 public record Taint(long bits, Origin origin) {}

@@ -1,5 +1,13 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.engine.access;
 
+import assay.simulator.internal.engine.Stop;
+import assay.simulator.internal.memory.Request;
+import assay.simulator.internal.engine.Worker;
+import assay.simulator.internal.engine.Register;
+import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.memory.Taint;
+import assay.simulator.internal.engine.Reporter;
+import assay.simulator.internal.engine.Lanes;
 import java.util.Set;
 import assay.simulator.internal.memory.Addresses;
 import assay.reference.device.Finding;
@@ -44,7 +52,7 @@ public final class MemoryPort {
   private long accessStart;
   private int requested;
 
-  MemoryPort(Worker worker) {
+  public MemoryPort(Worker worker) {
     this.worker = worker;
     locator = new Locator(worker);
     races = new Races(worker, locator);

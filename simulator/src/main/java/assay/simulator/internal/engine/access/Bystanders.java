@@ -1,4 +1,4 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.engine.access;
 
 import assay.reference.device.Finding;
 import assay.simulator.internal.race.Access;
@@ -12,7 +12,7 @@ import java.util.Map;
  * <p>Triton has spare threads repeat the loads of the others, and masks only their stores. To tell
  * that from a fault, the launch runs again with these lanes' values undefined.
  */
-final class Bystanders {
+public final class Bystanders {
   private record Load(int instruction, int warp) {}
 
   private final Map<Load, Integer> lanes = new HashMap<>();
@@ -34,17 +34,17 @@ final class Bystanders {
   }
 
   /** Whether these loads are behind all of an attempt's findings. */
-  boolean explain(List<Finding> findings) {
+  public boolean explain(List<Finding> findings) {
     return !hasOtherRace
         && !lanes.isEmpty()
         && findings.stream().allMatch(finding -> finding.kind() == Finding.Kind.GLOBAL_RACE);
   }
 
-  boolean isEmpty() {
+  public boolean isEmpty() {
     return lanes.isEmpty();
   }
 
-  void addAll(Bystanders more) {
+  public void addAll(Bystanders more) {
     more.lanes.forEach(this::add);
   }
 

@@ -1,5 +1,7 @@
-package assay.simulator.internal.engine;
+package assay.simulator.internal.engine.access;
 
+import assay.simulator.internal.engine.Tally;
+import assay.simulator.internal.engine.Lanes;
 /** Counts the sectors and the bank passes that a warp's addresses need. */
 final class Traffic {
   private static final int SECTOR_SHIFT = 5;

@@ -1,0 +1,110 @@
+package assay.simulator.internal.launch;
+
+import assay.simulator.internal.engine.Watchdog;
+import assay.simulator.internal.engine.Grid;
+import assay.simulator.internal.engine.Worker;
+import assay.simulator.internal.engine.Block;
+import assay.simulator.internal.engine.Stalls;
+import assay.reference.BadInputException;
+import assay.reference.KernelFaultException;
+import assay.reference.device.Argument;
+import assay.reference.device.Finding;
+import assay.reference.device.Launch;
+import assay.reference.device.RunOptions;
+import assay.reference.device.RunReport;
+import assay.simulator.internal.memory.Addresses;
+import assay.simulator.internal.memory.GlobalMemory;
+import assay.simulator.internal.memory.Journal;
+import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.ptx.Space;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Starts the blocks of one attempt at a launch, and gives turns to those that wait for others. */
+final class Scheduler {
+  /** The warp instructions that must have run in one thread before starting more can pay. */
+  private static final long STEPS_BEFORE_THREADS = 1 << 15;
+
+  /** Blocks that keep changing memory while they wait let others start after this many rounds. */
+  private static final int ROUNDS_BEFORE_ADMITTING = 64;
+
+  /** What each waiting block adds to the patience with all of them. */
+  private static final long STEPS_PER_WAITER = 1 << 13;
+
+  private final Worker worker;
+  private final Grid grid;
+  private final int threads;
+  private int started;
+
+  Scheduler(Worker worker, int threads) {
+    this.worker = worker;
+    this.grid = worker.grid;
+    this.threads = threads;
+  }
+
+  void runBlocks() {
+    while (started < grid.blocks) {
+      if (threads > 1
+          && worker.steps >= STEPS_BEFORE_THREADS
+          && !worker.orderMatters
+          && grid.blocks - started > 1) {
+        ParallelBlocks.run(worker, started, Math.min(threads, grid.blocks - started));
+        return;
+      }
+      Block block = worker.start(started++);
+      if (!worker.resume(block)) {
+        runWaiting(new ArrayList<>(List.of(block)));
+      }
+    }
+  }
+
+  /** Gives turns to blocks that wait for others, and starts more while a GPU would have room. */
+  private void runWaiting(List<Block> residents) {
+    var watchdog = new Watchdog();
+    long quietSince = worker.steps;
+    for (int round = 1; !residents.isEmpty(); round++) {
+      long changes = worker.changes;
+      residents.removeIf(worker::resume);
+      int room = Math.min(grid.blocks - started, grid.residents() - residents.size());
+      boolean quiet = worker.changes == changes;
+      if (room > 0 && (quiet || round % ROUNDS_BEFORE_ADMITTING == 0)) {
+        admit(residents, Math.min(room, residents.size()));
+        quiet = false;
+      }
+      if (!quiet) {
+        watchdog.reset();
+        quietSince = worker.steps;
+      } else if (watchdog.hasSeen(fingerprint(residents))
+          || worker.steps - quietSince
+              > grid.options.stepBudget() / Block.WAITING_SHARE
+                  + residents.size() * STEPS_PER_WAITER) {
+        String why =
+            started < grid.blocks
+                ? "; an H100 holds only " + grid.residents() + " of these blocks at once"
+                : "";
+        throw Stalls.spinning(
+            residents.getFirst(),
+            Finding.Kind.DEADLOCK,
+            "every running block waits for a write that never comes" + why);
+      }
+    }
+  }
+
+  private void admit(List<Block> residents, int count) {
+    for (int i = 0; i < count; i++) {
+      Block block = worker.start(started++);
+      if (!worker.resume(block)) {
+        residents.add(block);
+      }
+    }
+  }
+
+  private static long fingerprint(List<Block> blocks) {
+    long hash = 0;
+    for (Block block : blocks) {
+      hash = Watchdog.mix(hash, block.fingerprint());
+    }
+    return hash;
+  }
+}
