@@ -169,12 +169,17 @@ class MutatedPtxTest {
       Kernel kernel = rig.device.load("mutant.ptx", ptx).kernel("k");
       RunReport report =
           rig.device.run(kernel, rig.launch(2, 64, 0), RunOptions.DEFAULT.withStepBudget(20_000));
-      return report.findings().isEmpty() ? "sound" : "faulty";
+      if (!report.findings().isEmpty()) {
+        return "faulty";
+      }
+      Runnable launch = () -> rig.device.launch(kernel, rig.launch(2, 64, 0));
+      assertThat(rig.device.estimate(launch, false).microseconds()).isPositive().isFinite();
+      return "sound";
     } catch (BadInputException e) {
       assertThat(e.getMessage()).containsAnyOf("mutant.ptx", "argument");
       return "bad input";
     } catch (CannotCheckException e) {
-      assertThat(e.getMessage()).startsWith("mutant.ptx");
+      assertThat(e.getMessage()).matches("(?s)(mutant.ptx|cannot estimate k).*");
       return "unsupported";
     }
   }
