@@ -1,6 +1,5 @@
 package assay.simulator;
 
-import assay.simulator.internal.memory.GlobalBuffer;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.CheckingDevice;
@@ -13,19 +12,17 @@ import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
-import assay.simulator.internal.launch.Launcher;
 import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.launch.Launcher;
+import assay.simulator.internal.memory.GlobalBuffer;
 import assay.simulator.internal.memory.GlobalMemory;
-import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.ops.LoadedModule;
 import assay.simulator.internal.ptx.ModuleSyntax;
 import assay.simulator.internal.time.DeviceFile;
 import assay.simulator.internal.time.Estimator;
-import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -236,5 +233,4 @@ public final class Simulator implements CheckingDevice {
       }
     }
   }
-
-  }
+}

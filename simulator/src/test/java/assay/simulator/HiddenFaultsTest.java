@@ -1,12 +1,12 @@
 package assay.simulator;
 
-import assay.reference.device.Kernel;
-import assay.reference.device.RunOptions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import assay.reference.BadInputException;
 import assay.reference.device.Finding;
+import assay.reference.device.Kernel;
+import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -1,6 +1,7 @@
 package assay.simulator.internal.alu;
 
 import assay.reference.device.KernelInfo.Category;
+
 /** Comparisons, selections and float classes. */
 final class Comparisons {
   private static final String EQUALITY = " eq|ne [and|or|xor] ";
@@ -60,7 +61,8 @@ final class Comparisons {
         LaneFunction select = (a, b, c, _) -> (test.apply(c, 0, 0, 0) != 0 ? a : b) & mask;
         yield Form.of(Category.INTEGER, select, type, type, type, selector);
       }
-      default -> Form.of(Category.INTEGER, floatClass(opcode, FloatFormat.of(type)), Type.PRED, type);
+      default ->
+          Form.of(Category.INTEGER, floatClass(opcode, FloatFormat.of(type)), Type.PRED, type);
     };
   }
 

@@ -153,7 +153,8 @@ final class Conversions {
     }
     LongUnaryOperator one = element(opcode, FloatFormat.of(to), FloatFormat.of(from));
     if (to == Type.TF32) {
-      return Form.of(Category.CONVERT, (a, _, _, _) -> one.applyAsLong(a) << TF32_PADDING, to, from);
+      return Form.of(
+          Category.CONVERT, (a, _, _, _) -> one.applyAsLong(a) << TF32_PADDING, to, from);
     }
     if (!to.isPair()) {
       return Form.of(Category.CONVERT, (a, _, _, _) -> one.applyAsLong(a), to, from);

@@ -1,6 +1,7 @@
 package assay.simulator.internal.alu;
 
 import assay.reference.device.KernelInfo.Category;
+
 /** The float instructions whose result IEEE 754 defines. */
 final class FloatArithmetic {
   static final String SYNTAX =
@@ -46,8 +47,7 @@ final class FloatArithmetic {
     Category category =
         switch (opcode.mnemonic()) {
           case "div", "rcp", "sqrt" -> Category.SPECIAL;
-          default ->
-              type == Type.F64 ? Category.DOUBLE : Category.FLOAT;
+          default -> type == Type.F64 ? Category.DOUBLE : Category.FLOAT;
         };
     LaneFunction lifted = Pairs.lift(type, function);
     return switch (opcode.mnemonic()) {

@@ -1,6 +1,7 @@
 package assay.simulator.internal.alu;
 
 import assay.reference.device.KernelInfo.Category;
+
 /** Integer arithmetic, with its carry chains and dot products. */
 final class IntegerArithmetic {
   static final String SYNTAX =
@@ -41,7 +42,8 @@ final class IntegerArithmetic {
         yield Form.of(Category.INTEGER, sad, type, type, type, type);
       }
       default ->
-          Form.of(Category.INTEGER, Pairs.lift(type, binary(opcode, type.element())), type, type, type);
+          Form.of(
+              Category.INTEGER, Pairs.lift(type, binary(opcode, type.element())), type, type, type);
     };
   }
 
@@ -140,7 +142,8 @@ final class IntegerArithmetic {
       carry = (a, b, c, d) -> carryOut(type, product.apply(a, b, 0, 0), c, d & carryIn);
     } else if (opcode.mnemonic().startsWith("add")) {
       form =
-          Form.of(Category.INTEGER, (a, b, c, _) -> (a + b + (c & carryIn)) & mask, type, type, type);
+          Form.of(
+              Category.INTEGER, (a, b, c, _) -> (a + b + (c & carryIn)) & mask, type, type, type);
       carry = (a, b, c, _) -> carryOut(type, a, b, c & carryIn);
     } else {
       // The hardware subtracts by adding the complement, so its flag is set when nothing is

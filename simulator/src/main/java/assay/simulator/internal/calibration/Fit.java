@@ -1,11 +1,10 @@
 package assay.simulator.internal.calibration;
 
-import assay.simulator.internal.memory.GlobalBuffer;
 import assay.reference.BadInputException;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.DeviceLimits;
+import assay.simulator.internal.memory.GlobalBuffer;
 import assay.simulator.internal.memory.GlobalMemory;
-import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.ops.LoadedModule;
 import assay.simulator.internal.ptx.ModuleSyntax;
 import assay.simulator.internal.time.Demand;
@@ -13,7 +12,6 @@ import assay.simulator.internal.time.DeviceFile;
 import assay.simulator.internal.time.Parameter;
 import assay.simulator.internal.time.Residents;
 import assay.simulator.internal.time.TimeModel;
-import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -167,5 +165,4 @@ public final class Fit {
     }
     return new DeviceFile(device, values);
   }
-
-  }
+}

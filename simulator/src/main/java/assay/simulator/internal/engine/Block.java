@@ -1,10 +1,10 @@
 package assay.simulator.internal.engine;
 
-import assay.simulator.internal.race.Mbarrier;
-import assay.simulator.internal.memory.SharedMemory;
 import assay.reference.device.Dim3;
 import assay.reference.device.Finding;
+import assay.simulator.internal.memory.SharedMemory;
 import assay.simulator.internal.race.BlockClock;
+import assay.simulator.internal.race.Mbarrier;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -49,7 +49,9 @@ public final class Block {
     this.worker = worker;
     grid = worker.grid;
     clock = new BlockClock(worker.timeline);
-    shared = new SharedMemory(grid.program.shared(), grid.program.dynamicSharedName(), grid.launch.sharedBytes());
+    shared =
+        new SharedMemory(
+            grid.program.shared(), grid.program.dynamicSharedName(), grid.launch.sharedBytes());
     turns = new Warp[grid.warps()];
     for (int i = 0; i < turns.length; i++) {
       warps.add(new Warp(this, i));

@@ -1,9 +1,9 @@
 package assay.simulator.internal.engine;
 
-import assay.simulator.internal.memory.Taint;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.memory.Page;
+import assay.simulator.internal.memory.Taint;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

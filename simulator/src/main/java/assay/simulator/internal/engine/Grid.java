@@ -1,22 +1,20 @@
 package assay.simulator.internal.engine;
 
-import assay.simulator.internal.memory.SharedMemory;
-import assay.simulator.internal.engine.access.Bystanders;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
+import assay.simulator.internal.engine.access.Bystanders;
 import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.memory.SharedMemory;
 import java.util.HashSet;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One launch's sizes, parameters and order of blocks. A block's ordinal is its turn. */
 public final class Grid {
   static final int WARPS_PER_MULTIPROCESSOR = 64;
-  
 
   private static final int BLOCKS_PER_MULTIPROCESSOR = 32;
   private static final int MOST_BLOCKS = 1 << 30;
@@ -94,5 +92,4 @@ public final class Grid {
     } while (value >= count);
     return value;
   }
-
-  }
+}

@@ -1,8 +1,8 @@
 package assay.simulator.internal.engine;
 
-import assay.simulator.internal.memory.Taint;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Origin;
+import assay.simulator.internal.memory.Taint;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

@@ -1,9 +1,9 @@
 package assay.simulator.internal.engine;
 
-import assay.simulator.internal.memory.SharedMemory;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
+import assay.simulator.internal.memory.SharedMemory;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -4,9 +4,9 @@ import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.memory.Taint;
 import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.memory.Origin;
+import assay.simulator.internal.memory.Taint;
 import org.jspecify.annotations.Nullable;
 
 /** An instruction from registers to registers. Undefined values pass through it unreported. */

@@ -1,12 +1,5 @@
 package assay.simulator.internal.launch;
 
-import assay.simulator.internal.engine.Stop;
-import assay.simulator.internal.engine.Program;
-import assay.simulator.internal.engine.Observer;
-import assay.simulator.internal.engine.Grid;
-import assay.simulator.internal.engine.Tally;
-import assay.simulator.internal.engine.access.Bystanders;
-import assay.simulator.internal.engine.Worker;
 import assay.reference.BadInputException;
 import assay.reference.KernelFaultException;
 import assay.reference.device.Argument;
@@ -14,12 +7,18 @@ import assay.reference.device.Finding;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
+import assay.simulator.internal.engine.Grid;
+import assay.simulator.internal.engine.Observer;
+import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.engine.Stop;
+import assay.simulator.internal.engine.Tally;
+import assay.simulator.internal.engine.Worker;
+import assay.simulator.internal.engine.access.Bystanders;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Journal;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.ptx.Space;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -146,5 +145,4 @@ public final class Launcher {
     }
     return region;
   }
-
-  }
+}

@@ -1,14 +1,9 @@
 package assay.simulator.internal.launch;
 
-import assay.simulator.internal.engine.Program;
-import assay.reference.BadInputException;
-import assay.reference.CannotCheckException;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
-import assay.reference.device.RunOptions;
-import assay.simulator.internal.memory.Region;
-import java.util.HashSet;
+import assay.simulator.internal.engine.Program;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package assay.simulator.internal.launch;
 
+import assay.reference.AssayException;
 import assay.simulator.internal.engine.Stop;
 import assay.simulator.internal.engine.Worker;
-import assay.reference.AssayException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;

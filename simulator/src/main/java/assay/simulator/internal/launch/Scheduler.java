@@ -1,25 +1,13 @@
 package assay.simulator.internal.launch;
 
-import assay.simulator.internal.engine.Watchdog;
-import assay.simulator.internal.engine.Grid;
-import assay.simulator.internal.engine.Worker;
-import assay.simulator.internal.engine.Block;
-import assay.simulator.internal.engine.Stalls;
-import assay.reference.BadInputException;
-import assay.reference.KernelFaultException;
-import assay.reference.device.Argument;
 import assay.reference.device.Finding;
-import assay.reference.device.Launch;
-import assay.reference.device.RunOptions;
-import assay.reference.device.RunReport;
-import assay.simulator.internal.memory.Addresses;
-import assay.simulator.internal.memory.GlobalMemory;
-import assay.simulator.internal.memory.Journal;
-import assay.simulator.internal.memory.Region;
-import assay.simulator.internal.ptx.Space;
+import assay.simulator.internal.engine.Block;
+import assay.simulator.internal.engine.Grid;
+import assay.simulator.internal.engine.Stalls;
+import assay.simulator.internal.engine.Watchdog;
+import assay.simulator.internal.engine.Worker;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** Starts the blocks of one attempt at a launch, and gives turns to those that wait for others. */
 final class Scheduler {

@@ -7,7 +7,7 @@ import assay.simulator.internal.alu.Opcode;
  *
  * @param byRows whether the fragment's rows are contiguous in memory
  */
-record FragmentTransfer(boolean isStore,  Fragment fragment, boolean byRows)
+record FragmentTransfer(boolean isStore, Fragment fragment, boolean byRows)
     implements MatrixForm.Transfer {
   private static final String SPACE = " [global|shared|shared::cta] ";
   private static final String FACTOR = "wmma load a|b sync aligned row|col ";

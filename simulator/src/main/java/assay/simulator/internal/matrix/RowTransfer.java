@@ -3,7 +3,7 @@ package assay.simulator.internal.matrix;
 import assay.simulator.internal.alu.Opcode;
 
 /** {@code ldmatrix} and {@code stmatrix}: 8 by 8 matrices, with one lane's address for each row. */
-record RowTransfer(boolean isStore,  int registers, boolean transposed)
+record RowTransfer(boolean isStore, int registers, boolean transposed)
     implements MatrixForm.Transfer {
   static final String SYNTAX =
       "ldmatrix|stmatrix sync aligned m8n8 x1|x2|x4 [trans] [shared|shared::cta] b16\n";
@@ -11,7 +11,6 @@ record RowTransfer(boolean isStore,  int registers, boolean transposed)
   static RowTransfer build(Opcode opcode) {
     return new RowTransfer(
         opcode.mnemonic().equals("stmatrix"),
-        
         opcode.has("x4") ? 4 : opcode.has("x2") ? 2 : 1,
         opcode.has("trans"));
   }

@@ -24,9 +24,7 @@ public final class SharedMemory {
   public SharedMemory(Map<Symbol.Variable, Long> variables, String dynamicName, long dynamicBytes) {
     regions = new Region[variables.size() + 2];
     regions[0] = new Region("reserved shared memory", Space.SHARED, RESERVED, RESERVED_BYTES);
-    regions[1] =
-        new Region(
-            dynamicName, Space.SHARED, DYNAMIC, dynamicBytes);
+    regions[1] = new Region(dynamicName, Space.SHARED, DYNAMIC, dynamicBytes);
     variables.forEach(
         (variable, address) ->
             regions[(int) indexOf(address)] =

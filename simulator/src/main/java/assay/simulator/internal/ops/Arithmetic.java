@@ -1,6 +1,5 @@
 package assay.simulator.internal.ops;
 
-import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Form;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.Opcode;
@@ -75,5 +74,4 @@ final class Arithmetic {
     operands.set(index, Operand.Name.of(dot < 0 ? name.name() : name.name().substring(0, dot)));
     return (name.minus() ? "-" : "") + (dot < 0 ? "" : name.name().substring(dot + 1));
   }
-
-  }
+}

@@ -4,16 +4,16 @@ import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.race.Mbarrier;
-import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.access.MemoryPort;
+import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.ptx.Symbol;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Mbarrier;
 
 /**
  * {@code cp.async}. The bytes move at once, and the race check treats their target as being written

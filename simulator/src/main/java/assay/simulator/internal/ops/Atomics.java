@@ -1,20 +1,20 @@
 package assay.simulator.internal.ops;
 
-import java.util.Set;
-import assay.simulator.internal.ptx.Space;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.LaneFunction;
 import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.access.MemoryPort;
+import assay.simulator.internal.memory.Request;
+import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.LongBinaryOperator;
 
 /** {@code atom} and {@code red}. A warp's lanes take their turns from the lowest up. */

@@ -1,13 +1,13 @@
 package assay.simulator.internal.ops;
 
-import assay.reference.device.DeviceLimits;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
+import assay.reference.device.DeviceLimits;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.engine.Routine;
-import assay.simulator.internal.memory.SharedMemory;
 import assay.simulator.internal.memory.Addresses;
+import assay.simulator.internal.memory.SharedMemory;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.ptx.Symbol;
 import java.util.ArrayList;
@@ -82,7 +82,7 @@ final class Linker {
       return routines.get(index);
     }
     functions.add(function);
-    routines.add(new Routine( routines.size()));
+    routines.add(new Routine(routines.size()));
     return routines.getLast();
   }
 

@@ -2,15 +2,15 @@ package assay.simulator.internal.ops;
 
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Type;
-import assay.simulator.internal.engine.access.DirectLoad;
 import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.access.DirectLoad;
+import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.lane.WarpLoops;
+import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.ptx.Operand;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.ptx.Symbol;

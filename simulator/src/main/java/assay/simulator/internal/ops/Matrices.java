@@ -1,26 +1,26 @@
 package assay.simulator.internal.ops;
 
-import java.util.Set;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Collective;
 import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.engine.Party;
-import assay.simulator.internal.engine.access.Payload;
 import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.memory.Taint;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.access.MemoryPort;
+import assay.simulator.internal.engine.access.Payload;
 import assay.simulator.internal.matrix.MatrixForm;
 import assay.simulator.internal.matrix.MatrixForms;
 import assay.simulator.internal.memory.Origin;
+import assay.simulator.internal.memory.Request;
+import assay.simulator.internal.memory.Taint;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Connects the matrix instructions of {@link MatrixForms} to registers and memory. */

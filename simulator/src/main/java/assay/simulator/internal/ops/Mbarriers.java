@@ -1,22 +1,22 @@
 package assay.simulator.internal.ops;
 
-import java.util.Set;
-import assay.simulator.internal.ptx.Space;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.race.Mbarrier;
-import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Stop;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.lane.WarpLoops;
+import assay.simulator.internal.memory.Request;
+import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Mbarrier;
 import assay.simulator.internal.race.Reach;
+import java.util.Set;
 
 /** The operations on {@code mbarrier} objects. Their state is kept beside the memory they take. */
 final class Mbarriers extends Op {

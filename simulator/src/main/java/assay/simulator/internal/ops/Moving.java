@@ -116,7 +116,8 @@ final class Moving {
           // The window of a kernel's parameters lies within the global one.
           return found == space || (found == Space.PARAM && space == Space.GLOBAL) ? 1 : 0;
         };
-    var form = new Form(Type.PRED, List.of(Type.U64), KernelInfo.Category.MOVE, test, false, null, null);
+    var form =
+        new Form(Type.PRED, List.of(Type.U64), KernelInfo.Category.MOVE, test, false, null, null);
     return Arithmetic.build(in, in.opcode, form, in.statement.operands());
   }
 

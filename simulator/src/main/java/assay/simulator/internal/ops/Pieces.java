@@ -1,10 +1,10 @@
 package assay.simulator.internal.ops;
 
 import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.access.Payload;
 import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.memory.Taint;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.access.Payload;
+import assay.simulator.internal.memory.Taint;
 import org.jspecify.annotations.Nullable;
 
 /** Registers' worth of values that are put together from several narrower loads. */

@@ -4,13 +4,9 @@ import assay.simulator.internal.ptx.Operand;
 import assay.simulator.internal.ptx.Statement;
 import assay.simulator.internal.ptx.Symbol;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 
 /**
  * Tells flags from data. A volatile load whose value steers the thread may be waiting for another
@@ -101,5 +97,4 @@ final class Polling {
     return !opcode.startsWith("mov")
         && (opcode.contains("f16") || opcode.contains(".f32") || opcode.contains(".f64"));
   }
-
-  }
+}

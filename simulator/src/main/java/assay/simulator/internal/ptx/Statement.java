@@ -1,8 +1,8 @@
 package assay.simulator.internal.ptx;
 
-import java.util.Set;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One instruction. Its names are looked up in {@code scope}. */

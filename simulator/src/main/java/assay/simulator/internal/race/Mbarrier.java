@@ -1,6 +1,5 @@
 package assay.simulator.internal.race;
 
-
 /** The state of an {@code mbarrier} object. */
 public final class Mbarrier {
   public static final int LARGEST_COUNT = (1 << 20) - 1;

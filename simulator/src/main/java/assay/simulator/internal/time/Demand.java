@@ -2,8 +2,8 @@ package assay.simulator.internal.time;
 
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Launch;
-import assay.simulator.internal.launch.Launcher;
 import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.launch.Launcher;
 import assay.simulator.internal.memory.GlobalMemory;
 
 /**

@@ -4,11 +4,8 @@ import assay.reference.device.KernelInfo.Category;
 import assay.simulator.internal.ptx.Operand;
 import assay.simulator.internal.ptx.Statement;
 import assay.simulator.internal.ptx.Symbol;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** A PTX instruction as the time model sees it. Registers are numbered across the program. */
 final class Instruction {

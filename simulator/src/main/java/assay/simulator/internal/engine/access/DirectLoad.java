@@ -1,13 +1,13 @@
 package assay.simulator.internal.engine.access;
 
-import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.engine.Tally;
-import assay.simulator.internal.engine.Worker;
-import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.Register;
+import assay.simulator.internal.engine.Tally;
+import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.Worker;
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.memory.Request;
 
 /**
  * The commonest access by far: evenly spaced lanes read one page of global memory that is defined

@@ -1,16 +1,16 @@
 package assay.simulator.internal.engine.access;
 
-import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.engine.Worker;
-import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.engine.Warp;
-import assay.simulator.internal.engine.Reporter;
-import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.CallStack;
 import assay.reference.device.Finding;
+import assay.simulator.internal.engine.CallStack;
+import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.Register;
+import assay.simulator.internal.engine.Reporter;
+import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.Worker;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.ptx.Space;
 import java.util.List;
 import java.util.function.Supplier;

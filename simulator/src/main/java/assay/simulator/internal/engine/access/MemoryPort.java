@@ -1,24 +1,24 @@
 package assay.simulator.internal.engine.access;
 
-import assay.simulator.internal.engine.Stop;
-import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.engine.Worker;
-import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.engine.Warp;
-import assay.simulator.internal.memory.Taint;
-import assay.simulator.internal.engine.Reporter;
-import assay.simulator.internal.engine.Lanes;
-import java.util.Set;
-import assay.simulator.internal.memory.Addresses;
 import assay.reference.device.Finding;
+import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.Register;
+import assay.simulator.internal.engine.Reporter;
+import assay.simulator.internal.engine.Stop;
+import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.Worker;
+import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;
+import assay.simulator.internal.memory.Request;
+import assay.simulator.internal.memory.Taint;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Reach;
 import assay.simulator.internal.race.Shadow;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**

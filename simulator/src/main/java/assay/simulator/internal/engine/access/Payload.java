@@ -1,9 +1,9 @@
 package assay.simulator.internal.engine.access;
 
+import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.memory.Taint;
-import assay.simulator.internal.engine.Lanes;
 import org.jspecify.annotations.Nullable;
 
 /** The values that a memory instruction moves: for each element of its vector, one a lane. */

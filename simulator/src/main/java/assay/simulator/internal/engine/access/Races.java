@@ -1,9 +1,9 @@
 package assay.simulator.internal.engine.access;
 
-import assay.simulator.internal.engine.Worker;
-import assay.simulator.internal.engine.Reporter;
-import assay.simulator.internal.engine.Lanes;
 import assay.reference.device.Finding;
+import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.Reporter;
+import assay.simulator.internal.engine.Worker;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;

@@ -1,7 +1,8 @@
 package assay.simulator.internal.engine.access;
 
-import assay.simulator.internal.engine.Tally;
 import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.Tally;
+
 /** Counts the sectors and the bank passes that a warp's addresses need. */
 final class Traffic {
   private static final int SECTOR_SHIFT = 5;
