@@ -9,6 +9,7 @@ import assay.reference.device.Kernel;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -104,6 +105,38 @@ class HiddenFaultsTest {
         .singleElement()
         .asString()
         .startsWith("invalid-operand: an address is in " + wrong + " memory");
+  }
+
+  @Test
+  void theThreadsOfAWarpMustAgreeOnAStride() {
+    String load = "wmma.load.c.sync.aligned.row.m8n8k32.global.s32 {%r0, %r1}, [%work], %r2;";
+    assertThat(kinds("mov.u32 %r2, 8;" + load, 1, 32)).isEmpty();
+    assertThat(kinds("setp.eq.u32 %p0, %t, 31; selp.u32 %r2, 16, 8, %p0;" + load, 1, 32))
+        .containsExactly(Finding.Kind.INVALID_OPERAND);
+  }
+
+  @Test
+  void aBulkCopyUsesUpTheStepBudgetByItsSize() {
+    String copies =
+        """
+        .shared .align 16 .b8 tile[4096];
+        mbarrier.init.shared.b64 [s], 1; mov.u32 %r0, 0;
+        L: mbarrier.arrive.expect_tx.shared.b64 %d0, [s], SIZE;
+        cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%in], SIZE, [s];
+        W: mbarrier.test_wait.shared.b64 %p1, [s], %d0; @!%p1 bra W;
+        add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 10000; @%p0 bra L;
+        """;
+    var rig = new Rig();
+    Function<String, RunReport> ofSize =
+        size ->
+            rig.device.run(
+                rig.kernel(copies.replace("SIZE", size)),
+                rig.launch(1, 1, 0),
+                RunOptions.DEFAULT.withStepBudget(100_000));
+    assertThat(ofSize.apply("16").findings()).isEmpty();
+    assertThat(ofSize.apply("4096").findings())
+        .extracting(Finding::kind)
+        .containsExactly(Finding.Kind.ENDLESS_LOOP);
   }
 
   @Test

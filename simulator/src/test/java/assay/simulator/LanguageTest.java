@@ -49,6 +49,33 @@ class LanguageTest {
     assertThat(new Rig().outputs("", code + STORE, 1)).containsExactly(expected);
   }
 
+  /** The answers are those of ptxas. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '#',
+      textBlock =
+          """
+          -8 >> 60                 # -1
+          -8U >> 60                # 15
+          ~0 >> 60                 # 15
+          0xffffffffffffffff >> 60 # 15
+          (.u64)-8 >> 60           # 15
+          (.s64)-8U >> 60          # -1
+          (-8 >> 1U) < 0           # 1
+          -8 / 2 < 0               # 1
+          -8 / 2U < 0              # 0
+          -1 < 1U                  # 0
+          (-1 & -1) < 0            # 1
+          (-1 & -1U) < 0           # 0
+          -7 % 4                   # 1
+          (7 % 4) - 4 < 0          # 0
+          (1U < 2) - 2 < 0         # 1
+          (1 ? -1 : 1U) < 0        # 1
+          """)
+  void constantExpressionsKeepTrackOfSigns(String expression, int expected) {
+    oneThreadComputes("mov.u32 %r0, 0 + (" + expression + ");", expected);
+  }
+
   @Test
   void initializersFillVariables() {
     String variables =

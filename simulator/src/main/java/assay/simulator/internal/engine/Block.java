@@ -136,6 +136,13 @@ public final class Block {
     return any;
   }
 
+  /**
+   * Counts an instruction's work beyond one step, so that the step budget still bounds the time.
+   */
+  public void charge(long moreSteps) {
+    steps += moreSteps;
+  }
+
   private void watch(boolean eventful) {
     if (steps > BUDGET_AFTER_FAULT && !worker.reporter.findings.isEmpty()) {
       throw Stop.finished();

@@ -241,6 +241,7 @@ final class AsyncCopies {
         Mbarrier found = Mbarriers.find(warp, address, site, lane);
         found.carry(warp.clock.releaseCopies(1 << lane));
         found.expect(-bytes);
+        warp.block.charge(bytes / (CHUNK * Lanes.COUNT));
         warp.block.changed();
       }
     }

@@ -224,6 +224,13 @@ final class Matrices {
       }
       warp.memory.checkSpace(warp, request(1), used, reachable);
       long elements = Type.S32.extend(registers[stride].get(0));
+      for (int lane = 1; lane < Lanes.COUNT; lane++) {
+        if (registers[stride].get(lane) != registers[stride].get(0)) {
+          String message = "the threads of a warp give a matrix different strides";
+          throw warp.fail(
+              Finding.Kind.INVALID_OPERAND, message, "executed", site.instruction(), 1 << lane);
+        }
+      }
       if (elements % form.strideMultiple() != 0) {
         String message =
             "a matrix's stride of "

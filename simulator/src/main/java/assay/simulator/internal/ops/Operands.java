@@ -145,7 +145,7 @@ final class Operands {
 
   /** A predicate may be written {@code !p}; the caller asks {@link #isNegated}. */
   int wideSource(Operand operand, Type type) {
-    if (operand instanceof Operand.Int(long value)) {
+    if (operand instanceof Operand.Int(long value, _)) {
       if (type.isFloat()) {
         throw error("needs a floating-point operand, not " + value);
       }
@@ -173,7 +173,7 @@ final class Operands {
   }
 
   long constant(int index) {
-    if (get(index) instanceof Operand.Int(long value)) {
+    if (get(index) instanceof Operand.Int(long value, _)) {
       return value;
     }
     throw error("needs a constant as operand " + (index + 1));
@@ -195,7 +195,7 @@ final class Operands {
           Operand.Name.of(name + ".x"),
           Operand.Name.of(name + ".y"),
           Operand.Name.of(name + ".z"),
-          new Operand.Int(0));
+          new Operand.Int(0, false));
     }
     return operand instanceof Operand.Vector vector ? vector.elements() : List.of(operand);
   }

@@ -14,7 +14,7 @@ final class Constants {
   }
 
   long integer() {
-    return asInteger(expression(0, 0));
+    return asInteger(expression(0, 0)).value();
   }
 
   /** An {@link Operand.Int} or an {@link Operand.Real}. */
@@ -29,7 +29,7 @@ final class Constants {
 
   /** An integer literal alone, for where an operator or a bracket may follow it. */
   long literalInteger() {
-    return asInteger(literal(lexer.take(Lexer.Kind.NUMBER, "a number")));
+    return asInteger(literal(lexer.take(Lexer.Kind.NUMBER, "a number"))).value();
   }
 
   /** The {@code + 4} or {@code - 4} after a name, or 0. */
@@ -45,14 +45,17 @@ final class Constants {
     Operand left = first;
     for (int next = precedence(); next > precedence; next = precedence()) {
       String operator = lexer.take();
-      long right = asInteger(expression(next, depth + 1));
-      left = new Operand.Int(apply(operator, asInteger(left), right));
+      Operand.Int right = asInteger(expression(next, depth + 1));
+      if (right.value() == 0 && (operator.equals("/") || operator.equals("%"))) {
+        throw lexer.error("a constant is divided by zero");
+      }
+      left = IntegerOperators.apply(operator, asInteger(left), right);
     }
     if (precedence == 0 && lexer.accept("?")) {
       Operand ifTrue = expression(0, depth + 1);
       lexer.expect(":");
       Operand ifFalse = expression(0, depth + 1);
-      return asInteger(left) != 0 ? ifTrue : ifFalse;
+      return asInteger(left).value() != 0 ? ifTrue : ifFalse;
     }
     return left;
   }
@@ -76,32 +79,6 @@ final class Constants {
     };
   }
 
-  private long apply(String operator, long a, long b) {
-    if (b == 0 && (operator.equals("/") || operator.equals("%"))) {
-      throw lexer.error("a constant is divided by zero");
-    }
-    return switch (operator) {
-      case "||" -> a != 0 || b != 0 ? 1 : 0;
-      case "&&" -> a != 0 && b != 0 ? 1 : 0;
-      case "==" -> a == b ? 1 : 0;
-      case "!=" -> a != b ? 1 : 0;
-      case "<" -> a < b ? 1 : 0;
-      case ">" -> a > b ? 1 : 0;
-      case "<=" -> a <= b ? 1 : 0;
-      case ">=" -> a >= b ? 1 : 0;
-      case "|" -> a | b;
-      case "^" -> a ^ b;
-      case "&" -> a & b;
-      case "<<" -> a << b;
-      case ">>" -> a >> b;
-      case "+" -> a + b;
-      case "-" -> a - b;
-      case "*" -> a * b;
-      case "/" -> a / b;
-      default -> Long.remainderUnsigned(a, b);
-    };
-  }
-
   private Operand unary(int depth) {
     if (depth > DEEPEST) {
       throw lexer.error("an expression is nested too deeply");
@@ -110,9 +87,14 @@ final class Constants {
       return literal(lexer.take());
     }
     if (lexer.accept("WARP_SZ")) {
-      return new Operand.Int(Integer.SIZE);
+      return new Operand.Int(Integer.SIZE, false);
     }
     if (lexer.accept("(")) {
+      if (lexer.at(".u64") || lexer.at(".s64")) {
+        String type = lexer.take();
+        lexer.expect(")");
+        return prefixed(type, unary(depth + 1));
+      }
       Operand inner = expression(0, depth + 1);
       lexer.expect(")");
       return inner;
@@ -128,16 +110,11 @@ final class Constants {
     if (operator.equals("-") && value instanceof Operand.Real(long bits, boolean single)) {
       return new Operand.Real(bits ^ (single ? 1L << 31 : Long.MIN_VALUE), single);
     }
-    return switch (operator) {
-      case "-" -> new Operand.Int(-asInteger(value));
-      case "~" -> new Operand.Int(~asInteger(value));
-      case "!" -> new Operand.Int(asInteger(value) == 0 ? 1 : 0);
-      default -> value;
-    };
+    return operator.equals("+") ? value : IntegerOperators.apply(operator, asInteger(value));
   }
 
-  private long asInteger(Operand value) {
-    if (value instanceof Operand.Int(long integer)) {
+  private Operand.Int asInteger(Operand value) {
+    if (value instanceof Operand.Int integer) {
       return integer;
     }
     throw lexer.error("expected an integer, found a floating-point number");
@@ -153,17 +130,22 @@ final class Constants {
         }
         return new Operand.Real(Long.parseUnsignedLong(text.substring(2), 16), single);
       }
-      String digits = text.endsWith("u") ? text.substring(0, text.length() - 1) : text;
+      boolean unsigned = text.endsWith("u");
+      String digits = unsigned ? text.substring(0, text.length() - 1) : text;
       if (text.startsWith("0x") || text.startsWith("0b")) {
         int radix = text.charAt(1) == 'x' ? 16 : 2;
-        return new Operand.Int(Long.parseUnsignedLong(digits.substring(2), radix));
+        return typed(Long.parseUnsignedLong(digits.substring(2), radix), unsigned);
       }
       if (text.contains(".") || text.contains("e")) {
         return new Operand.Real(Double.doubleToRawLongBits(Double.parseDouble(text)), false);
       }
-      return new Operand.Int(Long.parseUnsignedLong(digits, text.startsWith("0") ? 8 : 10));
+      return typed(Long.parseUnsignedLong(digits, text.startsWith("0") ? 8 : 10), unsigned);
     } catch (NumberFormatException e) {
       throw lexer.error("'" + token + "' is not a number that fits 64 bits");
     }
+  }
+
+  private static Operand.Int typed(long bits, boolean suffixed) {
+    return new Operand.Int(bits, suffixed || bits < 0);
   }
 }

@@ -12,8 +12,8 @@ public sealed interface Operand {
     }
   }
 
-  /** An integer constant. */
-  record Int(long value) implements Operand {}
+  /** An integer constant. Its sign matters only within a constant expression. */
+  record Int(long value, boolean unsigned) implements Operand {}
 
   /** A float constant: the bits of an f32 if {@code single}, else of an f64. */
   record Real(long bits, boolean single) implements Operand {
