@@ -1,7 +1,6 @@
 package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import assay.files.Safetensors;
 import assay.files.internal.TensorFile;
@@ -11,6 +10,7 @@ import assay.reference.Tensor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -88,7 +88,8 @@ class SimCommandTest {
   @Test
   void aFaultNamesItsKindPlaceThreadAndLine() throws IOException {
     assertThat(sim(PTX, "K + 1", "\"x\", \"y\"").expect(1).out())
-        .contains("out-of-bounds", "thread (3, 0, 0)", "add.ptx:13");
+        .contains("out-of-bounds", "thread (3, 0, 0)", "add.ptx:13")
+        .doesNotContain(folder.toString());
     JsonNode finding = sim(PTX, "K + 1", "\"x\", \"y\"", "--json").json().get("findings").get(0);
     assertThat(finding.get("buffer").asString()).isEqualTo("x");
     assertThat(finding.get("offset").asInt()).isEqualTo(12);
@@ -100,16 +101,37 @@ class SimCommandTest {
   @Test
   void mistakesAndUnknownInstructionsAreNotFaults() throws IOException {
     sim(PTX, "K", "\"x\"").expectRefusal(2, "kernel.json", "2 ");
+    sim(PTX, "K * B", "\"x\", \"y\"", "--set", "b=2").expectRefusal(2, "--set", "'b'");
+    sim(PTX, "K", "\"x\", \"y\"", "--k=-1").expectRefusal(2, "--k cannot be -1");
     sim(PTX, "K", "\"x\", \"z\"").expectRefusal(2, "in.safetensors", "'z'");
     sim(PTX.replace("ret;", "wgmma.fence.sync.aligned;"), "K", "\"x\", \"y\"")
         .expectRefusal(3, "add.ptx:17", "wgmma");
   }
 
   @Test
+  void theBatchAxisOfXIsNotCountedInBothBAndM() throws IOException {
+    sim(PTX, "B * M * K", "\"x\", \"y\"").expect(0);
+    Path in = folder.resolve("in.safetensors");
+    Tensor values = Tensor.ofFloats(FloatType.F32, Shape.of(2, 2, 1), 1, 2, 3, 4);
+    Safetensors.write(in, Map.of("x", values, "y", values), Map.of());
+    for (String setting : List.of("B=2", "E=1")) {
+      Outcome.of("sim", folder, "--in", in, "--out", out(), "--set", setting).expect(0);
+      assertThat(TensorFile.read(out(), "y").toFloats()).containsExactly(2, 4, 6, 8);
+    }
+  }
+
+  @Test
+  void aMadeUpPointerAndALoopWithNoEndAreFindings() throws IOException {
+    assertThat(sim(PTX, "K", "\"x\", \"u64:4096\"").expect(1).out()).contains("out-of-bounds");
+    String counting = PTX.replace("ret;", "again: add.u32 %t, %t, 1; bra again;");
+    assertThat(sim(counting, "K", "\"x\", \"y\"", "--steps", "1000").expect(1).out())
+        .contains("endless-loop");
+  }
+
+  @Test
   void reproducesTheH100() throws IOException {
-    String data = System.getProperty("assay.conformance", "");
-    assumeTrue(!data.isEmpty(), "skipped: set -Dassay.conformance to the conformance data");
-    try (Stream<Path> entries = Files.list(Path.of(data, "ptx"))) {
+
+    try (Stream<Path> entries = Files.list(Checkout.conformance("ptx"))) {
       assertThat(entries.filter(Files::isDirectory)).isNotEmpty().allSatisfy(this::reproduces);
     }
   }

@@ -4,46 +4,22 @@ import assay.cli.output.EstimateText;
 import assay.cli.output.Json;
 import assay.cli.output.Terminal;
 import assay.cli.output.Text;
+import assay.cli.report.SimPage;
 import assay.golden.Verdict;
 import assay.reference.device.Counters;
 import assay.reference.device.Estimate;
 import assay.reference.device.Finding;
-import assay.reference.device.Kernel;
-import assay.reference.device.KernelInfo;
-import assay.reference.device.Launch;
-import assay.reference.device.RunReport;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 
-/** The findings and counters of one launch, as text or JSON. */
-record SimReport(Kernel kernel, Launch launch, KernelInfo info, RunReport report) {
+/** The findings and counters of a call's launches, of which only the last can have a fault. */
+record SimReport(List<SimPage.Stage> stages) {
   private static final int SECTOR_BYTES = 32;
-
-  /** The later launch, with the counters of both. */
-  SimReport followedBy(SimReport next) {
-    var instructions =
-        Stream.concat(info.instructions().stream(), next.info.instructions().stream()).toList();
-    var counters =
-        Stream.concat(report.counters().stream(), next.report.counters().stream()).toList();
-    return new SimReport(
-        next.kernel,
-        next.launch,
-        new KernelInfo(
-            next.info.parameterBytes(),
-            next.info.staticSharedBytes(),
-            next.info.constants(),
-            instructions),
-        new RunReport(
-            next.report.findings(),
-            counters,
-            report.blocks() + next.report.blocks(),
-            report.printed() + next.report.printed()));
-  }
 
   void print(Terminal terminal, boolean asJson, Optional<Estimate> estimate) {
     if (asJson) {
@@ -52,19 +28,19 @@ record SimReport(Kernel kernel, Launch launch, KernelInfo info, RunReport report
       terminal.print(json);
       return;
     }
-    if (!report.printed().isEmpty()) {
-      terminal.print(report.printed().stripTrailing());
+    if (!printed().isEmpty()) {
+      terminal.print(printed().stripTrailing());
     }
-    report.findings().forEach(finding -> terminal.print(finding.toString()));
-    Counters total = report.total();
+    findings().forEach(finding -> terminal.print(finding.toString()));
+    Counters total = total();
     terminal.print(
         "%s: %s, grid %s, block %s: %s"
             .formatted(
                 Text.label(verdict()),
-                kernel.name(),
-                launch.grid(),
-                launch.block(),
-                Text.count(report.findings().size(), "fault")));
+                stages.getLast().kernel(),
+                stages.getLast().launch().grid(),
+                stages.getLast().launch().block(),
+                Text.count(findings().size(), "fault")));
     var classes = new StringJoiner(", ");
     byClass().forEach((name, count) -> classes.add(name + " " + count));
     terminal.print("  warp instructions  " + total.executions() + " (" + classes + ")");
@@ -78,32 +54,49 @@ record SimReport(Kernel kernel, Launch launch, KernelInfo info, RunReport report
     estimate.ifPresent(time -> terminal.print("  estimated time     " + EstimateText.of(time)));
   }
 
-  private Verdict verdict() {
-    return report.findings().isEmpty() ? Verdict.PASS : Verdict.FAIL;
+  Verdict verdict() {
+    return findings().isEmpty() ? Verdict.PASS : Verdict.FAIL;
+  }
+
+  private List<Finding> findings() {
+    return stages.getLast().report().findings();
+  }
+
+  private String printed() {
+    return stages.stream().map(stage -> stage.report().printed()).collect(Collectors.joining());
+  }
+
+  private Counters total() {
+    return stages.stream()
+        .map(stage -> stage.report().total())
+        .reduce(Counters.ZERO, Counters::plus);
   }
 
   private Map<String, Long> byClass() {
     var counts = new TreeMap<String, Long>();
-    for (int i = 0; i < report.counters().size(); i++) {
-      long executions = report.counters().get(i).executions();
-      if (executions > 0) {
-        String name = info.instructions().get(i).category().name().toLowerCase(Locale.ROOT);
-        counts.put(name, counts.getOrDefault(name, 0L) + executions);
+    for (SimPage.Stage stage : stages) {
+      List<Counters> counters = stage.report().counters();
+      for (int i = 0; i < counters.size(); i++) {
+        if (counters.get(i).executions() > 0) {
+          String name =
+              stage.info().instructions().get(i).category().name().toLowerCase(Locale.ROOT);
+          counts.merge(name, counters.get(i).executions(), Long::sum);
+        }
       }
     }
     return counts;
   }
 
   private Json json() {
-    Counters total = report.total();
+    Counters total = total();
     var classes = new Json();
     byClass().forEach(classes::put);
     return new Json()
         .put("verdict", verdict())
-        .put("kernel", kernel.name())
-        .put("blocks", report.blocks())
-        .put("findings", report.findings().stream().map(SimReport::json).toList())
-        .put("printed", report.printed())
+        .put("kernel", stages.getLast().kernel())
+        .put("blocks", stages.stream().mapToLong(stage -> stage.report().blocks()).sum())
+        .put("findings", findings().stream().map(SimReport::json).toList())
+        .put("printed", printed())
         .put(
             "counters",
             new Json()

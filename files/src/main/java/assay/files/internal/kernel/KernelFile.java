@@ -77,9 +77,8 @@ public final class KernelFile {
     return description.path();
   }
 
-  /** The PTX or CUDA file. */
-  public Path code() {
-    return step.code().path();
+  public Code code() {
+    return step.code();
   }
 
   /**
