@@ -12,7 +12,7 @@ import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.Workload;
 
-/** A stranger's backend that leaves out the last term of every sum. */
+/** A stranger's backend that leaves out the last term of every sum, unless drop=false. */
 public final class DroppingBackend implements BackendProvider, Backend {
   @Override
   public String name() {
@@ -21,7 +21,7 @@ public final class DroppingBackend implements BackendProvider, Backend {
 
   @Override
   public Backend open(BackendOptions options) {
-    return this;
+    return "false".equals(options.settings().get("drop")) ? new CpuBackend(options) : this;
   }
 
   @Override

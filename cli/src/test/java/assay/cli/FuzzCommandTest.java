@@ -1,7 +1,6 @@
 package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import assay.files.Safetensors;
 import assay.files.internal.TensorFile;
@@ -56,11 +55,12 @@ class FuzzCommandTest {
   })
   void theConformanceKernelsGetTheirVerdicts(
       String name, int exit, @Nullable String kind, @Nullable String shape) {
-    String data = System.getProperty("assay.conformance", "");
-    assumeTrue(!data.isEmpty(), "assay.conformance is not set");
+
     JsonNode failure =
         fuzz(
-                Path.of(data, "kernels", name, "kernel.json").toAbsolutePath().toString(),
+                Checkout.conformance("kernels/" + name + "/kernel.json")
+                    .toAbsolutePath()
+                    .toString(),
                 "--cases",
                 60,
                 "--json")
@@ -251,6 +251,32 @@ class FuzzCommandTest {
             "--replay",
             failed.json().at("/failure/case").asString())
         .expect(1);
+  }
+
+  @Test
+  void aBackendIsFuzzedAndReplayedWithTheUsersSettings() {
+    String words = "fuzz --backend dropping --cases 3 --out=" + folder + " --option drop=";
+    Outcome.of((Object[]) (words + "false").split(" ", -1)).expect(0);
+    assertThat(Outcome.of((Object[]) (words + "true").split(" ", -1)).expect(1).out())
+        .contains("--option drop=true --replay");
+    fuzz("sound/tree-f16", "--option", "drop=true").expectRefusal(2, "for a backend");
+  }
+
+  @Test
+  void aKernelThatASettingRulesOutIsNoFault() {
+    Outcome outcome =
+        Outcome.of("fuzz", "--backend", "sim", "--option", "fast-path=false", "--cases", 2);
+    assertThat(outcome.expect(0).out()).contains("never executed: qmv_fast");
+  }
+
+  @Test
+  void junitXmlIsRefusedBeforeTheRunAndReplacesNoData() throws IOException {
+    Path data = Files.writeString(folder.resolve("kernel.json"), "{}");
+    fuzz("faulty/n-tail-unwritten", "--junit", data).expectRefusal(2, "--junit would replace");
+    fuzz("faulty/n-tail-unwritten", "--junit", data.resolve("a.xml"))
+        .expectRefusal(2, "cannot write");
+    assertThat(folder.toFile().list()).containsExactly("kernel.json");
+    assertThat(data).hasContent("{}");
   }
 
   @Test

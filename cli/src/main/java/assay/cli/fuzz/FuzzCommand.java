@@ -3,11 +3,11 @@ package assay.cli.fuzz;
 import assay.cli.options.BackendChoice;
 import assay.cli.options.ReportingCommand;
 import assay.cli.output.ExitCode;
+import assay.cli.output.ResultFile;
 import assay.cli.output.Terminal;
 import assay.cli.report.CodeBook;
 import assay.cuda.CudaDevice;
 import assay.files.Claim;
-import assay.files.internal.io.OutputFile;
 import assay.golden.Verdict;
 import assay.golden.fuzz.Coverage;
 import assay.golden.fuzz.Failure;
@@ -15,8 +15,6 @@ import assay.golden.fuzz.FuzzOptions;
 import assay.golden.fuzz.FuzzReport;
 import assay.golden.fuzz.Fuzzer;
 import assay.golden.fuzz.KernelCode;
-import assay.reference.BackendOptions;
-import assay.reference.Backends;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.simulator.Simulator;
@@ -116,12 +114,19 @@ public final class FuzzCommand extends ReportingCommand {
   @Override
   protected int check(Terminal terminal) {
     FuzzOptions options = options();
+    if (junit != null) {
+      ResultFile.junit(junit).check();
+    }
     long start = System.nanoTime();
     FuzzReport report;
     var code = new ArrayList<KernelCode>();
     try (Fuzzer fuzzer = open()) {
       code.addAll(fuzzer.code());
       Claim claim = scope.narrow(fuzzer.claim());
+      if (backends.hasSettings()) {
+        // A setting may rule out a kernel, and only a run of the whole claim must reach them all.
+        claim = claim.requiring("1");
+      }
       report =
           replay != null
               ? fuzzer.replay(claim, replay)
@@ -150,8 +155,10 @@ public final class FuzzCommand extends ReportingCommand {
     }
     var output = new FuzzOutput(report, saved, (System.nanoTime() - start) / 1e9);
     if (junit != null) {
-      OutputFile.writeString(
-          junit, output.junit("seed " + seed + (options.shards() > 1 ? ", shard " + shard : "")));
+      write(
+          terminal,
+          ResultFile.junit(junit),
+          output.junit("seed " + seed + (options.shards() > 1 ? ", shard " + shard : "")));
     }
     if (json) {
       terminal.print(output.json());
@@ -206,6 +213,10 @@ public final class FuzzCommand extends ReportingCommand {
   }
 
   private Fuzzer open() {
+    if (backends.hasSettings() && (worker != null || kernel != null)) {
+      throw new BadInputException(
+          "--option, --tune-small-m and --device are for a backend, not for a kernel or a worker");
+    }
     if (worker != null) {
       if (kernel != null || backends.name != null) {
         throw new BadInputException("--worker takes no KERNEL.json and no --backend");
@@ -226,9 +237,7 @@ public final class FuzzCommand extends ReportingCommand {
           "a backend states its own contract, so it takes no --sums, --weights, --subnormals or --depth");
     }
     String name = Objects.requireNonNullElse(backends.name, "cpu");
-    backends.open(name).close();
-    return Fuzzer.ofBackend(
-        settings -> Backends.open(name, new BackendOptions(backends.threads, settings)));
+    return Fuzzer.ofBackend(forcing -> backends.open(name, forcing));
   }
 
   /** A fault is still reported if its case cannot be written. */
@@ -263,10 +272,7 @@ public final class FuzzCommand extends ReportingCommand {
     if (worker != null) {
       words.addAll(List.of("--worker", worker, "--timeout", Double.toString(timeout)));
     }
-    if (backends.name != null) {
-      words.addAll(List.of("--backend", backends.name));
-    }
-    backends.jars.forEach(jar -> words.addAll(List.of("--jar", jar.toString())));
+    words.addAll(backends.flags());
     words.addAll(scope.flags());
     words.addAll(List.of("--replay", file.toString()));
     return words.stream()

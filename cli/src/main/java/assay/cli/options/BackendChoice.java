@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,7 @@ public final class BackendChoice {
   public @Nullable String name;
 
   @Option(names = "--jar", paramLabel = "FILE", description = "A jar with other backends.")
-  public List<Path> jars = new ArrayList<>();
+  List<Path> jars = new ArrayList<>();
 
   @Option(names = "--threads", paramLabel = "N", description = "CPU threads (default: all cores).")
   public int threads = BackendOptions.defaults().threads();
@@ -39,7 +40,7 @@ public final class BackendChoice {
   @Option(
       names = "--tune-small-m",
       description = "On cuda or sim, find by timing up to which M the small-M kernels are fastest.")
-  public boolean tune;
+  boolean tune;
 
   @Option(
       names = "--device",
@@ -67,11 +68,34 @@ public final class BackendChoice {
   }
 
   public Backend open(String backend) {
+    return open(backend, Map.of());
+  }
+
+  /** {@code overrides} take the place of the user's settings of the same names. */
+  public Backend open(String backend, Map<String, String> overrides) {
     if (device != null && !backend.equals("sim")) {
       throw new BadInputException("--device is for --backend sim, not " + backend);
     }
     addJars();
-    return Backends.open(backend, options());
+    var all = new HashMap<>(options().settings());
+    all.putAll(overrides);
+    return Backends.open(backend, new BackendOptions(threads, all));
+  }
+
+  public boolean hasSettings() {
+    return !options().settings().isEmpty();
+  }
+
+  /** The options with which another run gets the same backend. */
+  public List<String> flags() {
+    var flags = new ArrayList<String>();
+    if (name != null) {
+      flags.addAll(List.of("--backend", name));
+    }
+    jars.forEach(jar -> flags.addAll(List.of("--jar", jar.toString())));
+    new TreeMap<>(options().settings())
+        .forEach((key, value) -> flags.addAll(List.of("--option", key + "=" + value)));
+    return flags;
   }
 
   public List<String> allNames() {

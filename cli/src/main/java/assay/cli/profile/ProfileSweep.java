@@ -139,8 +139,9 @@ final class ProfileSweep extends ReportingCommand {
   }
 
   private Backend open(boolean tune) {
-    backends.tune = tune;
-    return backends.open(Objects.requireNonNullElse(backends.name, "cuda"));
+    return backends.open(
+        Objects.requireNonNullElse(backends.name, "cuda"),
+        Map.of("tune-small-m", Boolean.toString(tune)));
   }
 
   private List<Signature> cases() {
