@@ -49,7 +49,7 @@ class CheckpointTest {
     tensors.put("wide.weight", bits(DType.F64, Shape.of(2, 2)));
     assertThat(summary(save("{'time_step_limit': [0, Infinity]}")))
         .containsExactly(
-            "layers.2.experts.down_proj: dense f32, f32, 2x3x4",
+            "layers.2.experts.down_proj (without bias): dense f32, f32, 2x3x4",
             "layers.2.fc: dense bf16, bf16, 1x3x4, bias",
             "layers.10.fc: dense f16, f16, 1x3x4",
             "pwconv1: dense f32, f32, 1x2x3",
@@ -68,6 +68,9 @@ class CheckpointTest {
         .containsExactly(
             "h.0.c_fc: dense-kn f32, f32, 1x6x4, bias",
             "h.0.experts.up_blocks: mxfp4, bf16, 2x3x64");
+    tensors.put("h.0.experts.up_bias", floats(FloatType.BF16, 2, 3));
+    assertThat(summary(save("{}")))
+        .endsWith("h.0.experts.up_blocks (without bias): mxfp4, bf16, 2x3x64");
   }
 
   @Test
@@ -117,8 +120,10 @@ class CheckpointTest {
         .asString()
         .contains("not in this shard");
     Path index = folder.resolve("model.safetensors.index.json");
-    Files.writeString(index, "{'weight_map': {'a.weight': '../" + FIRST + "'}}");
-    assertRefused(folder, "weight_map.a.weight", "outside the model's folder");
+    for (Object place : List.of("../" + FIRST, folder.resolve(FIRST))) {
+      Files.writeString(index, "{'weight_map': {'a.weight': '" + place + "'}}");
+      assertRefused(folder, "weight_map.a.weight", "outside the model's folder");
+    }
     Files.writeString(index, "{'weight_map': {'b.weight': '" + FIRST + "'}}");
     assertRefused(folder, FIRST, "has no tensor 'b.weight'");
     Files.writeString(index, "{'weight_map': {'a.scales': '" + SECOND + "'}}");

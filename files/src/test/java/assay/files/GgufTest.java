@@ -121,6 +121,14 @@ class GgufTest {
   }
 
   @Test
+  void expertsSayThatTheirBiasesAreLeftOut() throws IOException {
+    Path file =
+        write(3, 2L, 0L, "up_exps.weight", 3, 1L, 3L, 2L, 0, 0L, "up_exps.bias", 2, 3L, 2L, 0, 32L);
+    assertThat(summary(file))
+        .containsExactly("up_exps.weight (without bias): dense f32, f32, 2x3x1");
+  }
+
+  @Test
   void brokenFilesAreRefused() throws IOException {
     assertRefused(write(3, 1L << 60, 0L), "claims", "tensors");
     assertRefused(write(3, 0L, 1L, "k", 8, -1L), "key 'k'", "truncated");

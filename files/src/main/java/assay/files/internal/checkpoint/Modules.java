@@ -66,7 +66,7 @@ final class Modules {
               Products.entry(
                   label,
                   label,
-                  () -> new Entry.Matmul(label, product(tensor, module, prefix), List.of())));
+                  () -> withBias(label, product(tensor, module, prefix), bias(tensor, prefix))));
         }
       }
     }
@@ -91,7 +91,7 @@ final class Modules {
     if (namedWeight && tensors.containsKey(prefix + "scales")) {
       return true;
     }
-    if (tensor.name().endsWith(BLOCKS) && tensor.is(DType.U8)) {
+    if (isBlocks(tensor)) {
       return true;
     }
     // MLX puts a convolution's window in the middle, so only its bias tells it from experts.
@@ -108,13 +108,22 @@ final class Modules {
     return (namedWeight || !integers) && Products.isMatrix(tensor.name(), shape);
   }
 
+  private static boolean isBlocks(StoredTensor tensor) {
+    return tensor.name().endsWith(BLOCKS) && tensor.is(DType.U8);
+  }
+
+  private @Nullable StoredTensor bias(StoredTensor weight, String prefix) {
+    return tensors.get(
+        isBlocks(weight) ? weight.name().replaceFirst(BLOCKS + "$", "_bias") : prefix + "bias");
+  }
+
+  /** Without its bias. */
   private Product product(StoredTensor weight, String module, String prefix) {
-    if (weight.name().endsWith(BLOCKS) && weight.is(DType.U8)) {
+    if (isBlocks(weight)) {
       return blocks(weight);
     }
-    StoredTensor bias = tensors.get(prefix + "bias");
     if (weight.is(DType.U32) && weight.name().equals(prefix + "weight")) {
-      return withBias(mlx(weight, module, prefix), bias);
+      return mlx(weight, module, prefix);
     }
     if (!weight.isSupported() || FloatType.of(weight.tensor().dtype()).isEmpty()) {
       throw new CannotCheckException(foreign(weight) + " are not supported");
@@ -124,8 +133,8 @@ final class Modules {
           "has scales, so its weight must be u32, but that is " + weight.tensor());
     }
     Tensor values = weight.tensor();
-    return withBias(
-        Product.of(new DenseWeights(values, layout(weight, bias)), values.floatType()), bias);
+    return Product.of(
+        new DenseWeights(values, layout(weight, bias(weight, prefix))), values.floatType());
   }
 
   private String foreign(StoredTensor weight) {
@@ -224,17 +233,18 @@ final class Modules {
   }
 
   /** A product has one bias for all its matrices, so stacked experts go without theirs. */
-  private static Product withBias(Product product, @Nullable StoredTensor bias) {
+  private static Entry withBias(String label, Product product, @Nullable StoredTensor bias) {
     if (bias == null) {
-      return product;
+      return new Entry.Matmul(label, product, List.of());
     }
     if (bias.shape().equals(Shape.of(product.n()))) {
-      return Failures.at("bias", () -> product.withBias(bias.tensor()));
+      return new Entry.Matmul(
+          label, Failures.at("bias", () -> product.withBias(bias.tensor())), List.of());
     }
     Shape expected = product.weights().batch().append(product.n());
     if (!bias.shape().equals(expected)) {
       throw new BadInputException("bias has shape " + bias.shape() + ", but must be " + expected);
     }
-    return product;
+    return Products.withoutBias(label, product);
   }
 }

@@ -59,24 +59,25 @@ public final class GgufReader {
         String name = Text.printable(tensor.name());
         entries.add(
             Products.entry(
-                name,
-                file + ": tensor " + Text.quote(name),
-                () -> new Entry.Matmul(name, product(tensor, tensors), List.of())));
+                name, file + ": tensor " + Text.quote(name), () -> matmul(name, tensor, tensors)));
       }
     }
     return new Contents(entries, false);
   }
 
-  private static Product product(GgufTensor weight, Map<String, GgufTensor> tensors) {
+  private static Entry matmul(String name, GgufTensor weight, Map<String, GgufTensor> tensors) {
     Product product =
         Product.of(weight.type().weights(weight.shape(), weight.data()), FloatType.F32);
-    GgufTensor bias = tensors.get(weight.name().replaceFirst("\\.weight$", ".bias"));
-    if (bias == null || !bias.shape().equals(Shape.of(product.n()))) {
-      return product;
+    GgufTensor bias = tensors.get(weight.name().replaceFirst("\\.weight$", "") + ".bias");
+    if (bias == null) {
+      return new Entry.Matmul(name, product, List.of());
     }
-    return bias.type()
-        .floatType()
-        .map(type -> product.withBias(new Tensor(type.dtype(), bias.shape(), bias.data())))
-        .orElse(product);
+    FloatType type = bias.type().floatType().orElse(null);
+    // A product has one bias for all its matrices, so stacked experts go without theirs.
+    if (type == null || !bias.shape().equals(Shape.of(product.n()))) {
+      return Products.withoutBias(name, product);
+    }
+    Tensor values = new Tensor(type.dtype(), bias.shape(), bias.data());
+    return new Entry.Matmul(name, product.withBias(values), List.of());
   }
 }

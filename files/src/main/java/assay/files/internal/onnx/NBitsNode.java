@@ -15,7 +15,6 @@ import assay.reference.Tensor;
 import assay.reference.format.NBitsFormat;
 import assay.reference.format.NBitsWeights;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -95,7 +94,7 @@ final class NBitsNode {
     Product plain = Product.of(weights, weights.scales().floatType());
     Tensor bias = known.get(BIAS);
     if (bias == null && node.optional(BIAS) != null) {
-      return new Entry.Matmul(node.label() + " (without bias)", plain, List.of());
+      return Products.withoutBias(node.label(), plain);
     }
     Product product = bias == null ? plain : Failures.at("bias", () -> plain.withBias(bias));
     Optional<Example> example =

@@ -13,6 +13,7 @@ import assay.reference.Tensor;
 import assay.reference.format.NBitsFormat;
 import assay.reference.format.Weights;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,11 @@ public final class Products {
             return new Entry.Unsupported(name, Text.printable(String.valueOf(e.getMessage())));
           }
         });
+  }
+
+  /** A product whose bias is left out. Its name says so, lest a pass seem to cover the bias. */
+  public static Entry withoutBias(String name, Product product) {
+    return new Entry.Matmul(name + " (without bias)", product, List.of());
   }
 
   public static Product withBias(Product product, Tensor bias, float beta) {
