@@ -15,6 +15,7 @@ class ProfileCommandTest {
     JsonNode result = profile("case --format nbits --bits 8 --k 64 --n 8 --json").expect(0).json();
     assertThat(result.get("microseconds").asDouble()).isPositive();
     assertThat(result.get("estimated").asBoolean()).isFalse();
+    assertThat(result.get("checked").asBoolean()).isTrue();
     assertThat(result.get("kernel").asString()).isNotEmpty();
     assertThat(result.get("bits").asInt()).isEqualTo(8);
     assertThat(result.get("group").asInt()).isEqualTo(32);
@@ -71,6 +72,7 @@ class ProfileCommandTest {
     String call = "case --backend sim --bits 8 --k 4096 --n 4096 --json";
     JsonNode result = profile(call).expect(0).json();
     assertThat(result.get("estimated").asBoolean()).isTrue();
+    assertThat(result.get("checked").asBoolean()).isFalse();
     assertThat(result.get("kernel").asString()).isEqualTo("nbits_gemv");
     assertThat(result.get("limit").asString()).isEqualTo("dram");
     double time = result.get("microseconds").asDouble();

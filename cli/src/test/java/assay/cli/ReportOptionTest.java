@@ -183,7 +183,16 @@ class ReportOptionTest {
         page(0, "profile", "case", "--backend", "ticking", "--m", 2, "--k", 64, "--n", 8);
     assertThat(Pages.verdict(page)).isEqualTo("Pass nbits_small_m takes 10 µs (estimated)");
     assertThat(page.select(".bars rect").eachAttr("width")).containsExactly("50%", "100%");
-    assertThat(page.text()).contains("K=64 N=8", "no read floor", "no cuBLAS");
+    assertThat(page.text())
+        .contains("K=64 N=8", "no read floor", "no cuBLAS", "Each call was checked");
+  }
+
+  @Test
+  void aCallThatWasOnlyEstimatedIsNotCalledChecked() throws IOException {
+    Document page = page(0, "profile", "case", "--backend", "sim", "--k", 1024, "--n", 512);
+    assertThat(page.text())
+        .contains("estimated and not checked")
+        .doesNotContain("Each call was checked");
   }
 
   @Test

@@ -24,6 +24,7 @@ final class ProfilePaths {
   private final List<Curves> products = new ArrayList<>();
   private final List<String> remarks = new ArrayList<>();
   private boolean estimated;
+  private boolean checked = true;
 
   /** It does nothing unless it is {@code wanted}. The backend stays the caller's. */
   ProfilePaths(boolean wanted, Backend backend, BackendOptions options) {
@@ -44,6 +45,7 @@ final class ProfilePaths {
       result.readFloor().ifPresent(time -> curves.floor(result.rows(), time));
       result.cublas().ifPresent(time -> curves.cublas(result.rows(), time));
       estimated |= result.estimated();
+      checked &= result.checked();
     }
     tuned.forEach(each -> curves.pickedWhenTuned(each.kernel(), each.rows(), each.microseconds()));
     List<Integer> rows = picked.stream().map(ProfileResult::rows).distinct().toList();
@@ -67,7 +69,7 @@ final class ProfilePaths {
 
   Page page(String command) {
     String device = backend.name() + " (" + backend.description() + ")";
-    return new ProfilePage(command, device, estimated, products, remarks).page();
+    return new ProfilePage(command, device, checked, estimated, products, remarks).page();
   }
 
   private void timeForced(

@@ -13,6 +13,7 @@ import java.util.stream.DoubleStream;
 /**
  * The microseconds of one call, and of its peers on a GPU.
  *
+ * @param checked whether the call's result was held against the oracle
  * @param estimated whether the figures come from a model of a device
  * @param estimate what the simulator's model says about the call
  */
@@ -21,6 +22,7 @@ record ProfileResult(
     int rows,
     String kernel,
     double microseconds,
+    boolean checked,
     boolean estimated,
     Optional<Estimate> estimate,
     OptionalDouble readFloor,
@@ -29,6 +31,7 @@ record ProfileResult(
   Json json() {
     var json = new Json().putSignature(signature).put("M", rows).put("kernel", kernel);
     json.put("microseconds", Json.rounded(microseconds)).put("estimated", estimated);
+    json.put("checked", checked);
     estimate.ifPresent(model -> EstimateText.putLimits(json, model));
     readFloor.ifPresent(time -> json.put("read_floor_microseconds", Json.rounded(time)));
     cublas.ifPresent(time -> json.put("cublas_microseconds", Json.rounded(time)));

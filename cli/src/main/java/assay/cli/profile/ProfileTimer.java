@@ -82,7 +82,8 @@ final class ProfileTimer implements AutoCloseable {
     List<Double> times = List.of();
     double terms =
         (double) product.k() * product.n() * inputs.getFirst().pairs() * Collections.max(rows);
-    if (estimates() && terms > MOST_SIMULATED_TERMS) {
+    boolean checked = !estimates() || terms <= MOST_SIMULATED_TERMS;
+    if (!checked) {
       kernels = kernels(product, rows);
     } else {
       try (PreparedProduct prepared = backend.prepare(product)) {
@@ -109,6 +110,7 @@ final class ProfileTimer implements AutoCloseable {
               rows.get(i),
               kernels.get(i),
               times.get(i),
+              checked,
               estimates() || (profiler != null && floor.isEmpty()),
               estimates.stream().skip(i).findFirst(),
               floor,

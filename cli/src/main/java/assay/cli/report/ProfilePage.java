@@ -20,11 +20,17 @@ import java.util.stream.Collectors;
 /**
  * Time against M for each product and path, with the crossover, the floor and cuBLAS.
  *
+ * @param checked whether every call's result was held against the oracle
  * @param estimated whether the times come from a model of the device
  * @param remarks why a path is missing
  */
 public record ProfilePage(
-    String command, String device, boolean estimated, List<Curves> products, List<String> remarks) {
+    String command,
+    String device,
+    boolean checked,
+    boolean estimated,
+    List<Curves> products,
+    List<String> remarks) {
   private static final int CHARTS_OPEN = 16;
 
   private static final int SPEEDUPS_SHOWN = 6;
@@ -48,7 +54,11 @@ public record ProfilePage(
         Parts.facts(
             Parts.fact("Backend", Wording.name(device)),
             Parts.fact("Times", estimated ? "Estimated by a model, not measured" : "Measured"),
-            Parts.fact("Results", "Each call was checked before it was timed")),
+            Parts.fact(
+                "Results",
+                checked
+                    ? "Each call was checked before it was timed"
+                    : "Large calls were estimated and not checked; assay verify checks any")),
         Parts.note(peers()),
         all(remarks.stream().distinct().map(remark -> Parts.note(Wording.name(remark)))),
         speedups.isEmpty() ? Html.NOTHING : tuning(speedups),

@@ -42,7 +42,9 @@ class PagesTest {
     curves.picked(name, 2, 3);
     Document page =
         Pages.parse(
-            new ProfilePage("profile", name, false, List.of(curves), List.of()).page().html());
+            new ProfilePage("profile", name, true, false, List.of(curves), List.of())
+                .page()
+                .html());
     String shown = "\"'></svg></style><script>&amp;<!--\\u0000\\u001b\\u202e\\ud800";
     assertThat(page.expectFirst("h3").text()).isEqualTo(shown);
     assertThat(page.expectFirst("svg[role]").attr("aria-label")).endsWith(shown);
@@ -148,7 +150,7 @@ class PagesTest {
     }
     Document page =
         Pages.parse(
-            new ProfilePage("profile latency", "cuda", false, List.of(curves), List.of())
+            new ProfilePage("profile latency", "cuda", true, false, List.of(curves), List.of())
                 .page()
                 .html());
     assertThat(page.select(".crossover")).hasSize(1);
