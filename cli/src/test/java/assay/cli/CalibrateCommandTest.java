@@ -36,6 +36,7 @@ class CalibrateCommandTest {
   @Test
   void badUsageIsRefusedBeforeAnyWork() {
     Outcome.of("calibrate").expectRefusal(2, "--out, --save or both");
+    Outcome.of("calibrate", "--from", "a", "--out", folder).expectRefusal(2, "cannot write");
     Outcome.of("calibrate", "--from", "a").expectRefusal(2, "--from needs --out");
     Outcome.of("calibrate", "--from", "a", "--save", "b").expectRefusal(2, "nothing for --save");
     Outcome.of("calibrate", "--save", "a", "--out", "./a").expectRefusal(2, "would overwrite");

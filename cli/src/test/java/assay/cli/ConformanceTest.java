@@ -2,7 +2,6 @@ package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import assay.files.Entry;
 import assay.files.Example;
@@ -51,9 +50,7 @@ class ConformanceTest {
 
   @BeforeAll
   static void findData() {
-    String place = System.getProperty("assay.conformance", "");
-    assumeTrue(!place.isEmpty(), "skipped: set -Dassay.conformance to the conformance data");
-    root = Path.of(place);
+    root = Checkout.conformance("");
   }
 
   private static List<Path> find(Predicate<Path> wanted, String... folders) throws IOException {
@@ -215,7 +212,7 @@ class ConformanceTest {
   })
   void invalidModelsNameTheirCause(String name, String cause) {
     Path path = root.resolve("public/onnx/migraphx/invalid/matmulnbits_" + name + "_test.onnx");
-    Outcome.of("verify", path).expectRefusal(2, name, cause);
+    Outcome.of("verify", path).expectRefusal(2, name, "MatMulNBits", cause);
   }
 
   @ParameterizedTest

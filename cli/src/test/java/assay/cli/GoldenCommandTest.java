@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import assay.files.internal.TensorFile;
 import assay.reference.Tensor;
 import assay.reference.format.Format;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -66,6 +68,12 @@ class GoldenCommandTest {
             .expect(0)
             .json();
     assertThat(ruling.get("contract").get("sums").asString()).isEqualTo("f16");
+  }
+
+  @Test
+  void aFileInTheFoldersPlaceIsNamed() throws IOException {
+    Path file = Files.createFile(folder.resolve("cases"));
+    Outcome.of("golden", "--out", file).expectRefusal(2, "cannot write", "cases is in the way");
   }
 
   @Test

@@ -45,7 +45,7 @@ class RunCommandTest {
   @ValueSource(
       strings = {"gemm-left", "matmul-left-batch", "matmul-left-vector", "matmul-left-by-vector"})
   void aConstantOnTheLeftKeepsTheModelsOrientation(String name) {
-    Path model = Path.of(System.getProperty("assay.root"), "files/src/test/resources/onnx", name);
+    Path model = Checkout.ONNX.resolve(name);
     Path stored = model.resolve("test_data_set_0/output_0.pb");
     Path out = folder.resolve("y.npy");
     Outcome.of("run", model, "--out", out).expect(0);

@@ -115,10 +115,24 @@ class VerifyCommandTest {
     assertThat(Outcome.onTerminal("verify", model).err())
         .contains("] 0/1 a")
         .doesNotContain("\033[2J");
+    Outcome.of("verify", "--backend", "a\033\u202e\u2028")
+        .expectRefusal(2, "'a\\u001b\\u202e\\u2028'");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"verify", "inspect", "run", "judge", "golden", "sim"})
+  @ValueSource(
+      strings = {
+        "verify",
+        "inspect",
+        "run",
+        "judge",
+        "golden",
+        "sim",
+        "fuzz",
+        "profile",
+        "calibrate",
+        "completion"
+      })
   void helpHasExamples(String command) {
     assertThat(Outcome.of(command, "--help").expect(0).out())
         .contains("Examples:", "  assay " + command);

@@ -80,22 +80,6 @@ class ConformanceTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "block_size_not_power_of_two, block_size is 20",
-    "block_size_too_small, block_size is 8",
-    "invalid_b_dims, B has shape",
-    "invalid_bits_value, bits is 5",
-    "invalid_scales_dims, scales has shape",
-    "invalid_zp_dims, zero_points has shape"
-  })
-  void invalidModelsNameTheirCause(String name, String cause) {
-    Fixtures.assertRefused(
-        conformance("public/onnx/migraphx/invalid/matmulnbits_" + name + "_test.onnx"),
-        "MatMulNBits",
-        cause);
-  }
-
-  @ParameterizedTest
   @CsvSource({"mm, 16, 4, PACKED", "mm2, 33, 2, NONE", "vm, 20, 3, PACKED", "bmm, 8, 2, NONE"})
   void modelsWithNoValuesAreOnlyValidated(String name, int k, int n, NBitsFormat.ZeroPoints zeros) {
     try (Model model =

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import assay.files.internal.io.Folders;
 import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.FloatType;
@@ -42,10 +41,6 @@ final class Fixtures {
 
   static Path resource(String path) {
     return Path.of(System.getProperty("assay.root"), "files/src/test/resources", path);
-  }
-
-  static List<Path> list(Path folder, String regex) {
-    return Folders.list(folder, regex);
   }
 
   static List<Map<String, String>> csv(Path file) throws IOException {

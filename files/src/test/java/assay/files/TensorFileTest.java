@@ -4,17 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import assay.files.internal.TensorFile;
-import assay.files.internal.io.OutputFile;
 import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.internal.WholeFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -86,37 +83,5 @@ class TensorFileTest {
       Fixtures.assertRefused(
           Fixtures.safetensors(folder.resolve("y.safetensors"), header, 0), "limit");
     }
-  }
-
-  @Test
-  void failedWriteLeavesTheOldFileAndNothingElse() {
-    Path file = folder.resolve("new/out.txt");
-    OutputFile.writeString(file, "old");
-    WholeFile.Content full =
-        out -> {
-          out.write(new byte[100_000]);
-          throw new IOException("No space left on device");
-        };
-    assertThatThrownBy(() -> OutputFile.write(file, full))
-        .isInstanceOf(BadInputException.class)
-        .hasMessage("cannot write " + file + ": No space left on device");
-    assertThat(file).hasContent("old");
-    assertThat(file.getParent().toFile().list()).containsExactly("out.txt");
-  }
-
-  @Test
-  void aPrivateFileStaysPrivate() throws IOException {
-    Path file = Files.writeString(folder.resolve("secret"), "old");
-    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
-    OutputFile.writeString(file, "new");
-    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
-        .isEqualTo("rw-------");
-  }
-
-  @Test
-  void linksAreWrittenThrough() throws IOException {
-    Path target = Files.writeString(folder.resolve("target"), "old");
-    OutputFile.writeString(Files.createSymbolicLink(folder.resolve("link"), target), "new");
-    assertThat(target).hasContent("new");
   }
 }

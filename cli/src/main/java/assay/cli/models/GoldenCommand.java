@@ -10,13 +10,10 @@ import assay.cli.output.Text;
 import assay.files.CaseFile;
 import assay.files.internal.io.OutputFile;
 import assay.golden.internal.GoldenCases;
-import assay.reference.BadInputException;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.Tensor;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -96,12 +93,6 @@ public final class GoldenCommand extends Subcommand {
             bias,
             contract,
             seed);
-    try {
-      Files.createDirectories(out);
-    } catch (IOException e) {
-      throw new BadInputException(
-          out + ": cannot be made a folder: " + e.getClass().getSimpleName(), e);
-    }
     var listed = new ArrayList<Json>();
     for (int number = 0; number < count; number++) {
       terminal.progress(number, count, "");

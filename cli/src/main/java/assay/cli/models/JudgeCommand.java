@@ -10,6 +10,8 @@ import assay.files.Entry;
 import assay.files.Example;
 import assay.files.Model;
 import assay.files.internal.TensorFile;
+import assay.files.internal.io.Failures;
+import assay.files.internal.products.Products;
 import assay.golden.Expected;
 import assay.golden.Judgement;
 import assay.golden.Oracle;
@@ -18,10 +20,8 @@ import assay.reference.BadInputException;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Product;
-import assay.reference.Shape;
 import assay.reference.Tensor;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -139,16 +139,9 @@ public final class JudgeCommand extends Subcommand {
     if (y == null) {
       throw new BadInputException(choice.path + ": has no stored output; give one with --y");
     }
-    Shape shape = example.input().outputShape();
-    if (!y.dtype().isFloat() || !squeezed(y.shape()).equals(squeezed(shape))) {
-      throw new BadInputException(
-          Objects.requireNonNullElse(output, choice.path)
-              + ": y is "
-              + y
-              + ", but must be floats of shape "
-              + shape);
-    }
-    return y;
+    return Failures.at(
+        Objects.requireNonNullElse(output, choice.path),
+        () -> Products.output("y", y, example.input().outputShape()));
   }
 
   /** Files often hold 16-bit results as wider floats; those still had a 16-bit rounding. */
@@ -156,10 +149,6 @@ public final class JudgeCommand extends Subcommand {
     boolean narrow =
         LongStream.range(0, y.count()).allMatch(i -> activations.holds(y.getDouble(i)));
     return narrow ? activations : FloatType.F32;
-  }
-
-  private static List<Long> squeezed(Shape shape) {
-    return Arrays.stream(shape.toArray()).filter(size -> size != 1).boxed().toList();
   }
 
   private int report(Terminal terminal, Json result, Verdict verdict, String reason) {

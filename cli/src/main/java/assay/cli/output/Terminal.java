@@ -1,9 +1,12 @@
 package assay.cli.output;
 
 import java.io.PrintWriter;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Results on stdout; progress and diagnostics on stderr. No control character gets through. */
 public final class Terminal {
+  private static final Pattern WITHIN_A_LINE = Pattern.compile("[^\\n\\t]+");
   private static final int BAR_WIDTH = 24;
   private static final int LABEL_WIDTH = 40;
   private static final String CLEAR_LINE = "\r\033[K";
@@ -85,19 +88,11 @@ public final class Terminal {
     }
   }
 
+  /** Keeps the line breaks and tabs of a message's own layout. */
   private static String printable(String text) {
-    var safe = new StringBuilder();
-    text.codePoints()
-        .forEach(
-            c -> {
-              boolean hidden =
-                  Character.isISOControl(c) || Character.getType(c) == Character.FORMAT;
-              if (hidden && c != '\n' && c != '\t') {
-                safe.append("\\u%04x".formatted(c));
-              } else {
-                safe.appendCodePoint(c);
-              }
-            });
-    return safe.toString();
+    return WITHIN_A_LINE
+        .matcher(text)
+        .replaceAll(
+            part -> Matcher.quoteReplacement(assay.files.internal.io.Text.printable(part.group())));
   }
 }

@@ -87,7 +87,7 @@ public final class CalibrateCommand extends Subcommand {
   }
 
   /** Closes the device. */
-  Measurements measure(Device device, List<Trial> trials, Terminal terminal) {
+  private Measurements measure(Device device, List<Trial> trials, Terminal terminal) {
     try (var backend = new CudaBackend("cuda", device, BackendOptions.defaults());
         var profiler = new Profiler(backend);
         var session = new MeasuringSession(save, device.limits(), terminal::warn)) {
@@ -119,6 +119,9 @@ public final class CalibrateCommand extends Subcommand {
         && measurements != null
         && out.toAbsolutePath().normalize().equals(measurements.toAbsolutePath().normalize())) {
       throw new BadInputException("--out would overwrite the measurements in " + out);
+    }
+    if (out != null) {
+      OutputFile.checkWritable(out);
     }
   }
 

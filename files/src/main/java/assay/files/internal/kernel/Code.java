@@ -15,7 +15,8 @@ public final class Code {
   private final String arch;
   private @Nullable String ptx;
 
-  private Code(Path owner, Json json, String arch) {
+  /** The code that an object of the file {@code owner} names. */
+  Code(Path owner, Json json, String arch) {
     this.owner = owner;
     this.arch = arch;
     isSource = json.find("source").isPresent();
@@ -25,11 +26,6 @@ public final class Code {
     path =
         json.require("ptx", "source")
             .as(name -> owner.resolveSibling(Folders.path(name.strip().replace('\\', '/'))));
-  }
-
-  /** The code that an object of the file {@code owner} names. */
-  static Code read(Path owner, Json json, String arch) {
-    return new Code(owner, json, arch);
   }
 
   static boolean isNamedIn(Json json) {

@@ -64,7 +64,7 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     String arch = json.find("arch").map(name -> name.as(Description::arch)).orElse("sm_90");
     Optional<Json> launches = json.find("launches");
     if (launches.isEmpty()) {
-      return List.of(Step.read(file + ": ", Code.read(file, json, arch), json));
+      return List.of(Step.read(file + ": ", new Code(file, json, arch), json));
     }
     for (String key : Step.KEYS) {
       if (json.find(key).isPresent()) {
@@ -75,7 +75,7 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     var steps = new ArrayList<Step>();
     for (Json launch : launches.get().elements(MAX_LAUNCHES)) {
       launch.allowOnly(withStepKeys(LAUNCH_KEYS));
-      Code named = Code.read(file, Code.isNamedIn(launch) ? launch : json, arch);
+      Code named = new Code(file, Code.isNamedIn(launch) ? launch : json, arch);
       steps.add(
           Step.read(
               file + ": " + launch + ".", codes.computeIfAbsent(named.path(), _ -> named), launch));

@@ -22,11 +22,6 @@ final class Wire {
   private long scalar;
   private MemorySegment payload = MemorySegment.NULL;
 
-  /** Reads the message that is a whole file. */
-  Wire(MemorySegment file) {
-    this(file, file);
-  }
-
   private Wire(MemorySegment file, MemorySegment message) {
     if (message.byteSize() > Integer.MAX_VALUE) {
       throw new BadInputException(
