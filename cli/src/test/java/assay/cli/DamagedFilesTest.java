@@ -1,6 +1,7 @@
 package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import assay.cli.output.ExitCode;
 import assay.files.Safetensors;
@@ -14,6 +15,7 @@ import assay.reference.format.MlxFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +38,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DamagedFilesTest {
   private static final int MUTATIONS = Integer.getInteger("assay.mutations", 12);
   private static final long SEED = Long.getLong("assay.seed", 1);
+
+  private static final Duration HANG = Duration.ofMinutes(2);
 
   /** No file makes Assay's own backend wrong, but a stored output or a kernel may become so. */
   private static final Set<Integer> NO_FAULT = Set.of(0, 2, 3);
@@ -132,6 +136,26 @@ class DamagedFilesTest {
   }
 
   @Test
+  void savedFailure() throws IOException {
+    Path failures = folder.resolve("failures");
+    Path zoo = Checkout.ROOT.resolve("zoo");
+    Outcome.of("fuzz", zoo.resolve("faulty/gap-overwritten"), "--cases=600", "--out", failures)
+        .expect(1);
+    Path saved = Checkout.filesIn(failures).getFirst();
+    damage(saved, ANY_VERDICT, "fuzz", zoo.resolve("faulty/gap-overwritten"), "--replay", saved);
+  }
+
+  @Test
+  void measurements() throws IOException {
+    Path times =
+        Files.writeString(
+            folder.resolve("times.tsv"),
+            "assay-measurements\t1\ndevice\tGPU\tsm_80\t108\t166912\na\t1.5\n");
+    // So few times are refused for a fit, but only once they have been read.
+    damageCopies(times, Set.of(2, 3), "calibrate", "--from", times, "--out=/dev/null");
+  }
+
+  @Test
   void tuningFile() throws IOException {
     Path caps = copy(Checkout.ROOT.resolve("cuda-backend/src/test/resources/caps-v1.txt"));
     // The caps that load stay in this process, so they are for a device that no test has.
@@ -206,17 +230,21 @@ class DamagedFilesTest {
     return Checkout.copy(original, folder.resolve(original.getFileName()));
   }
 
-  /** Damages each file at or below {@code path} in turn. */
   private void damage(Path path, Set<Integer> codes, Object... command) throws IOException {
-    Outcome whole = Outcome.of(command);
-    assertThat(whole.err()).as("with no damage").isEmpty();
+    assertThat(Outcome.of(command).err()).as("with no damage").isEmpty();
+    damageCopies(path, codes, command);
+  }
+
+  /** Damages each file at or below {@code path} in turn. */
+  private void damageCopies(Path path, Set<Integer> codes, Object... command) throws IOException {
     for (Path file : Checkout.filesIn(path)) {
       byte[] original = Files.readAllBytes(file);
       var random = new SplittableRandom(SEED + Arrays.hashCode(original));
       for (int i = 0; i < MUTATIONS; i++) {
         Files.write(file, Damage.of(original, random));
-        Outcome outcome = Outcome.of(command);
-        String which = "mutation %s of %s with seed %s: %s".formatted(i, file, SEED, outcome);
+        String mutation = "mutation %s of %s with seed %s".formatted(i, file, SEED);
+        Outcome outcome = assertTimeoutPreemptively(HANG, () -> Outcome.of(command), mutation);
+        String which = mutation + ": " + outcome;
         assertThat(outcome.exit()).as(which).isIn(codes);
         assertThat(outcome.out() + outcome.err())
             .as(which)
