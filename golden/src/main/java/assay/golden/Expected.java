@@ -7,7 +7,6 @@ import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /** What the outputs of one call must be. They are addressed by their flat index. */
@@ -94,13 +93,11 @@ public final class Expected {
     long wrong = 0;
     long undecided = 0;
     int worst = 0;
-    long[] bins = new long[ShareHistogram.LIMITS.size()];
     double worstShare = -1;
     for (int i = 0; i < outputs.values.length; i++) {
       double share = share(i, y.getDouble(i));
       wrong += share > 1 ? 1 : 0;
       undecided += Double.isNaN(share) ? 1 : 0;
-      bins[ShareHistogram.binOf(share)] += Double.isNaN(share) ? 0 : 1;
       if (share > worstShare) {
         worst = i;
         worstShare = share;
@@ -114,7 +111,6 @@ public final class Expected {
             value(worst),
             bound(worst),
             Math.max(worstShare, 0));
-    var shares = new ShareHistogram(Arrays.stream(bins).boxed().toList());
-    return new Judgement(y.count(), wrong, undecided, output, shares);
+    return new Judgement(y.count(), wrong, undecided, output);
   }
 }

@@ -12,8 +12,7 @@ import java.util.Locale;
  * @param undecided the outputs that overflowed on inputs outside the contract's range
  * @param worst the output that used the largest share of its bound
  */
-public record Judgement(
-    long outputs, long wrong, long undecided, Output worst, ShareHistogram shares) {
+public record Judgement(long outputs, long wrong, long undecided, Output worst) {
   /** One output, at a flat index into {@code shape}. */
   public record Output(
       int index, Shape shape, double actual, double expected, double bound, double share) {

@@ -77,7 +77,7 @@ public final class Shape {
   }
 
   /** The element here that element {@code index} of the broadcast shape {@code whole} repeats. */
-  public long sourceIndex(Shape whole, long index) {
+  long sourceIndex(Shape whole, long index) {
     long source = 0;
     long stride = 1;
     long rest = index;

@@ -8,13 +8,16 @@ import assay.cli.output.Terminal;
 import assay.cli.report.CodeBook;
 import assay.cuda.CudaDevice;
 import assay.files.Claim;
-import assay.golden.Verdict;
-import assay.golden.fuzz.Coverage;
-import assay.golden.fuzz.Failure;
 import assay.golden.fuzz.FuzzOptions;
-import assay.golden.fuzz.FuzzReport;
-import assay.golden.fuzz.Fuzzer;
-import assay.golden.fuzz.KernelCode;
+import assay.golden.internal.fuzz.Replay;
+import assay.golden.internal.fuzz.Search;
+import assay.golden.internal.harness.BackendTarget;
+import assay.golden.internal.harness.Target;
+import assay.golden.internal.harness.kernel.KernelTarget;
+import assay.golden.internal.harness.worker.WorkerTarget;
+import assay.golden.internal.result.FailedCase;
+import assay.golden.internal.result.FuzzResult;
+import assay.golden.internal.result.KernelCode;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.simulator.Simulator;
@@ -24,7 +27,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -118,39 +120,29 @@ public final class FuzzCommand extends ReportingCommand {
       ResultFile.junit(junit).check();
     }
     long start = System.nanoTime();
-    FuzzReport report;
+    FuzzResult report;
     var code = new ArrayList<KernelCode>();
-    try (Fuzzer fuzzer = open()) {
-      code.addAll(fuzzer.code());
-      Claim claim = scope.narrow(fuzzer.claim());
+    try (Target target = open()) {
+      code.addAll(target.code());
+      Claim claim = scope.narrow(target.claim());
       if (backends.hasSettings()) {
         // A setting may rule out a kernel, and only a run of the whole claim must reach them all.
         claim = claim.requiring("1");
       }
       report =
           replay != null
-              ? fuzzer.replay(claim, replay)
-              : fuzzer.run(claim, options, done -> showProgress(terminal, options, done, start));
+              ? Replay.run(replay, target, claim)
+              : new Search(target, claim, options)
+                  .run(done -> showProgress(terminal, options, done, start));
     } catch (CannotCheckException e) {
       String reason = String.valueOf(e.getMessage());
       terminal.warn(reason);
       String name =
           String.valueOf(kernel != null ? kernel : worker != null ? worker : backends.name);
-      report =
-          new FuzzReport(
-              name,
-              Verdict.UNSUPPORTED,
-              reason,
-              seed,
-              0,
-              0,
-              Map.of(),
-              List.of(),
-              Coverage.UNKNOWN,
-              List.of());
+      report = FuzzResult.unsupported(name, reason, seed);
     }
     var saved = new ArrayList<FuzzOutput.Saved>();
-    for (Failure failure : report.failures()) {
+    for (FailedCase failure : report.failures()) {
       saved.add(save(failure, saved.size(), terminal));
     }
     var output = new FuzzOutput(report, saved, (System.nanoTime() - start) / 1e9);
@@ -212,7 +204,7 @@ public final class FuzzCommand extends ReportingCommand {
     return Duration.ofNanos((long) Math.ceil(length * 1e9));
   }
 
-  private Fuzzer open() {
+  private Target open() {
     if (backends.hasSettings() && (worker != null || kernel != null)) {
       throw new BadInputException(
           "--option, --tune-small-m and --device are for a backend, not for a kernel or a worker");
@@ -221,12 +213,12 @@ public final class FuzzCommand extends ReportingCommand {
       if (kernel != null || backends.name != null) {
         throw new BadInputException("--worker takes no KERNEL.json and no --backend");
       }
-      return Fuzzer.ofWorker(worker, duration("--timeout", timeout));
+      return new WorkerTarget(worker, duration("--timeout", timeout));
     }
     if (kernel != null) {
       return switch (Objects.requireNonNullElse(backends.name, "sim")) {
-        case "sim" -> Fuzzer.ofKernel(kernel, () -> new Simulator(1));
-        case "cuda" -> Fuzzer.ofKernel(kernel, CudaDevice::open);
+        case "sim" -> new KernelTarget(kernel, () -> new Simulator(1));
+        case "cuda" -> new KernelTarget(kernel, CudaDevice::open);
         default ->
             throw new BadInputException(
                 "a kernel runs on --backend sim or cuda, not on '" + backends.name + "'");
@@ -237,11 +229,11 @@ public final class FuzzCommand extends ReportingCommand {
           "a backend states its own contract, so it takes no --sums, --weights, --subnormals or --depth");
     }
     String name = Objects.requireNonNullElse(backends.name, "cpu");
-    return Fuzzer.ofBackend(forcing -> backends.open(name, forcing));
+    return new BackendTarget(forcing -> backends.open(name, forcing));
   }
 
   /** A fault is still reported if its case cannot be written. */
-  private FuzzOutput.Saved save(Failure failure, int number, Terminal terminal) {
+  private FuzzOutput.Saved save(FailedCase failure, int number, Terminal terminal) {
     String name =
         "%s-m%s-k%s-n%s-seed%s%s.safetensors"
             .formatted(

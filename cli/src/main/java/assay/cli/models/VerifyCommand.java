@@ -8,7 +8,7 @@ import assay.cli.output.Terminal;
 import assay.files.Entry;
 import assay.files.Model;
 import assay.golden.Verdict;
-import assay.golden.Verifier;
+import assay.golden.internal.verify.Rounds;
 import assay.reference.Backend;
 import assay.reference.CannotCheckException;
 import assay.reference.Input;
@@ -119,7 +119,7 @@ public final class VerifyCommand extends ReportingCommand {
   }
 
   private void verify(String source, List<Entry> entries, Backend backend, VerifyReport report) {
-    var verifier = new Verifier(backend, seed, backends.threads);
+    var verifier = new Rounds(backend, seed, backends.threads);
     report.begin(source, backend, entries);
     for (Entry entry : entries) {
       report.starting(entry);

@@ -7,7 +7,7 @@ import assay.cli.report.Page;
 import assay.cli.report.VerifyPage;
 import assay.files.Entry;
 import assay.golden.Verdict;
-import assay.golden.Verification;
+import assay.golden.internal.result.RoundResult;
 import assay.reference.Backend;
 import assay.reference.Plan;
 import assay.reference.Signature;
@@ -78,9 +78,9 @@ final class VerifyReport {
     terminal.progress(done++, entries, entry.name());
   }
 
-  void product(String name, Signature signature, List<Verification> runs) {
-    Verdict verdict = runs.stream().map(Verification::verdict).reduce(Verdict.PASS, Verdict::and);
-    double share = runs.stream().mapToDouble(Verification::worstShare).max().orElse(0);
+  void product(String name, Signature signature, List<RoundResult> runs) {
+    Verdict verdict = runs.stream().map(RoundResult::verdict).reduce(Verdict.PASS, Verdict::and);
+    double share = runs.stream().mapToDouble(RoundResult::worstShare).max().orElse(0);
     String kernels =
         runs.stream()
             .flatMap(run -> Stream.ofNullable(run.plan()))
@@ -100,7 +100,7 @@ final class VerifyReport {
             ran ? Text.share(share) : "no output",
             kernels));
     var reasons = new LinkedHashMap<String, StringJoiner>();
-    for (Verification run : runs) {
+    for (RoundResult run : runs) {
       if (run.verdict() != Verdict.PASS) {
         reasons.computeIfAbsent(run.reason(), _ -> new StringJoiner(",")).add("" + run.rows());
       }
@@ -117,7 +117,7 @@ final class VerifyReport {
         .put("runs", runs.stream().map(VerifyReport::json).toList());
   }
 
-  private static Json json(Verification run) {
+  private static Json json(RoundResult run) {
     Plan plan = run.plan();
     return new Json()
         .put("M", run.rows())

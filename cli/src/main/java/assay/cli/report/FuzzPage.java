@@ -8,8 +8,8 @@ import static assay.cli.report.Html.all;
 import static assay.cli.report.Html.text;
 
 import assay.golden.fuzz.Coverage;
-import assay.golden.fuzz.Failure;
-import assay.golden.fuzz.FuzzReport;
+import assay.golden.internal.result.FailedCase;
+import assay.golden.internal.result.FuzzResult;
 import assay.reference.device.CodeLine;
 import java.util.List;
 import java.util.Map;
@@ -22,13 +22,13 @@ import java.util.stream.Stream;
  *
  * @param replays the command that runs a failure again, for those that were saved
  */
-public record FuzzPage(FuzzReport report, Map<Failure, String> replays, CodeBook code) {
+public record FuzzPage(FuzzResult report, Map<FailedCase, String> replays, CodeBook code) {
   private static final int FAILURES_OPEN = 3;
 
   private static final String UNBROKEN_EQUALS = "\u00a0=\u00a0";
 
   public Page page() {
-    List<Failure> failures = report.failures();
+    List<FailedCase> failures = report.failures();
     return new Page(
         "fuzz",
         report.verdict(),
@@ -53,7 +53,7 @@ public record FuzzPage(FuzzReport report, Map<Failure, String> replays, CodeBook
   }
 
   private String headline() {
-    List<Failure> failures = report.failures();
+    List<FailedCase> failures = report.failures();
     if (failures.isEmpty()) {
       return switch (report.verdict()) {
         case PASS -> "No fault in " + Wording.count(report.passed(), "case");
@@ -68,7 +68,7 @@ public record FuzzPage(FuzzReport report, Map<Failure, String> replays, CodeBook
             : ", and " + Wording.count(failures.size() - 1, "more failure"));
   }
 
-  private static String name(Failure failure) {
+  private static String name(FailedCase failure) {
     String batch =
         failure.pairs() == 1 && failure.matrices() == 1
             ? ""
@@ -79,7 +79,7 @@ public record FuzzPage(FuzzReport report, Map<Failure, String> replays, CodeBook
   }
 
   private Html failure(int index) {
-    Failure failure = report.failures().get(index);
+    FailedCase failure = report.failures().get(index);
     String replay = replays.get(failure);
     Html details =
         all(

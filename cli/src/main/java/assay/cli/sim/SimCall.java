@@ -4,7 +4,7 @@ import assay.cli.report.SimPage;
 import assay.files.Safetensors;
 import assay.files.internal.kernel.Code;
 import assay.files.internal.kernel.KernelFile;
-import assay.golden.fuzz.KernelCode;
+import assay.golden.internal.result.KernelCode;
 import assay.reference.BadInputException;
 import assay.reference.Tensor;
 import assay.reference.device.CheckingDevice;

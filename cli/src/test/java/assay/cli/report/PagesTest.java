@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.files.Claim;
 import assay.files.Computes;
-import assay.golden.ShareHistogram;
 import assay.golden.Verdict;
-import assay.golden.Verification;
 import assay.golden.fuzz.Coverage;
-import assay.golden.fuzz.Failure;
-import assay.golden.fuzz.FuzzReport;
-import assay.golden.fuzz.KernelCode;
-import assay.golden.fuzz.TriedShape;
-import assay.golden.fuzz.WrongOutputs;
+import assay.golden.internal.result.FailedCase;
+import assay.golden.internal.result.FuzzResult;
+import assay.golden.internal.result.KernelCode;
+import assay.golden.internal.result.RoundResult;
+import assay.golden.internal.result.ShareHistogram;
+import assay.golden.internal.result.TriedShape;
+import assay.golden.internal.result.WrongOutputs;
 import assay.reference.device.CodeLine;
 import assay.reference.device.Dim3;
 import assay.reference.device.Finding;
@@ -56,7 +56,7 @@ class PagesTest {
     for (int i = 0; i < 20_000; i++) {
       Verdict verdict = i == 12_345 ? Verdict.FAIL : Verdict.PASS;
       double share = i == 12_345 ? 1.0001 : i / 40_000.0;
-      var run = new Verification(1, null, verdict, share, ShareHistogram.EMPTY, 1, 0, "");
+      var run = new RoundResult(1, null, verdict, share, ShareHistogram.EMPTY, 1, 0, "");
       verify.add(new VerifyPage.Product("model", "cpu", "w" + i, "", verdict, "", List.of(run)));
     }
     String html = verify.page(Verdict.FAIL).html();
@@ -95,12 +95,22 @@ class PagesTest {
             .toList();
     var site = new Finding.Site("trap", Dim3.of(0), Dim3.of(0), line(length + 1));
     var failure =
-        new Failure(
+        new FailedCase(
             "trap", "", DENSE, 1, 1, 1, 1, 1, List.of(), List.of(site), Optional.empty(), _ -> {});
     var coverage = new Coverage("instructions", odd.size(), length, List.of(), odd, even);
     var report =
-        new FuzzReport(
-            "k", Verdict.FAIL, "trap", 0, 1, 0, Map.of(), List.of(failure), coverage, shapes);
+        new FuzzResult(
+            "k",
+            Verdict.FAIL,
+            "trap",
+            0,
+            1,
+            0,
+            Map.of(),
+            List.of(failure),
+            coverage,
+            shapes,
+            List.of());
     String html = new FuzzPage(report, Map.of(), code).page().html();
     Document page = Pages.parse(html);
     assertThat(page.select(".row.fault").eachText())
@@ -117,7 +127,7 @@ class PagesTest {
   void oneWrongOutputOfMillionsShowsInItsBlockAndUnjudgedOnesAreNotCalledRight() {
     var wrong = new WrongOutputs(List.of(new WrongOutputs.Run(63, 262_143, 1)), true);
     var failure =
-        new Failure(
+        new FailedCase(
             "wrong-result",
             "",
             DENSE,

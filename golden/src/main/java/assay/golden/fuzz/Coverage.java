@@ -18,16 +18,10 @@ public record Coverage(
     List<String> missed,
     List<CodeLine> reachedLines,
     List<CodeLine> missedLines) {
-  public static final Coverage UNKNOWN = new Coverage("paths", 0, 0, List.of());
 
   public Coverage {
     missed = List.copyOf(missed);
     reachedLines = List.copyOf(reachedLines);
     missedLines = List.copyOf(missedLines);
-  }
-
-  /** For parts that are not lines of code. */
-  public Coverage(String unit, int reached, int total, List<String> missed) {
-    this(unit, reached, total, missed, List.of(), List.of());
   }
 }

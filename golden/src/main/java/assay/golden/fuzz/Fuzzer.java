@@ -1,18 +1,16 @@
 package assay.golden.fuzz;
 
 import assay.files.Claim;
-import assay.golden.internal.fuzz.SavedCase;
+import assay.golden.internal.fuzz.Replay;
 import assay.golden.internal.fuzz.Search;
 import assay.golden.internal.harness.BackendTarget;
-import assay.golden.internal.harness.KernelTarget;
 import assay.golden.internal.harness.Target;
-import assay.golden.internal.harness.WorkerTarget;
+import assay.golden.internal.harness.kernel.KernelTarget;
+import assay.golden.internal.harness.worker.WorkerTarget;
 import assay.reference.Backend;
-import assay.reference.BadInputException;
 import assay.reference.device.Device;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
@@ -60,11 +58,6 @@ public final class Fuzzer implements AutoCloseable {
     return target.claim();
   }
 
-  /** The code of a kernel.json; none for a worker or a backend. */
-  public List<KernelCode> code() {
-    return target.code();
-  }
-
   public FuzzReport run(FuzzOptions options) {
     return run(claim(), options, _ -> {});
   }
@@ -75,15 +68,12 @@ public final class Fuzzer implements AutoCloseable {
    * @param progress is told the number of cases so far
    */
   public FuzzReport run(Claim claim, FuzzOptions options, LongConsumer progress) {
-    if (claim.computes().isEmpty()) {
-      throw new BadInputException(target.name() + ": nothing says what it computes");
-    }
     return new Search(target, claim, options).run(progress);
   }
 
   /** Runs a case that {@link Failure#save} wrote. */
   public FuzzReport replay(Claim claim, Path savedCase) {
-    return SavedCase.replay(savedCase, target, claim);
+    return Replay.run(savedCase, target, claim);
   }
 
   @Override

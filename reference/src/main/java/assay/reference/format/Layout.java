@@ -14,11 +14,11 @@ public enum Layout {
     return this == NK ? batch.append(n, k) : batch.append(k, n);
   }
 
-  public int n(Shape stored) {
+  int n(Shape stored) {
     return Checks.dimension("N", stored.size(this == NK ? -2 : -1));
   }
 
-  public int k(Shape stored) {
+  int k(Shape stored) {
     return Checks.dimension("K", stored.size(this == NK ? -1 : -2));
   }
 }

@@ -1,5 +1,7 @@
 package assay.golden.internal.fuzz;
 
+import assay.golden.internal.harness.Attempt;
+import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Target;
 import assay.reference.CannotCheckException;
 import java.util.ArrayDeque;

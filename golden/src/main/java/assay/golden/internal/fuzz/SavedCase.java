@@ -5,21 +5,13 @@ import assay.files.Claim;
 import assay.files.Computes;
 import assay.files.Entry;
 import assay.files.Model;
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.OutputFile;
 import assay.golden.Expected;
-import assay.golden.Verdict;
-import assay.golden.fuzz.Coverage;
-import assay.golden.fuzz.Failure;
-import assay.golden.fuzz.FuzzReport;
 import assay.golden.internal.generate.Operands;
 import assay.golden.internal.generate.ShapeSpace;
 import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
-import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Setup;
-import assay.golden.internal.harness.Target;
 import assay.golden.internal.harness.Trial;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
@@ -30,48 +22,29 @@ import assay.reference.Tensor;
 import assay.reference.device.RunOptions;
 import assay.reference.format.QdqFormat;
 import java.math.BigInteger;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A failing case as a case file, with the rest of its trial among the extras. */
-public final class SavedCase {
+final class SavedCase {
   private static final String SETUP = "fuzz_setup";
   private static final String CALLS = "fuzz_calls";
   private static final String EARLIER = "earlier_";
 
+  /** The batch, the whole N, and the fields of a {@link Setup} but its calls. */
+  private static final Pattern SETUP_FIELDS =
+      Pattern.compile(
+          "(NONE|PAIRED|GATHER|GATHER_BOTH) ([1-9]\\d{0,7}) (FORWARD|REVERSE|SHUFFLED)"
+              + " (-?\\d{1,19}) (true|false) (true|false) (\\d{1,3})");
+
   private SavedCase() {}
 
-  static Failure failure(Trial trial, Fault fault, List<String> patterns) {
-    return failure(trial, fault, patterns, file -> write(file, trial, fault));
-  }
-
-  private static Failure failure(
-      Trial trial, Fault fault, List<String> patterns, Consumer<Path> saver) {
-    Sizes sizes = trial.sizes();
-    return new Failure(
-        fault.kind(),
-        fault.message(),
-        trial.computes(),
-        sizes.m(),
-        sizes.k(),
-        sizes.n(),
-        sizes.pairs(),
-        sizes.matrices(),
-        patterns,
-        fault.sites(),
-        Optional.ofNullable(fault.mismatch()).map(Mismatch::map),
-        saver);
-  }
-
-  private static void write(Path file, Trial trial, Fault fault) {
+  static void write(Path file, Trial trial, Fault fault) {
     Expected expected = trial.operands().expected().get(fault.call());
     var tensors =
         new LinkedHashMap<>(Map.of("expected", expected.values(), "bound", expected.bounds()));
@@ -84,7 +57,7 @@ public final class SavedCase {
           .tensors(0)
           .forEach(
               (name, tensor) -> {
-                if (name.equals("x") || name.endsWith("_indices")) {
+                if (Trial.changesWithTheCall(name)) {
                   tensors.put(EARLIER + name, tensor);
                 }
               });
@@ -109,56 +82,10 @@ public final class SavedCase {
     CaseFile.write(file, trial.product(), trial.calls().get(fault.call()), tensors, metadata);
   }
 
-  /** Runs a saved case again, under the contract that the claim has now. */
-  public static FuzzReport replay(Path file, Target target, Claim claim) {
-    try (Model model = Model.open(file);
-        Target.Session session = target.open()) {
-      Trial trial = Failures.at(file, () -> read(model, claim));
-      Outcome outcome = session.run(trial);
-      if (outcome.result() instanceof Outcome.Redraw(Contract promised)) {
-        outcome = session.run(trial.withContract(promised));
-      }
-      List<Failure> failures =
-          outcome.fault().stream()
-              .map(
-                  fault ->
-                      failure(
-                          trial,
-                          fault,
-                          List.of(),
-                          copy -> OutputFile.write(copy, out -> Files.copy(file, out))))
-              .toList();
-      Verdict verdict =
-          !failures.isEmpty()
-              ? Verdict.FAIL
-              : outcome.result() instanceof Outcome.Passed ? Verdict.PASS : Verdict.UNSUPPORTED;
-      String reason =
-          switch (outcome.result()) {
-            case Outcome.Passed _ -> "";
-            case Outcome.Failed failed -> failed.fault().kind();
-            case Outcome.Refused refused -> refused.reason();
-            case Outcome.Skipped _, Outcome.Redraw _ -> "the case is too large for this target";
-          };
-      return new FuzzReport(
-          target.name(),
-          verdict,
-          reason,
-          0,
-          1,
-          verdict == Verdict.PASS ? 1 : 0,
-          Map.of(),
-          failures,
-          Coverage.UNKNOWN,
-          List.of(ShapeLog.once(trial.sizes(), outcome)));
-    }
-  }
-
-  private static Trial read(Model model, Claim claim) {
+  /** Its contract is the one that the claim has now. */
+  static Trial read(Model model, Claim claim) {
     String saved = model.extraMetadata().getOrDefault(SETUP, "");
-    Matcher fields =
-        Pattern.compile(
-                "(NONE|PAIRED|GATHER|GATHER_BOTH) ([1-9]\\d{0,7}) (FORWARD|REVERSE|SHUFFLED) (-?\\d{1,19}) (true|false) (true|false) (\\d{1,3})")
-            .matcher(saved);
+    Matcher fields = SETUP_FIELDS.matcher(saved);
     String count = model.extraMetadata().getOrDefault(CALLS, "2");
     if (!fields.matches()
         || !count.matches("[2-9]")

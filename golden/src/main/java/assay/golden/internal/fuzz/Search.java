@@ -4,13 +4,22 @@ import assay.files.Claim;
 import assay.files.internal.io.Failures;
 import assay.golden.Verdict;
 import assay.golden.fuzz.Coverage;
-import assay.golden.fuzz.Failure;
 import assay.golden.fuzz.FuzzOptions;
-import assay.golden.fuzz.FuzzReport;
+import assay.golden.internal.fuzz.plan.Planner;
+import assay.golden.internal.fuzz.shrink.Diagnosis;
+import assay.golden.internal.fuzz.shrink.Reruns;
+import assay.golden.internal.fuzz.shrink.Shrinker;
 import assay.golden.internal.generate.Domain;
 import assay.golden.internal.generate.Values;
+import assay.golden.internal.harness.Attempt;
+import assay.golden.internal.harness.Costs;
+import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Outcome;
+import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Target;
+import assay.golden.internal.harness.Trial;
+import assay.golden.internal.result.FailedCase;
+import assay.golden.internal.result.FuzzResult;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -42,7 +51,7 @@ public final class Search {
   private final Planner planner;
   private final Reach reach;
   private final BitSet paths = new BitSet();
-  private final List<Failure> failures = new ArrayList<>();
+  private final List<FailedCase> failures = new ArrayList<>();
   private final Map<String, Long> refusals = new TreeMap<>();
   private final ShapeLog log = new ShapeLog();
   private long cases;
@@ -59,7 +68,7 @@ public final class Search {
     planner = new Planner(target, domain, costs, options.seed());
   }
 
-  public FuzzReport run(LongConsumer progress) {
+  public FuzzResult run(LongConsumer progress) {
     boolean mustCover = target.mustCover() && options.shards() == 1 && claim.equals(target.claim());
     try (var pipeline = new Pipeline(target, options.threads())) {
       search(pipeline, progress);
@@ -80,7 +89,7 @@ public final class Search {
       verdict = Verdict.FAIL;
       reason = "no case reached " + String.join(", ", coverage.missed());
     }
-    return new FuzzReport(
+    return new FuzzResult(
         target.name(),
         verdict,
         reason,
@@ -142,16 +151,19 @@ public final class Search {
 
   /** Shrinks and explains a failure, and tells whether anything is left to test. */
   private boolean report(Attempt attempt, Pipeline pipeline) {
-    Diagnosis diagnosis =
-        pipeline.withSession(
-            plain -> {
-              Target.Session session = log.watch(plain, paths);
-              Attempt smallest =
-                  new Shrinker(new Bench(session, domain, costs, attempt), attempt).shrink();
-              return new Diagnosis(new Bench(session, domain, costs, smallest), smallest);
-            });
-    failures.add(diagnosis.toFailure());
-    return !attempt.fault().fatal() && planner.retire(diagnosis::covers);
+    return pipeline.withSession(
+        plain -> {
+          Target.Session session = log.watch(plain, paths);
+          Attempt smallest =
+              new Shrinker(new Reruns(session, domain, costs, attempt), attempt).shrink();
+          var diagnosis = new Diagnosis(new Reruns(session, domain, costs, smallest), smallest);
+          Trial trial = smallest.judged();
+          Fault fault = smallest.fault();
+          failures.add(
+              fault.toFailure(
+                  trial, diagnosis.patterns(), file -> SavedCase.write(file, trial, fault)));
+          return !attempt.fault().fatal() && planner.retire(diagnosis::covers);
+        });
   }
 
   /** Looks for calls whose plans name the kernels that no case has reached, and runs those. */

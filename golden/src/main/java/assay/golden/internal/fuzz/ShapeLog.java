@@ -1,10 +1,10 @@
 package assay.golden.internal.fuzz;
 
-import assay.golden.fuzz.TriedShape;
 import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Target;
 import assay.golden.internal.harness.Trial;
+import assay.golden.internal.result.TriedShape;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,4 +1,4 @@
-/** The search for a failing case, its shrinking and its diagnosis. */
+/** The search for a failing case, and the files that let one run again. */
 @NullMarked
 package assay.golden.internal.fuzz;
 

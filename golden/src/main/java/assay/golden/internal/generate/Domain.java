@@ -27,6 +27,9 @@ public final class Domain {
 
   /** Leaves out the formats that no shape fits, and refuses a claim that has no others. */
   public Domain(Claim claim) {
+    if (claim.computes().isEmpty()) {
+      throw new BadInputException("nothing says what it computes");
+    }
     var solved = new HashMap<Key, Optional<ShapeSpace>>();
     for (Format format : claim.computes().stream().map(Computes::format).distinct().toList()) {
       var key = new Key(format.kStep(), format.nStep(), Claims.conditions(claim, format));

@@ -91,7 +91,8 @@ public final class BackendTarget implements Target {
             .filter(i -> !paths.get(i))
             .mapToObj(kernels::get)
             .toList();
-    return new Coverage("kernels", kernels.size() - missed.size(), kernels.size(), missed);
+    return new Coverage(
+        "kernels", kernels.size() - missed.size(), kernels.size(), missed, List.of(), List.of());
   }
 
   @Override

@@ -1,8 +1,13 @@
 package assay.golden.internal.harness;
 
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.result.FailedCase;
 import assay.reference.KernelFaultException;
 import assay.reference.device.Finding;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,13 +39,13 @@ public record Fault(
     return new Fault(kind, message, call, null, false);
   }
 
-  static Fault of(Finding finding, int call) {
+  public static Fault of(Finding finding, int call) {
     String message = finding.toString().replaceFirst("^[a-z-]+: ", "");
     return new Fault(finding.kind().label(), message, call, null, false, finding.sites());
   }
 
   /** A device's report begins with its kind, if the device knows it. */
-  static Fault of(KernelFaultException failure, int call) {
+  public static Fault of(KernelFaultException failure, int call) {
     String message = String.valueOf(failure.getMessage());
     for (Finding.Kind kind : Finding.Kind.values()) {
       if (message.startsWith(kind.label() + ": ")) {
@@ -48,5 +53,23 @@ public record Fault(
       }
     }
     return new Fault(CRASH, message, call, null, true);
+  }
+
+  /** As it is reported, with a way to save its case. */
+  public FailedCase toFailure(Trial trial, List<String> patterns, Consumer<Path> saver) {
+    Sizes sizes = trial.sizes();
+    return new FailedCase(
+        kind,
+        message,
+        trial.computes(),
+        sizes.m(),
+        sizes.k(),
+        sizes.n(),
+        sizes.pairs(),
+        sizes.matrices(),
+        patterns,
+        sites,
+        Optional.ofNullable(mismatch).map(Mismatch::map),
+        saver);
   }
 }

@@ -2,8 +2,8 @@ package assay.golden.internal.harness;
 
 import assay.files.Computes;
 import assay.golden.Expected;
-import assay.golden.fuzz.WrongOutputs;
 import assay.golden.internal.generate.DisputedCode;
+import assay.golden.internal.result.WrongOutputs;
 import assay.reference.Tensor;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -34,7 +34,7 @@ public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOp
     return judge(trial, call, y, unwritten);
   }
 
-  static Optional<Fault> judge(Trial trial, int call, Tensor y, BitSet unwritten) {
+  public static Optional<Fault> judge(Trial trial, int call, Tensor y, BitSet unwritten) {
     if (!unwritten.isEmpty()) {
       var mismatch = new Mismatch(trial, call, y, unwritten, column -> column);
       String message = mismatch.tally((int) y.count()) + " never written: " + mismatch.places();
@@ -45,7 +45,7 @@ public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOp
     return judgeSome(trial, call, y, all, column -> column);
   }
 
-  static Optional<Fault> judgeSome(
+  public static Optional<Fault> judgeSome(
       Trial trial, int call, Tensor y, BitSet judged, IntUnaryOperator columns) {
     Expected expected = trial.operands().expected().get(call);
     var wrong = new BitSet();
@@ -82,7 +82,7 @@ public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOp
   /**
    * An output's place in the whole y: its row and column, after its product if there is a batch.
    */
-  public List<Integer> position(int index) {
+  private List<Integer> position(int index) {
     int row = index / trial.product().n();
     int column = columns.applyAsInt(index % trial.product().n());
     int m = trial.sizes().m();
@@ -150,7 +150,7 @@ public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOp
   }
 
   /** Numbers as {@code 0-3 7}, cut short after a few runs. */
-  public static String ranges(BitSet numbers) {
+  private static String ranges(BitSet numbers) {
     var text = new StringJoiner(" ");
     int shown = 0;
     for (int from = numbers.nextSetBit(0); from >= 0; ) {

@@ -23,7 +23,7 @@ public record Outcome(Result result, long work, BitSet paths) {
    * @param judged whether any output was judged; sampled blocks may finish none
    */
   public record Passed(boolean doubtful, boolean judged) implements Result {
-    static final Passed WHOLE = new Passed(false, true);
+    public static final Passed WHOLE = new Passed(false, true);
   }
 
   /** The target is at fault. */
@@ -38,7 +38,7 @@ public record Outcome(Result result, long work, BitSet paths) {
   /** The target promises another contract for this call, so the values must be drawn again. */
   public record Redraw(Contract contract) implements Result {}
 
-  static Result of(Optional<Fault> fault) {
+  public static Result of(Optional<Fault> fault) {
     return fault.<Result>map(Failed::new).orElse(Passed.WHOLE);
   }
 

@@ -3,8 +3,9 @@ package assay.golden.internal.harness;
 import assay.files.Claim;
 import assay.files.Computes;
 import assay.golden.fuzz.Coverage;
-import assay.golden.fuzz.KernelCode;
 import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.result.FuzzResult;
+import assay.golden.internal.result.KernelCode;
 import assay.reference.FloatType;
 import java.util.BitSet;
 import java.util.List;
@@ -100,7 +101,7 @@ public interface Target extends AutoCloseable {
 
   /** Describes the parts of the target that are not among {@code paths}. */
   default Coverage coverage(BitSet paths) {
-    return Coverage.UNKNOWN;
+    return FuzzResult.NO_COVERAGE;
   }
 
   @Override

@@ -65,6 +65,11 @@ public record Trial(Computes computes, Sizes sizes, Operands operands, Setup set
     return tensors;
   }
 
+  /** Whether the tensor of this name belongs to one call, and not to the product. */
+  public static boolean changesWithTheCall(String name) {
+    return name.equals("x") || name.endsWith("_indices");
+  }
+
   private Tensor indices(IntUnaryOperator index) {
     long[] values = IntStream.range(0, sizes.pairs()).map(index).asLongStream().toArray();
     return Tensor.ofIntegers(DType.U32, Shape.of(values.length), values);

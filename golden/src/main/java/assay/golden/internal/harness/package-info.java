@@ -1,4 +1,4 @@
-/** What the fuzzer can test: a kernel on a device, a worker process, a backend. */
+/** A case, what it runs on, and what comes of it. */
 @NullMarked
 package assay.golden.internal.harness;
 

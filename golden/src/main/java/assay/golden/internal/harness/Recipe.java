@@ -1,0 +1,36 @@
+package assay.golden.internal.harness;
+
+import assay.files.Computes;
+import assay.golden.internal.generate.Axis;
+import assay.golden.internal.generate.Operands;
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.generate.Values;
+
+/** All that decides a case. */
+public record Recipe(Computes computes, Sizes sizes, Values values, Setup setup) {
+  public Recipe with(Computes other) {
+    return new Recipe(other, sizes, values, setup);
+  }
+
+  public Recipe with(Sizes other) {
+    return new Recipe(computes, other, values, setup);
+  }
+
+  public Recipe with(Values other) {
+    return new Recipe(computes, sizes, other, setup);
+  }
+
+  public Recipe with(Setup other) {
+    return new Recipe(computes, sizes, values, other);
+  }
+
+  public Trial build() {
+    Sizes drawn = setup.isSampled() ? sizes.with(Axis.N, Trial.SAMPLED_COLUMNS) : sizes;
+    Computes fixed = computes.withContract(Trial.contractAt(computes.contract(), sizes));
+    return new Trial(
+        computes,
+        sizes,
+        Operands.generate(fixed, drawn, values, Math.min(setup.calls(), 2)),
+        setup);
+  }
+}

@@ -1,0 +1,264 @@
+package assay.golden.internal.harness.kernel;
+
+import assay.files.internal.kernel.Code;
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.harness.Fault;
+import assay.golden.internal.harness.Mismatch;
+import assay.golden.internal.harness.Outcome;
+import assay.golden.internal.harness.Target;
+import assay.golden.internal.harness.Trial;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.KernelFaultException;
+import assay.reference.Tensor;
+import assay.reference.device.CheckingDevice;
+import assay.reference.device.Counters;
+import assay.reference.device.Device;
+import assay.reference.device.Finding;
+import assay.reference.device.Kernel;
+import assay.reference.device.Launch;
+import assay.reference.device.PtxModule;
+import assay.reference.device.RunOptions;
+import assay.reference.device.RunReport;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Runs cases of a kernel.json on one device. */
+final class KernelSession implements Target.Session {
+  private static final long GPU_TIMEOUT_SECONDS = 30;
+
+  /** What a warp's way into and out of a kernel costs, and a launch's. */
+  private static final int WARP_WORK = 20;
+
+  private static final int LAUNCH_WORK = 500;
+  private static final double MOST_STEPS = 1 << 28;
+
+  /**
+   * Several times the dearest case that is planned, for kernels that cost far more than predicted.
+   */
+  private static final double MOST_STEPS_IN_ALL = 1 << 30;
+
+  /** More than a warp needs for one k of the largest tile that its registers can hold. */
+  private static final int STEPS_PER_K = 400;
+
+  private static final int MAX_FINDINGS = 4;
+  private static final Set<Finding.Kind> RACES =
+      Set.of(Finding.Kind.SHARED_RACE, Finding.Kind.GLOBAL_RACE, Finding.Kind.ASYNC_COPY);
+
+  private final KernelTarget target;
+  private final Device device;
+  private final Map<Code, PtxModule> modules = new HashMap<>();
+  private BitSet paths = new BitSet();
+  private long work;
+  private boolean lost;
+
+  KernelSession(KernelTarget target, Device device) {
+    this.target = target;
+    this.device = device;
+  }
+
+  @Override
+  public Outcome run(Trial trial) {
+    paths = new BitSet();
+    work = 0;
+    Outcome.Result result;
+    try {
+      result =
+          trial.setup().isSampled() ? new SampledRun(target, this, trial).run() : runInFull(trial);
+    } catch (CannotCheckException e) {
+      result = new Outcome.Refused(String.valueOf(e.getMessage()));
+    }
+    return new Outcome(result, work, paths);
+  }
+
+  /** Fresh buffers and module variables; empty if the device has no room for them. */
+  Optional<Memory> allocate(Trial trial) {
+    if (target.stateful) {
+      modules.values().forEach(PtxModule::close);
+      modules.clear();
+    }
+    try {
+      return Optional.of(new Memory(device, target.file, trial));
+    } catch (CannotCheckException _) {
+      return Optional.empty();
+    }
+  }
+
+  private Outcome.Result runInFull(Trial trial) {
+    Memory memory = allocate(trial).orElse(null);
+    if (memory == null) {
+      return new Outcome.Skipped();
+    }
+    try {
+      boolean fits =
+          memory.regions().stream()
+              .allMatch(r -> r.fitsHost() || target.file.rule(r.operand.name()).bytes() != null);
+      Outcome.Result result = fits ? Outcome.Passed.WHOLE : new Outcome.Skipped();
+      int calls = trial.setup().calls();
+      for (int made = 0; made < calls && result instanceof Outcome.Passed; made++) {
+        // The two inputs take turns, so that no call finds its answer in y, and the second ends.
+        result = call(trial, calls == 1 ? 0 : (calls - made) % 2, made == 0, memory);
+      }
+      return result;
+    } finally {
+      if (!lost) {
+        memory.close();
+      }
+    }
+  }
+
+  private Outcome.Result call(Trial trial, int call, boolean first, Memory memory) {
+    trial
+        .tensors(call)
+        .forEach(
+            (name, tensor) -> {
+              if (first || Trial.changesWithTheCall(name)) {
+                memory.region(name).upload(tensor);
+              }
+            });
+    memory.prepare(first);
+    for (Stage stage : target.active(memory.variables())) {
+      if (!first && stage.step().once()) {
+        continue;
+      }
+      Launch launch = memory.launch(stage.step());
+      Optional<Outcome.Result> end =
+          device instanceof CheckingDevice
+              ? simulate(trial, call, stage, launch)
+              : launchOnGpu(call, stage, launch);
+      if (end.isPresent()) {
+        return end.get();
+      }
+      if (stage.step().once()) {
+        memory.regions().forEach(Region::accept);
+      }
+    }
+    Optional<Fault> stray =
+        memory.regions().stream().flatMap(region -> region.strayWrite(call).stream()).findFirst();
+    return Outcome.of(stray.or(() -> judge(trial, call, memory.region("y"))));
+  }
+
+  private Optional<Fault> judge(Trial trial, int call, Region output) {
+    Tensor y = output.download(trial.calls().get(call).outputShape());
+    if (!(device instanceof CheckingDevice)) {
+      return Mismatch.judge(trial, call, y);
+    }
+    var unwritten = new BitSet();
+    for (int row = 0; row < output.operand.rows(); row++) {
+      int first = row * trial.sizes().n();
+      output.unwritten(row).stream().forEach(column -> unwritten.set(first + column));
+    }
+    return Mismatch.judge(trial, call, y, unwritten);
+  }
+
+  /** Returns a result if the launch ends the case. */
+  private Optional<Outcome.Result> simulate(Trial trial, int call, Stage stage, Launch launch) {
+    double plausible = plausibleSteps(trial.sizes(), launch);
+    double share = Math.ceil(MOST_STEPS_IN_ALL / (double) Math.max(launch.grid().count(), 1));
+    long budget = (long) Math.min(plausible, Math.min(share, MOST_STEPS));
+    RunReport report =
+        launch(stage, launch, options(trial).withStepBudget(budget).withMaxFindings(MAX_FINDINGS));
+    // An undefined value is often only the symptom of a race that is reported after it.
+    return report.findings().stream()
+        .filter(finding -> RACES.contains(finding.kind()))
+        .findFirst()
+        .filter(_ -> report.findings().getFirst().kind() == Finding.Kind.UNDEFINED_VALUE)
+        .or(() -> report.findings().stream().findFirst())
+        .map(
+            finding ->
+                ranOut(finding, report, budget) && budget < (long) plausible
+                    ? new Outcome.Skipped()
+                    : new Outcome.Failed(Fault.of(finding, call)));
+  }
+
+  /**
+   * A block that computes the product alone would be done by then, even if one thread does it all,
+   * and if it is padded to a generous tile.
+   */
+  private static double plausibleSteps(Sizes sizes, Launch launch) {
+    double tile = 2.0 * (sizes.m() + 64) * (sizes.n() + 128);
+    double warps = (double) Math.ceilDiv(launch.block().count(), 32);
+    return 4e6 + 400 * sizes.terms() + Math.min(tile, STEPS_PER_K * warps) * (sizes.k() + 256);
+  }
+
+  /** Whether a block was stopped for taking long, and not because it was seen to go in circles. */
+  static boolean ranOut(Finding finding, RunReport report, long budget) {
+    return finding.kind() == Finding.Kind.ENDLESS_LOOP && report.total().executions() >= budget / 2;
+  }
+
+  static RunOptions options(Trial trial) {
+    return RunOptions.DEFAULT.withOrder(trial.setup().order(), trial.setup().seed()).withThreads(1);
+  }
+
+  /** Runs a launch on the checking device, and notes its work and its paths. */
+  RunReport launch(Stage stage, Launch launch, RunOptions options) {
+    RunReport report = ((CheckingDevice) device).run(kernel(stage), launch, options);
+    work += LAUNCH_WORK + WARP_WORK * report.blocks() * Math.ceilDiv(launch.block().count(), 32);
+    for (int i = 0; i < report.counters().size(); i++) {
+      Counters counters = report.counters().get(i);
+      work += counters.executions() + counters.sectors();
+      stage.note(i, counters, paths);
+    }
+    return report;
+  }
+
+  private Kernel kernel(Stage stage) {
+    return modules
+        .computeIfAbsent(stage.step().code(), code -> KernelTarget.load(device, code))
+        .kernel(stage.entry());
+  }
+
+  private Optional<Outcome.Result> launchOnGpu(int call, Stage stage, Launch launch) {
+    work += LAUNCH_WORK;
+    Kernel kernel = kernel(stage);
+    var task =
+        new FutureTask<>(
+            () -> {
+              device.launch(kernel, launch);
+              device.synchronize();
+              return true;
+            });
+    Thread.ofPlatform().daemon().start(task);
+    Fault fault;
+    try {
+      task.get(GPU_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+      return Optional.empty();
+    } catch (TimeoutException _) {
+      fault =
+          new Fault(
+              Fault.HANG,
+              "the kernel still runs after " + GPU_TIMEOUT_SECONDS + " s",
+              call,
+              null,
+              true);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CannotCheckException("interrupted", e);
+    } catch (ExecutionException e) {
+      fault =
+          switch (e.getCause()) {
+            case KernelFaultException failure -> Fault.of(failure, call);
+            case BadInputException mistake -> throw mistake.at(stage.step().place() + "args");
+            case RuntimeException other -> throw other;
+            case null, default -> throw new IllegalStateException(e);
+          };
+    }
+    lost = fault.fatal();
+    return Optional.of(new Outcome.Failed(fault));
+  }
+
+  /** Freeing anything on a GPU that hangs would wait for ever. */
+  @Override
+  public void close() {
+    if (!lost) {
+      device.close();
+    }
+  }
+}

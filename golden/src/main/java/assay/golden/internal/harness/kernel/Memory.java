@@ -1,0 +1,147 @@
+package assay.golden.internal.harness.kernel;
+
+import assay.files.Computes;
+import assay.files.internal.io.Failures;
+import assay.files.internal.kernel.BufferRule;
+import assay.files.internal.kernel.Description;
+import assay.files.internal.kernel.Formula;
+import assay.files.internal.kernel.Operand;
+import assay.files.internal.kernel.Step;
+import assay.files.internal.kernel.Variables;
+import assay.golden.internal.generate.Dice;
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.harness.Setup;
+import assay.golden.internal.harness.Trial;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.DType;
+import assay.reference.device.Argument;
+import assay.reference.device.Device;
+import assay.reference.device.Launch;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/** The buffers of one case on a device, laid out as kernel.json allows. */
+final class Memory implements AutoCloseable {
+  /** Gaps add at most about this many elements to a buffer. */
+  private static final long GAP_ELEMENTS = 1 << 19;
+
+  private final Description file;
+  private final Map<String, Region> regions = new LinkedHashMap<>();
+  private final Map<String, Argument> pointers = new HashMap<>();
+  private final Variables variables;
+
+  /** Throws {@link CannotCheckException} if the device has no room. */
+  Memory(Device device, Description file, Trial trial) {
+    this.file = file;
+    long inputs = trial.calls().getFirst().x().shape().size(0);
+    variables = variables(file, trial.computes(), trial.sizes(), trial.setup());
+    var operands = new ArrayList<>(Operand.of(trial.computes(), variables, inputs));
+    for (String name : file.rules().keySet()) {
+      file.scratchBytes(name, variables)
+          .ifPresent(
+              bytes ->
+                  operands.add(new Operand(name, DType.U8, 1, bytes, Operand.Columns.NOWHERE)));
+    }
+    Operand.NAMES.forEach(name -> pointers.put(name, Argument.int64(0)));
+    try {
+      for (Operand operand : operands) {
+        String name = operand.name();
+        long pitch = variables.named().getOrDefault(name + ".pitch", operand.length());
+        var region = new Region(device, operand, pitch, offset(name, trial.setup()));
+        regions.put(name, region);
+        pointers.put(name, region.pointer());
+      }
+    } catch (CannotCheckException e) {
+      close();
+      throw e;
+    }
+  }
+
+  static Variables variables(Description file, Computes computes, Sizes sizes, Setup setup) {
+    var named = new HashMap<>(Formula.valuesOf(computes.format()));
+    named.put("B", (long) sizes.pairs());
+    named.put("E", (long) sizes.matrices());
+    var shape = new Variables(sizes.m(), sizes.k(), sizes.n(), Map.copyOf(named));
+    Operand.NAMES.forEach(name -> named.put(name + ".pitch", 0L));
+    for (Operand operand : Operand.of(computes, shape, sizes.pairs())) {
+      String place = file.path() + ": buffers." + operand.name() + ".pitch";
+      named.put(
+          operand.name() + ".pitch",
+          Failures.at(place, () -> pitch(operand, file.rule(operand.name()), shape, setup)));
+    }
+    return new Variables(sizes.m(), sizes.k(), sizes.n(), named);
+  }
+
+  private static long pitch(Operand operand, BufferRule rule, Variables shape, Setup setup) {
+    Formula fixed = rule.pitch();
+    if (fixed != null) {
+      long pitch = fixed.evaluate(shape);
+      if (pitch < operand.length() || pitch > Integer.MAX_VALUE) {
+        throw new BadInputException(
+            "is %s at M = %s, K = %s, N = %s, where a row has %s elements"
+                .formatted(pitch, shape.m(), shape.k(), shape.n(), operand.length()));
+      }
+      return pitch;
+    }
+    int multiple = Math.max(rule.pitchMultiple(), 1);
+    Dice dice = Dice.of(setup.seed(), operand.name().hashCode());
+    long pitch = operand.length();
+    if (setup.padded() && rule.pitchMultiple() > 0 && dice.percent(80)) {
+      int gap =
+          dice.logUniform(Math.clamp(GAP_ELEMENTS / operand.rows(), 1, dice.oneOf(8, 64, 1 << 17)));
+      // Real pitches are often round, which opens a kernel's fast path to a ragged row.
+      pitch = dice.percent(40) ? roundUp(pitch + 1, Integer.highestOneBit(gap)) : pitch + gap;
+    }
+    return roundUp(pitch, multiple);
+  }
+
+  private static long roundUp(long value, long multiple) {
+    return Math.ceilDiv(value, multiple) * multiple;
+  }
+
+  private int offset(String name, Setup setup) {
+    int align = file.rule(name).align();
+    Dice dice = Dice.of(~setup.seed(), name.hashCode());
+    int choices = BufferRule.FULL_ALIGNMENT / align - 1;
+    return setup.misaligned() && choices > 0 && dice.percent(65)
+        ? align * dice.logUniform(choices)
+        : 0;
+  }
+
+  Variables variables() {
+    return variables;
+  }
+
+  Launch launch(Step step) {
+    return step.launch(variables, pointers);
+  }
+
+  Region region(String name) {
+    return Objects.requireNonNull(regions.get(name), name);
+  }
+
+  Collection<Region> regions() {
+    return regions.values();
+  }
+
+  /** Clears what the host clears before a call. */
+  void prepare(boolean firstCall) {
+    regions.forEach(
+        (name, region) -> {
+          BufferRule.Init init = file.rule(name).init();
+          if (init == BufferRule.Init.ZERO || (init == BufferRule.Init.ZERO_ONCE && firstCall)) {
+            region.fill((byte) 0);
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    regions.values().forEach(region -> region.buffer.close());
+  }
+}

@@ -1,0 +1,316 @@
+package assay.golden.internal.harness.kernel;
+
+import assay.files.internal.kernel.Operand;
+import assay.golden.Expected;
+import assay.golden.Oracle;
+import assay.golden.internal.generate.Dice;
+import assay.golden.internal.harness.Fault;
+import assay.golden.internal.harness.Mismatch;
+import assay.golden.internal.harness.Outcome;
+import assay.golden.internal.harness.Trial;
+import assay.reference.Contract;
+import assay.reference.DType;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.device.Finding;
+import assay.reference.device.Launch;
+import assay.reference.device.RunOptions;
+import assay.reference.device.RunReport;
+import assay.reference.format.DenseWeights;
+import assay.reference.format.Format;
+import assay.reference.format.MlxWeights;
+import assay.reference.format.NBitsWeights;
+import assay.reference.format.Weights;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/**
+ * Runs a few blocks of a product that is too large to run whole, on buffers that are paid for only
+ * where they are touched.
+ *
+ * <p>Nothing says which outputs a block computes, so a first pass finds out, on weights that are
+ * all alike. The second pass gives those columns weights of their own, and judges them.
+ */
+final class SampledRun {
+  private static final long LEAST_STEPS = 1 << 23;
+
+  /** What stays a fault although the blocks that a block works with are missing. */
+  private static final Set<Finding.Kind> LOCAL_FAULTS =
+      Set.of(
+          Finding.Kind.OUT_OF_BOUNDS,
+          Finding.Kind.MISALIGNED,
+          Finding.Kind.INVALID_LAUNCH,
+          Finding.Kind.SHARED_RACE);
+
+  private final KernelSession session;
+  private final Trial trial;
+  private final Map<String, Tensor> tensors;
+  private final List<Stage> stages;
+  private final boolean independent;
+
+  /** For each row of y, the outputs that the sampled blocks finish. */
+  private final List<BitSet> finished = new ArrayList<>();
+
+  SampledRun(KernelTarget target, KernelSession session, Trial trial) {
+
+    this.session = session;
+    this.trial = trial;
+    tensors = trial.tensors(0);
+    stages =
+        target.active(
+            Memory.variables(target.file, trial.computes(), trial.sizes(), trial.setup()));
+    independent = target.isIndependent(stages);
+  }
+
+  Outcome.Result run() {
+    Tensor control = controlActivations();
+    Outcome.Result first = pass(control, new int[0], y -> findFinished(y, control));
+    if (!(first instanceof Outcome.Passed)) {
+      return first;
+    }
+    int[] columns = chooseColumns();
+    Outcome.Result second =
+        columns.length == 0 ? first : pass(tensor("x"), columns, y -> judge(y, columns));
+    boolean doubtful =
+        (independent || stages.isEmpty()) && !finished.getLast().get(trial.sizes().n() - 1);
+    return second instanceof Outcome.Passed
+        ? new Outcome.Passed(doubtful, columns.length > 0)
+        : second;
+  }
+
+  private Tensor tensor(String name) {
+    return Objects.requireNonNull(tensors.get(name), name);
+  }
+
+  private Outcome.Result pass(Tensor x, int[] columns, Function<Region, Outcome.Result> check) {
+    try (Memory memory = session.allocate(trial).orElse(null)) {
+      if (memory == null || !memory.region("x").fitsHost()) {
+        return new Outcome.Skipped();
+      }
+      tensors.forEach(
+          (name, tensor) -> {
+            Region region = memory.region(name);
+            if (region.operand.columns() == Operand.Columns.NOWHERE) {
+              region.upload(name.equals("x") ? x : tensor);
+            } else {
+              region.fill(background(name));
+              scatter(region, tensor, columns);
+            }
+          });
+      memory.prepare(true);
+      return launch(memory).orElseGet(() -> check.apply(memory.region("y")));
+    }
+  }
+
+  /** Returns a result if the launches end the case. */
+  private Optional<Outcome.Result> launch(Memory memory) {
+    boolean tainted = false;
+    for (Stage stage : stages) {
+      Launch launch = memory.launch(stage.step());
+      // A step for each of a block's terms is ample, unless it takes over the missing blocks' work.
+      double terms = trial.sizes().terms() / (double) Math.max(launch.grid().count(), 1);
+      long steps = Math.clamp((long) (2 * terms), LEAST_STEPS, RunOptions.DEFAULT.stepBudget());
+      RunOptions options =
+          KernelSession.options(trial)
+              .withBlocks(Blocks.sample(launch.grid(), trial.setup(), independent))
+              .withStepBudget(steps)
+              .withMaxFindings(independent ? 1 : Integer.MAX_VALUE);
+      RunReport report = session.launch(stage, launch, options);
+      for (Finding finding : report.findings()) {
+        Finding.Kind kind = finding.kind();
+        if (independent
+            ? !KernelSession.ranOut(finding, report, steps)
+            : LOCAL_FAULTS.contains(kind) && !tainted) {
+          return Optional.of(new Outcome.Failed(Fault.of(finding, 0)));
+        }
+        // What missing blocks did not write spreads as undefined values, which no output may hold.
+        tainted = true;
+        if (kind != Finding.Kind.UNDEFINED_VALUE) {
+          return Optional.of(new Outcome.Skipped());
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** A byte that, repeated, makes every part of a weight count, and all terms alike. */
+  private byte background(String name) {
+    Format format = trial.computes().format();
+    if (tensor(name).dtype().isFloat()) {
+      return (byte)
+          (name.equals("zero_points")
+              ? 0xc1
+              : name.equals("bias") || name.equals("biases") ? 0x40 : 0x3e);
+    }
+    return (byte)
+        switch (name) {
+          case "weight" ->
+              format.id().equals("mxfp8") ? 0x38 : format.id().endsWith("fp4") ? 0x77 : 0xff;
+          case "scales" -> format.id().equals("nvfp4") ? 0x38 : 0x7f;
+          default -> 0x55;
+        };
+  }
+
+  private Tensor controlActivations() {
+    Tensor x = tensor("x");
+    Tensor control = Tensor.zeros(x.dtype(), x.shape());
+    // The background bytes make larger scales in fp16 than in the other types.
+    long bits = x.floatType().encode(x.dtype() == DType.F16 ? 0x1p-4f : 1);
+    for (long i = 0; i < x.count(); i++) {
+      if (x.getBits(i) != 0) {
+        control.setBits(i, bits);
+      }
+    }
+    return control;
+  }
+
+  /** Puts the trial's columns in the places of {@code columns}. */
+  private void scatter(Region region, Tensor tensor, int[] columns) {
+    Operand operand = region.operand;
+    int width = trial.product().n();
+    boolean rowEach = operand.columns() == Operand.Columns.ROW_EACH;
+    long bytes = (rowEach ? operand.length() : 1) * operand.elementBytes();
+    long outer = rowEach ? trial.sizes().matrices() : operand.rows();
+    for (long i = 0; i < outer && columns.length > 0; i++) {
+      if (!rowEach && operand.name().equals("weight") && !isUsed((int) (i % trial.sizes().k()))) {
+        continue;
+      }
+      for (int j = 0; j < columns.length; j++) {
+        long offset =
+            rowEach
+                ? region.offset(i * trial.sizes().n() + columns[j], 0)
+                : region.offset(i, columns[j]);
+        region.buffer.write(offset, tensor.data().asSlice((i * width + j) * bytes, bytes));
+      }
+    }
+  }
+
+  private boolean isUsed(int k) {
+    Tensor x = tensor("x");
+    for (long i = k; i < x.count(); i += trial.sizes().k()) {
+      if (x.getBits(i) != 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Where blocks share outputs, one is finished only if the control shows that it has every term.
+   */
+  private Outcome.Result findFinished(Region y, Tensor control) {
+    int n = trial.sizes().n();
+    Input input = trial.calls().getFirst().withX(control);
+    Expected expected = independent ? null : uniformOracle().expect(input);
+    Tensor row = Tensor.zeros(control.dtype(), Shape.of(independent ? 0 : n));
+    for (int r = 0; r < y.operand.rows(); r++) {
+      BitSet written = y.unwritten(r);
+      written.flip(0, n);
+      if (expected != null && !written.isEmpty()) {
+        int index = r * trial.product().n();
+        boolean telling = showsEveryTerm(expected, input, r);
+        y.buffer.read(y.offset(r, 0), row.data());
+        for (int i = written.nextSetBit(0); i >= 0; i = written.nextSetBit(i + 1)) {
+          written.set(
+              i, telling && row.getBits(i) != 0 && expected.share(index, row.getFloat(i)) <= 1);
+        }
+      }
+      finished.add(written);
+    }
+    return Outcome.Passed.WHOLE;
+  }
+
+  private boolean showsEveryTerm(Expected expected, Input control, int row) {
+    int m = trial.sizes().m();
+    int k = trial.sizes().k();
+    long start = ((long) control.lhs(row / m) * m + row % m) * k;
+    long terms =
+        LongStream.range(start, start + k).filter(i -> control.x().getBits(i) != 0).count();
+    double bias = trial.computes().bias() ? uniformBias() : 0;
+    int index = row * trial.product().n();
+    double term = Math.abs(expected.value(index) - bias) / (double) terms;
+    return terms > 0 && 3 * expected.bound(index) < (bias == 0 ? term : Math.min(term, bias));
+  }
+
+  private double uniformBias() {
+    return uniform("bias").getFloat(0);
+  }
+
+  private Tensor uniform(String name) {
+    Tensor filled = Tensor.zeros(tensor(name).dtype(), tensor(name).shape());
+    filled.data().fill(background(name));
+    return filled;
+  }
+
+  private Oracle uniformOracle() {
+    Weights weights =
+        switch (trial.product().weights()) {
+          case NBitsWeights nbits ->
+              new NBitsWeights(
+                  nbits.format(),
+                  nbits.n(),
+                  nbits.k(),
+                  uniform("weight"),
+                  uniform("scales"),
+                  nbits.zeroPoints() == null ? null : uniform("zero_points"),
+                  nbits.groupIndex());
+          case MlxWeights mlx ->
+              new MlxWeights(
+                  mlx.format(),
+                  uniform("weight"),
+                  uniform("scales"),
+                  mlx.biases() == null ? null : uniform("biases"));
+          default -> new DenseWeights(uniform("weight"), trial.computes().format().layout());
+        };
+    Product product = Product.of(weights, trial.computes().type());
+    Contract contract = Trial.contractAt(trial.computes().contract(), trial.sizes());
+    return Oracle.of(
+            trial.computes().bias() ? product.withBias(uniform("bias")) : product, contract)
+        .withThreads(1);
+  }
+
+  /** The last two of the finished columns, and others at random. */
+  private int[] chooseColumns() {
+    var any = new BitSet();
+    finished.forEach(any::or);
+    int[] all = any.stream().toArray();
+    int count = trial.product().n();
+    Dice dice = Dice.of(trial.setup().seed(), -1);
+    return all.length <= count
+        ? all
+        : IntStream.range(0, count)
+            .map(i -> all[i < 2 ? all.length - 1 - i : dice.below(all.length)])
+            .distinct()
+            .sorted()
+            .toArray();
+  }
+
+  private Outcome.Result judge(Region output, int[] columns) {
+    Tensor y = Tensor.zeros(output.operand.dtype(), trial.calls().getFirst().outputShape());
+    int size = output.operand.elementBytes();
+    var judged = new BitSet();
+    for (int row = 0; row < finished.size(); row++) {
+      BitSet unwritten = finished.get(row).isEmpty() ? new BitSet() : output.unwritten(row);
+      for (int j = 0; j < columns.length; j++) {
+        int index = row * trial.product().n() + j;
+        if (finished.get(row).get(columns[j]) && !unwritten.get(columns[j])) {
+          output.buffer.read(
+              output.offset(row, columns[j]), y.data().asSlice((long) index * size, size));
+          judged.set(index);
+        }
+      }
+    }
+    return Outcome.of(
+        Mismatch.judgeSome(trial, 0, y, judged, j -> j < columns.length ? columns[j] : j));
+  }
+}

@@ -1,0 +1,252 @@
+package assay.golden.internal.harness.worker;
+
+import assay.files.Claim;
+import assay.files.Computes;
+import assay.files.Safetensors;
+import assay.files.internal.TensorFile;
+import assay.files.internal.io.Failures;
+import assay.files.internal.io.Json;
+import assay.files.internal.io.Text;
+import assay.files.internal.kernel.Claims;
+import assay.golden.internal.generate.Axis;
+import assay.golden.internal.harness.Fault;
+import assay.golden.internal.harness.Mismatch;
+import assay.golden.internal.harness.Outcome;
+import assay.golden.internal.harness.Target;
+import assay.golden.internal.harness.Trial;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.DType;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.Format;
+import assay.reference.format.NBitsFormat;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.io.JsonStringEncoder;
+
+/** An implementation in another process. docs/workers.md describes the protocol. */
+public final class WorkerTarget implements Target {
+  private static final int NEWEST_PROTOCOL = 1;
+  private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
+  private static final long CALL_WORK = 10_000;
+  private static final long RESTART_WORK = 2_000_000;
+  private static final long HANG_WORK = 15_000_000;
+  private static final Duration LEAST_PATIENCE = Duration.ofSeconds(2);
+
+  private final String command;
+  private final Duration timeout;
+  private final Path question;
+  private final Path answer;
+  private final String name;
+  private final Claim claim;
+  private @Nullable WorkerProcess process;
+  private @Nullable Computes hung;
+  private long slowestNanos;
+
+  public WorkerTarget(String command, Duration timeout) {
+    this.command = command;
+    this.timeout = timeout;
+    try {
+      Path folder = Files.createTempDirectory("assay-").toAbsolutePath();
+      question = folder.resolve("case.safetensors");
+      answer = folder.resolve("answer.safetensors");
+      List.of(folder, question, answer).forEach(path -> path.toFile().deleteOnExit());
+    } catch (IOException e) {
+      throw new CannotCheckException(
+          "cannot make a folder for the worker's files: " + e.getMessage(), e);
+    }
+    try {
+      Json hello = start();
+      String place = "the worker's first line";
+      claim =
+          Failures.at(
+              place,
+              () -> {
+                hello.require("protocol").checkVersion(NEWEST_PROTOCOL);
+                hello.allowOnly(List.of("protocol", "name", "computes", "requires", "limits"));
+                return Claims.read(hello);
+              });
+      name = Failures.at(place, () -> hello.find("name").map(Json::text).orElse(command));
+    } catch (RuntimeException e) {
+      stop();
+      throw e;
+    }
+  }
+
+  private Json start() {
+    var started = new WorkerProcess(command);
+    process = started;
+    try {
+      return parse(
+          started
+              .receive(START_TIMEOUT)
+              .orElseThrow(
+                  () ->
+                      new BadInputException(
+                          "before its first line, the worker " + started.obituary())));
+    } catch (TimeoutException e) {
+      throw new BadInputException(
+          "the worker wrote no first line in "
+              + START_TIMEOUT.toSeconds()
+              + " s; does it flush its output?",
+          e);
+    }
+  }
+
+  private static Json parse(String line) {
+    return Failures.at(
+        "the worker's line " + Text.quote(line),
+        () -> Json.parse(MemorySegment.ofArray(line.getBytes(StandardCharsets.UTF_8))));
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public Claim claim() {
+    return claim;
+  }
+
+  @Override
+  public double workPerTerm() {
+    return 0.02;
+  }
+
+  @Override
+  public Session open() {
+    return new Session() {
+      @Override
+      public Outcome run(Trial trial) {
+        Outcome.Result result = Outcome.Passed.WHOLE;
+        for (int call = 0;
+            call < trial.calls().size() && result instanceof Outcome.Passed;
+            call++) {
+          result = call(trial, call);
+        }
+        long work = CALL_WORK + (long) (workPerTerm() * trial.sizes().terms());
+        if (result instanceof Outcome.Failed(Fault fault) && process == null) {
+          work += fault.kind().equals(Fault.HANG) ? HANG_WORK : RESTART_WORK;
+        }
+        return new Outcome(result, work, new BitSet());
+      }
+
+      @Override
+      public void close() {}
+    };
+  }
+
+  private Outcome.Result call(Trial trial, int call) {
+    if (process == null) {
+      start();
+    }
+    WorkerProcess worker = Objects.requireNonNull(process);
+    Safetensors.write(question, trial.tensors(call), Map.of());
+    Duration patience = patience(trial);
+    try {
+      Files.deleteIfExists(answer);
+      long sent = System.nanoTime();
+      worker.send(request(trial));
+      Optional<String> line = worker.receive(patience);
+      if (line.isPresent()) {
+        slowestNanos = Math.max(slowestNanos, System.nanoTime() - sent);
+        Json reply = parse(line.get());
+        return Failures.at("the worker's reply", () -> judge(trial, call, reply));
+      }
+      String obituary = worker.obituary();
+      stop();
+      return new Outcome.Failed(Fault.of(Fault.CRASH, "the worker " + obituary, call));
+    } catch (TimeoutException _) {
+      hung = trial.computes();
+      worker.kill();
+      stop();
+      return new Outcome.Failed(
+          Fault.of(Fault.HANG, "no reply within " + patience.toMillis() / 1000.0 + " s", call));
+    } catch (IOException e) {
+      throw Failures.of(e).at(answer);
+    }
+  }
+
+  /**
+   * Shrinking a hang repeats it many times, so then the wait is only well above any reply so far.
+   */
+  private Duration patience(Trial trial) {
+    Duration enough = LEAST_PATIENCE.plusNanos(5 * slowestNanos);
+    return trial.computes().equals(hung) && enough.compareTo(timeout) < 0 ? enough : timeout;
+  }
+
+  private String request(Trial trial) {
+    Format format = trial.computes().format();
+    var fields = new LinkedHashMap<String, Object>();
+    fields.put("case", question);
+    fields.put("answer", answer);
+    fields.put("format", format.id());
+    fields.put("dtype", trial.computes().type());
+    if (format.isQuantized()) {
+      fields.put("bits", format.bits());
+      fields.put("group", format.group());
+    }
+    if (format instanceof NBitsFormat nbits) {
+      fields.put("zero_points", nbits.zeroPoints());
+    }
+    fields.put("batch", trial.computes().batch());
+    Arrays.stream(Axis.values()).forEach(axis -> fields.put(axis.name(), trial.sizes().get(axis)));
+    var line = new StringJoiner(", ", "{", "}");
+    fields.forEach(
+        (key, value) ->
+            line.add(quoted(key) + ": " + (value instanceof Integer ? value : quoted(value))));
+    return line.toString();
+  }
+
+  private static String quoted(Object text) {
+    var json = new StringBuilder("\"");
+    JsonStringEncoder.getInstance().quoteAsString(text.toString(), json);
+    return json.append('"').toString();
+  }
+
+  private Outcome.Result judge(Trial trial, int call, Json reply) {
+    String reason = reply.find("reason").map(Json::text).orElse("no reason given");
+    String status = reply.require("status").oneOf(new String[] {"ok", "unsupported", "error"});
+    if (!status.equals("ok")) {
+      return status.equals("error")
+          ? new Outcome.Failed(Fault.of(Fault.CRASH, "the worker reports: " + reason, call))
+          : new Outcome.Refused(reason);
+    }
+    Tensor y = TensorFile.read(answer, "y");
+    DType dtype = trial.computes().type().dtype();
+    Shape shape = trial.calls().get(call).outputShape();
+    if (y.dtype() != dtype || !y.shape().equals(shape)) {
+      return new Outcome.Failed(
+          Fault.of(Fault.WRONG_RESULT, "y is " + y + ", not " + dtype + " " + shape, call));
+    }
+    return Outcome.of(Mismatch.judge(trial, call, y, new BitSet()));
+  }
+
+  private void stop() {
+    if (process != null) {
+      process.close();
+      process = null;
+    }
+  }
+
+  @Override
+  public void close() {
+    stop();
+  }
+}

@@ -1,0 +1,148 @@
+package assay.golden.internal.verify;
+
+import assay.golden.Expected;
+import assay.golden.Judgement;
+import assay.golden.Oracle;
+import assay.golden.Verdict;
+import assay.golden.internal.Probes;
+import assay.golden.internal.WeightLevels;
+import assay.golden.internal.result.RoundResult;
+import assay.golden.internal.result.ShareHistogram;
+import assay.reference.AssayException;
+import assay.reference.CannotCheckException;
+import assay.reference.Input;
+import assay.reference.KernelFaultException;
+import assay.reference.Plan;
+import assay.reference.PreparedProduct;
+import assay.reference.Product;
+import assay.reference.Tensor;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One product at one M: the ordinary calls and their probes, tallied until one fails. */
+final class Round {
+  /** The oracle answers calls together until their inputs and outputs have this many elements. */
+  private static final int ELEMENTS_PER_PASS = 1 << 21;
+
+  private final PreparedProduct prepared;
+  private final WeightLevels levels;
+  private final long seed;
+  private final int threads;
+
+  private @Nullable Plan plan;
+  private Verdict verdict = Verdict.PASS;
+  private String reason = "";
+  private double worstShare;
+  private ShareHistogram shares = ShareHistogram.EMPTY;
+  private long outputs;
+  private int probeCount;
+  private boolean zerosWouldPass = true;
+  private boolean allZero = true;
+
+  Round(PreparedProduct prepared, WeightLevels levels, long seed, int threads) {
+    this.prepared = prepared;
+    this.levels = levels;
+    this.seed = seed;
+    this.threads = threads;
+  }
+
+  /** With {@code seeded}, the calls only give the shape, and get Gaussian activations. */
+  RoundResult run(List<Input> calls, boolean seeded) {
+    try {
+      for (int i = 0; i < calls.size() && verdict != Verdict.FAIL; i++) {
+        check(calls.get(i), seeded);
+      }
+      if (zerosWouldPass && !allZero) {
+        note(Verdict.UNSUPPORTED, "the bounds are so wide that zeros would pass too");
+      }
+    } catch (CannotCheckException | KernelFaultException e) {
+      note(verdictOf(e), reasonOf(e));
+    }
+    int rows = calls.getFirst().rows();
+    return new RoundResult(rows, plan, verdict, worstShare, shares, outputs, probeCount, reason);
+  }
+
+  /** For a product that the backend could not prepare. */
+  static RoundResult unprepared(int rows, AssayException e) {
+    return new RoundResult(rows, null, verdictOf(e), 0, ShareHistogram.EMPTY, 0, 0, reasonOf(e));
+  }
+
+  private static Verdict verdictOf(AssayException e) {
+    return e instanceof KernelFaultException ? Verdict.FAIL : Verdict.UNSUPPORTED;
+  }
+
+  private static String reasonOf(AssayException e) {
+    return Objects.requireNonNullElse(e.getMessage(), e.toString());
+  }
+
+  private void check(Input call, boolean seeded) {
+    Plan chosen = prepared.plan(call.workload());
+    plan = chosen;
+    Product product = prepared.product();
+    Oracle oracle = Oracle.of(product, chosen.contract()).withThreads(threads);
+    var probes = new Probes(product, chosen.contract(), call, levels, seed);
+    long elements = call.x().count() + call.outputShape().count();
+    int perPass = Math.clamp(ELEMENTS_PER_PASS / elements, 1, probes.count() + 1);
+    // The ordinary call is number −1.
+    for (int first = -1; first < probes.count(); first += perPass) {
+      List<Input> inputs =
+          IntStream.range(first, Math.min(first + perPass, probes.count()))
+              .mapToObj(i -> i >= 0 ? probes.get(i) : seeded ? probes.gaussian() : call)
+              .toList();
+      List<Expected> answers = oracle.expect(inputs);
+      for (int i = 0; i < inputs.size(); i++) {
+        boolean probe = first + i >= 0;
+        probeCount += probe ? 1 : 0;
+        Judgement judgement = tally(inputs.get(i), answers.get(i), probe);
+        if (probe && judgement.verdict() == Verdict.FAIL) {
+          TermLocator.locate(prepared, oracle, inputs.get(i), judgement)
+              .ifPresent(term -> reason = term + "; " + reason);
+          return;
+        }
+      }
+    }
+  }
+
+  private Judgement tally(Input input, Expected expected, boolean probe) {
+    Tensor y = prepared.multiply(input);
+    if (poisonCouldPass(y, expected)) {
+      note(expected.judge(y));
+      // Zeros show an unwritten NaN, as the poison showed every other unwritten output.
+      y.data().fill((byte) 0);
+      prepared.multiply(input, y);
+    }
+    zerosWouldPass = zerosWouldPass && expected.zerosPass();
+    allZero = allZero && IntStream.range(0, (int) y.count()).allMatch(i -> expected.value(i) == 0);
+    outputs += y.count();
+    Judgement judgement = expected.judge(y);
+    note(judgement);
+    // Probes often land on an exact tie, whose error is the whole bound and says nothing.
+    if (!probe || judgement.verdict() == Verdict.FAIL) {
+      worstShare = Math.max(worstShare, judgement.worst().share());
+      shares = shares.plus(ShareHistogram.of(expected, y));
+    }
+    return judgement;
+  }
+
+  /** An unwritten output holds a NaN of all ones, which passes where a NaN is expected. */
+  private static boolean poisonCouldPass(Tensor y, Expected expected) {
+    long poison = (1L << y.dtype().bits()) - 1;
+    return IntStream.range(0, (int) y.count())
+        .anyMatch(i -> y.getBits(i) == poison && expected.share(i, Double.NaN) == 0);
+  }
+
+  private void note(Judgement judgement) {
+    if (judgement.verdict() != Verdict.PASS) {
+      note(judgement.verdict(), judgement.summary());
+    }
+  }
+
+  private void note(Verdict outcome, String why) {
+    if (verdict.and(outcome) != verdict) {
+      verdict = outcome;
+      reason = why;
+    }
+  }
+}
