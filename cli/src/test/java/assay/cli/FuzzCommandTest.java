@@ -266,7 +266,7 @@ class FuzzCommandTest {
   void aKernelThatASettingRulesOutIsNoFault() {
     Outcome outcome =
         Outcome.of("fuzz", "--backend", "sim", "--option", "fast-path=false", "--cases", 2);
-    assertThat(outcome.expect(0).out()).contains("never executed: qmv_fast");
+    assertThat(outcome.expect(0).out()).contains("never executed: ").doesNotContain("qmv_fast");
   }
 
   @Test

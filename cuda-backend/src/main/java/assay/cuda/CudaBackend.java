@@ -63,7 +63,7 @@ public final class CudaBackend implements Backend {
 
   @Override
   public Set<String> kernels() {
-    return Planner.kernels(hasCublas());
+    return Planner.kernels(hasCublas(), settings.shortcuts());
   }
 
   /** The tuner's two extremes, the general kernels, and those that stand in for cuBLAS. */

@@ -23,6 +23,7 @@ import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.Weights;
+import assay.simulator.Simulator;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -102,6 +103,16 @@ class CudaBackendTest {
           .containsExactly(Arrays.copyOfRange(all, 16, 24));
       assertThatThrownBy(() -> prepared.enqueue(call, 0)).hasMessageContaining("need indices");
     }
+  }
+
+  /** The fuzzer fails a backend that lists a kernel which no call can reach. */
+  @Test
+  void kernelsThatAreTurnedOffAreNotListed() {
+    try (var general =
+        new CudaBackend("sim", new Simulator(), DEFAULTS.with("fast-path", "false"))) {
+      assertThat(general.kernels()).contains("qmv").doesNotContain("qmv_fast", "gather_qmv_fast");
+    }
+    assertThat(Parity.SIMULATED.kernels()).contains("qmv_fast", "gather_qmv_fast");
   }
 
   @Test

@@ -88,10 +88,10 @@ public final class Planner {
   }
 
   /** Every name that a plan can have. */
-  public static Set<String> kernels(boolean cublas) {
+  public static Set<String> kernels(boolean cublas, Shortcuts shortcuts) {
     var names =
         new TreeSet<>(Set.of("dense_gemv", "dense_gemm", "quantized_gemm", "dequantize_gemm"));
-    names.addAll(TiledPlanner.KERNELS);
+    names.addAll(TiledPlanner.kernels(shortcuts));
     names.addAll(cublas ? Set.of("cublas_gemm", "dequantize_cublas") : Set.of());
     return names;
   }

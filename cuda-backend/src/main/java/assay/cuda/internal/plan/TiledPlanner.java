@@ -6,17 +6,22 @@ import assay.reference.Signature;
 import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
 import assay.reference.format.MlxFormat;
+import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Supplier;
 
 /** Launch shapes, names and contracts for the tensor-core kernels. */
 record TiledPlanner(
     Signature signature, TileFormat format, DeviceLimits limits, Shortcuts shortcuts) {
-  static final Set<String> KERNELS =
-      Set.of("nbits_gemv", "nbits_small_m", "qmv", "qmv_fast", "gather_qmv", "gather_qmv_fast");
 
   private static final int MIN_WARPS = 4;
   private static final int MAX_WARPS = 16;
+
+  static Set<String> kernels(Shortcuts shortcuts) {
+    var names = new HashSet<>(Set.of("nbits_gemv", "nbits_small_m", "qmv", "gather_qmv"));
+    names.addAll(shortcuts.fastPath() ? Set.of("qmv_fast", "gather_qmv_fast") : Set.of());
+    return names;
+  }
 
   Choice choose(Workload workload, Supplier<String> why) {
     Route.Tiled route = route(workload);
