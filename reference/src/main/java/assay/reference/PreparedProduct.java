@@ -2,6 +2,7 @@ package assay.reference;
 
 /** A product that a {@link Backend} is ready to multiply. Closing it frees the prepared weights. */
 public interface PreparedProduct extends AutoCloseable {
+  /** The one that {@link Backend#prepare} was given. */
   Product product();
 
   /** The kernel that {@link #multiply} uses for such a call. */
