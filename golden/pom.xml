@@ -33,6 +33,11 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-simulator</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.ejml</groupId>
       <artifactId>ejml-ddense</artifactId>
       <scope>test</scope>

@@ -87,7 +87,7 @@ final class ProfileTimer implements AutoCloseable {
       kernels = kernels(product, rows);
     } else {
       try (PreparedProduct prepared = backend.prepare(product)) {
-        kernels = inputs.stream().map(input -> verify(prepared, input)).toList();
+        kernels = inputs.stream().map(input -> verify(product, prepared, input)).toList();
         if (profiler == null) {
           times = inputs.stream().map(input -> timeOnHost(prepared, input)).toList();
         }
@@ -132,9 +132,8 @@ final class ProfileTimer implements AutoCloseable {
   }
 
   /** Returns the kernel's name. */
-  private String verify(PreparedProduct prepared, Input input) {
+  private String verify(Product product, PreparedProduct prepared, Input input) {
     Plan plan = prepared.plan(input.workload());
-    Product product = prepared.product();
     Expected expected = Oracle.of(product, plan.contract()).withThreads(threads).expect(input);
     Judgement judgement = expected.judge(prepared.multiply(input));
     String call =

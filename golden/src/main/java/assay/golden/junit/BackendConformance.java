@@ -96,12 +96,14 @@ public abstract class BackendConformance {
           var samples = new Samples(seed());
           Supplier<Product> products =
               () -> Product.of(samples.weights(format, FloatType.F16, 8, 256), FloatType.F16);
+          Product first = products.get();
+          Product second = products.get();
           try (Backend backend = open(BackendOptions.defaults());
-              PreparedProduct one = backend.prepare(products.get());
-              PreparedProduct other = backend.prepare(products.get())) {
+              PreparedProduct one = backend.prepare(first);
+              PreparedProduct other = backend.prepare(second)) {
             for (int m : new int[] {1, 9, 2, 1}) {
-              checkOneTerm(one, m, samples);
-              checkOneTerm(other, m, samples);
+              checkOneTerm(first, one, m, samples);
+              checkOneTerm(second, other, m, samples);
             }
           } catch (CannotCheckException e) {
             throw new TestAbortedException(String.valueOf(e.getMessage()), e);
@@ -110,8 +112,8 @@ public abstract class BackendConformance {
   }
 
   /** With one term in a row the bound is tight under any contract. */
-  private static void checkOneTerm(PreparedProduct prepared, int m, Samples samples) {
-    Product product = prepared.product();
+  private static void checkOneTerm(
+      Product product, PreparedProduct prepared, int m, Samples samples) {
     Tensor x = Tensor.zeros(product.type().dtype(), Shape.of(m, product.k()));
     Tensor values = samples.gaussian(product.type(), Shape.of(m), 1);
     for (long row = 0; row < m; row++) {

@@ -5,6 +5,8 @@ import assay.golden.Judgement;
 import assay.golden.Oracle;
 import assay.golden.Verdict;
 import assay.golden.fuzz.FuzzReport;
+import assay.golden.internal.harness.Answer;
+import assay.golden.internal.harness.Snapshot;
 import assay.reference.Backend;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
@@ -13,6 +15,8 @@ import assay.reference.Plan;
 import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import assay.reference.Tensor;
+import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Assertions;
 import org.opentest4j.TestAbortedException;
@@ -78,28 +82,42 @@ public final class MatmulAssertions {
   }
 
   private static MatmulProblem inRangeFor(Backend backend, MatmulProblem problem) {
-    try (PreparedProduct prepared = backend.prepare(problem.product())) {
-      Contract promised = prepared.plan(problem.input().workload()).contract();
-      boolean fits = Oracle.of(problem.product(), promised).expect(problem.input()).inRange();
-      return fits ? problem : problem.under(promised);
-    } catch (CannotCheckException e) {
-      throw new TestAbortedException(backend.name() + ": " + e.getMessage(), e);
-    }
+    Contract promised =
+        withPrepared(
+            backend, problem, prepared -> prepared.plan(problem.input().workload()).contract());
+    boolean fits = Oracle.of(problem.product(), promised).expect(problem.input()).inRange();
+    return fits ? problem : problem.under(promised);
   }
 
   private static Tensor multiply(Backend backend, MatmulProblem problem) {
+    return withPrepared(
+        backend,
+        problem,
+        prepared -> {
+          Plan plan = prepared.plan(problem.input().workload());
+          Expected expected = Oracle.of(problem.product(), plan.contract()).expect(problem.input());
+          if (!expected.inRange()) {
+            throw new CannotCheckException(
+                "these values are outside the range of " + plan.kernel());
+          }
+          Tensor y = Answer.of(prepared, problem.input()).exposed(expected);
+          assertWithin(expected, y, backend.name() + "'s " + plan.kernel() + " on " + problem);
+          return y;
+        });
+  }
+
+  /** Aborts if the backend refuses the problem, and fails if it changes an input. */
+  private static <T> T withPrepared(
+      Backend backend, MatmulProblem problem, Function<PreparedProduct, T> work) {
+    var inputs = new Snapshot(problem.product(), List.of(problem.input()));
+    T result;
     try (PreparedProduct prepared = backend.prepare(problem.product())) {
-      Plan plan = prepared.plan(problem.input().workload());
-      Expected expected = Oracle.of(problem.product(), plan.contract()).expect(problem.input());
-      if (!expected.inRange()) {
-        throw new CannotCheckException("these values are outside the range of " + plan.kernel());
-      }
-      Tensor y = prepared.multiply(problem.input());
-      assertWithin(expected, y, backend.name() + "'s " + plan.kernel() + " on " + problem);
-      return y;
+      result = work.apply(prepared);
     } catch (CannotCheckException e) {
       throw new TestAbortedException(backend.name() + ": " + e.getMessage(), e);
     }
+    inputs.restore().ifPresent(change -> Assertions.fail(change + " (" + problem + ")"));
+    return result;
   }
 
   private static void assertWithin(Expected expected, Tensor y, String context) {

@@ -10,11 +10,13 @@ import assay.golden.internal.harness.Target;
 import assay.golden.internal.harness.Trial;
 import assay.golden.internal.result.FailedCase;
 import assay.golden.internal.result.FuzzResult;
+import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Runs a saved case again, under the contract that the claim has now. */
@@ -25,6 +27,7 @@ public final class Replay {
     try (Model model = Model.open(file);
         Target.Session session = target.open()) {
       Trial trial = Failures.at(file, () -> SavedCase.read(model, claim));
+      checkFits(trial, target);
       Outcome outcome = session.run(trial);
       if (outcome.result() instanceof Outcome.Redraw(Contract promised)) {
         outcome = session.run(trial.withContract(promised));
@@ -32,11 +35,12 @@ public final class Replay {
       Consumer<Path> copier = copy -> OutputFile.write(copy, out -> Files.copy(file, out));
       List<FailedCase> failures =
           outcome.fault().stream().map(fault -> fault.toFailure(trial, List.of(), copier)).toList();
-      String reason = reason(outcome.result());
+      Optional<String> obstacle = obstacle(outcome.result(), SavedCase.isWrongResult(model));
       Verdict verdict =
           !failures.isEmpty()
               ? Verdict.FAIL
-              : outcome.result() instanceof Outcome.Passed ? Verdict.PASS : Verdict.UNSUPPORTED;
+              : obstacle.isPresent() ? Verdict.UNSUPPORTED : Verdict.PASS;
+      String reason = failures.isEmpty() ? obstacle.orElse("") : failures.getFirst().kind();
       return new FuzzResult(
           target.name(),
           verdict,
@@ -52,12 +56,27 @@ public final class Replay {
     }
   }
 
-  private static String reason(Outcome.Result result) {
+  /** A case may have been saved by another kind of target. */
+  private static void checkFits(Trial trial, Target target) {
+    if (trial.setup().isSampled() && target.sampling(trial.computes(), trial.sizes()).isEmpty()) {
+      throw new CannotCheckException(
+          "the case holds only the columns of sampled blocks, which only the simulator can run");
+    }
+    if (!target.scales() && (trial.product().alpha() != 1 || trial.product().beta() != 1)) {
+      throw new CannotCheckException("the case has an alpha or a beta, which only a backend takes");
+    }
+  }
+
+  /** Why the case could not be checked. */
+  private static Optional<String> obstacle(Outcome.Result result, boolean needsOutputs) {
     return switch (result) {
-      case Outcome.Passed _ -> "";
-      case Outcome.Failed failed -> failed.fault().kind();
-      case Outcome.Refused refused -> refused.reason();
-      case Outcome.Skipped _, Outcome.Redraw _ -> "the case is too large for this target";
+      case Outcome.Passed passed when needsOutputs && !passed.judged() ->
+          Optional.of("the sampled blocks finish no output");
+      case Outcome.Passed _, Outcome.Failed _ -> Optional.empty();
+      case Outcome.Refused refused -> Optional.of(refused.reason());
+      case Outcome.Skipped _ -> Optional.of("the case is too large for this target");
+      case Outcome.Redraw redraw ->
+          Optional.of("on these values a kernel with " + redraw.contract() + " may overflow");
     };
   }
 }

@@ -33,6 +33,7 @@ import java.util.regex.Pattern;
 /** A failing case as a case file, with the rest of its trial among the extras. */
 final class SavedCase {
   private static final String SETUP = "fuzz_setup";
+  private static final String FAULT = "fault";
   private static final String CALLS = "fuzz_calls";
   private static final String EARLIER = "earlier_";
 
@@ -52,9 +53,12 @@ final class SavedCase {
     if (mismatch != null && !trial.setup().isSampled()) {
       tensors.put("y", mismatch.y());
     }
-    if (fault.call() > 0) {
+    Setup setup = trial.setup();
+    // The two inputs take turns and the second ends, so the first can have come after it too.
+    int calls = fault.call() > 0 ? setup.calls() : setup.calls() - 1;
+    if (calls > 1) {
       trial
-          .tensors(0)
+          .tensors(1 - fault.call())
           .forEach(
               (name, tensor) -> {
                 if (Trial.changesWithTheCall(name)) {
@@ -62,11 +66,10 @@ final class SavedCase {
                 }
               });
     }
-    Setup setup = trial.setup();
     var metadata = new LinkedHashMap<>(trial.computes().contract().toFields());
-    metadata.put("fault", fault.kind());
-    if (fault.call() > 0) {
-      metadata.put(CALLS, Integer.toString(setup.calls()));
+    metadata.put(FAULT, fault.kind());
+    if (calls > 1) {
+      metadata.put(CALLS, Integer.toString(calls));
     }
     metadata.put(
         SETUP,
@@ -89,7 +92,8 @@ final class SavedCase {
     String count = model.extraMetadata().getOrDefault(CALLS, "2");
     if (!fields.matches()
         || !count.matches("[2-9]")
-        || !(model.entries().getFirst() instanceof Entry.Matmul matmul)) {
+        || !(model.entries().getFirst() instanceof Entry.Matmul matmul)
+        || matmul.examples().isEmpty()) {
       throw new BadInputException("is not a case that 'assay fuzz' saved");
     }
     Product product = matmul.product();
@@ -130,6 +134,11 @@ final class SavedCase {
           "on these values a kernel with " + computes.contract() + " may overflow");
     }
     return new Trial(computes, sizes, operands, setup);
+  }
+
+  /** Whether only judging outputs can show that the case's fault is gone. */
+  static boolean isWrongResult(Model model) {
+    return Fault.WRONG_RESULT.equals(model.extraMetadata().get(FAULT));
   }
 
   private static Computes claimed(Computes stored, Sizes sizes, Claim claim) {

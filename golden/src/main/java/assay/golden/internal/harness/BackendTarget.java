@@ -8,11 +8,9 @@ import assay.golden.internal.generate.Sizes;
 import assay.reference.Backend;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
-import assay.reference.Input;
 import assay.reference.KernelFaultException;
 import assay.reference.Plan;
 import assay.reference.PreparedProduct;
-import assay.reference.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -127,6 +125,8 @@ public final class BackendTarget implements Target {
       var paths = new BitSet();
       var context = new StringJoiner(", ", " [", "]").setEmptyValue("");
       new TreeMap<>(settingsOf(trial)).forEach((key, value) -> context.add(key + "=" + value));
+      var inputs = new Snapshot(trial.product(), trial.calls());
+      int last = trial.calls().size() - 1;
       Outcome.Result result;
       try (PreparedProduct prepared = prepare(trial)) {
         Plan plan = prepared.plan(trial.calls().getFirst().workload());
@@ -138,14 +138,18 @@ public final class BackendTarget implements Target {
       } catch (CannotCheckException e) {
         result = new Outcome.Refused(String.valueOf(e.getMessage()));
       } catch (KernelFaultException e) {
-        result = new Outcome.Failed(Fault.of(e, trial.calls().size() - 1));
+        result = new Outcome.Failed(Fault.of(e, last));
       } catch (RuntimeException e) {
         String place =
             Arrays.stream(e.getStackTrace())
                 .limit(3)
                 .map(frame -> "\n  at " + frame)
                 .collect(Collectors.joining());
-        result = new Outcome.Failed(Fault.of(Fault.CRASH, e + place, trial.calls().size() - 1));
+        result = new Outcome.Failed(Fault.of(Fault.CRASH, e + place, last));
+      }
+      Optional<String> change = inputs.restore();
+      if (change.isPresent()) {
+        result = new Outcome.Failed(Fault.of(Fault.INPUT_MODIFIED, change.get(), last));
       }
       if (result instanceof Outcome.Failed(Fault fault)) {
         result =
@@ -183,13 +187,7 @@ public final class BackendTarget implements Target {
       }
       Optional<Fault> fault = Optional.empty();
       for (int call = 0; call < trial.calls().size() && fault.isEmpty(); call++) {
-        Input input = trial.calls().get(call);
-        Tensor x = Tensor.zeros(input.x().dtype(), input.x().shape());
-        x.data().copyFrom(input.x().data());
-        fault = Mismatch.judge(trial, call, prepared.multiply(input.withX(x)));
-        if (x.data().mismatch(input.x().data()) >= 0) {
-          fault = Optional.of(Fault.of(Fault.INPUT_MODIFIED, "the call changed x", call));
-        }
+        fault = Mismatch.judge(trial, call, Answer.of(prepared, trial.calls().get(call)));
       }
       return Outcome.of(fault);
     }

@@ -21,20 +21,10 @@ import java.util.function.IntUnaryOperator;
  */
 public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOperator columns) {
 
-  /** Judges a whole y, in which an output that nothing wrote still has every bit set. */
-  public static Optional<Fault> judge(Trial trial, int call, Tensor y) {
-    Expected expected = trial.operands().expected().get(call);
-    long poison = (1L << y.dtype().bits()) - 1;
-    var unwritten = new BitSet();
-    for (int i = 0; i < y.count(); i++) {
-      if (y.getBits(i) == poison && expected.share(i, Double.NaN) != 0 && !mayBeNan(trial, i)) {
-        unwritten.set(i);
-      }
-    }
-    return judge(trial, call, y, unwritten);
-  }
-
-  public static Optional<Fault> judge(Trial trial, int call, Tensor y, BitSet unwritten) {
+  /** Judges a whole y. */
+  public static Optional<Fault> judge(Trial trial, int call, Answer answer) {
+    Tensor y = answer.y();
+    BitSet unwritten = answer.unwritten();
     if (!unwritten.isEmpty()) {
       var mismatch = new Mismatch(trial, call, y, unwritten, column -> column);
       String message = mismatch.tally((int) y.count()) + " never written: " + mismatch.places();

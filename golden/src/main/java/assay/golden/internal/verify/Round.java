@@ -6,6 +6,7 @@ import assay.golden.Oracle;
 import assay.golden.Verdict;
 import assay.golden.internal.Probes;
 import assay.golden.internal.WeightLevels;
+import assay.golden.internal.harness.Answer;
 import assay.golden.internal.result.RoundResult;
 import assay.golden.internal.result.ShareHistogram;
 import assay.reference.AssayException;
@@ -26,6 +27,7 @@ final class Round {
   /** The oracle answers calls together until their inputs and outputs have this many elements. */
   private static final int ELEMENTS_PER_PASS = 1 << 21;
 
+  private final Product product;
   private final PreparedProduct prepared;
   private final WeightLevels levels;
   private final long seed;
@@ -41,7 +43,9 @@ final class Round {
   private boolean zerosWouldPass = true;
   private boolean allZero = true;
 
-  Round(PreparedProduct prepared, WeightLevels levels, long seed, int threads) {
+  /** The product is the caller's: what {@code prepared} says it holds is under test too. */
+  Round(Product product, PreparedProduct prepared, WeightLevels levels, long seed, int threads) {
+    this.product = product;
     this.prepared = prepared;
     this.levels = levels;
     this.seed = seed;
@@ -80,7 +84,6 @@ final class Round {
   private void check(Input call, boolean seeded) {
     Plan chosen = prepared.plan(call.workload());
     plan = chosen;
-    Product product = prepared.product();
     Oracle oracle = Oracle.of(product, chosen.contract()).withThreads(threads);
     var probes = new Probes(product, chosen.contract(), call, levels, seed);
     long elements = call.x().count() + call.outputShape().count();
@@ -97,7 +100,7 @@ final class Round {
         probeCount += probe ? 1 : 0;
         Judgement judgement = tally(inputs.get(i), answers.get(i), probe);
         if (probe && judgement.verdict() == Verdict.FAIL) {
-          TermLocator.locate(prepared, oracle, inputs.get(i), judgement)
+          TermLocator.locate(product, prepared, oracle, inputs.get(i), judgement)
               .ifPresent(term -> reason = term + "; " + reason);
           return;
         }
@@ -106,13 +109,7 @@ final class Round {
   }
 
   private Judgement tally(Input input, Expected expected, boolean probe) {
-    Tensor y = prepared.multiply(input);
-    if (poisonCouldPass(y, expected)) {
-      note(expected.judge(y));
-      // Zeros show an unwritten NaN, as the poison showed every other unwritten output.
-      y.data().fill((byte) 0);
-      prepared.multiply(input, y);
-    }
+    Tensor y = Answer.of(prepared, input).exposed(expected);
     zerosWouldPass = zerosWouldPass && expected.zerosPass();
     allZero = allZero && IntStream.range(0, (int) y.count()).allMatch(i -> expected.value(i) == 0);
     outputs += y.count();
@@ -124,13 +121,6 @@ final class Round {
       shares = shares.plus(ShareHistogram.of(expected, y));
     }
     return judgement;
-  }
-
-  /** An unwritten output holds a NaN of all ones, which passes where a NaN is expected. */
-  private static boolean poisonCouldPass(Tensor y, Expected expected) {
-    long poison = (1L << y.dtype().bits()) - 1;
-    return IntStream.range(0, (int) y.count())
-        .anyMatch(i -> y.getBits(i) == poison && expected.share(i, Double.NaN) == 0);
   }
 
   private void note(Judgement judgement) {

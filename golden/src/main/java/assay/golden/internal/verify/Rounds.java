@@ -43,10 +43,11 @@ public record Rounds(Backend backend, long seed, int threads) {
       var levels = WeightLevels.sample(product);
       var results = new ArrayList<RoundResult>();
       for (Input input : stored) {
-        results.add(new Round(prepared, levels, seed, threads).run(List.of(input), false));
+        results.add(new Round(product, prepared, levels, seed, threads).run(List.of(input), false));
       }
       for (int m : rows) {
-        results.add(new Round(prepared, levels, seed, threads).run(blankCalls(product, m), true));
+        results.add(
+            new Round(product, prepared, levels, seed, threads).run(blankCalls(product, m), true));
       }
       return results;
     }

@@ -1,7 +1,9 @@
 package assay.golden.internal.verify;
 
+import assay.golden.Expected;
 import assay.golden.Judgement;
 import assay.golden.Oracle;
+import assay.golden.internal.harness.Answer;
 import assay.reference.Input;
 import assay.reference.PreparedProduct;
 import assay.reference.Product;
@@ -17,8 +19,7 @@ final class TermLocator {
 
   /** Returns nothing if the fault needs several terms at once, as one in the sums does. */
   static Optional<String> locate(
-      PreparedProduct prepared, Oracle oracle, Input probe, Judgement failure) {
-    Product product = prepared.product();
+      Product product, PreparedProduct prepared, Oracle oracle, Input probe, Judgement failure) {
     int k = product.k();
     int outputRow = failure.worst().index() / product.n();
     int row = outputRow % probe.rows();
@@ -28,7 +29,8 @@ final class TermLocator {
           Tensor x = Tensor.zeros(probe.x().dtype(), probe.x().shape());
           kept.forEach(i -> x.setBits(start + i, probe.x().getBits(start + i)));
           Input input = probe.withX(x);
-          Judgement judgement = oracle.expect(input).judge(prepared.multiply(input));
+          Expected expected = oracle.expect(input);
+          Judgement judgement = expected.judge(Answer.of(prepared, input).exposed(expected));
           return judgement.wrong() > 0 ? Optional.of(judgement.worst()) : Optional.empty();
         };
     if (fails.apply(List.of()).isPresent()) {
@@ -40,10 +42,13 @@ final class TermLocator {
       List<Integer> front = terms.subList(0, terms.size() / 2);
       terms = fails.apply(front).isPresent() ? front : terms.subList(front.size(), terms.size());
     }
-    List<Integer> left = terms;
-    return fails
-        .apply(left)
-        .map(output -> "term k = " + left.getFirst() + " is " + fate(product, row, output));
+    return terms.stream()
+        .findFirst()
+        .flatMap(
+            term ->
+                fails
+                    .apply(List.of(term))
+                    .map(output -> "term k = " + term + " is " + fate(product, row, output)));
   }
 
   private static String fate(Product product, int row, Judgement.Output output) {

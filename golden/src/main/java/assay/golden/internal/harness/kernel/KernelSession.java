@@ -2,6 +2,7 @@ package assay.golden.internal.harness.kernel;
 
 import assay.files.internal.kernel.Code;
 import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.harness.Answer;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
 import assay.golden.internal.harness.Outcome;
@@ -10,6 +11,7 @@ import assay.golden.internal.harness.Trial;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.KernelFaultException;
+import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.Counters;
@@ -71,7 +73,11 @@ final class KernelSession implements Target.Session {
     Outcome.Result result;
     try {
       result =
-          trial.setup().isSampled() ? new SampledRun(target, this, trial).run() : runInFull(trial);
+          lost
+              ? new Outcome.Skipped()
+              : trial.setup().isSampled()
+                  ? new SampledRun(target, this, trial).run()
+                  : runInFull(trial);
     } catch (CannotCheckException e) {
       result = new Outcome.Refused(String.valueOf(e.getMessage()));
     }
@@ -123,6 +129,22 @@ final class KernelSession implements Target.Session {
                 memory.region(name).upload(tensor);
               }
             });
+    Optional<Outcome.Result> end = launchAll(trial, call, first, memory);
+    if (end.isPresent()) {
+      return end.get();
+    }
+    Optional<Fault> stray =
+        memory.regions().stream().flatMap(region -> region.strayWrite(call).stream()).findFirst();
+    if (stray.isPresent()) {
+      return Outcome.of(stray);
+    }
+    return device instanceof CheckingDevice
+        ? judgeSimulated(trial, call, memory.region("y"))
+        : judgeOnGpu(trial, call, memory);
+  }
+
+  /** Returns a result if a launch ends the case. */
+  private Optional<Outcome.Result> launchAll(Trial trial, int call, boolean first, Memory memory) {
     memory.prepare(first);
     for (Stage stage : target.active(memory.variables())) {
       if (!first && stage.step().once()) {
@@ -134,28 +156,39 @@ final class KernelSession implements Target.Session {
               ? simulate(trial, call, stage, launch)
               : launchOnGpu(call, stage, launch);
       if (end.isPresent()) {
-        return end.get();
+        return end;
       }
       if (stage.step().once()) {
         memory.regions().forEach(Region::accept);
       }
     }
-    Optional<Fault> stray =
-        memory.regions().stream().flatMap(region -> region.strayWrite(call).stream()).findFirst();
-    return Outcome.of(stray.or(() -> judge(trial, call, memory.region("y"))));
+    return Optional.empty();
   }
 
-  private Optional<Fault> judge(Trial trial, int call, Region output) {
+  private static Outcome.Result judgeSimulated(Trial trial, int call, Region output) {
     Tensor y = output.download(trial.calls().get(call).outputShape());
-    if (!(device instanceof CheckingDevice)) {
-      return Mismatch.judge(trial, call, y);
-    }
     var unwritten = new BitSet();
     for (int row = 0; row < output.operand.rows(); row++) {
       int first = row * trial.sizes().n();
       output.unwritten(row).stream().forEach(column -> unwritten.set(first + column));
     }
-    return Mismatch.judge(trial, call, y, unwritten);
+    return Outcome.of(Mismatch.judge(trial, call, new Answer(y, unwritten)));
+  }
+
+  private Outcome.Result judgeOnGpu(Trial trial, int call, Memory memory) {
+    Region output = memory.region("y");
+    Shape shape = trial.calls().get(call).outputShape();
+    Tensor y = output.download(shape);
+    Tensor second = y;
+    if (Answer.holdsPoison(y)) {
+      output.fill((byte) 0);
+      Optional<Outcome.Result> end = launchAll(trial, call, false, memory);
+      if (end.isPresent()) {
+        return end.get();
+      }
+      second = output.download(shape);
+    }
+    return Outcome.of(Mismatch.judge(trial, call, Answer.of(y, second)));
   }
 
   /** Returns a result if the launch ends the case. */

@@ -3,6 +3,7 @@ package assay.golden.internal.harness.kernel;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import assay.files.internal.kernel.Operand;
+import assay.golden.internal.harness.Answer;
 import assay.golden.internal.harness.Fault;
 import assay.reference.Shape;
 import assay.reference.Tensor;
@@ -23,8 +24,6 @@ import org.jspecify.annotations.Nullable;
  * between guard zones where the device checks nothing itself.
  */
 final class Region {
-  /** Every bit set is a NaN in each float type. */
-  private static final byte POISON = -1;
 
   private static final int GUARD_BYTES = 1 << 14;
   private static final long LARGEST_IMAGE = 1 << 28;
@@ -35,7 +34,7 @@ final class Region {
   private final long start;
   private final long pitchBytes;
   private final long rowBytes;
-  private byte background = POISON;
+  private byte background = Answer.POISON;
   private boolean backgroundWritten;
   private byte @Nullable [] uploaded;
 
@@ -48,7 +47,7 @@ final class Region {
     rowBytes = operand.length() * operand.elementBytes();
     buffer = device.allocate(operand.name(), start + operand.rows() * pitchBytes + guard);
     if (checker == null) {
-      fill(POISON);
+      fill(Answer.POISON);
     }
   }
 
@@ -74,7 +73,7 @@ final class Region {
   /** Writes every row, with poison between them. */
   void upload(Tensor tensor) {
     byte[] image = new byte[(int) buffer.bytes()];
-    Arrays.fill(image, POISON);
+    Arrays.fill(image, Answer.POISON);
     for (long row = 0; row < operand.rows(); row++) {
       MemorySegment.copy(
           tensor.data(), JAVA_BYTE, row * rowBytes, image, (int) offset(row, 0), (int) rowBytes);
@@ -83,10 +82,11 @@ final class Region {
     uploaded = image;
   }
 
-  /** Takes what the buffer holds now as what it must keep, as after a repack in place. */
+  /** Takes what the rows hold now as what they must keep, as after a repack in place. */
   void accept() {
     if (uploaded != null) {
-      buffer.read(0, MemorySegment.ofArray(uploaded));
+      buffer.read(
+          start, MemorySegment.ofArray(uploaded).asSlice(start, operand.rows() * pitchBytes));
     }
   }
 

@@ -9,6 +9,7 @@ import assay.files.internal.io.Json;
 import assay.files.internal.io.Text;
 import assay.files.internal.kernel.Claims;
 import assay.golden.internal.generate.Axis;
+import assay.golden.internal.harness.Answer;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
 import assay.golden.internal.harness.Outcome;
@@ -57,6 +58,7 @@ public final class WorkerTarget implements Target {
   private @Nullable WorkerProcess process;
   private @Nullable Computes hung;
   private long slowestNanos;
+  private String restartFailure = "";
 
   public WorkerTarget(String command, Duration timeout) {
     this.command = command;
@@ -108,6 +110,19 @@ public final class WorkerTarget implements Target {
     }
   }
 
+  /** A fault may leave the worker unable to start, and must be reported all the same. */
+  private boolean restart() {
+    try {
+      if (restartFailure.isEmpty()) {
+        start();
+      }
+    } catch (BadInputException e) {
+      stop();
+      restartFailure = "the worker did not start again: " + e.getMessage();
+    }
+    return restartFailure.isEmpty();
+  }
+
   private static Json parse(String line) {
     return Failures.at(
         "the worker's line " + Text.quote(line),
@@ -153,8 +168,8 @@ public final class WorkerTarget implements Target {
   }
 
   private Outcome.Result call(Trial trial, int call) {
-    if (process == null) {
-      start();
+    if (process == null && !restart()) {
+      return new Outcome.Refused(restartFailure);
     }
     WorkerProcess worker = Objects.requireNonNull(process);
     Safetensors.write(question, trial.tensors(call), Map.of());
@@ -235,7 +250,7 @@ public final class WorkerTarget implements Target {
       return new Outcome.Failed(
           Fault.of(Fault.WRONG_RESULT, "y is " + y + ", not " + dtype + " " + shape, call));
     }
-    return Outcome.of(Mismatch.judge(trial, call, y, new BitSet()));
+    return Outcome.of(Mismatch.judge(trial, call, new Answer(y, new BitSet())));
   }
 
   private void stop() {

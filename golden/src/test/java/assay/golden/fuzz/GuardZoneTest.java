@@ -1,12 +1,8 @@
-package assay.cli;
+package assay.golden.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.golden.Verdict;
-import assay.golden.fuzz.Failure;
-import assay.golden.fuzz.FuzzOptions;
-import assay.golden.fuzz.FuzzReport;
-import assay.golden.fuzz.Fuzzer;
 import assay.reference.KernelFaultException;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
@@ -15,7 +11,11 @@ import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
 import assay.simulator.Simulator;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -24,6 +24,17 @@ import org.junit.jupiter.params.provider.ValueSource;
  * The fuzzer on a device that, like a GPU, says nothing about what a kernel does inside a buffer.
  */
 class GuardZoneTest {
+
+  private static final String SCALAR_JSON =
+      """
+      {"ptx": "k.ptx", "computes": {"format": "dense", "dtype": "f32"}, "requires": "K == 1 && N == 1",
+       "launches": [{"entry": "prepare", "once": true, "grid": 1, "block": 1, "args": ["weight"]},
+                    {"entry": "multiply", "grid": 1, "block": 1, "args": ["x", "weight", "y"]}]}
+      """;
+  private static final String STORE = "st.global.f32 [a], v";
+
+  @TempDir Path folder;
+
   private record PlainDevice(Device inner) implements Device {
     @Override
     public DeviceLimits limits() {
@@ -66,7 +77,36 @@ class GuardZoneTest {
   }
 
   private static FuzzReport fuzz(String kernel) {
-    Path file = Path.of(System.getProperty("assay.root"), "zoo", kernel);
+    return fuzz(Path.of(System.getProperty("assay.root"), "zoo", kernel));
+  }
+
+  /** y = x · weight at M = K = N = 1, after a launch that prepares the weight. */
+  private FuzzReport fuzzScalar(int weightOffset, String store) throws IOException {
+    String ptx =
+        """
+        .version 8.0
+        .target sm_80
+        .address_size 64
+        .visible .entry prepare(.param .u64 w) {
+          .reg .b64 a; .reg .f32 v;
+          ld.param.u64 a, [w]; ld.global.f32 v, [a]; st.global.f32 [a+%s], v;
+          ret;
+        }
+        .visible .entry multiply(.param .u64 x, .param .u64 w, .param .u64 y) {
+          .reg .b64 a; .reg .f32 u, v; .reg .pred number;
+          ld.param.u64 a, [x]; ld.global.f32 u, [a];
+          ld.param.u64 a, [w]; ld.global.f32 v, [a];
+          mul.rn.f32 v, u, v; setp.eq.f32 number, v, v;
+          ld.param.u64 a, [y]; %s;
+          ret;
+        }
+        """
+            .formatted(weightOffset, store);
+    Files.writeString(folder.resolve("k.ptx"), ptx);
+    return fuzz(Files.writeString(folder.resolve("kernel.json"), SCALAR_JSON));
+  }
+
+  private static FuzzReport fuzz(Path file) {
     try (Fuzzer fuzzer = Fuzzer.ofKernel(file, () -> new PlainDevice(new Simulator(1)))) {
       return fuzzer.run(fuzzer.claim().withLimits(1, 600, 9), FuzzOptions.ofCases(60), _ -> {});
     }
@@ -90,5 +130,17 @@ class GuardZoneTest {
     Failure failure = fuzz("faulty/" + name).failures().getFirst();
     assertThat(failure.kind()).isEqualTo(kind);
     assertThat(failure.message()).contains(message);
+  }
+
+  @Test
+  void anOutputMustBeWrittenEvenWhereANanIsExpected() throws IOException {
+    assertThat(fuzzScalar(0, "@number " + STORE).reason()).isEqualTo("unwritten-output");
+    assertThat(fuzzScalar(0, "@!number mov.f32 v, 0fFFFFFFFF; " + STORE).verdict())
+        .isEqualTo(Verdict.PASS);
+  }
+
+  @Test
+  void aLaunchThatMayChangeTheWeightsMayNotWriteBesideThem() throws IOException {
+    assertThat(fuzzScalar(4, STORE).toString()).contains("out-of-bounds", "byte 4 of 'weight'");
   }
 }

@@ -1,0 +1,128 @@
+package assay.golden.internal.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import assay.files.Claim;
+import assay.files.Computes;
+import assay.golden.Verdict;
+import assay.golden.internal.generate.Operands;
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.generate.Values;
+import assay.golden.internal.harness.Fault;
+import assay.golden.internal.harness.Outcome;
+import assay.golden.internal.harness.Recipe;
+import assay.golden.internal.harness.Setup;
+import assay.golden.internal.harness.Target;
+import assay.golden.internal.harness.Trial;
+import assay.golden.internal.result.FuzzResult;
+import assay.reference.CannotCheckException;
+import assay.reference.FloatType;
+import assay.reference.device.RunOptions;
+import assay.reference.format.DenseFormat;
+import assay.reference.format.Layout;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ReplayTest {
+  private static final Computes DENSE =
+      Computes.of(new DenseFormat(FloatType.F16, Layout.NK), FloatType.F16);
+  private static final Claim CLAIM = Claim.of(List.of(DENSE));
+  private static final Recipe RECIPE =
+      new Recipe(DENSE, Sizes.of(1, 64, 100), Values.plain(1), Setup.PLAIN);
+
+  @TempDir Path folder;
+
+  /** Runs nothing, and answers as it is told. */
+  private record Scripted(boolean samples, Function<Trial, Outcome.Result> answer)
+      implements Target, Target.Session {
+    @Override
+    public String name() {
+      return "scripted";
+    }
+
+    @Override
+    public Claim claim() {
+      return CLAIM;
+    }
+
+    @Override
+    public Session open() {
+      return this;
+    }
+
+    @Override
+    public double workPerTerm() {
+      return 1;
+    }
+
+    @Override
+    public Optional<Sampling> sampling(Computes computes, Sizes sizes) {
+      return samples ? Optional.of(new Sampling(100, true)) : Optional.empty();
+    }
+
+    @Override
+    public Outcome run(Trial trial) {
+      return new Outcome(answer.apply(trial), 0, new BitSet());
+    }
+
+    @Override
+    public void close() {}
+  }
+
+  private FuzzResult replay(Trial trial, String kind, int call, Target target) {
+    Path file = folder.resolve("case.safetensors");
+    SavedCase.write(file, trial, Fault.of(kind, "", call));
+    return Replay.run(file, target, CLAIM);
+  }
+
+  /** Three calls go 1, 0, 1, and four go 0, 1, 0, 1. */
+  @ParameterizedTest
+  @CsvSource({"1, 0, 1", "2, 0, 1", "2, 1, 2", "3, 0, 2", "3, 1, 3", "4, 0, 3", "4, 1, 4"})
+  void theCallsThatLedToAFaultAreMadeAgain(int calls, int faulty, int replayed) {
+    Trial saved =
+        RECIPE.with(new Setup(RunOptions.Order.FORWARD, 0, false, false, calls, 0)).build();
+    var target =
+        new Scripted(
+            false,
+            trial -> {
+              assertThat(trial.setup().calls()).isEqualTo(replayed);
+              assertThat(trial.calls().getLast().x().toFloats())
+                  .isEqualTo(saved.calls().get(faulty).x().toFloats());
+              return Outcome.Passed.WHOLE;
+            });
+    assertThat(replay(saved, Fault.CRASH, faulty, target).verdict()).isEqualTo(Verdict.PASS);
+  }
+
+  @Test
+  void aWrongResultIsNotGoneUnlessOutputsAreJudged() {
+    Trial sampled = RECIPE.with(Setup.PLAIN.withBlocks(2)).build();
+    var blind = new Scripted(true, _ -> new Outcome.Passed(false, false));
+    assertThat(replay(sampled, Fault.WRONG_RESULT, 0, blind).verdict())
+        .isEqualTo(Verdict.UNSUPPORTED);
+    assertThat(replay(sampled, "out-of-bounds", 0, blind).verdict()).isEqualTo(Verdict.PASS);
+  }
+
+  @Test
+  void aCaseThatTheTargetCannotTakeIsNotItsFault() {
+    var plain = new Scripted(false, _ -> new Outcome.Failed(Fault.of(Fault.CRASH, "", 0)));
+    Trial sampled = RECIPE.with(Setup.PLAIN.withBlocks(2)).build();
+    assertThatThrownBy(() -> replay(sampled, Fault.CRASH, 0, plain))
+        .isInstanceOf(CannotCheckException.class)
+        .hasMessageContaining("sampled blocks");
+    Trial whole = RECIPE.build();
+    Operands halved = Operands.of(whole.product().withAlpha(0.5f), whole.calls(), DENSE.contract());
+    assertThatThrownBy(
+            () ->
+                replay(new Trial(DENSE, whole.sizes(), halved, Setup.PLAIN), Fault.CRASH, 0, plain))
+        .isInstanceOf(CannotCheckException.class)
+        .hasMessageContaining("alpha");
+  }
+}
