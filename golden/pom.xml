@@ -46,7 +46,7 @@
 
   <profiles>
     <profile>
-      <id>narrow-vectors</id>
+      <id>own-jvms</id>
       <activation>
         <property>
           <name>!test</name>
@@ -57,6 +57,28 @@
           <plugin>
             <artifactId>maven-surefire-plugin</artifactId>
             <executions>
+              <execution>
+                <id>default-test</id>
+                <configuration>
+                  <excludes>
+                    <exclude>**/AllocationTest.java</exclude>
+                    <exclude>**/*$*</exclude>
+                  </excludes>
+                </configuration>
+              </execution>
+              <!-- The kernels must not have been compiled before this test mixes the JIT's profiles. -->
+              <execution>
+                <id>allocation</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>
+                    <include>**/AllocationTest.java</include>
+                  </includes>
+                  <argLine>${assay.test.jvm} -Xbatch</argLine>
+                </configuration>
+              </execution>
               <execution>
                 <id>vectors-128</id>
                 <goals>

@@ -1,5 +1,7 @@
 package assay.golden;
 
+import static jdk.incubator.vector.VectorOperators.ASHR;
+import static jdk.incubator.vector.VectorOperators.LSHL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.reference.CpuBackend;
@@ -16,7 +18,11 @@ import assay.reference.format.MlxFormat;
 import assay.reference.format.NBitsFormat;
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.List;
 import java.util.stream.Stream;
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.IntVector;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -28,6 +34,20 @@ class AllocationTest {
 
   /** Far more than the JIT needs; a sound kernel leaves the loop as soon as it is compiled. */
   private static final int MOST_CALLS = 100_000;
+
+  /** Another library's vectors leave the JIT unable to guess the class of Assay's. */
+  @BeforeAll
+  static void useVectorsOfEveryWidth() {
+    float[] values = new float[FloatVector.SPECIES_512.length()];
+    var widths = List.of(FloatVector.SPECIES_128, FloatVector.SPECIES_256, FloatVector.SPECIES_512);
+    for (int i = 0; i < 60_000; i++) {
+      FloatVector some = FloatVector.fromArray(widths.get(i % widths.size()), values, 0);
+      IntVector bits = some.reinterpretAsInts();
+      FloatVector other =
+          bits.and(bits).lanewise(LSHL, 3).lanewise(ASHR, bits).reinterpretAsFloats();
+      some.fma(some, other).add(some).sub(some).mul(2).intoArray(values, 0);
+    }
+  }
 
   static Stream<Arguments> kernels() {
     return Stream.of(

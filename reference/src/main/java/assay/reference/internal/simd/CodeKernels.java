@@ -2,10 +2,12 @@ package assay.reference.internal.simd;
 
 import static assay.reference.internal.simd.Lines.COLUMNS;
 import static assay.reference.internal.simd.Lines.LINE;
+import static assay.reference.internal.simd.Lines.OFF_HEAP;
 import static assay.reference.internal.simd.Lines.ORDER;
 import static assay.reference.internal.simd.Lines.TILE_ROWS;
 import static assay.reference.internal.simd.Lines.VECTOR;
 import static assay.reference.internal.simd.Species.FLOATS;
+import static assay.reference.internal.simd.Species.FLOAT_VECTOR;
 import static assay.reference.internal.simd.Species.INTS;
 import static assay.reference.internal.simd.Species.LANES;
 import static assay.reference.internal.simd.Species.LONGS;
@@ -35,7 +37,8 @@ public final class CodeKernels {
 
   /** Adds one row of x times the strip to a line of {@code totals}. */
   public static void addRow(
-      Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
+      Strip strip, MemorySegment panels, long panel, float[] x, int from, float[] totals, int to) {
+    MemorySegment memory = OFF_HEAP.cast(panels);
     int bits = strip.lanes().bits();
     int lowBase = base(strip.unit(), 0);
     int highBase = base(strip.unit(), bits);
@@ -113,21 +116,17 @@ public final class CodeKernels {
         sum3 = codes3.and(high).reinterpretAsFloats().sub(highZero3).fma(odd, sum3);
       }
       long scales = firstScales + (long) run * LINE;
-      sum0.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to))
+      FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER)
+          .fma(sum0, FloatVector.fromArray(FLOATS, totals, to))
           .intoArray(totals, to);
-      sum1.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + LANES))
+      FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER)
+          .fma(sum1, FloatVector.fromArray(FLOATS, totals, to + LANES))
           .intoArray(totals, to + LANES);
-      sum2.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
+      FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER)
+          .fma(sum2, FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
           .intoArray(totals, to + 2 * LANES);
-      sum3.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
+      FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER)
+          .fma(sum3, FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
           .intoArray(totals, to + 3 * LANES);
     }
   }
@@ -139,7 +138,8 @@ public final class CodeKernels {
    * @param first where the first of those columns starts in the panel's first line
    */
   public static void addTile(
-      Strip strip, MemorySegment memory, long first, float[] x, int from, float[] totals, int to) {
+      Strip strip, MemorySegment panels, long first, float[] x, int from, float[] totals, int to) {
+    MemorySegment memory = OFF_HEAP.cast(panels);
     int bits = strip.lanes().bits();
     int lowBase = base(strip.unit(), 0);
     int highBase = base(strip.unit(), bits);
@@ -204,14 +204,14 @@ public final class CodeKernels {
       if ((pair & lastInRun) == lastInRun) {
         FloatVector scale =
             FloatVector.fromMemorySegment(FLOATS, memory, scales + run * scaleStep, ORDER);
-        total0 = sum0.fma(scale, total0);
-        total1 = sum1.fma(scale, total1);
-        total2 = sum2.fma(scale, total2);
-        total3 = sum3.fma(scale, total3);
-        total4 = sum4.fma(scale, total4);
-        total5 = sum5.fma(scale, total5);
-        total6 = sum6.fma(scale, total6);
-        total7 = sum7.fma(scale, total7);
+        total0 = scale.fma(sum0, FLOAT_VECTOR.cast(total0));
+        total1 = scale.fma(sum1, FLOAT_VECTOR.cast(total1));
+        total2 = scale.fma(sum2, FLOAT_VECTOR.cast(total2));
+        total3 = scale.fma(sum3, FLOAT_VECTOR.cast(total3));
+        total4 = scale.fma(sum4, FLOAT_VECTOR.cast(total4));
+        total5 = scale.fma(sum5, FLOAT_VECTOR.cast(total5));
+        total6 = scale.fma(sum6, FLOAT_VECTOR.cast(total6));
+        total7 = scale.fma(sum7, FLOAT_VECTOR.cast(total7));
         run++;
         // Strip.place, written out: the JIT inlines no more calls this far into a method.
         long next = zeros + (long) (run >>> 2) * LINE + (run & 3);
@@ -232,14 +232,14 @@ public final class CodeKernels {
         sum7 = sum0;
       }
     }
-    total0.intoArray(totals, to);
-    total1.intoArray(totals, to + COLUMNS);
-    total2.intoArray(totals, to + 2 * COLUMNS);
-    total3.intoArray(totals, to + 3 * COLUMNS);
-    total4.intoArray(totals, to + 4 * COLUMNS);
-    total5.intoArray(totals, to + 5 * COLUMNS);
-    total6.intoArray(totals, to + 6 * COLUMNS);
-    total7.intoArray(totals, to + 7 * COLUMNS);
+    FLOAT_VECTOR.cast(total0).intoArray(totals, to);
+    FLOAT_VECTOR.cast(total1).intoArray(totals, to + COLUMNS);
+    FLOAT_VECTOR.cast(total2).intoArray(totals, to + 2 * COLUMNS);
+    FLOAT_VECTOR.cast(total3).intoArray(totals, to + 3 * COLUMNS);
+    FLOAT_VECTOR.cast(total4).intoArray(totals, to + 4 * COLUMNS);
+    FLOAT_VECTOR.cast(total5).intoArray(totals, to + 5 * COLUMNS);
+    FLOAT_VECTOR.cast(total6).intoArray(totals, to + 6 * COLUMNS);
+    FLOAT_VECTOR.cast(total7).intoArray(totals, to + 7 * COLUMNS);
   }
 
   /** The bits of the power of two at which mantissa bit {@code position} is worth {@code unit}. */

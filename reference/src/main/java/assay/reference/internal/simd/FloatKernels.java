@@ -2,11 +2,13 @@ package assay.reference.internal.simd;
 
 import static assay.reference.internal.simd.Lines.COLUMNS;
 import static assay.reference.internal.simd.Lines.LINE;
+import static assay.reference.internal.simd.Lines.OFF_HEAP;
 import static assay.reference.internal.simd.Lines.OPAQUE_ZEROS;
 import static assay.reference.internal.simd.Lines.ORDER;
 import static assay.reference.internal.simd.Lines.TILE_ROWS;
 import static assay.reference.internal.simd.Lines.VECTOR;
 import static assay.reference.internal.simd.Species.FLOATS;
+import static assay.reference.internal.simd.Species.FLOAT_VECTOR;
 import static assay.reference.internal.simd.Species.INTS;
 import static assay.reference.internal.simd.Species.LANES;
 import static jdk.incubator.vector.VectorOperators.ASHR;
@@ -31,7 +33,8 @@ public final class FloatKernels {
 
   /** As {@link CodeKernels#addRow}, for fp32 weights. */
   public static void addFullRow(
-      Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
+      Strip strip, MemorySegment panels, long panel, float[] x, int from, float[] totals, int to) {
+    MemorySegment memory = OFF_HEAP.cast(panels);
     long weights = panel + strip.weights();
     int length = strip.run();
     long firstScales = panel + strip.scales();
@@ -52,28 +55,25 @@ public final class FloatKernels {
             FloatVector.fromMemorySegment(FLOATS, memory, at + 3 * VECTOR, ORDER).fma(value, sum3);
       }
       long scales = firstScales + run * scaleStep;
-      sum0.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to))
+      FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER)
+          .fma(sum0, FloatVector.fromArray(FLOATS, totals, to))
           .intoArray(totals, to);
-      sum1.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + LANES))
+      FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER)
+          .fma(sum1, FloatVector.fromArray(FLOATS, totals, to + LANES))
           .intoArray(totals, to + LANES);
-      sum2.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
+      FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER)
+          .fma(sum2, FloatVector.fromArray(FLOATS, totals, to + 2 * LANES))
           .intoArray(totals, to + 2 * LANES);
-      sum3.fma(
-              FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER),
-              FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
+      FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER)
+          .fma(sum3, FloatVector.fromArray(FLOATS, totals, to + 3 * LANES))
           .intoArray(totals, to + 3 * LANES);
     }
   }
 
   /** The same for weights of 8 or 16 bits. */
   public static void addNarrowRow(
-      Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
+      Strip strip, MemorySegment panels, long panel, float[] x, int from, float[] totals, int to) {
+    MemorySegment memory = OFF_HEAP.cast(panels);
     Lanes lanes = strip.lanes();
     int exponentGap = exponentGap(lanes);
     int keptBits = keptBits(lanes);
@@ -140,15 +140,18 @@ public final class FloatKernels {
       sum3 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().mul(factor).fma(odd, sum3);
       if ((pair & lastInRun) == lastInRun) {
         long line = scales + run * scaleStep;
-        total0 = sum0.fma(FloatVector.fromMemorySegment(FLOATS, memory, line, ORDER), total0);
+        total0 =
+            FloatVector.fromMemorySegment(FLOATS, memory, line, ORDER)
+                .fma(sum0, FLOAT_VECTOR.cast(total0));
         total1 =
-            sum1.fma(FloatVector.fromMemorySegment(FLOATS, memory, line + VECTOR, ORDER), total1);
+            FloatVector.fromMemorySegment(FLOATS, memory, line + VECTOR, ORDER)
+                .fma(sum1, FLOAT_VECTOR.cast(total1));
         total2 =
-            sum2.fma(
-                FloatVector.fromMemorySegment(FLOATS, memory, line + 2 * VECTOR, ORDER), total2);
+            FloatVector.fromMemorySegment(FLOATS, memory, line + 2 * VECTOR, ORDER)
+                .fma(sum2, FLOAT_VECTOR.cast(total2));
         total3 =
-            sum3.fma(
-                FloatVector.fromMemorySegment(FLOATS, memory, line + 3 * VECTOR, ORDER), total3);
+            FloatVector.fromMemorySegment(FLOATS, memory, line + 3 * VECTOR, ORDER)
+                .fma(sum3, FLOAT_VECTOR.cast(total3));
         run++;
         sum0 = FloatVector.zero(FLOATS);
         sum1 = sum0;
@@ -156,10 +159,10 @@ public final class FloatKernels {
         sum3 = sum0;
       }
     }
-    total0.intoArray(totals, to);
-    total1.intoArray(totals, to + LANES);
-    total2.intoArray(totals, to + 2 * LANES);
-    total3.intoArray(totals, to + 3 * LANES);
+    FLOAT_VECTOR.cast(total0).intoArray(totals, to);
+    FLOAT_VECTOR.cast(total1).intoArray(totals, to + LANES);
+    FLOAT_VECTOR.cast(total2).intoArray(totals, to + 2 * LANES);
+    FLOAT_VECTOR.cast(total3).intoArray(totals, to + 3 * LANES);
   }
 
   /**
@@ -167,7 +170,8 @@ public final class FloatKernels {
    * #factor}.
    */
   public static void addScaledRow(
-      Strip strip, MemorySegment memory, long panel, float[] x, int from, float[] totals, int to) {
+      Strip strip, MemorySegment panels, long panel, float[] x, int from, float[] totals, int to) {
+    MemorySegment memory = OFF_HEAP.cast(panels);
     Lanes lanes = strip.lanes();
     int exponentGap = exponentGap(lanes);
     int keptBits = keptBits(lanes);
@@ -222,20 +226,21 @@ public final class FloatKernels {
                 .fma(even, sum3);
         sum3 = both.lanewise(ASHR, down).and(keep).reinterpretAsFloats().fma(odd, sum3);
       }
-      total0 = total0.add(sum0);
-      total1 = total1.add(sum1);
-      total2 = total2.add(sum2);
-      total3 = total3.add(sum3);
+      total0 = FLOAT_VECTOR.cast(total0).add(sum0);
+      total1 = FLOAT_VECTOR.cast(total1).add(sum1);
+      total2 = FLOAT_VECTOR.cast(total2).add(sum2);
+      total3 = FLOAT_VECTOR.cast(total3).add(sum3);
     }
-    total0.intoArray(totals, to);
-    total1.intoArray(totals, to + LANES);
-    total2.intoArray(totals, to + 2 * LANES);
-    total3.intoArray(totals, to + 3 * LANES);
+    FLOAT_VECTOR.cast(total0).intoArray(totals, to);
+    FLOAT_VECTOR.cast(total1).intoArray(totals, to + LANES);
+    FLOAT_VECTOR.cast(total2).intoArray(totals, to + 2 * LANES);
+    FLOAT_VECTOR.cast(total3).intoArray(totals, to + 3 * LANES);
   }
 
   /** As {@link CodeKernels#addTile}. */
   public static void addTile(
-      Strip strip, MemorySegment memory, long first, float[] x, int from, float[] totals, int to) {
+      Strip strip, MemorySegment panels, long first, float[] x, int from, float[] totals, int to) {
+    MemorySegment memory = OFF_HEAP.cast(panels);
     Lanes lanes = strip.lanes();
     int exponentGap = exponentGap(lanes);
     int keptBits = keptBits(lanes);
@@ -302,14 +307,14 @@ public final class FloatKernels {
       if ((pair & lastInRun) == lastInRun) {
         FloatVector scale =
             FloatVector.fromMemorySegment(FLOATS, memory, scales + run * scaleStep, ORDER);
-        total0 = sum0.fma(scale, total0);
-        total1 = sum1.fma(scale, total1);
-        total2 = sum2.fma(scale, total2);
-        total3 = sum3.fma(scale, total3);
-        total4 = sum4.fma(scale, total4);
-        total5 = sum5.fma(scale, total5);
-        total6 = sum6.fma(scale, total6);
-        total7 = sum7.fma(scale, total7);
+        total0 = scale.fma(sum0, FLOAT_VECTOR.cast(total0));
+        total1 = scale.fma(sum1, FLOAT_VECTOR.cast(total1));
+        total2 = scale.fma(sum2, FLOAT_VECTOR.cast(total2));
+        total3 = scale.fma(sum3, FLOAT_VECTOR.cast(total3));
+        total4 = scale.fma(sum4, FLOAT_VECTOR.cast(total4));
+        total5 = scale.fma(sum5, FLOAT_VECTOR.cast(total5));
+        total6 = scale.fma(sum6, FLOAT_VECTOR.cast(total6));
+        total7 = scale.fma(sum7, FLOAT_VECTOR.cast(total7));
         run++;
         sum0 = FloatVector.zero(FLOATS);
         sum1 = sum0;
@@ -321,14 +326,14 @@ public final class FloatKernels {
         sum7 = sum0;
       }
     }
-    total0.intoArray(totals, to);
-    total1.intoArray(totals, to + COLUMNS);
-    total2.intoArray(totals, to + 2 * COLUMNS);
-    total3.intoArray(totals, to + 3 * COLUMNS);
-    total4.intoArray(totals, to + 4 * COLUMNS);
-    total5.intoArray(totals, to + 5 * COLUMNS);
-    total6.intoArray(totals, to + 6 * COLUMNS);
-    total7.intoArray(totals, to + 7 * COLUMNS);
+    FLOAT_VECTOR.cast(total0).intoArray(totals, to);
+    FLOAT_VECTOR.cast(total1).intoArray(totals, to + COLUMNS);
+    FLOAT_VECTOR.cast(total2).intoArray(totals, to + 2 * COLUMNS);
+    FLOAT_VECTOR.cast(total3).intoArray(totals, to + 3 * COLUMNS);
+    FLOAT_VECTOR.cast(total4).intoArray(totals, to + 4 * COLUMNS);
+    FLOAT_VECTOR.cast(total5).intoArray(totals, to + 5 * COLUMNS);
+    FLOAT_VECTOR.cast(total6).intoArray(totals, to + 6 * COLUMNS);
+    FLOAT_VECTOR.cast(total7).intoArray(totals, to + 7 * COLUMNS);
   }
 
   /** Two to the difference of the exponent biases. */

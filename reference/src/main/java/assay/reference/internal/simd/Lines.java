@@ -2,6 +2,7 @@ package assay.reference.internal.simd;
 
 import static assay.reference.internal.simd.Species.LANES;
 
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
 
 /**
@@ -28,6 +29,12 @@ public final class Lines {
   static final int[] OPAQUE_ZEROS = new int[LANES];
 
   public static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
+
+  /**
+   * Kernels cast their segment to this. The JIT would otherwise go by the kinds that the whole
+   * process has passed to the Vector API, and heap segments elsewhere would make every load slow.
+   */
+  static final Class<? extends MemorySegment> OFF_HEAP = MemorySegment.NULL.getClass();
 
   private Lines() {}
 }

@@ -1,6 +1,7 @@
 package assay.reference.internal.simd;
 
 import static assay.reference.internal.simd.Species.DOUBLES;
+import static assay.reference.internal.simd.Species.DOUBLE_VECTOR;
 import static assay.reference.internal.simd.Species.INTS;
 import static assay.reference.internal.simd.Species.LONGS;
 import static assay.reference.internal.twin.Codec.BATCH;
@@ -78,7 +79,7 @@ final class NibbleSums {
       values = value.fma(scale, values);
       sizes = size.fma(scale.abs(), sizes);
     }
-    values.intoArray(partials, VALUE + first);
-    sizes.intoArray(partials, SIZE + first);
+    DOUBLE_VECTOR.cast(values).intoArray(partials, VALUE + first);
+    DOUBLE_VECTOR.cast(sizes).intoArray(partials, SIZE + first);
   }
 }

@@ -1,5 +1,7 @@
 package assay.reference.internal.simd;
 
+import jdk.incubator.vector.DoubleVector;
+import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -15,6 +17,14 @@ public final class Species {
   static final VectorSpecies<Integer> INTS = VectorSpecies.of(int.class, SHAPE);
   static final VectorSpecies<Long> LONGS = VectorSpecies.of(long.class, SHAPE);
   static final VectorSpecies<Double> DOUBLES = VectorSpecies.of(double.class, SHAPE);
+
+  /**
+   * A vector that a loop carries is cast to these before it is used. The JIT would otherwise guess
+   * its class from all vector code in the process, and box it if that is mixed.
+   */
+  static final Class<? extends FloatVector> FLOAT_VECTOR = FloatVector.zero(FLOATS).getClass();
+
+  static final Class<? extends DoubleVector> DOUBLE_VECTOR = DoubleVector.zero(DOUBLES).getClass();
 
   /** The floats or ints in a vector. */
   static final int LANES = FLOATS.length();
