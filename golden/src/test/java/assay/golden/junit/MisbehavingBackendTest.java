@@ -108,6 +108,21 @@ class MisbehavingBackendTest {
   }
 
   @Test
+  void anExceptionIsTheBackendsFault() {
+    Backend inPrepare = new Custom(product -> sound(List.of(product).get(1)));
+    Backend inMultiply =
+        new Custom(product -> new Prepared(product, (_, y) -> y.setBits(y.count(), 0)));
+    for (Backend backend : List.of(inPrepare, inMultiply)) {
+      assertThat(new Verifier(backend, 1, 1).verify(PLAIN.product(), List.of(), List.of(1)))
+          .singleElement()
+          .returns(Verdict.FAIL, Verification::verdict)
+          .extracting(Verification::reason)
+          .asString()
+          .startsWith("the backend threw java.lang.IndexOutOfBoundsException");
+    }
+  }
+
+  @Test
   void aBackendIsHeldToTheProductThatItWasGiven() {
     var doubling = new Custom(product -> sound(product.withAlpha(2)));
     assertThat(new Verifier(doubling, 0, 1).verify(PLAIN.product(), List.of(), List.of(1)))

@@ -33,7 +33,7 @@ public record Rounds(Backend backend, long seed, int threads) {
         fixed.isPresent() && !seededRows.isEmpty() ? List.of(fixed.getAsInt()) : seededRows;
     PreparedProduct prepared;
     try {
-      prepared = backend.prepare(product);
+      prepared = WatchedProduct.prepare(backend, product);
     } catch (CannotCheckException | KernelFaultException e) {
       return Stream.concat(stored.stream().map(Input::rows), rows.stream())
           .map(m -> Round.unprepared(m, e))
