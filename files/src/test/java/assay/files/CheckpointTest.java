@@ -109,6 +109,22 @@ class CheckpointTest {
   }
 
   @Test
+  void codesOfAnUnknownSchemeAreListedUnderAnyName() throws IOException {
+    tensors.put("a.codes", bits(DType.I16, Shape.of(8, 2, 1)));
+    tensors.put("a.codebooks", floats(FloatType.F16, 1, 4, 1, 8));
+    tensors.put("b.q_weight", bits(DType.I32, Shape.of(2, 8)));
+    tensors.put("b.q_scale", bits(DType.I32, Shape.of(1, 1)));
+    tensors.put("head.weight", floats(FloatType.F16, 3, 4));
+    tensors.put("position_ids", bits(DType.I64, Shape.of(1, 8)));
+    assertThat(summary(save("{'quantization_config': {'quant_method': 'aqlm'}}")))
+        .containsExactly(
+            "a.codes: unsupported, weights quantized by 'aqlm' are not supported",
+            "b: unsupported, weights quantized by 'aqlm' are not supported",
+            "head: dense f16, f16, 1x3x4");
+    assertThat(summary(save("{}"))).contains("b: unsupported, I32 weights are not supported");
+  }
+
+  @Test
   void shardsMustAllBeThere() throws IOException {
     quantize("a", MlxFormat.affine(4, 64));
     Safetensors.write(
@@ -146,6 +162,9 @@ class CheckpointTest {
           Files.move(folder.resolve(name), folder.resolve("blob" + name.length())));
     }
     assertThat(summary(snapshot)).containsExactly("a: affine 4-bit g64, f32, 1x2x64");
+    assertThat(summary(folder)).isEqualTo(summary(snapshot));
+    Files.createDirectory(snapshot.resolveSibling("def"));
+    assertRefused(folder, "several snapshots", "'snapshots/abc', 'snapshots/def'");
   }
 
   @Test
@@ -172,6 +191,8 @@ class CheckpointTest {
     assertRefused(
         Files.writeString(folder.resolve("notes"), "text"),
         "is not an ONNX, safetensors or GGUF file");
+    assertRefused(
+        Files.writeString(folder.resolve("page"), "<!DOCTYPE html><html>"), "is a web page");
     assertRefused(folder, "several models", "'a.onnx', 'b.onnx'");
   }
 

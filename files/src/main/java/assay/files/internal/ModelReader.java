@@ -16,6 +16,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** Finds the model in a file or a folder, and reads it as the kind that it is. */
 public final class ModelReader {
@@ -53,6 +54,10 @@ public final class ModelReader {
     }
     List<Path> models = Folders.list(folder, ".*\\.(onnx|gguf|safetensors)");
     if (models.isEmpty()) {
+      Optional<Path> snapshot = snapshot(folder);
+      if (snapshot.isPresent()) {
+        return read(snapshot.get(), arena);
+      }
       if (!Folders.list(folder, "pytorch_model.*\\.bin|.*\\.(pt|pth|npz)").isEmpty()) {
         throw new CannotCheckException(
             Text.printable(
@@ -67,5 +72,18 @@ public final class ModelReader {
               + Text.list(models.stream().map(Folders::name).toList()));
     }
     return file(models.getFirst(), arena);
+  }
+
+  /** The one revision in a model's folder of a Hugging Face cache. */
+  private static Optional<Path> snapshot(Path folder) {
+    Path snapshots = folder.resolve("snapshots");
+    List<Path> found = Files.isDirectory(snapshots) ? Folders.list(snapshots, ".*") : List.of();
+    if (found.size() > 1) {
+      throw Failures.bad(
+          folder,
+          "holds several snapshots; name one of "
+              + Text.list(found.stream().map(each -> "snapshots/" + Folders.name(each)).toList()));
+    }
+    return found.stream().findFirst();
   }
 }

@@ -36,7 +36,9 @@ final class Modules {
               + "|absmax|quant_map|SCB)|.*\\.quant_state\\..*");
 
   private static final Pattern WEIGHT =
-      Pattern.compile("(?s)(?:(.*)\\.)?(weight|qweight|weight_packed|W_q)");
+      Pattern.compile("(?s)(?:(.*)\\.)?(weight|q_?weight|weight_packed|W_q)");
+  private static final Pattern TABLE =
+      Pattern.compile("(?s)(.*[._])?(position_ids|token_type_ids|position_index|mask|bias)");
   private static final String BLOCKS = "_blocks";
 
   private final Map<String, StoredTensor> tensors;
@@ -103,8 +105,12 @@ final class Modules {
         && bias.shape().equals(shape.dropLast(2))) {
       return false;
     }
-    // Integers under other names are tables and masks, such as position_ids.
     boolean integers = tensor.isSupported() && !tensor.tensor().dtype().isFloat();
+    // A foreign scheme may give its codes any name and rank, and they must not go unmentioned.
+    if (integers && !config.method().isEmpty()) {
+      return shape.rank() >= 2 && !TABLE.matcher(tensor.name()).matches();
+    }
+    // Elsewhere, integers under other names are tables and masks.
     return (namedWeight || !integers) && Products.isMatrix(tensor.name(), shape);
   }
 

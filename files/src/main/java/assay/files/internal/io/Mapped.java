@@ -33,6 +33,9 @@ public final class Mapped {
           throw new BadInputException(
               "is a Git LFS pointer, not the file itself; fetch it with 'git lfs pull'");
         }
+        if (hasAt(bytes, 0, "<!DOCTYPE html") || hasAt(bytes, 0, "<!doctype html")) {
+          throw new BadInputException("is a web page, not the file itself; download it again");
+        }
         return bytes;
       }
     } catch (IOException e) {
