@@ -141,6 +141,36 @@ class KernelFileTest {
   }
 
   @Test
+  void templateArgumentsChooseTheInstance() throws IOException {
+    Files.writeString(
+        folder.resolve("k.ptx"),
+        """
+        .entry _Z4tileIfLi4ELb0EEvPT_()
+        .entry _Z4tileIfLi4ELb1EEvPT_()
+        .entry _Z4onlyILin8EEvPf()
+        """);
+    assertThat(read(PLAIN.replace("gemv", "tile<float, 4, true>")).entry())
+        .isEqualTo("_Z4tileIfLi4ELb1EEvPT_");
+    assertThat(read(PLAIN.replace("gemv", "only<-8>(float*)")).entry())
+        .isEqualTo("_Z4onlyILin8EEvPf");
+    assertThatThrownBy(read(PLAIN.replace("gemv", "tile<float, 4>"))::entry)
+        .hasMessageContaining("fits several entries");
+    assertThatThrownBy(read(PLAIN.replace("gemv", "only<8>"))::entry)
+        .hasMessageEndingWith("no instance 'only<8>'; name one of '_Z4onlyILin8EEvPf'");
+  }
+
+  @Test
+  void codeInTheWrongPlaceIsNamed() {
+    assertThatThrownBy(() -> read(PLAIN.replace("k.ptx", "k.cu")))
+        .hasMessageEndingWith("a .cu file goes under 'source'");
+    assertThatThrownBy(() -> read(PLAIN.replace("'ptx'", "'source'")))
+        .hasMessageEndingWith("a .ptx file goes under 'ptx'");
+    assertThatThrownBy(() -> KernelFile.read(folder.resolve("k.ptx")))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining("give a kernel.json");
+  }
+
+  @Test
   void sourceIsCompiledIfThereIsAnNvcc() throws IOException {
     Files.writeString(folder.resolve("a b;.cu"), "__global__ void gemv(float* y) { *y = 1; }");
     KernelFile kernel = read(PLAIN.replace("'ptx': 'k.ptx'", "'source': 'a b;.cu'"));

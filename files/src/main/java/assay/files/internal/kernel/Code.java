@@ -26,6 +26,10 @@ public final class Code {
     path =
         json.require("ptx", "source")
             .as(name -> owner.resolveSibling(Folders.path(name.strip().replace('\\', '/'))));
+    if (path.toString().endsWith(isSource ? ".ptx" : ".cu")) {
+      throw json.failure(
+          isSource ? "a .ptx file goes under 'ptx'" : "a .cu file goes under 'source'");
+    }
   }
 
   static boolean isNamedIn(Json json) {

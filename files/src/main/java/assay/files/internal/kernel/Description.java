@@ -41,6 +41,9 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
 
   /** Reads a file, or the kernel.json in a folder. */
   public static Description read(Path path) {
+    if (path.toString().matches("(?s).*\\.(ptx|cu|cubin)")) {
+      throw Failures.bad(path, "is a kernel's code; give a kernel.json that says how to launch it");
+    }
     Path file = Files.isDirectory(path) ? path.resolve("kernel.json") : path;
     return Failures.at(file, () -> read(file, Json.read(file)));
   }

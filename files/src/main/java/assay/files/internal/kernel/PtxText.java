@@ -20,6 +20,9 @@ public final class PtxText {
   private static final int MAX_BYTES = 32 << 20;
   private static final Pattern ENTRY =
       Pattern.compile("//[^\\n]*+|/\\*(?s:.*?)(?:\\*/|\\z)|\\.entry\\s++([\\w$%]++)");
+  private static final Pattern WRITTEN_VALUE =
+      Pattern.compile("[<,]\\s*+(-?\\d++|true|false)[uUlL]*+\\s*+(?=[,>])");
+  private static final Pattern MANGLED_VALUE = Pattern.compile("L[a-y](n?\\d++)E");
 
   private PtxText() {}
 
@@ -63,8 +66,13 @@ public final class PtxText {
       return name;
     }
     String wanted = name.replaceFirst("(?s)[<(].*", "").strip();
-    List<String> matches =
+    List<String> named =
         entries.stream().filter(entry -> ("::" + demangle(entry)).endsWith("::" + wanted)).toList();
+    List<String> matches = named.stream().filter(entry -> hasValuesOf(name, entry)).toList();
+    if (matches.isEmpty() && !named.isEmpty()) {
+      throw new BadInputException(
+          "the PTX has no instance " + Text.quote(name) + "; name one of " + Text.list(named));
+    }
     if (matches.size() == 1) {
       return matches.getFirst();
     }
@@ -74,6 +82,16 @@ public final class PtxText {
                 + Text.quote(name)
                 + Text.suggest(wanted, entries.stream().map(PtxText::demangle).distinct().toList())
             : Text.quote(name) + " fits several entries; name one of " + Text.list(matches));
+  }
+
+  /** Whether a symbol's integer and bool template arguments start with those in {@code name}. */
+  private static boolean hasValuesOf(String name, String symbol) {
+    Matcher mangled = MANGLED_VALUE.matcher(symbol);
+    return WRITTEN_VALUE
+        .matcher(name)
+        .results()
+        .map(value -> value.group(1).replace("true", "1").replace("false", "0").replace('-', 'n'))
+        .allMatch(value -> mangled.find() && mangled.group(1).equals(value));
   }
 
   /** The qualified name in an Itanium C++ symbol, without template arguments and parameters. */
