@@ -30,6 +30,7 @@ import assay.reference.format.DenseWeights;
 import assay.reference.format.Layout;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -193,6 +194,24 @@ class MisbehavingBackendTest {
     assertThat(fuzz(clobbersX).toString()).contains("input-modified", "changed 'x'");
     assertThatThrownBy(() -> MatmulAssertions.assertComputes(clobbersWeights, PLAIN))
         .hasMessageContaining("changed 'weight'");
+  }
+
+  @Test
+  void aFaultThatDoesNotComeBackIsGivenNoCause() {
+    var calls = new AtomicInteger();
+    var wrongOnce =
+        new Custom(
+            product ->
+                new Prepared(
+                    product,
+                    (input, y) -> {
+                      sound(product).multiply(input, y);
+                      if (calls.incrementAndGet() == 8) {
+                        y.setDouble(0, 12345);
+                      }
+                    }));
+    assertThat(fuzz(wrongOnce).failures().getFirst().patterns())
+        .containsExactly("the same case passed when it ran again, so the fault comes and goes");
   }
 
   @Test

@@ -37,6 +37,12 @@ public final class Diagnosis {
     this.reruns = reruns;
 
     recipe = failure.recipe();
+    if (reruns.passesNow(recipe)) {
+      // Every variation would seem to cure such a fault.
+      patterns.add("the same case passed when it ran again, so the fault comes and goes");
+      neededOptions.putAll(optionsOf(recipe.computes()));
+      return;
+    }
     Mismatch mismatch = failure.fault().mismatch();
     if (mismatch != null && failure.fault().kind().equals(Fault.WRONG_RESULT)) {
       patterns.addAll(new TermAnalysis(reruns, mismatch).explain());

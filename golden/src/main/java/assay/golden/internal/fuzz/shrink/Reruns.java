@@ -48,6 +48,16 @@ public final class Reruns {
     return Optional.of(attempt);
   }
 
+  /** Whether the very case that failed now passes. It is not counted as work. */
+  boolean passesNow(Recipe failed) {
+    if (left <= 0) {
+      return false;
+    }
+    Attempt attempt = Attempt.of(failed, session);
+    spend(attempt.outcome(), 0);
+    return attempt.passed();
+  }
+
   /**
    * Tries a passing case again with other values, while that is cheap, if the fault may need them.
    */
