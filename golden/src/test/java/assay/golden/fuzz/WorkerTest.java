@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import assay.files.internal.TensorFile;
 import assay.golden.Verdict;
+import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.Shape;
@@ -63,6 +64,20 @@ class WorkerTest {
     String once = "mkdir '%s' || exit 9\n".formatted(folder.resolve("lock"));
     assertThat(fuzz(once + HELLO.formatted("none") + "read call; exit 7").toString())
         .contains("crash at M = 1, K = 7, N = 1", "exited with code 7");
+  }
+
+  @Test
+  void strayOutputIsQuotedAndIsNoHang() {
+    String hello = HELLO.formatted("none");
+    assertThatThrownBy(() -> fuzz(hello + "read call; echo \"{'M': 1}\"; read call"))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContainingAll("{'M': 1}", "'status' is missing");
+    String dots = "while read call; do echo '..{\"status\": \"ok\"}'; done";
+    try (Fuzzer fuzzer = Fuzzer.ofWorker(hello + dots, Duration.ofSeconds(1))) {
+      assertThatThrownBy(() -> fuzzer.run(FuzzOptions.ofCases(1)))
+          .isInstanceOf(BadInputException.class)
+          .hasMessageContainingAll("..{", "a reply must start its line");
+    }
   }
 
   @Test

@@ -32,6 +32,7 @@ final class WorkerProcess implements AutoCloseable {
   private final Deque<String> errors = new ArrayDeque<>();
   private final Thread replyReader;
   private final Thread errorReader;
+  private volatile String buriedReply = "";
 
   WorkerProcess(String command) {
     try {
@@ -56,7 +57,14 @@ final class WorkerProcess implements AutoCloseable {
     // Some runtimes start their output with a byte-order mark.
     if ((line.startsWith("{") || line.startsWith("\uFEFF{")) && replies.remainingCapacity() > 1) {
       replies.add(Optional.of(line));
+    } else if (line.contains("{\"status\"") && line.endsWith("}")) {
+      buriedReply = line;
     }
+  }
+
+  /** A line since the last call that was ignored though it looks like a reply, or "". */
+  String buriedReply() {
+    return buriedReply;
   }
 
   private synchronized void keep(String line) {
@@ -86,6 +94,7 @@ final class WorkerProcess implements AutoCloseable {
   }
 
   void send(String line) {
+    buriedReply = "";
     try {
       process.getOutputStream().write((line + "\n").getBytes(StandardCharsets.UTF_8));
       process.getOutputStream().flush();

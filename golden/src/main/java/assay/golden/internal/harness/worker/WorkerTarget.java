@@ -182,12 +182,22 @@ public final class WorkerTarget implements Target {
       if (line.isPresent()) {
         slowestNanos = Math.max(slowestNanos, System.nanoTime() - sent);
         Json reply = parse(line.get());
+        if (reply.find("status").isEmpty()) {
+          throw Failures.bad(
+              "the worker's line " + Text.quote(line.get()),
+              "'status' is missing; print anything but replies to standard error");
+        }
         return Failures.at("the worker's reply", () -> judge(trial, call, reply));
       }
       String obituary = worker.obituary();
       stop();
       return new Outcome.Failed(Fault.of(Fault.CRASH, "the worker " + obituary, call));
     } catch (TimeoutException _) {
+      if (!worker.buriedReply().isEmpty()) {
+        throw Failures.bad(
+            "the worker's line " + Text.quote(worker.buriedReply()),
+            "a reply must start its line, and no other came in time");
+      }
       hung = trial.computes();
       worker.kill();
       stop();
