@@ -21,8 +21,6 @@ import assay.golden.internal.result.KernelCode;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.simulator.Simulator;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -246,9 +244,8 @@ public final class FuzzCommand extends ReportingCommand {
     Path file = Objects.requireNonNullElse(replay, out.resolve(name));
     if (replay == null) {
       try {
-        Files.createDirectories(out);
         failure.save(file);
-      } catch (IOException | BadInputException e) {
+      } catch (BadInputException e) {
         terminal.warn("cannot save the case in " + out + ": " + e.getMessage());
         return new FuzzOutput.Saved(failure, null, null);
       }
