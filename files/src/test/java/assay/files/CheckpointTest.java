@@ -121,7 +121,11 @@ class CheckpointTest {
             "a.codes: unsupported, weights quantized by 'aqlm' are not supported",
             "b: unsupported, weights quantized by 'aqlm' are not supported",
             "head: dense f16, f16, 1x3x4");
-    assertThat(summary(save("{}"))).contains("b: unsupported, I32 weights are not supported");
+    assertThat(summary(save("{}")))
+        .containsExactly(
+            "a.codes: unsupported, I16 weights are not supported",
+            "b: unsupported, I32 weights are not supported",
+            "head: dense f16, f16, 1x3x4");
   }
 
   @Test

@@ -107,11 +107,10 @@ final class Modules {
     }
     boolean integers = tensor.isSupported() && !tensor.tensor().dtype().isFloat();
     // A foreign scheme may give its codes any name and rank, and they must not go unmentioned.
-    if (integers && !config.method().isEmpty()) {
+    if (integers && !(namedWeight && config.method().isEmpty())) {
       return shape.rank() >= 2 && !TABLE.matcher(tensor.name()).matches();
     }
-    // Elsewhere, integers under other names are tables and masks.
-    return (namedWeight || !integers) && Products.isMatrix(tensor.name(), shape);
+    return Products.isMatrix(tensor.name(), shape);
   }
 
   private static boolean isBlocks(StoredTensor tensor) {
