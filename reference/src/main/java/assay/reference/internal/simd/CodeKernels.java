@@ -148,8 +148,7 @@ public final class CodeKernels {
     long weights = first + strip.weights();
     long zeros = first + strip.zeros();
     long scales = first + strip.scales();
-    long scaleStep = strip.scaleStep();
-    int shift = strip.pairShift();
+    int step = 1 << strip.pairShift();
     int pairs = strip.length() / 2;
     int lastInRun = strip.run() / 2 - 1;
     LongVector exponents = LongVector.fromArray(LONGS, EXPONENTS, 0);
@@ -178,8 +177,9 @@ public final class CodeKernels {
     FloatVector total5 = FloatVector.fromArray(FLOATS, totals, to + 5 * COLUMNS);
     FloatVector total6 = FloatVector.fromArray(FLOATS, totals, to + 6 * COLUMNS);
     FloatVector total7 = FloatVector.fromArray(FLOATS, totals, to + 7 * COLUMNS);
-    for (int pair = 0, run = 0; pair < pairs; pair++) {
-      long at = weights + Strip.place(pair << shift);
+    // With any more live scalars the JIT parks one in a vector register, which costs a seventh.
+    for (int pair = 0, place = 0, run = 0; pair < pairs; pair++, place += step) {
+      long at = weights + Strip.place(place);
       IntVector codes =
           LongVector.fromMemorySegment(LONGS, memory, at, ORDER).or(exponents).reinterpretAsInts();
       FloatVector even = codes.and(low).reinterpretAsFloats().sub(lowZero);
@@ -202,8 +202,7 @@ public final class CodeKernels {
       sum6 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 6]), sum6);
       sum7 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 7]), sum7);
       if ((pair & lastInRun) == lastInRun) {
-        FloatVector scale =
-            FloatVector.fromMemorySegment(FLOATS, memory, scales + run * scaleStep, ORDER);
+        FloatVector scale = FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER);
         total0 = scale.fma(sum0, FLOAT_VECTOR.cast(total0));
         total1 = scale.fma(sum1, FLOAT_VECTOR.cast(total1));
         total2 = scale.fma(sum2, FLOAT_VECTOR.cast(total2));
@@ -213,6 +212,7 @@ public final class CodeKernels {
         total6 = scale.fma(sum6, FLOAT_VECTOR.cast(total6));
         total7 = scale.fma(sum7, FLOAT_VECTOR.cast(total7));
         run++;
+        scales += LINE;
         // Strip.place, written out: the JIT inlines no more calls this far into a method.
         long next = zeros + (long) (run >>> 2) * LINE + (run & 3);
         lowZero =
