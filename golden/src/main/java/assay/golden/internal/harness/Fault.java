@@ -26,6 +26,10 @@ public record Fault(
     boolean fatal,
     List<Finding.Site> sites) {
   public static final String WRONG_RESULT = "wrong-result";
+
+  /** Errors within the worst case, but more than rounding plausibly gives: no pass, no failure. */
+  public static final String IMPLAUSIBLE = "implausible-error";
+
   public static final String UNWRITTEN_OUTPUT = "unwritten-output";
   public static final String INPUT_MODIFIED = "input-modified";
   public static final String CRASH = "crash";
