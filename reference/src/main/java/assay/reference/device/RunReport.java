@@ -11,9 +11,14 @@ import java.util.stream.Collectors;
  * @param counters one entry for each of {@link KernelInfo#instructions}, in the same order
  * @param blocks how many blocks ran to their end
  * @param printed what the kernel wrote with {@code printf}
+ * @param outOfSteps whether a budget of the {@link RunOptions} ended the launch
  */
 public record RunReport(
-    List<Finding> findings, List<Counters> counters, long blocks, String printed) {
+    List<Finding> findings,
+    List<Counters> counters,
+    long blocks,
+    String printed,
+    boolean outOfSteps) {
   public RunReport {
     findings = List.copyOf(findings);
     counters = List.copyOf(counters);

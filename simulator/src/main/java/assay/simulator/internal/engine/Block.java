@@ -148,6 +148,7 @@ public final class Block {
       throw Stop.finished();
     }
     if (steps > grid.options.stepBudget()) {
+      worker.outOfSteps = true;
       throw Stalls.spinning(
           this,
           Finding.Kind.ENDLESS_LOOP,

@@ -31,6 +31,7 @@ public final class Worker {
 
   public long steps;
   public long finishedBlocks;
+  public boolean outOfSteps;
 
   /** Whether something has happened whose outcome depends on the order of the blocks. */
   public boolean orderMatters;
@@ -57,6 +58,10 @@ public final class Worker {
 
   /** Gives the block a turn, and tells whether it has finished. */
   public boolean resume(Block block) {
+    if (steps > grid.options.launchBudget()) {
+      outOfSteps = true;
+      throw Stop.finished();
+    }
     long before = block.steps;
     boolean finished = block.resume();
     steps += block.steps - before;

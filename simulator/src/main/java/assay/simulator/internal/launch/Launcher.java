@@ -45,7 +45,7 @@ public final class Launcher {
               program.entry().name + ": " + refusal,
               Optional.empty(),
               List.of());
-      return new RunReport(List.of(finding), new Tally(program).counters(), 0, "");
+      return new RunReport(List.of(finding), new Tally(program).counters(), 0, "", false);
     }
     var grid = new Grid(program, launch, options, parameters);
     Worker first = attempt(grid, memory, memory.openJournal(), mostThreads);
@@ -56,7 +56,8 @@ public final class Launcher {
         last.reporter.findings,
         last.tally.counters(),
         last.finishedBlocks,
-        last.printed.toString());
+        last.printed.toString(),
+        last.outOfSteps);
   }
 
   /**
@@ -69,7 +70,8 @@ public final class Launcher {
     grid.observer = observer;
     Worker last = attempt(grid, memory, memory.openJournal().lenient(), 1);
     last.journal.undo();
-    return new RunReport(last.reporter.findings, last.tally.counters(), last.finishedBlocks, "");
+    return new RunReport(
+        last.reporter.findings, last.tally.counters(), last.finishedBlocks, "", last.outOfSteps);
   }
 
   /** Throws a {@link KernelFaultException} if a GPU would refuse the launch. */
@@ -99,7 +101,7 @@ public final class Launcher {
 
   /** Runs the launch to its end, and leaves the worker's journal open. */
   private static Worker attempt(Grid grid, GlobalMemory memory, Journal first, int mostThreads) {
-    int threads = mostThreads;
+    int threads = grid.options.launchBudget() == Long.MAX_VALUE ? mostThreads : 1;
     for (Journal journal = first; ; journal = journal.undo()) {
       var worker = new Worker(grid, memory, journal);
       if (grid.observer != null) {
