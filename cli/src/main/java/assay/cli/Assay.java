@@ -18,12 +18,14 @@ import assay.reference.AssayException;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.FloatType;
+import assay.reference.internal.RunInputs;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.ToIntBiFunction;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -66,29 +68,35 @@ final class Assay {
   private Assay() {}
 
   static int run(Terminal terminal, String... args) {
-    boolean json = Arrays.asList(args).contains("--json");
+    var earlier = new EarlierResults(args);
+    ToIntBiFunction<String, Integer> stop =
+        (message, code) -> {
+          earlier.withdraw(message, code);
+          return terminal.fail(message, code, Arrays.asList(args).contains("--json"));
+        };
     try {
       CommandLine parser = parser(terminal, args);
       CommandLine.ParseResult parsed = parser.parseArgs(args);
       if (CommandLine.printHelpIfRequested(parsed)) {
         return ExitCode.PASSED;
       }
+      earlier.withdraw();
       if (parsed.asCommandLineList().getLast().getCommand() instanceof Subcommand command) {
-        return command.run(terminal);
+        return RunInputs.protectDuring(() -> command.run(terminal));
       }
       parser.usage(terminal.err());
       return ExitCode.BAD_INPUT;
     } catch (CommandLine.ParameterException e) {
       String help = e.getCommandLine().getCommandSpec().qualifiedName() + " --help";
       String message = e.getMessage() + suggestion(e) + " (see '" + help + "')";
-      return terminal.fail(message, ExitCode.BAD_INPUT, json);
+      return stop.applyAsInt(message, ExitCode.BAD_INPUT);
     } catch (AssayException e) {
-      return terminal.fail(String.valueOf(e.getMessage()), ExitCode.of(e), json);
+      return stop.applyAsInt(String.valueOf(e.getMessage()), ExitCode.of(e));
     } catch (OutOfMemoryError e) {
       String message = "out of memory (" + e.getMessage() + "); ASSAY_OPTS=-Xmx8g sets the heap";
-      return terminal.fail(message, ExitCode.NOT_CHECKED, json);
+      return stop.applyAsInt(message, ExitCode.NOT_CHECKED);
     } catch (RuntimeException | Error e) {
-      int code = terminal.fail("this is a bug in Assay: " + e, ExitCode.BUG, json);
+      int code = stop.applyAsInt("this is a bug in Assay: " + e, ExitCode.BUG);
       e.printStackTrace(terminal.err());
       return code;
     } finally {

@@ -14,6 +14,8 @@ final class Checkout {
   static final Path SAMPLES = ROOT.resolve("files/src/test/resources/samples");
   static final Path ONNX = ROOT.resolve("files/src/test/resources/onnx");
   static final Path TUTORIAL = ROOT.resolve("examples/tutorial");
+  static final Path DEVICE =
+      ROOT.resolve("simulator/src/test/resources/assay/simulator/device-v1.json");
 
   private Checkout() {}
 

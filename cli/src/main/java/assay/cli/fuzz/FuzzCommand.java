@@ -9,6 +9,7 @@ import assay.cli.report.CodeBook;
 import assay.cuda.CudaDevice;
 import assay.files.Claim;
 import assay.golden.fuzz.FuzzOptions;
+import assay.golden.internal.fuzz.Origin;
 import assay.golden.internal.fuzz.Replay;
 import assay.golden.internal.fuzz.Search;
 import assay.golden.internal.harness.BackendTarget;
@@ -28,7 +29,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -104,7 +104,7 @@ public final class FuzzCommand extends ReportingCommand {
   @Nullable Path replay;
 
   @Option(
-      names = "--junit",
+      names = ResultFile.JUNIT_OPTION,
       paramLabel = "FILE",
       description = "Also write the result as JUnit XML.")
   @Nullable Path junit;
@@ -129,7 +129,7 @@ public final class FuzzCommand extends ReportingCommand {
       }
       report =
           replay != null
-              ? Replay.run(replay, target, claim)
+              ? Replay.run(replay, target, claim, origin())
               : new Search(target, claim, options)
                   .run(done -> showProgress(terminal, options, done, start));
     } catch (CannotCheckException e) {
@@ -141,7 +141,8 @@ public final class FuzzCommand extends ReportingCommand {
     }
     var saved = new ArrayList<FuzzOutput.Saved>();
     for (FailedCase failure : report.failures()) {
-      saved.add(save(failure, saved.size(), terminal));
+      var folder = new FailureFolder(out, seed, origin(), replayFlags());
+      saved.add(replay == null ? folder.save(failure, terminal) : folder.savedAs(failure, replay));
     }
     var output = new FuzzOutput(report, saved, (System.nanoTime() - start) / 1e9);
     if (junit != null) {
@@ -230,31 +231,18 @@ public final class FuzzCommand extends ReportingCommand {
     return new BackendTarget(forcing -> backends.open(name, forcing));
   }
 
-  /** A fault is still reported if its case cannot be written. */
-  private FuzzOutput.Saved save(FailedCase failure, int number, Terminal terminal) {
-    String name =
-        "%s-m%s-k%s-n%s-seed%s%s.safetensors"
-            .formatted(
-                failure.kind(),
-                failure.m(),
-                failure.k(),
-                failure.n(),
-                seed,
-                number == 0 ? "" : "-" + (number + 1));
-    Path file = Objects.requireNonNullElse(replay, out.resolve(name));
-    if (replay == null) {
-      try {
-        failure.save(file);
-      } catch (BadInputException e) {
-        terminal.warn("cannot save the case in " + out + ": " + e.getMessage());
-        return new FuzzOutput.Saved(failure, null, null);
-      }
+  private Origin origin() {
+    if (worker != null) {
+      return Origin.ofWorker(worker);
     }
-    return new FuzzOutput.Saved(failure, file, replayCommand(file));
+    return kernel != null
+        ? Origin.ofKernel(kernel)
+        : Origin.ofBackend(
+            Objects.requireNonNullElse(backends.name, "cpu"), backends.options().settings());
   }
 
-  private String replayCommand(Path file) {
-    var words = new ArrayList<>(List.of(System.getProperty("assay.command", "assay"), "fuzz"));
+  private List<String> replayFlags() {
+    var words = new ArrayList<String>();
     if (kernel != null) {
       words.add(kernel.toString());
     }
@@ -263,9 +251,6 @@ public final class FuzzCommand extends ReportingCommand {
     }
     words.addAll(backends.flags());
     words.addAll(scope.flags());
-    words.addAll(List.of("--replay", file.toString()));
-    return words.stream()
-        .map(word -> word.matches("[\\w./,:=+@-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
-        .collect(Collectors.joining(" "));
+    return words;
   }
 }

@@ -8,6 +8,7 @@ import assay.cli.output.Json;
 import assay.cli.output.Terminal;
 import assay.cli.output.Text;
 import assay.files.CaseFile;
+import assay.files.Model;
 import assay.files.internal.io.OutputFile;
 import assay.golden.internal.GoldenCases;
 import assay.reference.Contract;
@@ -93,6 +94,8 @@ public final class GoldenCommand extends Subcommand {
             bias,
             contract,
             seed);
+    Path manifestFile = out.resolve("manifest.json");
+    OutputFile.checkKind(manifestFile, "--out", "a manifest of cases", GoldenCommand::isManifest);
     var listed = new ArrayList<Json>();
     for (int number = 0; number < count; number++) {
       terminal.progress(number, count, "");
@@ -100,13 +103,28 @@ public final class GoldenCommand extends Subcommand {
     }
     Json manifest =
         new Json().put("seed", seed).put("contract", Json.of(contract)).put("cases", listed);
-    OutputFile.writeString(out.resolve("manifest.json"), manifest + "\n");
+    OutputFile.writeString(manifestFile, manifest + "\n");
     if (json) {
       terminal.print(manifest);
     } else {
       terminal.print("wrote " + Text.count(count, "case") + " to " + out);
     }
     return ExitCode.PASSED;
+  }
+
+  private static boolean isManifest(Path file) {
+    return assay.files.internal.io.Json.read(file)
+        .members()
+        .keySet()
+        .containsAll(List.of("seed", "contract", "cases"));
+  }
+
+  /** A case that the fuzzer saved has an expected output too, but cannot be made again. */
+  private static boolean isGolden(Path file) {
+    try (Model model = Model.open(file)) {
+      return model.extraTensors().keySet().containsAll(List.of("expected", "bound"))
+          && !model.extraMetadata().containsKey("fault");
+    }
   }
 
   private Json write(int number, GoldenCases.Case golden, Contract contract) {
@@ -125,6 +143,7 @@ public final class GoldenCommand extends Subcommand {
     tensors.put("y", golden.expected().values().convert(product.type()));
     tensors.put("expected", golden.expected().values());
     tensors.put("bound", golden.expected().bounds());
+    OutputFile.checkKind(out.resolve(name), "--out", "a golden case", GoldenCommand::isGolden);
     CaseFile.write(out.resolve(name), product, golden.input(), tensors, contract.toFields());
     return new Json()
         .put("file", name)

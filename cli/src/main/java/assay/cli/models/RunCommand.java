@@ -9,16 +9,13 @@ import assay.files.Entry;
 import assay.files.Example;
 import assay.files.Model;
 import assay.files.internal.TensorFile;
+import assay.files.internal.io.OutputFile;
 import assay.reference.Backend;
-import assay.reference.BadInputException;
 import assay.reference.Input;
 import assay.reference.PreparedProduct;
 import assay.reference.Tensor;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -45,10 +42,9 @@ public final class RunCommand extends Subcommand {
 
   @Override
   public int run(Terminal terminal) {
-    refuseToOverwrite(choice.path);
-    Optional.ofNullable(choice.activations).ifPresent(this::refuseToOverwrite);
     try (Model model = Model.open(choice.path)) {
       Entry entry = choice.pick(model);
+      OutputFile.checkWritable(out);
       Json result = new Json().put("name", entry.name()).put("out", out);
       Tensor y =
           entry instanceof Entry.Conversion conversion
@@ -74,16 +70,6 @@ public final class RunCommand extends Subcommand {
         PreparedProduct prepared = backend.prepareOnce(matmul.product(), input.workload())) {
       result.put("backend", backend.name()).put("kernel", prepared.plan(input.workload()).kernel());
       return CaseChoice.turn(example, prepared.multiply(input));
-    }
-  }
-
-  private void refuseToOverwrite(Path input) {
-    try {
-      if (Files.exists(out) && Files.exists(input) && Files.isSameFile(out, input)) {
-        throw new BadInputException(out + ": is an input too, which --out would destroy");
-      }
-    } catch (IOException e) {
-      throw new BadInputException(out + ": " + e.getMessage(), e);
     }
   }
 }

@@ -5,6 +5,7 @@ import assay.reference.BackendOptions;
 import assay.reference.BackendProvider;
 import assay.reference.Backends;
 import assay.reference.BadInputException;
+import assay.reference.internal.RunInputs;
 import java.io.File;
 import java.net.MalformedURLException;
 import java.net.URL;
@@ -79,6 +80,7 @@ public final class BackendChoice {
     addJars();
     var all = new HashMap<>(options().settings());
     all.putAll(overrides);
+    all.values().forEach(RunInputs::addIfFile);
     return Backends.open(backend, new BackendOptions(threads, all));
   }
 
@@ -124,6 +126,7 @@ public final class BackendChoice {
     if (!Files.exists(jar)) {
       throw new BadInputException(jar + ": no such jar");
     }
+    RunInputs.add(jar);
     try {
       return jar.toUri().toURL();
     } catch (MalformedURLException e) {

@@ -19,7 +19,7 @@ import picocli.CommandLine.Spec;
 public abstract class ReportingCommand extends Subcommand {
 
   @Option(
-      names = "--report",
+      names = ResultFile.PAGE_OPTION,
       order = 97,
       paramLabel = "FILE.html",
       description = "Also write the result as one page that works offline.")
@@ -41,7 +41,6 @@ public abstract class ReportingCommand extends Subcommand {
       int code = check(terminal);
       return reportLost && code == ExitCode.PASSED ? ExitCode.BAD_INPUT : code;
     } catch (CannotCheckException | KernelFaultException e) {
-      // The page of an earlier run must not be left to say "pass".
       Verdict verdict = e instanceof KernelFaultException ? Verdict.FAIL : Verdict.UNSUPPORTED;
       report(terminal, () -> Page.stopped(commandName(), verdict, String.valueOf(e.getMessage())));
       throw e;

@@ -7,62 +7,73 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Locale;
+import java.util.regex.Pattern;
 
-/** A file that gets a command's result beside stdout, and must never replace the user's data. */
+/** A file that gets a command's result beside stdout, and replaces only one of its own kind. */
 public final class ResultFile {
+  public static final String PAGE_OPTION = "--report";
+  public static final String JUNIT_OPTION = "--junit";
+
+  private static final int START_BYTES = 1 << 16;
+  private static final Pattern PAGE =
+      Pattern.compile(
+          "<!DOCTYPE html>\\s*<html[^>]*>\\s*<head>(\\s*<meta[^>]*>){0,9}\\s*<title>[^<]* · assay [a-z ]*</title>");
+  private static final Pattern JUNIT =
+      Pattern.compile("(?s)\uFEFF?(?>\\s*(<\\?.*?\\?>|<!--.*?-->)){0,9}\\s*<testsuites?[\\s/>]");
+
   private final Path file;
   private final String option;
+  private final String kind;
+  private final Pattern start;
 
-  /** The usual one first. A file that has one of these, or that starts so, may be replaced. */
-  private final List<String> extensions;
-
-  private final String start;
-
-  private ResultFile(Path file, String option, List<String> extensions, String start) {
+  private ResultFile(Path file, String option, String kind, Pattern start) {
     this.file = file;
     this.option = option;
-    this.extensions = extensions;
+    this.kind = kind;
     this.start = start;
   }
 
   public static ResultFile page(Path file) {
-    return new ResultFile(file, "--report", List.of(".html", ".htm"), "<!DOCTYPE html");
+    return new ResultFile(file, PAGE_OPTION, "a report of Assay's", PAGE);
   }
 
   public static ResultFile junit(Path file) {
-    return new ResultFile(file, "--junit", List.of(".xml"), "<?xml");
+    return new ResultFile(file, JUNIT_OPTION, "JUnit XML", JUNIT);
   }
 
   /** Throws before a long run what {@link #write} would throw after it. */
   public void check() {
     OutputFile.checkWritable(file);
-    refuseToReplaceData();
+    OutputFile.checkKind(file, option, kind, _ -> holdsResult());
   }
 
   public void write(String text) {
-    // The run may have put one of its own results there.
-    refuseToReplaceData();
+    // The run may have put another of its results there.
+    OutputFile.checkKind(file, option, kind, _ -> holdsResult());
     OutputFile.writeString(file, text);
   }
 
-  /** {@code verify --report model.onnx} is an easy slip. */
-  private void refuseToReplaceData() {
-    String name = file.toString().toLowerCase(Locale.ROOT);
-    if (!Files.isRegularFile(file) || extensions.stream().anyMatch(name::endsWith)) {
-      return;
+  /** Puts {@code text} in place of an earlier result. On a full disk that result is deleted. */
+  public void withdraw(String text) {
+    if (holdsResult()) {
+      try {
+        OutputFile.writeString(file, text);
+      } catch (BadInputException _) {
+        file.toFile().delete();
+      }
+    }
+  }
+
+  private boolean holdsResult() {
+    if (!Files.isRegularFile(file)) {
+      return false;
     }
     try (InputStream in = Files.newInputStream(file)) {
-      String found = new String(in.readNBytes(start.length()), StandardCharsets.ISO_8859_1);
-      if (found.isEmpty() || found.equalsIgnoreCase(start)) {
-        return;
-      }
-    } catch (IOException e) {
-      throw new BadInputException("cannot tell whether " + option + " may replace " + file, e);
+      return start
+          .matcher(new String(in.readNBytes(START_BYTES), StandardCharsets.UTF_8))
+          .lookingAt();
+    } catch (IOException _) {
+      return false;
     }
-    throw new BadInputException(
-        "%s would replace %s, which holds something else; name a FILE%s"
-            .formatted(option, file, extensions.getFirst()));
   }
 }

@@ -16,6 +16,7 @@ import assay.simulator.internal.calibration.Fit;
 import assay.simulator.internal.calibration.Measurements;
 import assay.simulator.internal.calibration.Microbenchmarks;
 import assay.simulator.internal.calibration.Trial;
+import assay.simulator.internal.time.DeviceFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -66,6 +67,7 @@ public final class CalibrateCommand extends Subcommand {
             .formatted(times.device().name(), measured, trials.size());
     if (out != null) {
       Fit.Result fit = fit(times, trials);
+      checkOut(out);
       OutputFile.writeString(out, fit.device().text());
       double median = fit.errors().get(fit.errors().size() / 2);
       double most = fit.errors().get(fit.errors().size() * 9 / 10);
@@ -121,8 +123,17 @@ public final class CalibrateCommand extends Subcommand {
       throw new BadInputException("--out would overwrite the measurements in " + out);
     }
     if (out != null) {
-      OutputFile.checkWritable(out);
+      checkOut(out);
     }
+  }
+
+  private static void checkOut(Path out) {
+    OutputFile.checkWritable(out);
+    OutputFile.checkKind(
+        out,
+        "--out",
+        "a device file",
+        file -> !DeviceFile.find(file.toAbsolutePath().toString()).parameters().isEmpty());
   }
 
   private Fit.Result fit(Measurements times, List<Trial> trials) {

@@ -1,5 +1,7 @@
 package assay.cli.report;
 
+import assay.golden.internal.result.KernelCode;
+import assay.reference.internal.RunInputs;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -7,15 +9,30 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /**
  * Reads the sources that PTX names. Reports get passed on, and PTX can name any file, so only
  * regular files inside the kernel.json's folder are read, and the kernel's own {@code source}.
  */
-final class SourceFiles {
+public final class SourceFiles {
   private static final long MAX_BYTES = 8 << 20;
+  private static final Pattern NAMED = Pattern.compile("\\.file\\s+\\d+\\s+\"([^\"\\n]+)\"");
 
   private SourceFiles() {}
+
+  /** Makes the sources that a kernel's PTX names inputs of the run. */
+  public static void protect(KernelCode code, Path kernelJson) {
+    for (MatchResult named : NAMED.matcher(code.ptx()).results().toList()) {
+      try {
+        RunInputs.add(code.file().resolveSibling(named.group(1)));
+        RunInputs.add(kernelJson.resolveSibling(named.group(1)));
+      } catch (InvalidPathException _) {
+        // No output can have that name either.
+      }
+    }
+  }
 
   /**
    * The lines of a file; nothing if it is missing, or may not be read.

@@ -6,8 +6,10 @@ import assay.cli.output.ExitCode;
 import assay.cli.output.Terminal;
 import assay.cli.report.CodeBook;
 import assay.cli.report.SimPage;
+import assay.cli.report.SourceFiles;
 import assay.files.Safetensors;
 import assay.files.internal.io.OutputFile;
+import assay.files.internal.kernel.Description;
 import assay.files.internal.kernel.KernelFile;
 import assay.golden.Verdict;
 import assay.reference.BackendOptions;
@@ -18,6 +20,7 @@ import assay.reference.Tensor;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.Estimate;
 import assay.reference.device.RunOptions;
+import assay.reference.internal.RunInputs;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -106,9 +109,13 @@ public final class SimCommand extends ReportingCommand {
     checkOptions(described);
     try (Safetensors input = Safetensors.open(in);
         CheckingDevice device = SimProvider.simulator(threads, gpu)) {
+      Optional.ofNullable(gpu).ifPresent(RunInputs::addIfFile);
+      Description.read(kernelPath).steps().forEach(step -> RunInputs.add(step.code().path()));
+      OutputFile.checkWritable(out);
       KernelFile file = described.with(namedValues(input));
       var call = new SimCall(file, sizes(file, input), input, unwritten, device);
       var result = new SimReport(call.run(RunOptions.DEFAULT.withStepBudget(steps)));
+      call.code().forEach(code -> SourceFiles.protect(code, file.path()));
       Safetensors.write(out, call.download(), input.metadata());
       Optional<Estimate> estimate =
           noEstimate || result.verdict() != Verdict.PASS
@@ -146,7 +153,6 @@ public final class SimCommand extends ReportingCommand {
                 + "'");
       }
     }
-    OutputFile.checkWritable(out);
   }
 
   /** A launch that passed stays passed, even if it has no estimate. */

@@ -5,12 +5,14 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.util.UUID;
+import java.util.function.Consumer;
 
 /** Writes a file whole or not at all: a full disk or Ctrl-C leaves what was there before. */
 public final class WholeFile {
@@ -22,8 +24,17 @@ public final class WholeFile {
 
   private WholeFile() {}
 
-  /** Creates the folders on the way, and replaces {@code file}, or what it links to. */
+  /**
+   * Creates the folders on the way, and replaces {@code file}, or what it links to, unless that is
+   * one of the {@link RunInputs}.
+   */
   public static void write(Path file, Content content) throws IOException {
+    RunInputs.refuse(file);
+    rewrite(file, content);
+  }
+
+  /** For a file that is meant to be read and written back, such as a cache. */
+  public static void rewrite(Path file, Content content) throws IOException {
     if (!Files.exists(file)) {
       replace(file.toAbsolutePath(), content);
     } else if (Files.isRegularFile(file)) {
@@ -33,6 +44,26 @@ public final class WholeFile {
       try (OutputStream out = Files.newOutputStream(file)) {
         content.writeTo(out);
       }
+    }
+  }
+
+  /**
+   * Has {@code writer} make a file beside {@code file}, and gives it that name if the name is free.
+   * Of several processes that try at once, one gets it.
+   *
+   * @return whether {@code file} now holds those bytes
+   */
+  public static boolean create(Path file, Consumer<Path> writer) throws IOException {
+    Path draft = draftIn(file.toAbsolutePath().resolveSibling(""));
+    try (var cleanup = new Cleanup(() -> draft.toFile().delete())) {
+      writer.accept(cleanup.acquire(() -> draft));
+      try {
+        Files.createFile(file);
+      } catch (FileAlreadyExistsException _) {
+        return Files.isRegularFile(file) && Files.mismatch(draft, file) < 0;
+      }
+      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      return true;
     }
   }
 

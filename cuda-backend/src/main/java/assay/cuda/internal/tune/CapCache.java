@@ -7,9 +7,12 @@ import assay.reference.Signature;
 import assay.reference.device.DeviceLimits;
 import assay.reference.internal.WholeFile;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -111,12 +114,27 @@ public final class CapCache {
     }
   }
 
-  /** Replaces the file in one step, so that another process never reads half of it. */
-  public synchronized void save(Path file) {
-    var text = new StringBuilder(HEADER + VERSION + "\n");
-    new TreeMap<>(caps).forEach((key, cap) -> text.append(cap + "\t" + key + "\n"));
+  /**
+   * Adds to what the file holds by now, and replaces it in one step, so that another process never
+   * reads half of it. Processes take turns by a lock on a file beside it, which has to stay.
+   */
+  public void save(Path file) {
     try {
-      WholeFile.write(file, out -> out.write(text.toString().getBytes(StandardCharsets.UTF_8)));
+      Path real = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
+      Files.createDirectories(real.resolveSibling(""));
+      Path lock = real.resolveSibling("." + real.getFileName() + ".lock");
+      // A process holds a file's lock as a whole, so its threads take turns first.
+      synchronized (CapCache.class) {
+        try (FileChannel turn =
+                FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            FileLock _ = turn.lock()) {
+          load(file);
+          var text = new StringBuilder(HEADER + VERSION + "\n");
+          new TreeMap<>(caps).forEach((key, cap) -> text.append(cap + "\t" + key + "\n"));
+          WholeFile.rewrite(
+              file, out -> out.write(text.toString().getBytes(StandardCharsets.UTF_8)));
+        }
+      }
     } catch (IOException e) {
       throw new BadInputException(file + ": cannot write the tuning file", e);
     }

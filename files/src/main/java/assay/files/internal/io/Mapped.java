@@ -3,6 +3,7 @@ package assay.files.internal.io;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import assay.reference.BadInputException;
+import assay.reference.internal.RunInputs;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -20,6 +21,7 @@ public final class Mapped {
 
   /** Maps a file until {@code arena} ends. The caller adds the file's name to a failure. */
   public static MemorySegment file(Path file, Arena arena) {
+    RunInputs.add(file);
     try {
       BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
       // Opening a pipe could wait for ever.

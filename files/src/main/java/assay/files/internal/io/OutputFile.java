@@ -1,6 +1,8 @@
 package assay.files.internal.io;
 
+import assay.reference.AssayException;
 import assay.reference.BadInputException;
+import assay.reference.internal.RunInputs;
 import assay.reference.internal.WholeFile;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -9,6 +11,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.function.Predicate;
 
 /**
  * Writes a {@link WholeFile}, or throws a {@link BadInputException} that names it and the cause.
@@ -42,11 +45,40 @@ public final class OutputFile {
         "cannot write " + file,
         () -> {
           try {
+            RunInputs.refuse(file);
             probe(file.toAbsolutePath());
           } catch (IOException e) {
             throw Failures.of(e);
           }
         });
+  }
+
+  /**
+   * Refuses to replace a file that is neither empty nor of the output's own kind.
+   *
+   * @param kind such as "a device file"
+   * @param isOfKind goes by the content, and may throw what a reader throws
+   */
+  public static void checkKind(Path file, String option, String kind, Predicate<Path> isOfKind) {
+    if (hasContent(file) && !holds(file, isOfKind)) {
+      throw new BadInputException(
+          Text.printable(
+              "%s would replace %s, which is not %s; choose another name"
+                  .formatted(option, file, kind)));
+    }
+  }
+
+  /** Whether replacing {@code file} would lose anything. */
+  public static boolean hasContent(Path file) {
+    return Files.isRegularFile(file) && file.toFile().length() > 0;
+  }
+
+  private static boolean holds(Path file, Predicate<Path> isOfKind) {
+    try {
+      return RunInputs.ignoreDuring(() -> isOfKind.test(file));
+    } catch (AssayException _) {
+      return false;
+    }
   }
 
   private static void probe(Path file) throws IOException {

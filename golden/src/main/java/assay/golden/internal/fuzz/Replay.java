@@ -18,12 +18,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Runs a saved case again, under the contract that the claim has now. */
 public final class Replay {
   private Replay() {}
 
   public static FuzzResult run(Path file, Target target, Claim claim) {
+    return run(file, target, claim, _ -> Optional.empty());
+  }
+
+  /** Also says so if the case came from somewhere else than {@code here}. */
+  public static FuzzResult run(Path file, Target target, Claim claim, Origin here) {
+    return run(file, target, claim, here::gapIn);
+  }
+
+  private static FuzzResult run(
+      Path file, Target target, Claim claim, Function<Model, Optional<String>> gap) {
     try (Model model = Model.open(file);
         Target.Session session = target.open()) {
       Trial trial = Failures.at(file, () -> SavedCase.read(model, claim));
@@ -52,7 +63,7 @@ public final class Replay {
           failures,
           FuzzResult.NO_COVERAGE,
           List.of(ShapeLog.once(trial.sizes(), outcome)),
-          List.of());
+          gap.apply(model).stream().toList());
     }
   }
 

@@ -1,9 +1,13 @@
 package assay.golden.internal.result;
 
 import assay.files.Computes;
+import assay.files.internal.io.Failures;
+import assay.files.internal.io.OutputFile;
 import assay.golden.fuzz.Failure;
 import assay.golden.internal.generate.Sizes;
 import assay.reference.device.Finding;
+import assay.reference.internal.WholeFile;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -36,9 +40,27 @@ public record FailedCase(
     sites = List.copyOf(sites);
   }
 
+  public FailedCase withSaver(Consumer<Path> other) {
+    return new FailedCase(
+        kind, message, computes, m, k, n, pairs, matrices, patterns, sites, outputs, other);
+  }
+
   @Override
   public void save(Path file) {
-    saver.accept(file);
+    if (!OutputFile.hasContent(file)) {
+      saver.accept(file);
+    } else if (!saveIfFree(file)) {
+      throw Failures.bad(file, "holds something else, which a saved case does not replace");
+    }
+  }
+
+  /** Returns false, and changes nothing, if {@code file} exists and is not this very case. */
+  public boolean saveIfFree(Path file) {
+    try {
+      return WholeFile.create(file, saver);
+    } catch (IOException e) {
+      throw Failures.of(e).at("cannot write " + file);
+    }
   }
 
   @Override

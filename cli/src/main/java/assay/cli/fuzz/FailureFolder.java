@@ -1,0 +1,47 @@
+package assay.cli.fuzz;
+
+import assay.cli.output.Terminal;
+import assay.golden.internal.fuzz.Origin;
+import assay.golden.internal.result.FailedCase;
+import assay.reference.BadInputException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * Keeps failing cases, none in place of another, and gives the command that replays each.
+ *
+ * @param flags the words after {@code fuzz} with which another run gets the same target and claim
+ */
+record FailureFolder(Path folder, long seed, Origin origin, List<String> flags) {
+  /** A fault is still reported if its case cannot be written. */
+  FuzzOutput.Saved save(FailedCase failure, Terminal terminal) {
+    String stem =
+        "%s-m%s-k%s-n%s-seed%s"
+            .formatted(failure.kind(), failure.m(), failure.k(), failure.n(), seed);
+    FailedCase signed = origin.sign(failure);
+    try {
+      Path file = folder.resolve(stem + ".safetensors");
+      for (int number = 2; !signed.saveIfFree(file); number++) {
+        file = folder.resolve(stem + "-" + number + ".safetensors");
+      }
+      return savedAs(failure, file);
+    } catch (BadInputException e) {
+      terminal.warn("cannot save the case in " + folder + ": " + e.getMessage());
+      return new FuzzOutput.Saved(failure, null, null);
+    }
+  }
+
+  FuzzOutput.Saved savedAs(FailedCase failure, Path file) {
+    var words = new ArrayList<>(List.of(System.getProperty("assay.command", "assay"), "fuzz"));
+    words.addAll(flags);
+    words.addAll(List.of("--replay", file.toString()));
+    return new FuzzOutput.Saved(
+        failure, file, words.stream().map(FailureFolder::quoted).collect(Collectors.joining(" ")));
+  }
+
+  private static String quoted(String word) {
+    return word.matches("[\\w./,:=+@-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+}
