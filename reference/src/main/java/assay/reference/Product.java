@@ -33,7 +33,9 @@ public final class Product {
 
   /** The same product on other weights of the same shape. */
   public Product withWeights(Weights other) {
-    if (other.n() != n() || other.k() != k()) {
+    if (other.n() != n()
+        || other.k() != k()
+        || (hasBiasPerMatrix() && other.batch().count() != weights.batch().count())) {
       throw new BadInputException(
           "weights of shape " + other.shape() + " cannot replace " + weights.shape());
     }
@@ -64,6 +66,21 @@ public final class Product {
     return new Product(weights, type, alpha, matrix, factor);
   }
 
+  /** Gives each matrix of a stack its own bias, as experts have: [batch axes..., N]. */
+  public Product withBiasPerMatrix(Tensor values) {
+    Shape expected = weights.batch().append(n());
+    if (!values.shape().equals(expected)) {
+      throw new BadInputException("bias has shape " + values.shape() + ", but must be " + expected);
+    }
+    long matrices = weights.batch().count();
+    if (matrices == 1) {
+      return withBias(values.reshape(Shape.of(n())));
+    }
+    Tensor stack = Tensor.zeros(values.floatType().dtype(), Shape.of(matrices, 1, n()));
+    stack.data().copyFrom(values.data());
+    return new Product(weights, type, alpha, stack, 1);
+  }
+
   public Weights weights() {
     return weights;
   }
@@ -89,24 +106,52 @@ public final class Product {
     return beta;
   }
 
-  /** The bias as [1, N], or as [M, N] if it differs from row to row. */
-  public @Nullable Tensor bias() {
+  public boolean hasBiasPerMatrix() {
+    return bias != null && bias.shape().rank() == 3;
+  }
+
+  /** Every value of the bias: as {@link #bias()}, or as [matrices, 1, N] if each has its own. */
+  public @Nullable Tensor biases() {
     return bias;
   }
 
-  /** The bias of one output before beta, or zero if there is none. */
+  /**
+   * The bias of all matrices, as [1, N], or as [M, N] if it differs from row to row.
+   *
+   * @throws CannotCheckException if each matrix has its own, so that a backend which knows nothing
+   *     of that refuses the product and is not blamed for it
+   */
+  public @Nullable Tensor bias() {
+    requireSharedBias();
+    return bias;
+  }
+
+  /** The bias of one output before beta, or zero if there is none. Throws as {@link #bias()}. */
   public float bias(int row, int column) {
+    requireSharedBias();
+    return bias(0, row, column);
+  }
+
+  /** The same for any product; {@code matrix} is the pair's {@link Input#rhs}. */
+  public float bias(int matrix, int row, int column) {
     if (bias == null) {
       return 0;
     }
-    return bias.getFloat(bias.shape().size(0) == 1 ? column : (long) row * n() + column);
+    long line = hasBiasPerMatrix() ? matrix : bias.shape().size(0) == 1 ? 0 : row;
+    return bias.getFloat(line * n() + column);
+  }
+
+  private void requireSharedBias() {
+    if (hasBiasPerMatrix()) {
+      throw new CannotCheckException("a bias for each matrix of a stack is not supported");
+    }
   }
 
   /** The one M that a bias with several rows allows. */
   public OptionalInt fixedRows() {
-    return bias == null || bias.shape().size(0) == 1
+    return bias == null || bias.shape().size(-2) == 1
         ? OptionalInt.empty()
-        : OptionalInt.of(Math.toIntExact(bias.shape().size(0)));
+        : OptionalInt.of(Math.toIntExact(bias.shape().size(-2)));
   }
 
   public Signature signature() {
@@ -121,7 +166,7 @@ public final class Product {
     if (!input.fits(weights)) {
       throw new BadInputException("the input was made for weights of another shape");
     }
-    if (bias != null && bias.shape().size(0) != 1 && bias.shape().size(0) != input.rows()) {
+    if (fixedRows().orElse(input.rows()) != input.rows()) {
       throw new BadInputException("bias is " + bias + ", but x has " + input.rows() + " rows");
     }
   }

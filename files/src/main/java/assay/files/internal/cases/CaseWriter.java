@@ -44,7 +44,7 @@ public final class CaseWriter {
       set("group_size", format.group());
     }
     addWeights(product.weights());
-    Tensor bias = product.bias();
+    Tensor bias = product.biases();
     if (bias != null) {
       add("bias", bias.shape().size(0) == 1 ? bias.reshape(Shape.of(product.n())) : bias);
     }

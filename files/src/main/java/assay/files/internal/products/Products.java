@@ -44,6 +44,10 @@ public final class Products {
   }
 
   public static Product withBias(Product product, Tensor bias, float beta) {
+    Shape batch = product.weights().batch();
+    if (beta == 1 && bias.shape().equals(Shape.of(batch.count(), 1, product.n()))) {
+      return product.withBiasPerMatrix(bias.reshape(batch.append(product.n())));
+    }
     if (bias.shape().rank() == 2 && bias.shape().size(0) > 1) {
       checkBroadcast("the bias", Shape.of(bias.shape().size(0), product.n()));
     }

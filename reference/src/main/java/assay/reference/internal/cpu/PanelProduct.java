@@ -119,7 +119,8 @@ public final class PanelProduct implements PreparedProduct {
     for (int row = 0; row < rows; row++) {
       for (int i = 0; i < columns; i++) {
         int place = row * COLUMNS + i;
-        totals[place] = Runs.finish(product, totals[place], firstRow + row, first + i);
+        totals[place] =
+            Runs.finish(product, totals[place], input.rhs(pair), firstRow + row, first + i);
       }
       long yRow = (long) pair * input.rows() + firstRow + row;
       y.writeFloats(yRow * product.n() + first, totals, row * COLUMNS, columns);

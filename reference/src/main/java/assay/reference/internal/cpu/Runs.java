@@ -112,7 +112,8 @@ final class Runs {
   }
 
   /** Applies alpha and the bias to a finished sum. Adding zero gives every zero the same sign. */
-  static float finish(Product product, float total, int row, int column) {
-    return Math.fma(product.alpha(), total, product.beta() * product.bias(row, column)) + 0f;
+  static float finish(Product product, float total, int matrix, int row, int column) {
+    return Math.fma(product.alpha(), total, product.beta() * product.bias(matrix, row, column))
+        + 0f;
   }
 }

@@ -52,7 +52,7 @@ public final class ScalarProduct implements PreparedProduct {
               for (int row = 0; row < input.rows(); row++) {
                 float total = dot(x, (input.lhs(pair) * input.rows() + row) * product.k(), runs);
                 long place = ((long) pair * input.rows() + row) * n + column;
-                y.setDouble(place, Runs.finish(product, total, row, column));
+                y.setDouble(place, Runs.finish(product, total, input.rhs(pair), row, column));
               }
             }
           };
