@@ -156,7 +156,7 @@ class KernelFileTest {
     assertThatThrownBy(read(PLAIN.replace("gemv", "tile<float, 4>"))::entry)
         .hasMessageContaining("fits several entries");
     assertThatThrownBy(read(PLAIN.replace("gemv", "only<8>"))::entry)
-        .hasMessageEndingWith("no instance 'only<8>'; name one of '_Z4onlyILin8EEvPf'");
+        .hasMessageEndingWith("no instance 'only<8>'; name one of 'only<-8>'");
   }
 
   @Test

@@ -14,6 +14,7 @@ import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
 import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.launch.Launcher;
+import assay.simulator.internal.memory.Footprint;
 import assay.simulator.internal.memory.GlobalBuffer;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.ops.LoadedModule;
@@ -22,6 +23,7 @@ import assay.simulator.internal.time.DeviceFile;
 import assay.simulator.internal.time.Estimator;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -106,15 +108,22 @@ public final class Simulator implements CheckingDevice {
 
   @Override
   public BitSet unwritten(DeviceBuffer buffer, long offset, int bytes) {
-    if (!(buffer instanceof GlobalBuffer own) || own.memory() != memory) {
-      throw new IllegalArgumentException("'" + buffer.name() + "' is on another device");
+    return own(buffer).unwritten(offset, bytes);
+  }
+
+  @Override
+  public void assumeLaunchAhead(List<DeviceBuffer> buffers) {
+    var footprint = new Footprint("the kernel ahead of this call");
+    for (DeviceBuffer buffer : buffers) {
+      footprint.writeAll(own(buffer).region());
     }
-    return own.unwritten(offset, bytes);
+    memory.ahead.add(footprint, false);
   }
 
   @Override
   public void synchronize() {
     checkOpen();
+    memory.ahead.end();
   }
 
   @Override
@@ -169,6 +178,13 @@ public final class Simulator implements CheckingDevice {
     }
     entry.module.checkLoaded();
     return entry.program;
+  }
+
+  private GlobalBuffer own(DeviceBuffer buffer) {
+    if (!(buffer instanceof GlobalBuffer own) || own.memory() != memory) {
+      throw new IllegalArgumentException("'" + buffer.name() + "' is on another device");
+    }
+    return own;
   }
 
   private void checkOpen() {

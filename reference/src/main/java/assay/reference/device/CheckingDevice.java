@@ -1,6 +1,7 @@
 package assay.reference.device;
 
 import java.util.BitSet;
+import java.util.List;
 
 /**
  * A device that checks a kernel while it runs, and counts what it does. Its {@link #launch} is
@@ -26,6 +27,13 @@ public interface CheckingDevice extends Device {
    * @throws assay.reference.CannotCheckException if a sampled block does not finish
    */
   Estimate estimate(Runnable launches, boolean overlap);
+
+  /**
+   * Has the next launch follow a kernel of the caller's that writes all of {@code buffers}. If it
+   * executes {@code griddepcontrol.wait}, it may touch them only after that. Any copy, fill or
+   * {@link #synchronize} ends the launches ahead, this one included.
+   */
+  void assumeLaunchAhead(List<DeviceBuffer> buffers);
 
   /** What the PTX says about a kernel. */
   KernelInfo describe(Kernel kernel);

@@ -12,16 +12,19 @@ import java.util.stream.Collectors;
  * @param blocks how many blocks ran to their end
  * @param printed what the kernel wrote with {@code printf}
  * @param outOfSteps whether a budget of the {@link RunOptions} ended the launch
+ * @param unchecked what could not be checked on this machine, a line each; it is no fault
  */
 public record RunReport(
     List<Finding> findings,
     List<Counters> counters,
     long blocks,
     String printed,
-    boolean outOfSteps) {
+    boolean outOfSteps,
+    List<String> unchecked) {
   public RunReport {
     findings = List.copyOf(findings);
     counters = List.copyOf(counters);
+    unchecked = List.copyOf(unchecked);
   }
 
   /** The counters of all instructions together. */

@@ -48,6 +48,16 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     return Failures.at(file, () -> read(file, Json.read(file)));
   }
 
+  /**
+   * Whether the kernel ahead of a call may still be using a buffer. It makes x and the indices, may
+   * use y's memory, and may be an earlier call, which leaves its counters to this one.
+   */
+  public boolean isInUseAhead(String buffer) {
+    return !claim.computes().isEmpty()
+        && (List.of("x", "y", "lhs_indices", "rhs_indices").contains(buffer)
+            || rule(buffer).init() == BufferRule.Init.ZERO_ONCE);
+  }
+
   private static Description read(Path file, Json json) {
     json.find("version").ifPresent(version -> version.checkVersion(NEWEST_VERSION));
     json.allowOnly(withStepKeys(FILE_KEYS));

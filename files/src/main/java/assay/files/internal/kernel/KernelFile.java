@@ -73,6 +73,16 @@ public final class KernelFile {
     return description.rule(buffer).init() != BufferRule.Init.UNWRITTEN;
   }
 
+  /** See {@link Description#isInUseAhead}. */
+  public boolean isInUseAhead(String buffer) {
+    return description.isInUseAhead(buffer);
+  }
+
+  /** Whether this launch prepares the weights, and has ended before any call starts. */
+  public boolean isOnce() {
+    return step.once();
+  }
+
   public Path path() {
     return description.path();
   }

@@ -9,10 +9,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** PTX as compilers and editors leave it. */
@@ -20,9 +18,6 @@ public final class PtxText {
   private static final int MAX_BYTES = 32 << 20;
   private static final Pattern ENTRY =
       Pattern.compile("//[^\\n]*+|/\\*(?s:.*?)(?:\\*/|\\z)|\\.entry\\s++([\\w$%]++)");
-  private static final Pattern WRITTEN_VALUE =
-      Pattern.compile("[<,]\\s*+(-?\\d++|true|false)[uUlL]*+\\s*+(?=[,>])");
-  private static final Pattern MANGLED_VALUE = Pattern.compile("L[a-y](n?\\d++)E");
 
   private PtxText() {}
 
@@ -65,46 +60,39 @@ public final class PtxText {
     if (entries.isEmpty() || entries.contains(name)) {
       return name;
     }
-    String wanted = name.replaceFirst("(?s)[<(].*", "").strip();
-    List<String> named =
-        entries.stream().filter(entry -> ("::" + demangle(entry)).endsWith("::" + wanted)).toList();
-    List<String> matches = named.stream().filter(entry -> hasValuesOf(name, entry)).toList();
-    if (matches.isEmpty() && !named.isEmpty()) {
-      throw new BadInputException(
-          "the PTX has no instance " + Text.quote(name) + "; name one of " + Text.list(named));
-    }
+    CppName wanted = CppName.parse(name);
+    List<String> named = fitting(wanted.withoutArguments(), entries);
+    List<String> exact = named.stream().filter(entry -> wanted.equals(cpp(entry))).toList();
+    // A bare name that several namespaces have is not settled by the global one.
+    List<String> matches = exact.size() == 1 && name.contains("<") ? exact : fitting(wanted, named);
     if (matches.size() == 1) {
       return matches.getFirst();
     }
+    if (named.isEmpty()) {
+      List<String> known = entries.stream().map(entry -> cpp(entry).bare()).distinct().toList();
+      throw new BadInputException(
+          "the PTX has no entry " + Text.quote(name) + Text.suggest(wanted.bare(), known));
+    }
     throw new BadInputException(
         matches.isEmpty()
-            ? "the PTX has no entry "
-                + Text.quote(name)
-                + Text.suggest(wanted, entries.stream().map(PtxText::demangle).distinct().toList())
-            : Text.quote(name) + " fits several entries; name one of " + Text.list(matches));
+            ? "the PTX has no instance " + Text.quote(name) + "; name one of " + list(named)
+            : Text.quote(name) + " fits several entries; name one of " + list(matches));
   }
 
-  /** Whether a symbol's integer and bool template arguments start with those in {@code name}. */
-  private static boolean hasValuesOf(String name, String symbol) {
-    Matcher mangled = MANGLED_VALUE.matcher(symbol);
-    return WRITTEN_VALUE
-        .matcher(name)
-        .results()
-        .map(value -> value.group(1).replace("true", "1").replace("false", "0").replace('-', 'n'))
-        .allMatch(value -> mangled.find() && mangled.group(1).equals(value));
+  private static List<String> fitting(CppName wanted, List<String> entries) {
+    return entries.stream().filter(entry -> wanted.names(cpp(entry))).toList();
   }
 
-  /** The qualified name in an Itanium C++ symbol, without template arguments and parameters. */
-  private static String demangle(String symbol) {
-    Matcher part = Pattern.compile("(?:_ZN?)?L?(\\d{1,4})").matcher(symbol);
-    var parts = new ArrayList<String>();
-    while (symbol.startsWith("_Z")
-        && (parts.isEmpty() || symbol.startsWith("_ZN"))
-        && part.lookingAt()) {
-      int end = Math.min(symbol.length(), part.end() + Integer.parseInt(part.group(1)));
-      parts.add(symbol.substring(part.end(), end));
-      part.region(end, symbol.length());
-    }
-    return parts.isEmpty() ? symbol : String.join("::", parts);
+  private static CppName cpp(String entry) {
+    return CppName.parse(Mangling.readable(entry));
+  }
+
+  /** Readable names if each of them would choose its entry, and otherwise the symbols. */
+  private static String list(List<String> entries) {
+    List<String> readable = entries.stream().map(Mangling::readable).distinct().toList();
+    boolean telling =
+        readable.size() == entries.size()
+            && readable.stream().noneMatch(name -> name.contains(Mangling.UNKNOWN));
+    return Text.list(telling ? readable : entries);
   }
 }

@@ -67,6 +67,11 @@ public record Step(
     return Failures.at(place + "entry", () -> PtxText.resolve(name, ptx));
   }
 
+  /** The same as C++ writes it, such as {@code gemv<__half, float>}. */
+  public String readableEntry() {
+    return Mangling.readable(entry());
+  }
+
   /** The buffers that the arguments name, each once, in order. */
   public List<String> buffers() {
     return parameters.stream()

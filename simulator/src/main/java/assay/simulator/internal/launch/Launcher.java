@@ -45,7 +45,8 @@ public final class Launcher {
               program.entry().name + ": " + refusal,
               Optional.empty(),
               List.of());
-      return new RunReport(List.of(finding), new Tally(program).counters(), 0, "", false);
+      return new RunReport(
+          List.of(finding), new Tally(program).counters(), 0, "", false, List.of());
     }
     var grid = new Grid(program, launch, options, parameters);
     Worker first = attempt(grid, memory, memory.openJournal(), mostThreads);
@@ -57,7 +58,8 @@ public final class Launcher {
         last.tally.counters(),
         last.finishedBlocks,
         last.printed.toString(),
-        last.outOfSteps);
+        last.outOfSteps,
+        List.of());
   }
 
   /**
@@ -71,7 +73,12 @@ public final class Launcher {
     Worker last = attempt(grid, memory, memory.openJournal().lenient(), 1);
     last.journal.undo();
     return new RunReport(
-        last.reporter.findings, last.tally.counters(), last.finishedBlocks, "", last.outOfSteps);
+        last.reporter.findings,
+        last.tally.counters(),
+        last.finishedBlocks,
+        "",
+        last.outOfSteps,
+        List.of());
   }
 
   /** Throws a {@link KernelFaultException} if a GPU would refuse the launch. */

@@ -54,16 +54,19 @@ public record GlobalBuffer(GlobalMemory memory, Region region) implements Device
 
   @Override
   public void close() {
+    memory.ahead.end();
     memory.free(region);
     // Lets go of the pages, though the caller may keep the buffer.
     region.fill((byte) 0);
   }
 
+  /** The host waits for the launches ahead before it touches a buffer. */
   private Region checked(long offset, long count) {
     if (memory.nearest(region.address) != region) {
       throw new IllegalStateException("'" + name() + "' has been freed");
     }
     Objects.checkFromIndexSize(offset, count, region.bytes);
+    memory.ahead.end();
     return region;
   }
 }

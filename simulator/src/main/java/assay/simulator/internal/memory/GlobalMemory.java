@@ -18,6 +18,8 @@ public final class GlobalMemory {
   /** An address is reused only after this many others were freed, so stale pointers show. */
   private static final int QUARANTINE = 4096;
 
+  public final LaunchesAhead ahead = new LaunchesAhead();
+
   private final List<@Nullable Region> regions = new ArrayList<>();
   private final Deque<Integer> freed = new ArrayDeque<>();
   private int journals;
@@ -47,6 +49,7 @@ public final class GlobalMemory {
   }
 
   public void clear() {
+    ahead.end();
     regions.clear();
     freed.clear();
   }
