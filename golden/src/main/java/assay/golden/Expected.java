@@ -1,15 +1,23 @@
 package assay.golden;
 
+import assay.golden.internal.Ceiling;
 import assay.golden.internal.Outputs;
+import assay.golden.internal.Plausibility;
 import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import java.lang.foreign.MemorySegment;
+import java.util.Optional;
+import java.util.function.IntPredicate;
+import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 
-/** What the outputs of one call must be. They are addressed by their flat index. */
+/**
+ * What the outputs of one call must be. They are addressed by their flat index. The plausible
+ * bounds are worked out when they are needed, so the weights must stay open and unchanged.
+ */
 public final class Expected {
   private final Outputs outputs;
   private final FloatType type;
@@ -28,7 +36,10 @@ public final class Expected {
     return outputs.values[index];
   }
 
-  /** How far from {@link #value} a finite output may lie. Zero means that equality decides. */
+  /**
+   * The worst case: a finite output that lies farther from {@link #value} is surely wrong. Zero
+   * means that equality decides.
+   */
   public double bound(int index) {
     return outputs.bounds[index];
   }
@@ -41,6 +52,12 @@ public final class Expected {
     return new Tensor(DType.F64, shape(), MemorySegment.ofArray(outputs.bounds.clone()));
   }
 
+  /** How far from {@link #values} rounding plausibly takes each output. At most its bound. */
+  public Tensor plausibleBounds() {
+    double[] bounds = outputs.plausibleBounds(IntStream.range(0, outputs.values.length));
+    return new Tensor(DType.F64, shape(), MemorySegment.ofArray(bounds));
+  }
+
   /** Whether no kernel that keeps the contract can overflow on the way to a finite output. */
   public boolean inRange() {
     return IntStream.range(0, outputs.values.length).allMatch(i -> !outputs.mayOverflow[i]);
@@ -48,7 +65,8 @@ public final class Expected {
 
   /**
    * Whether a kernel that wrote only zeros would pass, so that passing shows nothing. Outputs that
-   * cannot be finite do not vouch for the others.
+   * cannot be finite do not vouch for the others. Sums of 16 bits stray so far that only the worst
+   * case is trusted to rule zeros out.
    */
   public boolean zerosPass() {
     boolean hidesValue = false;
@@ -62,7 +80,15 @@ public final class Expected {
         return false;
       }
     }
-    return hidesValue || !anyNotFinite;
+    if (!hidesValue) {
+      return !anyNotFinite;
+    }
+    int[] indices = comparable(_ -> 0, _ -> true);
+    return outputs.hasNarrowSums()
+        || new Ceiling(outputs, _ -> 0, indices)
+            .doubt()
+            .or(() -> new Plausibility(outputs, _ -> 0, indices).doubt())
+            .isEmpty();
   }
 
   /**
@@ -85,8 +111,24 @@ public final class Expected {
     return outputs.mayOverflow[index] ? Double.NaN : Double.POSITIVE_INFINITY;
   }
 
-  /** Holds every element of {@code y} against its bound. */
+  /**
+   * Holds every element of {@code y} against its bound, and the errors against what rounding
+   * plausibly does. Errors that are a large share of the outputs do not pass either.
+   */
   public Judgement judge(Tensor y) {
+    Judgement judgement = judgeWithoutCeiling(y);
+    if (judgement.verdict() != Verdict.PASS) {
+      return judgement;
+    }
+    var ceiling = new Ceiling(outputs, y::getDouble, comparable(y::getDouble, _ -> true));
+    return new Judgement(judgement.outputs(), 0, 0, judgement.worst(), ceiling.doubt());
+  }
+
+  /**
+   * As {@link #judge}, but errors of any size pass if rounding explains them. That suits one case
+   * among many whose inputs are made to cancel or underflow.
+   */
+  public Judgement judgeWithoutCeiling(Tensor y) {
     if (!y.dtype().isFloat() || y.count() != shape().count()) {
       throw new BadInputException("y is " + y + ", but the output is " + type + " " + shape());
     }
@@ -111,6 +153,19 @@ public final class Expected {
             value(worst),
             bound(worst),
             Math.max(worstShare, 0));
-    return new Judgement(y.count(), wrong, undecided, output);
+    Optional<Doubt> doubt = wrong > 0 ? Optional.empty() : doubt(y, _ -> true);
+    return new Judgement(y.count(), wrong, undecided, output, doubt);
+  }
+
+  /** Why the errors of the chosen outputs are more than rounding plausibly gives, if they are. */
+  public Optional<Doubt> doubt(Tensor y, IntPredicate chosen) {
+    return new Plausibility(outputs, y::getDouble, comparable(y::getDouble, chosen)).doubt();
+  }
+
+  private int[] comparable(IntToDoubleFunction y, IntPredicate chosen) {
+    return IntStream.range(0, outputs.values.length)
+        .filter(chosen)
+        .filter(i -> Double.isFinite(y.applyAsDouble(i)) && share(i, y.applyAsDouble(i)) <= 1)
+        .toArray();
   }
 }

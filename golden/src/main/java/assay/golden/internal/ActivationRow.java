@@ -4,11 +4,14 @@ import assay.reference.Tensor;
 import assay.reference.internal.twin.Codec;
 import assay.reference.internal.twin.LinearTerms;
 import assay.reference.internal.twin.Nibbles;
+import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One row of x in float64, trimmed to the window that holds everything but zeros. */
 final class ActivationRow {
+  private static final int FEW_MAGNITUDES = 32;
+
   /** The k of the window's first value. */
   final int from;
 
@@ -31,6 +34,8 @@ final class ActivationRow {
 
   /** The window again, if the weights suit {@link Nibbles}. */
   final Nibbles.@Nullable Row forNibbles;
+
+  private volatile @Nullable Boolean repeats;
 
   /** The shift is {@link LinearTerms#shift}. No entry is summed at 0, or for nibbles. */
   ActivationRow(Tensor x, int row, int shift, boolean nibbles) {
@@ -75,5 +80,22 @@ final class ActivationRow {
     for (int k = first; entries > 0 && k < end; k++) {
       entrySizes[(k >>> shift) - (from >>> shift)] += Math.abs(all[k]);
     }
+  }
+
+  /** Whether a few magnitudes come again and again, so that additions may all round alike. */
+  boolean repeats() {
+    Boolean known = repeats;
+    if (known == null) {
+      long magnitudes =
+          Arrays.stream(values)
+              .filter(value -> value != 0)
+              .map(Math::abs)
+              .distinct()
+              .limit(FEW_MAGNITUDES + 1)
+              .count();
+      known = magnitudes <= FEW_MAGNITUDES && 2 * magnitudes <= terms;
+      repeats = known;
+    }
+    return known;
   }
 }

@@ -18,16 +18,21 @@ final class ErrorModel {
   private static final double F64_STEP = 0x1p-52;
   private static final long MANTISSA_BITS = (1L << 52) - 1;
 
+  final FloatType sums;
+  final double alpha;
+  final long depth;
+  final int formingRoundings;
+  final double step;
+  final double floor;
+
+  /** The unit roundoff of a 16-bit type that weights may be rounded to, or else 0. */
+  final double weightRoundoff;
+
   private final FloatType type;
-  private final FloatType sums;
   private final FloatType outputType;
   private final boolean quantized;
   private final boolean flushes;
-  private final double alpha;
-  private final long depth;
-  private final int formingRoundings;
   private final double logStep;
-  private final double floor;
 
   /** The most that one underflowing operation loses. */
   private final double tiny;
@@ -46,7 +51,9 @@ final class ErrorModel {
     depth = depth(contract, rows, product);
     formingRoundings =
         1 + (quantized ? 3 : 0) + (alpha == 1 ? 0 : 1) + (product.bias() == null ? 0 : 2);
-    logStep = StrictMath.log1p(step(sums));
+    step = step(sums);
+    logStep = StrictMath.log1p(step);
+    weightRoundoff = new WeightSlack(product, contract).narrows() ? type.unitRoundoff() : 0;
     floor = tensorCoreFloor(type);
     tiny = flushes ? sums.minNormal() : sums.minSubnormal();
   }
@@ -80,13 +87,10 @@ final class ErrorModel {
       return;
     }
     double termSizes = column.total(Float64Sums.SIZE);
-    double lost = flushes && Math.abs(bias) < type.minNormal() ? Math.abs(bias) : 0;
     for (int i : x.subnormals) {
-      double size = column.terms().size(x.from + i);
-      termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * size;
-      lost += flushes ? Math.abs(alpha * x.values[i]) * size : 0;
+      termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * column.terms().size(x.from + i);
     }
-    lost += Math.abs(alpha) * column.total(Float64Sums.SLACK);
+    double lost = flushed(x, column, bias) + Math.abs(alpha) * column.total(Float64Sums.SLACK);
     double size = Math.abs(alpha) * termSizes + Math.abs(bias) + lost;
     double error = 0;
     if (lost > 0 || !isExact(x, column, size, bias)) {
@@ -96,16 +100,40 @@ final class ErrorModel {
     double drift = Math.min(error, size);
     outputs.drifts[index] = drift;
     outputs.bounds[index] = error + finalRounding(value, error);
+    outputs.leastSpreads[index] =
+        PlausibleError.leastSpread(this, x, Math.abs(alpha) * termSizes);
     outputs.mayOverflow[index] =
         column.mayOverflow
             || Math.max(size + drift, termSizes) > sums.maxFinite()
             || (quantized && factoredSum(x, column) > sums.maxFinite());
   }
 
-  /** {@code (1 + step)^roundings − 1}, and the oracle's own error. */
-  private double growth(ActivationRow x, OracleColumn column) {
+  /** Whether activations, sums or outputs have this type. */
+  boolean uses(FloatType other) {
+    return type == other || sums == other || outputType == other;
+  }
+
+  /** What is lost if subnormal activations, and a subnormal bias, may be taken as zero. */
+  double flushed(ActivationRow x, OracleColumn column, double bias) {
+    if (!flushes) {
+      return 0;
+    }
+    double lost = Math.abs(bias) < type.minNormal() ? Math.abs(bias) : 0;
+    for (int i : x.subnormals) {
+      lost += Math.abs(alpha * x.values[i]) * column.terms().size(x.from + i);
+    }
+    return lost;
+  }
+
+  /** The most operations that one term passes through. */
+  double roundings(ActivationRow x, OracleColumn column) {
     long additions = x.terms + (column.shifted ? Math.min(x.terms, column.stored.groups) : 0L);
-    double exponent = (Math.min(additions, depth) + formingRoundings) * logStep;
+    return (double) (Math.min(additions, depth) + formingRoundings);
+  }
+
+  /** {@code (1 + step)^roundings − 1}, and the oracle's own error. */
+  double growth(ActivationRow x, OracleColumn column) {
+    double exponent = roundings(x, column) * logStep;
     // Below 1, e^t − 1 is at most t + t², which is far cheaper to compute.
     double growth =
         exponent < 0x1p-6
@@ -115,7 +143,7 @@ final class ErrorModel {
   }
 
   /** A loss in a factored sum is multiplied by whatever has not been applied yet. */
-  private double underflow(ActivationRow x, OracleColumn column) {
+  double underflow(ActivationRow x, OracleColumn column) {
     double operations = 2.0 * x.terms;
     if (quantized) {
       operations *= 1 + column.largestScale + column.largestElement;
@@ -131,7 +159,7 @@ final class ErrorModel {
     return Math.max(run * column.largestElement, x.largest * column.largestScale);
   }
 
-  private double finalRounding(double value, double error) {
+  double finalRounding(double value, double error) {
     double magnitude = Math.abs(value);
     if (flushes && magnitude + error > 0 && magnitude - error < outputType.minNormal()) {
       return Math.max(outputType.minNormal(), outputType.ulp(magnitude + error) / 2);

@@ -31,8 +31,9 @@ public final class OraclePass {
     var sample = new OracleColumn(product, contract);
     long terms = 0;
     for (Input input : inputs) {
-      var outputs = new Outputs(input.outputShape());
       var model = new ErrorModel(product, contract, outputType, input.rows());
+      var second = new SecondPass(product, contract, model, new ArrayList<>(), threads);
+      var outputs = new Outputs(input.outputShape(), second);
       var rows = new HashMap<Integer, ActivationRow>();
       for (int pair = 0; pair < input.pairs(); pair++) {
         List<Job> jobs = jobsByMatrix.computeIfAbsent(input.rhs(pair), _ -> new ArrayList<>());
@@ -40,6 +41,7 @@ public final class OraclePass {
           ActivationRow x =
               rows.computeIfAbsent(
                   input.lhs(pair) * input.rows() + row, i -> sample.activations(input.x(), i));
+          second.rows().add(new SecondPass.Row(x, input.rhs(pair), row));
           jobs.add(new Job(x, row, model, outputs, (pair * input.rows() + row) * product.n()));
         }
       }

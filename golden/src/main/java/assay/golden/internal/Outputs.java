@@ -3,6 +3,9 @@ package assay.golden.internal;
 import assay.reference.CannotCheckException;
 import assay.reference.FloatType;
 import assay.reference.Shape;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** The oracle's answers for one call, as [pairs, M, N]. */
 public final class Outputs {
@@ -16,15 +19,62 @@ public final class Outputs {
   /** Whether a kernel that keeps the contract could overflow on the way. */
   public final boolean[] mayOverflow;
 
-  Outputs(Shape shape) {
+  /** No more than each output's {@link Allowance#spread}. */
+  final double[] leastSpreads;
+
+  final SecondPass second;
+
+  Outputs(Shape shape, SecondPass second) {
     if (shape.count() > Integer.MAX_VALUE / 2) {
       throw new CannotCheckException("an output of shape " + shape + " is too large to judge");
     }
     this.shape = shape;
+    this.second = second;
     values = new double[(int) shape.count()];
     bounds = new double[values.length];
     drifts = new double[values.length];
     mayOverflow = new boolean[values.length];
+    leastSpreads = new double[values.length];
+  }
+
+  /** The index along each axis, of a flat index. */
+  public static List<Long> position(Shape shape, int index) {
+    var position = new ArrayList<Long>();
+    long rest = index;
+    for (int axis = shape.rank() - 1; axis >= 0; axis--) {
+      position.addFirst(rest % shape.size(axis));
+      rest /= shape.size(axis);
+    }
+    return position;
+  }
+
+  /** No wider than the worst case. */
+  public double[] plausibleBounds(IntStream wanted) {
+    int[] indices = wanted.toArray();
+    Allowance[] allowances = second.allowances(indices);
+    double[] plausible = new double[indices.length];
+    for (int i = 0; i < indices.length; i++) {
+      double value = values[indices[i]];
+      double error = allowances[i].limit();
+      double bound = error + second.model().finalRounding(value, error);
+      plausible[i] = bound < bounds[indices[i]] ? bound : bounds[indices[i]];
+    }
+    return plausible;
+  }
+
+  public boolean hasNarrowSums() {
+    return second.model().sums != FloatType.F32;
+  }
+
+  Allowance[] allowances(IntStream indices) {
+    return second.allowances(indices.toArray());
+  }
+
+  /** The least that the sum behind {@code actual} is off by, with its sign. */
+  double errorBeforeRounding(double actual, double value) {
+    double error = Math.abs(actual - value);
+    return Math.copySign(
+        Math.max(0, error - second.model().finalRounding(value, error)), actual - value);
   }
 
   public boolean canRoundToInfinity(int index, FloatType type) {

@@ -25,18 +25,18 @@ import org.opentest4j.TestAbortedException;
 public final class MatmulAssertions {
   private MatmulAssertions() {}
 
-  /** Asserts that every element of {@code y} is within the bound of the problem's contract. */
+  /** Asserts that rounding under the problem's contract plausibly explains every error in y. */
   public static void assertRight(MatmulProblem problem, Tensor y) {
-    assertWithin(problem.expected(), y, problem.toString());
+    assertPasses(problem.expected().judgeWithoutCeiling(y), problem.toString());
   }
 
   /**
-   * The same for operands of your own. It also fails if that shows nothing, because the bounds are
-   * so wide that zeros would pass too.
+   * The same for operands of your own. It also fails if that shows nothing, because the errors are
+   * a large share of the outputs, or because zeros would pass too.
    */
   public static void assertRight(Product product, Input input, Contract contract, Tensor y) {
     Expected expected = Oracle.of(product, contract).expect(input);
-    assertWithin(expected, y, contract.toString());
+    assertPasses(expected.judge(y), contract.toString());
     if (expected.zerosPass()
         && IntStream.range(0, (int) y.count()).anyMatch(i -> expected.value(i) != 0)) {
       Assertions.fail("could not be checked: with " + contract + ", zeros would pass too");
@@ -101,7 +101,7 @@ public final class MatmulAssertions {
                 "these values are outside the range of " + plan.kernel());
           }
           Tensor y = Answer.of(prepared, problem.input()).exposed(expected);
-          assertWithin(expected, y, backend.name() + "'s " + plan.kernel() + " on " + problem);
+          assertPasses(expected.judgeWithoutCeiling(y), backend.name() + "'s " + plan.kernel() + " on " + problem);
           return y;
         });
   }
@@ -120,8 +120,7 @@ public final class MatmulAssertions {
     return result;
   }
 
-  private static void assertWithin(Expected expected, Tensor y, String context) {
-    Judgement judgement = expected.judge(y);
+  private static void assertPasses(Judgement judgement, String context) {
     if (judgement.verdict() != Verdict.PASS) {
       Assertions.fail(judgement.summary() + " (" + context + ")");
     }

@@ -15,7 +15,7 @@ import java.util.StringJoiner;
 import java.util.function.IntUnaryOperator;
 
 /**
- * Outputs that are wrong or unwritten, as flat indices into a trial's y.
+ * Outputs that are wrong, unwritten or implausible together, as flat indices into a trial's y.
  *
  * @param columns for each of the trial's columns, the one of the whole product that it stands for
  */
@@ -44,7 +44,10 @@ public record Mismatch(Trial trial, int call, Tensor y, BitSet wrong, IntUnaryOp
         .filter(i -> Double.isFinite(y.getDouble(i)) || !mayBeNan(trial, i))
         .forEach(wrong::set);
     if (wrong.isEmpty()) {
-      return Optional.empty();
+      var all = new Mismatch(trial, call, y, judged, columns);
+      return expected
+          .doubt(y, judged::get)
+          .map(doubt -> new Fault(Fault.IMPLAUSIBLE, doubt.figures(), call, all, false));
     }
     var mismatch = new Mismatch(trial, call, y, wrong, columns);
     String message = mismatch.tally(judged.cardinality()) + " wrong";

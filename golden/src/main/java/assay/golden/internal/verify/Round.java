@@ -11,6 +11,7 @@ import assay.golden.internal.result.RoundResult;
 import assay.golden.internal.result.ShareHistogram;
 import assay.reference.AssayException;
 import assay.reference.CannotCheckException;
+import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.KernelFaultException;
 import assay.reference.Plan;
@@ -40,6 +41,7 @@ final class Round {
   private ShareHistogram shares = ShareHistogram.EMPTY;
   private long outputs;
   private int probeCount;
+  private boolean narrowSums;
   private boolean zerosWouldPass = true;
   private boolean allZero = true;
 
@@ -84,6 +86,7 @@ final class Round {
   private void check(Input call, boolean seeded) {
     Plan chosen = prepared.plan(call.workload());
     plan = chosen;
+    narrowSums = chosen.contract().sums() != FloatType.F32;
     Oracle oracle = Oracle.of(product, chosen.contract()).withThreads(threads);
     var probes = new Probes(product, chosen.contract(), call, levels, seed);
     long elements = call.x().count() + call.outputShape().count();
@@ -113,7 +116,9 @@ final class Round {
     zerosWouldPass = zerosWouldPass && expected.zerosPass();
     allZero = allZero && IntStream.range(0, (int) y.count()).allMatch(i -> expected.value(i) == 0);
     outputs += y.count();
-    Judgement judgement = expected.judge(y);
+    // A probe's few terms may cancel, and long 16-bit sums stray far; probes show their faults.
+    Judgement judgement =
+        probe || narrowSums ? expected.judgeWithoutCeiling(y) : expected.judge(y);
     note(judgement);
     // Probes often land on an exact tie, whose error is the whole bound and says nothing.
     if (!probe || judgement.verdict() == Verdict.FAIL) {

@@ -1,0 +1,81 @@
+package assay.golden.internal;
+
+import assay.golden.Doubt;
+import assay.reference.FloatType;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.function.IntToDoubleFunction;
+import java.util.stream.IntStream;
+
+/**
+ * However much rounding could explain, outputs that are far off show nothing: a faulty kernel's
+ * would look the same. This limits the errors as a share of the outputs.
+ */
+public final class Ceiling {
+  /** Fewer outputs than this may all be small by chance. */
+  private static final int MANY_OUTPUTS = 16;
+
+  private final Outputs outputs;
+  private final IntToDoubleFunction y;
+  private final int[] indices;
+  private final double limit;
+
+  /** The outputs at {@code indices} are finite, and within their worst-case bounds. */
+  public Ceiling(Outputs outputs, IntToDoubleFunction y, int[] indices) {
+    this.outputs = outputs;
+    this.y = y;
+    this.indices = indices;
+    limit = outputs.second.model().uses(FloatType.BF16) ? 0.04 : 0.01;
+  }
+
+  public Optional<Doubt> doubt() {
+    double share = share(Arrays.stream(indices).mapToDouble(i -> outputs.values[i]).toArray());
+    if (share <= limit || (share <= 2 * limit && roundedWeightsExplain())) {
+      return Optional.empty();
+    }
+    String figures =
+        String.format(
+            Locale.ROOT,
+            "the outputs err by %.3g%% of their size; on these inputs rounding could do that, but"
+                + " above %.0f%% it cannot be told from a fault",
+            100 * share,
+            100 * limit);
+    return Optional.of(new Doubt(Doubt.Kind.CEILING, figures));
+  }
+
+  /** Activations of one sign add up the error of a rounded {@code z·s} over its whole group. */
+  private boolean roundedWeightsExplain() {
+    return outputs.second.model().weightRoundoff > 0
+        && Arrays.stream(WeightRounding.values())
+            .anyMatch(rounding -> share(outputs.second.values(indices, rounding)) <= limit / 4);
+  }
+
+  private double share(double[] values) {
+    double[] errors = new double[indices.length];
+    Arrays.setAll(errors, i -> outputs.errorBeforeRounding(y.applyAsDouble(indices[i]), values[i]));
+    double overall = indices.length < MANY_OUTPUTS ? 0 : ratio(norm(errors), norm(values));
+    return Math.max(overall, eachByItself(errors, values));
+  }
+
+  /** Measures each error by its own output, so that a few large outputs do not hide the rest. */
+  private double eachByItself(double[] errors, double[] values) {
+    double[] shares = new double[errors.length];
+    Arrays.setAll(shares, i -> ratio(errors[i], values[i]));
+    int[] places = IntStream.range(0, shares.length).filter(i -> shares[i] > limit / 2).toArray();
+    Allowance[] allowances = outputs.allowances(Arrays.stream(places).map(i -> indices[i]));
+    for (int i = 0; i < places.length; i++) {
+      int place = places[i];
+      shares[place] = Math.min(shares[place], ratio(errors[place], allowances[i].typical()));
+    }
+    return ratio(norm(shares), Math.sqrt(shares.length));
+  }
+
+  private static double norm(double[] values) {
+    return Math.sqrt(Arrays.stream(values).map(value -> value * value).sum());
+  }
+
+  private static double ratio(double error, double size) {
+    return error == 0 ? 0 : Math.abs(error / size);
+  }
+}
