@@ -40,6 +40,21 @@ interface ModelKernel {
     };
   }
 
+  /** Lanes that each sum every {@code count}th term, and are then added up in turn. */
+  static ModelKernel lanes(int count, FloatType sums) {
+    return (x, terms, _) -> {
+      double total = 0;
+      for (int lane = 0; lane < count; lane++) {
+        double sum = 0;
+        for (int k = lane; k < x.length; k += count) {
+          sum = sums.round(sum + x[k] * terms[k].weight());
+        }
+        total = sums.round(total + sum);
+      }
+      return total;
+    };
+  }
+
   /** {@code s·Σx·q + (b − z·s)·Σx} for each group, as MLX's Metal kernels have it. */
   static ModelKernel factored(FloatType sums) {
     return (x, terms, _) -> {

@@ -76,7 +76,7 @@ class OracleTest {
       Judgement judgement =
           Oracle.of(operands.product(), contract)
               .expect(operands.input())
-              .judge(prepared.multiply(operands.input()));
+              .judgeWithoutCeiling(prepared.multiply(operands.input()));
       assertThat(judgement.verdict()).as(judgement.summary()).isEqualTo(Verdict.PASS);
     }
   }
@@ -105,7 +105,9 @@ class OracleTest {
   private static void assertSound(
       String style, ModelKernel kernel, Contract contract, Problem.Operands operands) {
     Tensor y = kernel.multiply(operands.product(), operands.input());
-    Judgement judgement = Oracle.of(operands.product(), contract).expect(operands.input()).judge(y);
+    Judgement judgement =
+        Oracle.of(operands.product(), contract).expect(operands.input()).judgeWithoutCeiling(y);
+    assertThat(judgement.doubt()).as(style).isEmpty();
     assertThat(judgement.wrong()).as(style + ": " + judgement.summary()).isZero();
   }
 

@@ -50,7 +50,7 @@ final class ErrorModel {
     alpha = product.alpha();
     depth = depth(contract, rows, product);
     formingRoundings =
-        1 + (quantized ? 3 : 0) + (alpha == 1 ? 0 : 1) + (product.bias() == null ? 0 : 2);
+        1 + (quantized ? 3 : 0) + (alpha == 1 ? 0 : 1) + (product.biases() == null ? 0 : 2);
     step = step(sums);
     logStep = StrictMath.log1p(step);
     weightRoundoff = new WeightSlack(product, contract).narrows() ? type.unitRoundoff() : 0;

@@ -4,6 +4,7 @@ import assay.golden.Expected;
 import assay.golden.Oracle;
 import assay.golden.Samples;
 import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Input;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Seeded cases for test suites in other languages. Sizes that are not given are drawn from the
@@ -39,6 +41,9 @@ public record GoldenCases(
   private static final List<Integer> EDGES_K =
       List.of(1, 7, 32, 33, 127, 129, 255, 257, 512, 768, 1023, 1280, 2049, 4096);
   private static final List<Integer> EDGES_N = List.of(1, 2, 7, 8, 9, 31, 33, 64, 67);
+
+  /** How often each kind of operand is drawn before a plainer kind is tried. */
+  private static final int DRAWS = 16;
 
   /** Leaves out the formats that cannot have the given sizes. */
   public GoldenCases {
@@ -69,24 +74,58 @@ public record GoldenCases(
     int m = size(ms, EDGES_M, 1, random);
     int k = size(ks, EDGES_K, format.kStep(), random);
     int n = size(ns, EDGES_N, format.nStep(), random);
+    Case drawn = draw(format, type, Shape.of(m, k), n, number % 2 == 1, random);
+    for (int i = 1; i < DRAWS && !isSharp(drawn); i++) {
+      drawn = draw(format, type, Shape.of(m, k), n, true, random);
+    }
+    if (!isSharp(drawn)) {
+      throw new CannotCheckException(
+          "no case of %s at K = %s rejects an error of 10%% with %s"
+              .formatted(format, k, contract));
+    }
+    return drawn;
+  }
+
+  /** Tries ever sparser activations on one draw of the weights, until they are sharp. */
+  private Case draw(
+      Format format, FloatType type, Shape shape, int n, boolean probe, SplittableRandom random) {
     var samples = new Samples(random.nextLong());
-    Product product = Product.of(samples.weights(format, type, n, k), type);
+    Product product = Product.of(samples.weights(format, type, n, (int) shape.size(1)), type);
     if (bias) {
       product = product.withBias(samples.gaussian(type, Shape.of(n), 1));
     }
-    Input blank = Input.of(product.weights(), Tensor.zeros(type.dtype(), Shape.of(m, k)));
-    var probes =
-        new Probes(product, contract, blank, WeightLevels.sample(product), random.nextLong());
+    Input blank = Input.of(product.weights(), Tensor.zeros(type.dtype(), shape));
+    WeightLevels levels = WeightLevels.sample(product);
     Oracle oracle = Oracle.of(product, contract);
-    if (number % 2 == 0) {
-      Input input = probes.gaussian();
-      Expected expected = oracle.expect(input);
-      if (!expected.zerosPass()) {
-        return new Case(product, input, false, expected);
+    for (int attempt = probe ? DRAWS : 0; ; attempt++) {
+      var probes = new Probes(product, contract, blank, levels, random.nextLong());
+      Input input =
+          switch (attempt / DRAWS) {
+            case 0 -> probes.gaussian();
+            case 1 -> probes.edges();
+            default -> probes.lastTerm();
+          };
+      var drawn = new Case(product, input, attempt >= DRAWS, oracle.expect(input));
+      if (attempt == 2 * DRAWS || isSharp(drawn)) {
+        return drawn;
       }
     }
-    Input probe = probes.edges();
-    return new Case(product, probe, true, oracle.expect(probe));
+  }
+
+  /** Whether outputs that are all 5% off, or 10% in bf16, fail their bounds, however they are rounded. */
+  private static boolean isSharp(Case drawn) {
+    Expected expected = drawn.expected();
+    if (expected.zerosPass()) {
+      return false;
+    }
+    Tensor bounds = expected.plausibleBounds();
+    FloatType type = drawn.product().type();
+    double error = type == FloatType.BF16 ? 0.1 : 0.05;
+    return IntStream.range(0, (int) bounds.count())
+            .anyMatch(
+                i ->
+                    bounds.getDouble(i) + 2 * type.ulp(expected.value(i))
+                        < error * Math.abs(expected.value(i)));
   }
 
   /** Each family of formats gets as many turns as any other, however many variants it has. */

@@ -61,7 +61,7 @@ public final class OraclePass {
             for (int n = first; n < Math.min(first + COLUMNS_PER_TASK, product.n()); n++) {
               column.read(matrix.getKey(), n);
               for (Job job : matrix.getValue()) {
-                double bias = product.beta() * (double) product.bias(job.row, n);
+                double bias = product.beta() * (double) product.bias(matrix.getKey(), job.row, n);
                 job.model.answer(job.x, column, bias, job.outputs, job.start + n);
               }
             }

@@ -2,6 +2,8 @@ package assay.golden.internal;
 
 import assay.reference.CannotCheckException;
 import assay.reference.FloatType;
+import assay.reference.Input;
+import assay.reference.Product;
 import assay.reference.Shape;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,6 +48,14 @@ public final class Outputs {
       rest /= shape.size(axis);
     }
     return position;
+  }
+
+  /** The {@code β·c} of an output. */
+  public static double bias(Product product, Input input, int index) {
+    int row = index / product.n();
+    return product.beta()
+        * (double)
+            product.bias(input.rhs(row / input.rows()), row % input.rows(), index % product.n());
   }
 
   /** No wider than the worst case. */

@@ -77,7 +77,7 @@ public final class Probes {
         STRIDES.length,
         (i, x, random) ->
             signs(x, random.nextInt(Math.min(k, STRIDES[i])), STRIDES[i], widest, random));
-    if (product.bias() != null) {
+    if (product.biases() != null) {
       // With no terms to hide behind, even a tiny bias must be there.
       fillers.add((_, _, _) -> {});
     }
@@ -96,7 +96,7 @@ public final class Probes {
 
   /** How large a term must be for the final rounding not to lose it beside the bias. */
   private static double termOverBias(Product product, Contract contract) {
-    Tensor bias = product.bias();
+    Tensor bias = product.biases();
     if (bias == null) {
       return 1;
     }
@@ -163,6 +163,11 @@ public final class Probes {
   /** One probe for both ends of K, where most faults lie. */
   public Input edges() {
     return build(-2, (_, x, random) -> bothEnds(x, random));
+  }
+
+  /** The probe with the tightest bounds of all. */
+  public Input lastTerm() {
+    return build(-3, (_, x, random) -> oneHot(0, x, random));
   }
 
   /** An ordinary, full input. */

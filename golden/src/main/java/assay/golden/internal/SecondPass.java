@@ -81,7 +81,7 @@ record SecondPass(
                 column.read(row.matrix, n);
                 column.terms();
               }
-              double bias = product.beta() * (double) product.bias(row.number, n);
+              double bias = product.beta() * (double) product.bias(row.matrix, row.number, n);
               visitor.visit(places[i], row.x, column, bias);
             }
           };

@@ -3,6 +3,7 @@ package assay.golden.internal.verify;
 import assay.golden.Expected;
 import assay.golden.Judgement;
 import assay.golden.Oracle;
+import assay.golden.internal.Outputs;
 import assay.golden.internal.harness.Answer;
 import assay.reference.Input;
 import assay.reference.PreparedProduct;
@@ -48,11 +49,11 @@ final class TermLocator {
             term ->
                 fails
                     .apply(List.of(term))
-                    .map(output -> "term k = " + term + " is " + fate(product, row, output)));
+                    .map(output -> "term k = " + term + " is " + fate(product, probe, output)));
   }
 
-  private static String fate(Product product, int row, Judgement.Output output) {
-    double bias = product.beta() * (double) product.bias(row, output.index() % product.n());
+  private static String fate(Product product, Input probe, Judgement.Output output) {
+    double bias = Outputs.bias(product, probe, output.index());
     double term = output.expected() - bias;
     double slack = 2 * output.bound() + product.type().ulp(output.actual());
     if (Math.abs(output.actual() - bias) <= slack) {

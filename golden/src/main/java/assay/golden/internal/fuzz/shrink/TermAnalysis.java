@@ -1,13 +1,13 @@
 package assay.golden.internal.fuzz.shrink;
 
 import assay.golden.Expected;
+import assay.golden.internal.Outputs;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
 import assay.golden.internal.harness.Trial;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Input;
-import assay.reference.Product;
 import assay.reference.Tensor;
 import java.util.ArrayList;
 import java.util.List;
@@ -130,8 +130,7 @@ final class TermAnalysis {
   }
 
   private double bias(int index) {
-    Product product = trial.product();
-    return product.beta() * (double) product.bias(row % trial.sizes().m(), index % product.n());
+    return Outputs.bias(trial.product(), input(), index);
   }
 
   /** Whether {@code sum} is an output's one term taken {@code times}. */
