@@ -2,14 +2,18 @@ package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.files.CaseFile;
 import assay.files.internal.TensorFile;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class JudgeCommandTest {
   @TempDir Path folder;
@@ -61,6 +65,24 @@ class JudgeCommandTest {
     assertThat(Outcome.of("judge", stored.file(), "--sums", "f16").expect(3).out())
         .contains("zeros would pass");
     Outcome.of("judge", stored.file(), "--sums", "f16", "--depth", "K / 256 + 7").expect(0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"BF16, 1024, 1.1", "F16, 9728, 1.05", "BF16, 16384, 1.5", "F32, 65536, 1.05"})
+  void outputsThatShareAFactorAreBetweenTheBounds(FloatType type, int k, double factor) {
+    stored = StoredCase.write(stored.file(), StoredCase.NBITS, type, 1, k, 16);
+    judge(stored.y()).expect(0);
+    for (int i = 0; i < 16; i++) {
+      stored.y().setDouble(i, factor * stored.y().getDouble(i));
+    }
+    assertThat(judge(stored.y()).expect(3).out()).contains("rounding");
+  }
+
+  @Test
+  void anFp32OutputIsNotAllowedASixteenBitRounding() {
+    Map<String, Tensor> wide = Map.of("y_f32", stored.y().convert(FloatType.F32));
+    CaseFile.write(stored.file(), stored.product(), stored.input(), wide, Map.of());
+    Outcome.of("judge", stored.file(), "--depth", "20").expect(1);
   }
 
   @Test

@@ -179,7 +179,8 @@ class SharpnessTest {
     var random = new SplittableRandom(1);
     assertDoubt(expected, v -> v + Math.copySign(step, v), Doubt.Kind.FACTOR, "factor of 1.0");
     assertDoubt(expected, v -> v + step, Doubt.Kind.OFFSET, "share an offset");
-    assertDoubt(expected, v -> v + (random.nextBoolean() ? step : -step), Doubt.Kind.NOISE, "err by 1.2");
+    assertDoubt(
+        expected, v -> v + (random.nextBoolean() ? step : -step), Doubt.Kind.NOISE, "err by 1.2");
     assertDoubt(
         expected,
         v -> v == expected.value(9) ? v + 5 * step : v,

@@ -24,6 +24,7 @@ import assay.reference.Tensor;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.LongStream;
@@ -37,8 +38,9 @@ import picocli.CommandLine.Option;
     name = "judge",
     header = "Judge an output that someone else computed.",
     description = {
-      "One output can only be held against its bounds. If they are so wide that zeros would pass "
-          + "too, the answer is 'not checked': declare a --depth, or use a sparser x.",
+      "An output beyond the worst that rounding can do fails. The answer is 'not checked' if the "
+          + "errors are more than rounding plausibly gives, or so large that a fault could hide "
+          + "in them, or if zeros would pass too.",
       ""
     },
     footer = {
@@ -58,7 +60,7 @@ public final class JudgeCommand extends Subcommand {
 
   @Mixin ContractChoice contracts = new ContractChoice();
 
-  private record Ruling(Verdict verdict, String reason, Judgement judgement) {}
+  private record Ruling(Verdict verdict, String reason, Judgement judgement, FloatType type) {}
 
   @Override
   public int run(Terminal terminal) {
@@ -83,6 +85,7 @@ public final class JudgeCommand extends Subcommand {
       result
           .putSignature(matmul.product().signature())
           .put("contract", Json.of(contract))
+          .put("output_dtype", worst.type)
           .put("outputs", worst.judgement.outputs())
           .put("wrong", worst.judgement.wrong())
           .put("share", least.share())
@@ -93,9 +96,15 @@ public final class JudgeCommand extends Subcommand {
                   .put("actual", least.actual())
                   .put("expected", least.expected())
                   .put("bound", least.bound()));
+      worst
+          .judgement
+          .doubt()
+          .ifPresent(doubt -> result.put("doubt", doubt.kind().name().toLowerCase(Locale.ROOT)));
       int code = report(terminal, result, worst.verdict, worst.reason);
       if (!json) {
-        terminal.print("worst error: " + Text.share(least.share()) + ", for " + contract);
+        terminal.print(
+            "worst error: %s, for %s outputs with %s"
+                .formatted(Text.share(least.share()), worst.type, contract));
       }
       return code;
     }
@@ -120,14 +129,18 @@ public final class JudgeCommand extends Subcommand {
 
   private Ruling judge(Product product, Example example, Contract contract) {
     Tensor y = outputOf(example);
-    Oracle oracle = Oracle.of(product, contract).withOutputType(typeOf(y, product.type()));
-    Expected expected = oracle.expect(example.input());
+    boolean unrounded = output == null && !example.outputs().containsKey("y");
+    FloatType type = unrounded ? FloatType.F32 : typeOf(y, product.type());
+    Expected expected = Oracle.of(product, contract).withOutputType(type).expect(example.input());
     Judgement judgement = expected.judge(y);
     if (judgement.verdict() == Verdict.PASS && expected.zerosPass()) {
       return new Ruling(
-          Verdict.UNSUPPORTED, "zeros would pass too, so this output shows nothing", judgement);
+          Verdict.UNSUPPORTED,
+          "zeros would pass too, so this output shows nothing",
+          judgement,
+          type);
     }
-    return new Ruling(judgement.verdict(), judgement.summary(), judgement);
+    return new Ruling(judgement.verdict(), judgement.summary(), judgement, type);
   }
 
   private Tensor outputOf(Example example) {

@@ -100,8 +100,7 @@ final class ErrorModel {
     double drift = Math.min(error, size);
     outputs.drifts[index] = drift;
     outputs.bounds[index] = error + finalRounding(value, error);
-    outputs.leastSpreads[index] =
-        PlausibleError.leastSpread(this, x, Math.abs(alpha) * termSizes);
+    outputs.leastSpreads[index] = PlausibleError.leastSpread(this, x, Math.abs(alpha) * termSizes);
     outputs.mayOverflow[index] =
         column.mayOverflow
             || Math.max(size + drift, termSizes) > sums.maxFinite()

@@ -112,7 +112,10 @@ public record GoldenCases(
     }
   }
 
-  /** Whether outputs that are all 5% off, or 10% in bf16, fail their bounds, however they are rounded. */
+  /**
+   * Whether outputs that are all 5% off, or 10% in bf16, fail their bounds, however they are
+   * rounded.
+   */
   private static boolean isSharp(Case drawn) {
     Expected expected = drawn.expected();
     if (expected.zerosPass()) {
@@ -122,10 +125,10 @@ public record GoldenCases(
     FloatType type = drawn.product().type();
     double error = type == FloatType.BF16 ? 0.1 : 0.05;
     return IntStream.range(0, (int) bounds.count())
-            .anyMatch(
-                i ->
-                    bounds.getDouble(i) + 2 * type.ulp(expected.value(i))
-                        < error * Math.abs(expected.value(i)));
+        .anyMatch(
+            i ->
+                bounds.getDouble(i) + 2 * type.ulp(expected.value(i))
+                    < error * Math.abs(expected.value(i)));
   }
 
   /** Each family of formats gets as many turns as any other, however many variants it has. */

@@ -101,7 +101,9 @@ public final class MatmulAssertions {
                 "these values are outside the range of " + plan.kernel());
           }
           Tensor y = Answer.of(prepared, problem.input()).exposed(expected);
-          assertPasses(expected.judgeWithoutCeiling(y), backend.name() + "'s " + plan.kernel() + " on " + problem);
+          assertPasses(
+              expected.judgeWithoutCeiling(y),
+              backend.name() + "'s " + plan.kernel() + " on " + problem);
           return y;
         });
   }

@@ -117,8 +117,7 @@ final class Round {
     allZero = allZero && IntStream.range(0, (int) y.count()).allMatch(i -> expected.value(i) == 0);
     outputs += y.count();
     // A probe's few terms may cancel, and long 16-bit sums stray far; probes show their faults.
-    Judgement judgement =
-        probe || narrowSums ? expected.judgeWithoutCeiling(y) : expected.judge(y);
+    Judgement judgement = probe || narrowSums ? expected.judgeWithoutCeiling(y) : expected.judge(y);
     note(judgement);
     // Probes often land on an exact tie, whose error is the whole bound and says nothing.
     if (!probe || judgement.verdict() == Verdict.FAIL) {

@@ -31,7 +31,8 @@ final class TermLocator {
           kept.forEach(i -> x.setBits(start + i, probe.x().getBits(start + i)));
           Input input = probe.withX(x);
           Expected expected = oracle.expect(input);
-          Judgement judgement = expected.judgeWithoutCeiling(Answer.of(prepared, input).exposed(expected));
+          Judgement judgement =
+              expected.judgeWithoutCeiling(Answer.of(prepared, input).exposed(expected));
           return judgement.wrong() > 0 ? Optional.of(judgement.worst()) : Optional.empty();
         };
     if (fails.apply(List.of()).isPresent()) {
