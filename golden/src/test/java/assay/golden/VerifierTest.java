@@ -30,6 +30,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class VerifierTest {
@@ -180,6 +181,86 @@ class VerifierTest {
             Contract.DEFAULT,
             scaling(i -> i == 5 * 12288 - 1, 0));
     assertThat(result.reason()).startsWith("term k = 12287 is missing");
+  }
+
+  @ParameterizedTest
+  @MethodSource("longProducts")
+  void findsOneInnerTermOfOneRow(Format format, FloatType type) {
+    Product product = product(format, type, 64, 4096);
+    for (int row : List.of(0, 3)) {
+      Verification result =
+          verify(product, 5, Contract.DEFAULT, scaling(i -> i == row * 4096L + 2345, 0));
+      assertThat(result.reason()).startsWith("term k = 2345 is missing");
+    }
+  }
+
+  @Test
+  void findsATermThatOneRowTakesFromAnother() {
+    Kernel mixing =
+        (sound, input, y) -> {
+          Tensor x = input.x().convert(FloatType.F32).convert(FloatType.F16);
+          x.setBits(4 * 8192 + 777, x.getBits(777));
+          sound.multiply(input.withX(x), y);
+        };
+    Product product = product(NBITS, FloatType.F16, 64, 8192);
+    assertThat(verify(product, 5, Contract.DEFAULT, mixing).verdict()).isEqualTo(Verdict.FAIL);
+  }
+
+  @Test
+  void rowsThatAgreeNeedNotEachGetEveryWindow() {
+    Product product = product(NBITS, FloatType.BF16, 64, 2048);
+    Verification result = verify(product, 8, Contract.DEFAULT, PreparedProduct::multiply);
+    assertThat(result.verdict()).isEqualTo(Verdict.PASS);
+    assertThat(result.probes()).isLessThan(2048 / 16 / 4);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"F16", "BF16"})
+  void roundedWeightsDoNotHideNarrowSums(FloatType type) {
+    for (Format format : List.of(NBITS, MlxFormat.affine(8, 64))) {
+      Product product = withBias(product(format, type, 2, 256), 0.5);
+      for (int m : List.of(1, 4)) {
+        Verification narrow = verify(product, m, Contract.DEFAULT, of(ModelKernel.lanes(32, type)));
+        assertThat(narrow.verdict()).isEqualTo(Verdict.FAIL);
+        for (ModelKernel sound :
+            List.of(ModelKernel.sequential(FloatType.F32, true), ModelKernel.tensorCore(8, 24))) {
+          assertThat(verify(product, m, Contract.DEFAULT, of(sound)).reason()).isEmpty();
+        }
+      }
+    }
+  }
+
+  @Test
+  void aBackendMayNotChangeItsInputs() {
+    Kernel pruning =
+        (sound, input, y) -> {
+          ((DenseWeights) sound.product().weights()).values().setBits(5, 0);
+          ModelKernel exact = ModelKernel.sequential(FloatType.F32, false);
+          of(exact).multiply(sound, input, y);
+        };
+    Kernel clearing =
+        (sound, input, y) -> {
+          sound.multiply(input, y);
+          input.x().data().fill((byte) 0);
+        };
+    assertThat(verify(product(DENSE, FloatType.F16, 2, 16), 1, Contract.DEFAULT, pruning).reason())
+        .isEqualTo("the backend changed 'weight', an input");
+    assertThat(verify(product(DENSE, FloatType.F16, 2, 16), 1, Contract.DEFAULT, clearing).reason())
+        .isEqualTo("the backend changed 'x', an input");
+  }
+
+  @Test
+  void anErrorThatOnlyFullRowsHaveIsNotAPass() {
+    Kernel inflating =
+        (sound, input, y) -> {
+          sound.multiply(input, y);
+          if (input.x().getFloat(1) != 0 && input.x().getFloat(4000) != 0) {
+            IntStream.range(0, 16).forEach(i -> y.setDouble(i, 1.15 * y.getDouble(i)));
+          }
+        };
+    Product product = product(NBITS, FloatType.BF16, 16, 4096);
+    assertThat(verify(product, 1, Contract.DEFAULT, inflating).verdict())
+        .isEqualTo(Verdict.UNSUPPORTED);
   }
 
   @Test

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.IntPredicate;
 import java.util.stream.LongStream;
 
 /**
@@ -22,6 +23,10 @@ public final class Probes {
 
   private static final int SPARE_CALLS = 16;
   private static final int ONE_HOT_ROWS = 4;
+  private static final int LONGEST_RUN = 1 << 16;
+
+  /** Terms that cancel must be far larger than the bias, beside which their remainder shows. */
+  private static final int CANCELLING_GAIN = 64;
 
   /** Among this many columns, some weight at each k is all but sure to be a large one. */
   private static final int MANY_COLUMNS = 64;
@@ -36,7 +41,15 @@ public final class Probes {
   private final int rows;
   private final double amplitude;
   private final double gaussianAmplitude;
+  private final double largestTerm;
   private final int window;
+  private final int windows;
+
+  /** The windows in one {@link #run}. */
+  private final int runWindows;
+
+  private final boolean everyRow;
+  private final boolean hidesSums;
   private final List<RowFiller> fillers = new ArrayList<>();
 
   private interface RowFiller {
@@ -60,17 +73,19 @@ public final class Probes {
             Math.ceilDiv(k, Math.max(spareCalls, 1)),
             1,
             Math.min(widest, widestForWeights(product, contract)));
-    int windows = Math.ceilDiv(k, window);
+    windows = Math.ceilDiv(k, window);
+    largestTerm = amplitude * levels.weight();
+    runWindows = Math.max(1, longestRun(product, contract) / window);
+    hidesSums =
+        new WeightSlack(product, contract).narrows() && contract.sums() == FloatType.F32 && k > 1;
 
-    // Every k is covered in every row where that is affordable, and in some row otherwise.
-    boolean everyRow = windows <= spareCalls || rows == 1;
+    // A window goes to every row, unless comparing the rows with each other takes fewer calls.
+    int comparing = Math.ceilDiv(windows, rows) + Math.ceilDiv(windows, runWindows) * callsPerRun();
+    everyRow = windows <= Math.max(spareCalls, comparing);
     for (int first = 0; first < windows; first += everyRow ? 1 : rows) {
       int start = first;
       fillers.add(
           (row, x, random) -> signs(x, (start + row) % windows * window, 1, window, random));
-    }
-    if (!everyRow) {
-      fillers.add((_, x, random) -> bothEnds(x, random));
     }
     addRows(ONE_HOT_ROWS, this::oneHot);
     addRows(
@@ -92,6 +107,16 @@ public final class Probes {
       return Integer.MAX_VALUE;
     }
     return (int) (1 / ((product.n() < MANY_COLUMNS ? 64 : 16) * product.type().unitRoundoff()));
+  }
+
+  /**
+   * The most terms of ±1 whose sum still has a step of a quarter of one term. Among many columns,
+   * some sums are far smaller than most.
+   */
+  private static int longestRun(Product product, Contract contract) {
+    double roundoff = Math.max(product.type().unitRoundoff(), contract.sums().unitRoundoff());
+    double terms = Math.pow((product.n() < MANY_COLUMNS ? 8 : 2) * roundoff, -2);
+    return (int) Math.min(terms, LONGEST_RUN);
   }
 
   /** How large a term must be for the final rounding not to lose it beside the bias. */
@@ -158,6 +183,57 @@ public final class Probes {
 
   public Input get(int index) {
     return build(index, fillers.get(index));
+  }
+
+  /** The runs that cover K, or none if every row gets every window anyway. */
+  public int runs() {
+    return everyRow ? 0 : Math.ceilDiv(windows, runWindows);
+  }
+
+  /** One with all rows, and one for each bit of a row's number. */
+  public int callsPerRun() {
+    return 1 + Integer.SIZE - Integer.numberOfLeadingZeros(rows - 1);
+  }
+
+  /** The same long run of ±1 in each of the given rows. */
+  public Input run(int number, IntPredicate given) {
+    int length = runWindows * window;
+    return build(
+        -4,
+        (row, x, _) -> {
+          if (given.test(row)) {
+            signs(x, number * length, 1, length, new SplittableRandom(seed + number));
+          }
+        });
+  }
+
+  public int windowsIn(int run) {
+    return Math.min(runWindows, windows - run * runWindows);
+  }
+
+  /** One of the {@link #windowsIn} probes that give each row each window of a run. */
+  public Input window(int run, int index) {
+    int first = run * runWindows;
+    return build(
+        count() + first + index,
+        (row, x, random) ->
+            signs(x, (first + (index + row) % windowsIn(run)) * window, 1, window, random));
+  }
+
+  public double largestTerm() {
+    return largestTerm;
+  }
+
+  /** Whether the allowance for rounded weights would cover a sum in the activation type too. */
+  public boolean hidesSums() {
+    return hidesSums;
+  }
+
+  /** The size of activations whose terms are to cancel. */
+  public double cancellingAmplitude() {
+    return Math.min(
+        CANCELLING_GAIN * amplitude,
+        Math.scalb(1.0, Math.getExponent(product.type().maxFinite()) - 4));
   }
 
   /** One probe for both ends of K, where most faults lie. */

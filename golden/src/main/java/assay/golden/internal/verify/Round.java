@@ -15,11 +15,12 @@ import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.KernelFaultException;
 import assay.reference.Plan;
-import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import assay.reference.Tensor;
 import java.util.List;
 import java.util.Objects;
+import java.util.SplittableRandom;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +29,10 @@ final class Round {
   /** The oracle answers calls together until their inputs and outputs have this many elements. */
   private static final int ELEMENTS_PER_PASS = 1 << 21;
 
+  private static final int CANCELLING_ROWS = 4;
+
   private final Product product;
-  private final PreparedProduct prepared;
+  private final WatchedProduct prepared;
   private final WeightLevels levels;
   private final long seed;
   private final int threads;
@@ -46,7 +49,7 @@ final class Round {
   private boolean allZero = true;
 
   /** The product is the caller's: what {@code prepared} says it holds is under test too. */
-  Round(Product product, PreparedProduct prepared, WeightLevels levels, long seed, int threads) {
+  Round(Product product, WatchedProduct prepared, WeightLevels levels, long seed, int threads) {
     this.product = product;
     this.prepared = prepared;
     this.levels = levels;
@@ -65,6 +68,13 @@ final class Round {
       }
     } catch (CannotCheckException | KernelFaultException e) {
       note(verdictOf(e), reasonOf(e));
+    }
+    try {
+      prepared.weights().requireUnchanged();
+    } catch (KernelFaultException e) {
+      // Whatever else was found may only follow from this.
+      verdict = Verdict.FAIL;
+      reason = reasonOf(e);
     }
     int rows = calls.getFirst().rows();
     return new RoundResult(rows, plan, verdict, worstShare, shares, outputs, probeCount, reason);
@@ -89,14 +99,38 @@ final class Round {
     narrowSums = chosen.contract().sums() != FloatType.F32;
     Oracle oracle = Oracle.of(product, chosen.contract()).withThreads(threads);
     var probes = new Probes(product, chosen.contract(), call, levels, seed);
-    long elements = call.x().count() + call.outputShape().count();
-    int perPass = Math.clamp(ELEMENTS_PER_PASS / elements, 1, probes.count() + 1);
-    // The ordinary call is number −1.
-    for (int first = -1; first < probes.count(); first += perPass) {
+    Input ordinary = seeded ? probes.gaussian() : call;
+    if (!send(oracle, call, -1, probes.count(), i -> i < 0 ? ordinary : probes.get(i))) {
+      return;
+    }
+    var agreement = new RowAgreement(product, prepared, probes);
+    for (int run = 0; run < probes.runs(); run++) {
+      int number = run;
+      probeCount += probes.callsPerRun();
+      if (!agreement.holdsFor(run)
+          && !send(oracle, call, 0, probes.windowsIn(run), i -> probes.window(number, i))) {
+        return;
+      }
+    }
+    var additivity = new Additivity(product, prepared, chosen.contract(), threads);
+    var random = new SplittableRandom(seed);
+    for (int row = 0;
+        probes.hidesSums() && row < CANCELLING_ROWS && verdict != Verdict.FAIL;
+        row += call.rows()) {
+      probeCount += Additivity.CALLS;
+      additivity
+          .check(call, probes.cancellingAmplitude(), random)
+          .ifPresent(fault -> note(Verdict.FAIL, fault));
+    }
+  }
+
+  /** Judges numbered calls, of which −1 is the ordinary one. Returns false if a probe fails. */
+  private boolean send(Oracle oracle, Input like, int from, int to, IntFunction<Input> calls) {
+    long elements = like.x().count() + like.outputShape().count();
+    int perPass = Math.clamp(ELEMENTS_PER_PASS / elements, 1, to - from);
+    for (int first = from; first < to; first += perPass) {
       List<Input> inputs =
-          IntStream.range(first, Math.min(first + perPass, probes.count()))
-              .mapToObj(i -> i >= 0 ? probes.get(i) : seeded ? probes.gaussian() : call)
-              .toList();
+          IntStream.range(first, Math.min(first + perPass, to)).mapToObj(calls).toList();
       List<Expected> answers = oracle.expect(inputs);
       for (int i = 0; i < inputs.size(); i++) {
         boolean probe = first + i >= 0;
@@ -105,10 +139,11 @@ final class Round {
         if (probe && judgement.verdict() == Verdict.FAIL) {
           TermLocator.locate(product, prepared, oracle, inputs.get(i), judgement)
               .ifPresent(term -> reason = term + "; " + reason);
-          return;
+          return false;
         }
       }
     }
+    return true;
   }
 
   private Judgement tally(Input input, Expected expected, boolean probe) {

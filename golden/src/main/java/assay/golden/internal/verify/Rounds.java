@@ -8,7 +8,6 @@ import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.Input;
 import assay.reference.KernelFaultException;
-import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
@@ -31,7 +30,7 @@ public record Rounds(Backend backend, long seed, int threads) {
     OptionalInt fixed = product.fixedRows();
     List<Integer> rows =
         fixed.isPresent() && !seededRows.isEmpty() ? List.of(fixed.getAsInt()) : seededRows;
-    PreparedProduct prepared;
+    WatchedProduct prepared;
     try {
       prepared = WatchedProduct.prepare(backend, product);
     } catch (CannotCheckException | KernelFaultException e) {

@@ -1,5 +1,6 @@
 package assay.golden.internal.verify;
 
+import assay.files.internal.cases.CaseWriter;
 import assay.reference.AssayException;
 import assay.reference.Backend;
 import assay.reference.Input;
@@ -10,12 +11,15 @@ import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.Workload;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.function.Supplier;
 
 /** Makes whatever a backend throws by accident a fault of that backend, and not a bug in Assay. */
-record WatchedProduct(Product product, PreparedProduct prepared) implements PreparedProduct {
-  static PreparedProduct prepare(Backend backend, Product product) {
-    return new WatchedProduct(product, watch(() -> backend.prepare(product)));
+record WatchedProduct(Product product, PreparedProduct prepared, Checksums weights)
+    implements PreparedProduct {
+  static WatchedProduct prepare(Backend backend, Product product) {
+    var weights = new Checksums(CaseWriter.buffers(product));
+    return new WatchedProduct(product, watch(() -> backend.prepare(product)), weights);
   }
 
   @Override
@@ -25,11 +29,13 @@ record WatchedProduct(Product product, PreparedProduct prepared) implements Prep
 
   @Override
   public void multiply(Input input, Tensor y) {
+    var x = new Checksums(Map.of("x", input.x()));
     watch(
         () -> {
           prepared.multiply(input, y);
           return y;
         });
+    x.requireUnchanged();
   }
 
   @Override
