@@ -5,6 +5,7 @@ import assay.reference.Signature;
 import assay.reference.Tensor;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +18,26 @@ public sealed interface Entry {
    * A product with constant weights.
    *
    * @param examples the inputs that are stored with it, if any
+   * @param tensor the name under which the weights are stored
+   * @param quantizesX how the model lets its runtime coarsen x first, which the product does not
    */
-  record Matmul(String name, Product product, List<Example> examples) implements Entry {
+  record Matmul(
+      String name,
+      Product product,
+      List<Example> examples,
+      String tensor,
+      Optional<String> quantizesX)
+      implements Entry {
     public Matmul {
       examples = List.copyOf(examples);
+    }
+
+    public Matmul(String name, Product product, List<Example> examples) {
+      this(name, product, examples, name, Optional.empty());
+    }
+
+    public Matmul with(String otherName, Product otherProduct, List<Example> otherExamples) {
+      return new Matmul(otherName, otherProduct, otherExamples, tensor, quantizesX);
     }
   }
 

@@ -5,7 +5,9 @@ import static assay.files.Fixtures.bits;
 import static assay.files.Fixtures.floats;
 import static assay.files.Fixtures.summary;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import assay.files.internal.ModelSearch;
 import assay.files.internal.cases.CaseWriter;
 import assay.reference.DType;
 import assay.reference.FloatType;
@@ -23,6 +25,9 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.aggregator.ArgumentsAccessor;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CheckpointTest {
   private static final String FIRST = "model-00001-of-00002.safetensors";
@@ -49,7 +54,7 @@ class CheckpointTest {
     tensors.put("wide.weight", bits(DType.F64, Shape.of(2, 2)));
     assertThat(summary(save("{'time_step_limit': [0, Infinity]}")))
         .containsExactly(
-            "layers.2.experts.down_proj (without bias): dense f32, f32, 2x3x4",
+            "layers.2.experts.down_proj: dense f32, f32, 2x3x4, bias",
             "layers.2.fc: dense bf16, bf16, 1x3x4, bias",
             "layers.10.fc: dense f16, f16, 1x3x4",
             "pwconv1: dense f32, f32, 1x2x3",
@@ -69,8 +74,105 @@ class CheckpointTest {
             "h.0.c_fc: dense-kn f32, f32, 1x6x4, bias",
             "h.0.experts.up_blocks: mxfp4, bf16, 2x3x64");
     tensors.put("h.0.experts.up_bias", floats(FloatType.BF16, 2, 3));
-    assertThat(summary(save("{}")))
-        .endsWith("h.0.experts.up_blocks (without bias): mxfp4, bf16, 2x3x64");
+    assertThat(summary(save("{}"))).endsWith("h.0.experts.up_blocks: mxfp4, bf16, 2x3x64, bias");
+  }
+
+  /** Each gives the model's type, its hidden size, two stored shapes, and E x N x K of each. */
+  @ParameterizedTest
+  @CsvSource({
+    "qwen3_vl_moe, 64, 64, 48, 24, 64, dense-kn, 2x48x64, 2x64x24",
+    "qwen3_vl_moe, 64, 48, 64, 64, 24, dense, 2x48x64, 2x64x24",
+    "qwen3_vl_moe, 64, 64, 64, 64, 32, dense, 2x64x64, 2x64x32",
+    "unheard_of, 64, 64, 64, 32, 64, dense-kn, 2x64x64, 2x64x32",
+    "gpt_oss, 32, 32, 64, 32, 32, dense-kn, 2x64x32, 2x32x32",
+    "unheard_of, null, 64, 48, 24, 64, dense-kn, 2x48x64, 2x64x24",
+    "llama4, null, 48, 64, 64, 24, dense, 2x48x64, 2x64x24"
+  })
+  void theOrientationOfExpertsComesFromTheirSizes(ArgumentsAccessor row) throws IOException {
+    tensors.put("experts.gate_up_proj", floats(FloatType.F32, 2, row.getLong(2), row.getLong(3)));
+    tensors.put("experts.down_proj", floats(FloatType.F32, 2, row.getLong(4), row.getLong(5)));
+    save(
+        "{'model_type': '%s', 'text_config': {'hidden_size': %s}}"
+            .formatted(row.get(0), row.get(1)));
+    assertThat(summary(folder))
+        .containsExactly(
+            "experts.down_proj: %s f32, f32, %s".formatted(row.get(6), row.get(8)),
+            "experts.gate_up_proj: %s f32, f32, %s".formatted(row.get(6), row.get(7)));
+  }
+
+  @Test
+  void aGuessThatTheConfigContradictsIsNotChecked() throws IOException {
+    tensors.put("experts.down_proj", floats(FloatType.F32, 2, 24, 64));
+    assertThat(summary(save("{'hidden_size': 32}")))
+        .singleElement()
+        .asString()
+        .contains("unsupported", "hidden size, 32");
+  }
+
+  @Test
+  void aSquareLayerOfGpt2LiesAsTheOthersDo() throws IOException {
+    tensors.put("h.0.attn.c_proj.weight", floats(FloatType.F32, 4, 4));
+    String config = "{'model_type': 'gpt2', 'n_embd': 4}";
+    assertThat(summary(save(config))).endsWith("h.0.attn.c_proj: dense-kn f32, f32, 1x4x4");
+    Safetensors.write(folder.resolve("model.safetensors"), tensors, Map.of("format", "mlx"));
+    assertThat(summary(folder)).endsWith("h.0.attn.c_proj: dense f32, f32, 1x4x4");
+    tensors.put("h.0.attn.c_attn.weight", floats(FloatType.F32, 12, 4));
+    assertThat(summary(save(config)))
+        .containsExactly(
+            "h.0.attn.c_attn: dense f32, f32, 1x12x4", "h.0.attn.c_proj: dense f32, f32, 1x4x4");
+  }
+
+  @Test
+  void anOverrideMustNameAModule() throws IOException {
+    quantize("layer.up", MlxFormat.affine(4, 64));
+    assertThat(summary(save("{'quantization': {'layer.rope': false}}"))).hasSize(1);
+    assertRefused(
+        save("{'quantization': {'layer.upp': {'bits': 8}}}"),
+        "no module 'layer.upp'",
+        "'layer.up'?");
+    assertRefused(folder.resolve("model.safetensors"), "no module 'layer.upp'");
+    assertRefused(save("{'quantization': {'model.up': false}}"), "no module 'model.up'");
+  }
+
+  @Test
+  void aStaleIndexIsSetAsideOnlyForAWholeModel() throws IOException {
+    tensors.put("model.layers.0.up.weight", floats(FloatType.F32, 2, 4));
+    Files.writeString(
+        folder.resolve("model.safetensors.index.json"),
+        "{'weight_map': {'layers.0.w': '%s', 'layers.1.w': '%s'}}".formatted(FIRST, SECOND));
+    assertThat(summary(save("{'num_hidden_layers': 1}"))).hasSize(1);
+    assertThatThrownBy(() -> summary(save("{'num_hidden_layers': 2}")))
+        .hasMessageContainingAll(SECOND, "missing", "'layers.1.w'");
+    Files.move(folder.resolve("model.safetensors"), folder.resolve("adapter_model.safetensors"));
+    assertRefused(folder, FIRST, "missing");
+  }
+
+  @Test
+  void filesThatTheIndexLeavesOutCountUnlessTheyRepeatIt() throws IOException {
+    tensors.put("a.weight", floats(FloatType.F32, 2, 4));
+    save("{}");
+    Files.writeString(
+        folder.resolve("model.safetensors.index.json"),
+        "{'weight_map': {'a.weight': 'model.safetensors'}}");
+    Path copy = folder.resolve("model.fp16.safetensors");
+    Safetensors.write(copy, Map.of("a.weight", floats(FloatType.F16, 2, 4)), Map.of());
+    Safetensors.write(
+        folder.resolve("model-mtp.safetensors"),
+        Map.of("b.weight", floats(FloatType.F32, 2, 4)),
+        Map.of());
+    assertThat(summary(folder))
+        .containsExactly("a: dense f32, f32, 1x2x4", "b: dense f32, f32, 1x2x4");
+    assertThat(ModelSearch.in(folder)).containsExactly(folder, copy);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"model-1-of-2, model-2-of-2", "m-00002-of-000002, m-00001-of-000002"})
+  void aShardAloneIsNoModel(String there, String gone) {
+    Safetensors.write(
+        folder.resolve(there + ".safetensors"),
+        Map.of("a.weight", floats(FloatType.F32, 2, 4)),
+        Map.of());
+    assertRefused(folder, gone, "missing");
   }
 
   @Test

@@ -146,11 +146,11 @@ final class Fixtures {
 
   private static String describe(Entry entry) {
     return switch (entry) {
-      case Entry.Matmul(String _, Product p, List<Example> examples) ->
+      case Entry.Matmul(String _, Product p, List<Example> examples, _, _) ->
           "%s, %s, %sx%sx%s"
                   .formatted(
                       p.weights().format(), p.type(), p.weights().batch().count(), p.n(), p.k())
-              + (p.bias() == null ? "" : ", bias")
+              + (p.biases() == null ? "" : ", bias")
               + examples.stream()
                   .map(example -> ", x" + example.outputs().keySet())
                   .collect(Collectors.joining());

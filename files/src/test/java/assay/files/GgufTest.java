@@ -121,11 +121,22 @@ class GgufTest {
   }
 
   @Test
-  void expertsSayThatTheirBiasesAreLeftOut() throws IOException {
+  void eachExpertHasItsBias() throws IOException {
     Path file =
         write(3, 2L, 0L, "up_exps.weight", 3, 1L, 3L, 2L, 0, 0L, "up_exps.bias", 2, 3L, 2L, 0, 32L);
-    assertThat(summary(file))
-        .containsExactly("up_exps.weight (without bias): dense f32, f32, 2x3x1");
+    try (Model model = Model.open(file)) {
+      assertThat(Fixtures.matmul(model).product().biases()).hasToString("f32 [2, 1, 3]");
+    }
+  }
+
+  @Test
+  void anUnknownTypeCostsOnlyTheProductsThatNeedIt() throws IOException {
+    assertThat(summary(write(3, 2L, 0L, "w", 2, 32L, 1L, 200, 0L, "norm", 1, 32L, 200, 0L)))
+        .containsExactly("w: unsupported, GGUF type 200 is unknown; a newer Assay may read it");
+    assertThat(summary(write(3, 2L, 0L, "a.weight", 2, 1L, 3L, 0, 0L, "a.bias", 1, 3L, 200, 32L)))
+        .singleElement()
+        .asString()
+        .contains("unsupported, its bias");
   }
 
   @Test
@@ -134,7 +145,6 @@ class GgufTest {
     assertRefused(write(3, 0L, 1L, "k", 8, -1L), "key 'k'", "truncated");
     assertRefused(write(3, 0L, 1L, "k", 13), "unknown value type 13");
     assertRefused(write(3, 0L, 1L, "general.alignment", 4, 0), "power of two");
-    assertRefused(write(3, 1L, 0L, "w", 2, 32L, 1L, 200, 0L), "tensor 'w': unknown type 200");
     assertRefused(write(3, 1L, 0L, "w", 2, 33L, 1L, 2, 0L), "not whole Q4_0 blocks");
     assertRefused(write(3, 1L, 0L, "w", 2, 32L, 1L, 2, 8L), "alignment");
     assertRefused(write(3, 1L, 0L, "w", 2, 256L, 999L, 10, 0L), "tensor 'w': truncated");

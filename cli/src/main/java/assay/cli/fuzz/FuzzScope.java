@@ -5,10 +5,10 @@ import assay.cli.options.FormatChoice;
 import assay.cli.output.Json;
 import assay.files.Claim;
 import assay.files.Computes;
+import assay.golden.internal.generate.ShapeSpace;
 import assay.reference.BadInputException;
 import assay.reference.FloatType;
 import assay.reference.format.Format;
-import assay.reference.format.NBitsFormat;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,7 +80,24 @@ final class FuzzScope {
     for (String condition : requires) {
       narrowed = narrowed.requiring(condition);
     }
+    String filters = "the claim and the other options";
+    FormatChoice.checkEach("--dtype", types, kept, Computes::type, filters);
+    formats.checkEachIsAmong(kept.stream().map(Computes::format).toList(), filters);
+    checkHaveShapes(narrowed);
     return narrowed;
+  }
+
+  private void checkHaveShapes(Claim claim) {
+    for (String id : formats.ids) {
+      if (claim.computes().stream()
+          .map(Computes::format)
+          .filter(format -> format.id().equalsIgnoreCase(id))
+          .distinct()
+          .allMatch(format -> ShapeSpace.of(claim, format).isEmpty())) {
+        throw new BadInputException(
+            "--format " + id + ": no shape of it meets the limits and what is required");
+      }
+    }
   }
 
   private boolean keeps(Computes computes) {
@@ -89,9 +106,7 @@ final class FuzzScope {
         && allows(types, computes.type())
         && allows(formats.bits, format.bits())
         && allows(formats.groups, format.group())
-        && allows(
-            formats.zeroPoints,
-            format instanceof NBitsFormat nbits ? nbits.zeroPoints() : NBitsFormat.ZeroPoints.NONE);
+        && allows(formats.zeroPoints, FormatChoice.zeroPointsOf(format));
   }
 
   private static <T> boolean allows(List<T> choices, T value) {

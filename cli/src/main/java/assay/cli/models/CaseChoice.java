@@ -49,7 +49,7 @@ final class CaseChoice {
     return switch (entry(model)) {
       case Entry.Matmul matmul -> {
         Product product = reading.apply(matmul.product());
-        yield new Entry.Matmul(matmul.name(), product, examples(matmul, product));
+        yield matmul.with(matmul.name(), product, examples(matmul, product));
       }
       case Entry.Conversion conversion -> conversion;
       case Entry.Skipped skipped -> throw cannotCheck(skipped.name(), skipped.reason());

@@ -94,6 +94,7 @@ public final class GoldenCommand extends Subcommand {
             bias,
             contract,
             seed);
+    formats.checkEachIsAmong(cases.formats(), "--k and --n");
     Path manifestFile = out.resolve("manifest.json");
     OutputFile.checkKind(manifestFile, "--out", "a manifest of cases", GoldenCommand::isManifest);
     var listed = new ArrayList<Json>();
@@ -142,7 +143,7 @@ public final class GoldenCommand extends Subcommand {
     var tensors = new LinkedHashMap<String, Tensor>();
     tensors.put("y", golden.expected().values().convert(product.type()));
     tensors.put("expected", golden.expected().values());
-    tensors.put("bound", golden.expected().bounds());
+    tensors.put("bound", golden.expected().plausibleBounds());
     OutputFile.checkKind(out.resolve(name), "--out", "a golden case", GoldenCommand::isGolden);
     CaseFile.write(out.resolve(name), product, golden.input(), tensors, contract.toFields());
     return new Json()

@@ -8,7 +8,6 @@ import assay.cli.output.Terminal;
 import assay.cli.output.Text;
 import assay.cuda.Dispatch;
 import assay.files.Entry;
-import assay.files.Model;
 import assay.reference.CannotCheckException;
 import assay.reference.Plan;
 import assay.reference.Product;
@@ -48,8 +47,13 @@ public final class InspectCommand extends Subcommand {
   @Override
   public int run(Terminal terminal) {
     positive("--m", List.of(rows));
-    try (Model model = Model.open(path)) {
-      model.entries().forEach(entry -> add(entry, model.isCase()));
+    try (var sources = new Sources(List.of(path))) {
+      for (Sources.Source source : sources.all()) {
+        if (sources.all().size() > 1) {
+          table.add(List.of(source.name()));
+        }
+        source.entries().forEach(entry -> add(entry, source));
+      }
     }
     if (json) {
       terminal.print(
@@ -64,10 +68,10 @@ public final class InspectCommand extends Subcommand {
     return ExitCode.PASSED;
   }
 
-  private void add(Entry entry, boolean isCase) {
-    Json json = new Json().put("name", entry.name());
+  private void add(Entry entry, Sources.Source source) {
+    Json json = new Json().put("source", source.name()).put("name", entry.name());
     switch (entry) {
-      case Entry.Matmul matmul -> addProduct(matmul, isCase, json);
+      case Entry.Matmul matmul -> addProduct(matmul, source.isCase(), json);
       case Entry.Conversion conversion ->
           addOther(skipped, entry, json, "skipped", conversion.op() + " alone, with no product");
       case Entry.Unsupported other ->

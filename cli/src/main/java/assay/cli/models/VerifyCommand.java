@@ -6,7 +6,6 @@ import assay.cli.options.ReportingCommand;
 import assay.cli.output.ExitCode;
 import assay.cli.output.Terminal;
 import assay.files.Entry;
-import assay.files.Model;
 import assay.golden.Verdict;
 import assay.golden.internal.verify.Rounds;
 import assay.reference.Backend;
@@ -16,6 +15,7 @@ import assay.reference.Product;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -42,7 +42,7 @@ public final class VerifyCommand extends ReportingCommand {
       paramLabel = "PATH",
       description =
           "An .onnx model or test folder, a .safetensors file, an mlx-lm or Hugging Face folder, "
-              + "or a .gguf file. With none: a built-in suite, on every backend that is available.")
+              + "a .gguf file, or a folder of such. With none: a built-in suite, on every backend that is available.")
   List<Path> paths = new ArrayList<>();
 
   @Mixin BackendChoice backends = new BackendChoice();
@@ -78,7 +78,7 @@ public final class VerifyCommand extends ReportingCommand {
     for (String name : backends.name == null ? backends.allNames() : List.of(backends.name)) {
       Backend backend;
       try {
-        backend = backends.open(name);
+        backend = backends.name == null ? backends.openAmongAll(name) : backends.open();
       } catch (CannotCheckException e) {
         if (backends.name != null) {
           throw e;
@@ -87,41 +87,26 @@ public final class VerifyCommand extends ReportingCommand {
         continue;
       }
       try (backend) {
-        verify("built-in suite", BuiltInSuite.entries(name, seed), backend, report);
+        verify(
+            new Sources.Source("built-in suite", BuiltInSuite.entries(name, seed), true),
+            backend,
+            report);
       }
     }
   }
 
   /** Everything is opened first, so that a bad path is the only thing that is reported. */
   private void verifyPaths(VerifyReport report) {
-    var models = new ArrayList<Model>();
-    var contents = new ArrayList<List<Entry>>();
-    try {
-      for (Path path : paths) {
-        try {
-          models.add(Model.open(path));
-          contents.add(models.getLast().entries());
-        } catch (CannotCheckException e) {
-          if (paths.size() == 1) {
-            throw e;
-          }
-          contents.add(List.of(new Entry.Unsupported("(all)", String.valueOf(e.getMessage()))));
-        }
-      }
-      try (Backend backend = backends.open()) {
-        for (int i = 0; i < paths.size(); i++) {
-          verify(paths.get(i).toString(), contents.get(i), backend, report);
-        }
-      }
-    } finally {
-      models.forEach(Model::close);
+    try (var sources = new Sources(paths);
+        Backend backend = backends.open()) {
+      sources.all().forEach(source -> verify(source, backend, report));
     }
   }
 
-  private void verify(String source, List<Entry> entries, Backend backend, VerifyReport report) {
+  private void verify(Sources.Source source, Backend backend, VerifyReport report) {
     var verifier = new Rounds(backend, seed, backends.threads);
-    report.begin(source, backend, entries);
-    for (Entry entry : entries) {
+    report.begin(source.name(), backend, source.entries());
+    for (Entry entry : source.entries()) {
       report.starting(entry);
       switch (entry) {
         case Entry.Matmul matmul -> {
@@ -129,8 +114,16 @@ public final class VerifyCommand extends ReportingCommand {
           List<Input> stored =
               matmul.examples().stream().map(e -> reading.apply(e.input())).toList();
           List<Integer> seeded = rows.isEmpty() && stored.isEmpty() ? USUAL_ROWS : rows;
-          report.product(
-              entry.name(), product.signature(), verifier.verify(product, stored, seeded));
+          // A case may be about what a kernel makes of a NaN.
+          Optional<String> flaw =
+              source.isCase() && !stored.isEmpty()
+                  ? Optional.empty()
+                  : WeightCheck.nonFinite(product, matmul.tensor(), backends.threads);
+          flaw.ifPresentOrElse(
+              reason -> report.brokenWeights(entry.name(), product.signature(), reason),
+              () ->
+                  report.product(
+                      matmul, product.signature(), verifier.verify(product, stored, seeded)));
         }
         case Entry.Conversion conversion ->
             report.conversion(

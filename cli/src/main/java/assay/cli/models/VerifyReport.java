@@ -14,7 +14,9 @@ import assay.reference.Signature;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -29,6 +31,7 @@ final class VerifyReport {
   private final List<Json> skipped = new ArrayList<>();
   private final List<Json> unavailable = new ArrayList<>();
   private final List<Verdict> verdicts = new ArrayList<>();
+  private final Set<String> notes = new LinkedHashSet<>();
 
   private String source = "";
   private String backend = "";
@@ -78,7 +81,19 @@ final class VerifyReport {
     terminal.progress(done++, entries, entry.name());
   }
 
-  void product(String name, Signature signature, List<RoundResult> runs) {
+  void brokenWeights(String name, Signature signature, String reason) {
+    String kind = Text.shape(signature) + ", " + Text.format(signature);
+    line(Text.label(Verdict.FAIL), name, kind);
+    print(reason.indent(8).stripTrailing());
+    page.add(new VerifyPage.Product(source, backend, name, kind, Verdict.FAIL, reason, List.of()));
+    add(name, Verdict.FAIL, reason).putSignature(signature).put("runs", List.of());
+  }
+
+  void product(Entry.Matmul matmul, Signature signature, List<RoundResult> runs) {
+    String name = matmul.name();
+    matmul
+        .quantizesX()
+        .ifPresent(how -> notes.add(how + "; the products were checked with x as it is"));
     Verdict verdict = runs.stream().map(RoundResult::verdict).reduce(Verdict.PASS, Verdict::and);
     double share = runs.stream().mapToDouble(RoundResult::worstShare).max().orElse(0);
     String kernels =
@@ -173,6 +188,10 @@ final class VerifyReport {
 
   Verdict finish() {
     Verdict verdict = verdicts.stream().reduce(Verdict::and).orElse(Verdict.UNSUPPORTED);
+    for (String note : notes) {
+      print("note: " + note);
+      page.omit("quantized activations", note);
+    }
     int passed = Collections.frequency(verdicts, Verdict.PASS);
     int failed = Collections.frequency(verdicts, Verdict.FAIL);
     int notChecked = Collections.frequency(verdicts, Verdict.UNSUPPORTED);
@@ -186,7 +205,8 @@ final class VerifyReport {
               .put("seed", seed)
               .put("products", products)
               .put("skipped", skipped)
-              .put("unavailable", unavailable));
+              .put("unavailable", unavailable)
+              .put("notes", List.copyOf(notes)));
     }
     return verdict;
   }

@@ -1,5 +1,6 @@
 package assay.cli.options;
 
+import assay.files.internal.io.Text;
 import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.BackendProvider;
@@ -17,7 +18,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -74,10 +79,41 @@ public final class BackendChoice {
 
   /** {@code overrides} take the place of the user's settings of the same names. */
   public Backend open(String backend, Map<String, String> overrides) {
+    checkKeys(backend::equals, "backend " + backend);
+    return openUnchecked(backend, overrides);
+  }
+
+  /** For a run on every backend, where a setting need suit only one of them. */
+  public Backend openAmongAll(String backend) {
+    checkKeys(_ -> true, "any backend");
+    return openUnchecked(backend, Map.of());
+  }
+
+  private void checkKeys(Predicate<String> chosen, String whose) {
+    addJars();
+    List<Optional<Set<String>>> declared =
+        Backends.providers().stream()
+            .filter(provider -> chosen.test(provider.name()))
+            .map(BackendProvider::settings)
+            .toList();
+    if (declared.isEmpty() || declared.contains(Optional.<Set<String>>empty())) {
+      return;
+    }
+    var known = new TreeSet<String>();
+    declared.forEach(keys -> keys.ifPresent(known::addAll));
+    for (String key : new TreeSet<>(settings.keySet())) {
+      if (!known.contains(key)) {
+        throw new BadInputException(
+            "--option: %s is not a setting of %s%s"
+                .formatted(Text.quote(key), whose, Text.suggest(key, known)));
+      }
+    }
+  }
+
+  private Backend openUnchecked(String backend, Map<String, String> overrides) {
     if (device != null && !backend.equals("sim")) {
       throw new BadInputException("--device is for --backend sim, not " + backend);
     }
-    addJars();
     var all = new HashMap<>(options().settings());
     all.putAll(overrides);
     all.values().forEach(RunInputs::addIfFile);
@@ -95,7 +131,13 @@ public final class BackendChoice {
       flags.addAll(List.of("--backend", name));
     }
     jars.forEach(jar -> flags.addAll(List.of("--jar", jar.toString())));
-    new TreeMap<>(options().settings())
+    if (tune) {
+      flags.add("--tune-small-m");
+    }
+    if (device != null) {
+      flags.addAll(List.of("--device", device));
+    }
+    new TreeMap<>(settings)
         .forEach((key, value) -> flags.addAll(List.of("--option", key + "=" + value)));
     return flags;
   }

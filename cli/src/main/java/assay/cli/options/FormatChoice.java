@@ -12,6 +12,7 @@ import assay.reference.format.QdqFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import picocli.CommandLine.Option;
 
 /** The options that narrow the list of formats. */
@@ -68,7 +69,36 @@ public final class FormatChoice {
     if (formats.isEmpty()) {
       throw new BadInputException("no format has that --format, --bits and --group");
     }
+    checkEachIsAmong(formats, "the other options");
     return formats;
+  }
+
+  /** Refuses a value that was asked for and that none of {@code kept} has. */
+  public void checkEachIsAmong(List<Format> kept, String filters) {
+    checkEach(
+        "--format",
+        ids.stream().map(id -> id.toLowerCase(Locale.ROOT)).toList(),
+        kept,
+        Format::id,
+        filters);
+    checkEach("--bits", bits, kept, Format::bits, filters);
+    checkEach("--group", groups, kept, Format::group, filters);
+    checkEach("--zero-points", zeroPoints, kept, FormatChoice::zeroPointsOf, filters);
+  }
+
+  public static NBitsFormat.ZeroPoints zeroPointsOf(Format format) {
+    return format instanceof NBitsFormat nbits ? nbits.zeroPoints() : NBitsFormat.ZeroPoints.NONE;
+  }
+
+  /** The same for any option, whose value in each of {@code kept} is {@code part}. */
+  public static <T, V> void checkEach(
+      String option, List<V> wanted, List<T> kept, Function<T, V> part, String filters) {
+    for (V value : wanted) {
+      if (kept.stream().map(part).noneMatch(value::equals)) {
+        throw new BadInputException(
+            "%s %s: %s leave nothing of it".formatted(option, value, filters));
+      }
+    }
   }
 
   private static <T> boolean allows(List<T> choices, T value) {

@@ -1,10 +1,14 @@
 package assay.cli.sim;
 
 import assay.cuda.CudaBackend;
+import assay.cuda.internal.Settings;
 import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.BackendProvider;
 import assay.simulator.Simulator;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Offers the backend {@code sim}: the CUDA backend's own host code and PTX, on the simulator. */
@@ -12,6 +16,13 @@ public final class SimProvider implements BackendProvider {
   @Override
   public String name() {
     return "sim";
+  }
+
+  @Override
+  public Optional<Set<String>> settings() {
+    var keys = new HashSet<>(Settings.KEYS);
+    keys.add("device");
+    return Optional.of(keys);
   }
 
   @Override

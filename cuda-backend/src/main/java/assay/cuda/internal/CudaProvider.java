@@ -5,12 +5,19 @@ import assay.cuda.CudaDevice;
 import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.BackendProvider;
+import java.util.Optional;
+import java.util.Set;
 
 /** The backend {@code cuda}: Assay's kernels on the first GPU. */
 public final class CudaProvider implements BackendProvider {
   @Override
   public String name() {
     return "cuda";
+  }
+
+  @Override
+  public Optional<Set<String>> settings() {
+    return Optional.of(Settings.KEYS);
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The backend's options; docs/cuda.md describes each. */
@@ -18,6 +19,17 @@ public record Settings(
     boolean cublas,
     boolean overlap,
     Shortcuts shortcuts) {
+
+  public static final Set<String> KEYS =
+      Set.of(
+          "tune-small-m",
+          "tuning-file",
+          "small-m-cap",
+          "cublas",
+          "overlap",
+          "fast-path",
+          "one-row",
+          "prepack");
 
   public static Settings of(BackendOptions options) {
     Map<String, String> settings = options.settings();

@@ -44,15 +44,14 @@ public final class ModelReader {
   }
 
   private static Contents folder(Path folder, Arena arena) {
-    List<Path> onnx = Folders.list(folder, ".*\\.onnx");
-    if (Checkpoint.matches(folder) && (onnx.isEmpty() || !OnnxReader.hasTestData(folder))) {
+    if (isCheckpoint(folder)) {
       return Checkpoint.readFolder(folder, arena);
     }
-    if (onnx.size() == 1 || onnx.contains(folder.resolve("model.onnx"))) {
-      Path file = onnx.size() == 1 ? onnx.getFirst() : folder.resolve("model.onnx");
-      return OnnxReader.read(file, Failures.at(file, () -> Mapped.file(file, arena)), true, arena);
+    Path onnx = mainOnnx(folder).orElse(null);
+    if (onnx != null) {
+      return OnnxReader.read(onnx, Failures.at(onnx, () -> Mapped.file(onnx, arena)), true, arena);
     }
-    List<Path> models = Folders.list(folder, ".*\\.(onnx|gguf|safetensors)");
+    List<Path> models = modelFiles(folder);
     if (models.isEmpty()) {
       Optional<Path> snapshot = snapshot(folder);
       if (snapshot.isPresent()) {
@@ -72,6 +71,23 @@ public final class ModelReader {
               + Text.list(models.stream().map(Folders::name).toList()));
     }
     return file(models.getFirst(), arena);
+  }
+
+  static boolean isCheckpoint(Path folder) {
+    return Checkpoint.matches(folder)
+        && (Folders.list(folder, ".*\\.onnx").isEmpty() || !OnnxReader.hasTestData(folder));
+  }
+
+  /** The ONNX model that the folder's test data belongs to. */
+  static Optional<Path> mainOnnx(Path folder) {
+    List<Path> onnx = Folders.list(folder, ".*\\.onnx");
+    return onnx.stream()
+        .filter(file -> onnx.size() == 1 || Folders.name(file).equals("model.onnx"))
+        .findFirst();
+  }
+
+  static List<Path> modelFiles(Path folder) {
+    return Folders.list(folder, ".*\\.(onnx|gguf|safetensors)");
   }
 
   /** The one revision in a model's folder of a Hugging Face cache. */

@@ -13,41 +13,42 @@ import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.function.Function;
+import java.util.Optional;
+import java.util.Set;
 
 /** Gathers a model's tensors from its safetensors shards. */
 public final class Checkpoint {
-  private static final String INDEX = "model.safetensors.index.json";
-
   private Checkpoint() {}
 
   public static boolean matches(Path folder) {
-    if (Files.exists(folder.resolve(INDEX))) {
+    if (Files.exists(folder.resolve(Shards.INDEX))) {
       return true;
     }
-    List<Path> files = weightFiles(folder);
-    return files.size() > 1
-        ? Files.exists(folder.resolve("config.json"))
-            || Folders.shardsOf(files.getFirst()).containsAll(files)
-        : files.size() == 1 && Files.exists(folder.resolve("config.json"));
+    List<Path> files = Shards.candidates(folder);
+    if (files.isEmpty()) {
+      return false;
+    }
+    List<Path> set = Folders.shardsOf(files.getFirst());
+    return Files.exists(folder.resolve("config.json"))
+        || (set.size() > 1 && set.containsAll(files));
+  }
+
+  /** The files that {@link #readFolder} takes its tensors from. */
+  public static Set<Path> files(Path folder) {
+    return new Shards(folder).files();
   }
 
   public static Contents readFolder(Path folder, Arena arena) {
     Config config = Config.read(folder);
-    Map<String, Path> index = index(folder);
-    var shards = new LinkedHashSet<>(index.values());
-    if (index.isEmpty()) {
-      weightFiles(folder).forEach(file -> shards.addAll(Folders.shardsOf(file)));
-    }
-    shards.forEach(Folders::requireShard);
+    var shards = new Shards(folder);
+    boolean savedByMlx = false;
     var tensors = new HashMap<String, StoredTensor>();
     var homes = new HashMap<String, Path>();
-    for (Path shard : shards) {
-      for (StoredTensor tensor : Container.read(shard, arena).tensors().values()) {
+    for (Path shard : shards.files()) {
+      Container container = Container.read(shard, arena);
+      savedByMlx |= isSavedByMlx(container);
+      for (StoredTensor tensor : container.tensors().values()) {
         Path other = homes.put(tensor.name(), shard);
         if (other != null) {
           throw Failures.bad(
@@ -56,15 +57,9 @@ public final class Checkpoint {
         tensors.put(tensor.name(), tensor);
       }
     }
-    index.forEach(
-        (name, shard) -> {
-          if (!tensors.containsKey(name)) {
-            throw Failures.bad(
-                shard, "has no tensor " + Text.quote(name) + ", which " + INDEX + " puts there");
-          }
-        });
-    return Failures.at(
-        folder, () -> new Contents(new Modules(tensors, config, false).entries(), false));
+    shards.checkWhole(tensors.keySet(), config);
+    var modules = new Modules(tensors, config, false, savedByMlx);
+    return Failures.at(folder, () -> contents(modules, true));
   }
 
   /** One file of weights, with the settings in its own metadata or in a config.json beside it. */
@@ -72,35 +67,23 @@ public final class Checkpoint {
     Json metadata = Json.of(container.metadata(), "metadata");
     Config config =
         container.metadata().containsKey("group_size")
-            ? Failures.at(file, () -> Config.of(MlxFormats.read(metadata, Layout.NK)))
+            ? Failures.at(file, () -> Config.of(Optional.of(MlxFormats.read(metadata, Layout.NK))))
             : Config.read(Folders.parent(file));
     boolean partial = Folders.shardsOf(file).size() > 1;
-    return Failures.at(
-        file,
-        () -> new Contents(new Modules(container.tensors(), config, partial).entries(), false));
+    var modules = new Modules(container.tensors(), config, partial, isSavedByMlx(container));
+    boolean alone = !partial && Folders.list(Folders.parent(file), ".*\\.safetensors").size() == 1;
+    return Failures.at(file, () -> contents(modules, alone));
   }
 
-  /** What mlx-lm loads, or else whatever there is. */
-  private static List<Path> weightFiles(Path folder) {
-    List<Path> usual = Folders.list(folder, "model.*\\.safetensors");
-    return usual.isEmpty() ? Folders.list(folder, ".*\\.safetensors") : usual;
-  }
-
-  private static Map<String, Path> index(Path folder) {
-    Path file = folder.resolve(INDEX);
-    var index = new LinkedHashMap<String, Path>();
-    if (Files.exists(file)) {
-      var shards = new HashMap<String, Path>();
-      Function<String, Path> resolve =
-          location -> shards.computeIfAbsent(location, _ -> Folders.inside(folder, location));
-      Failures.check(
-          file,
-          () ->
-              Json.read(file)
-                  .require("weight_map")
-                  .members()
-                  .forEach((name, shard) -> index.put(name, shard.as(resolve))));
+  /** {@code whole} says that the tensors are all that config.json speaks of. */
+  private static Contents contents(Modules modules, boolean whole) {
+    if (whole) {
+      modules.checkOverrides();
     }
-    return index;
+    return new Contents(modules.entries(), false);
+  }
+
+  private static boolean isSavedByMlx(Container container) {
+    return "mlx".equals(container.metadata().get("format"));
   }
 }

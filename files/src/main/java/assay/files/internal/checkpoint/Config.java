@@ -2,6 +2,7 @@ package assay.files.internal.checkpoint;
 
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Json;
+import assay.files.internal.io.Text;
 import assay.files.internal.products.MlxFormats;
 import assay.reference.BadInputException;
 import assay.reference.FloatType;
@@ -13,6 +14,10 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /**
  * What config.json says about the weights.
@@ -21,18 +26,23 @@ import java.util.Optional;
  * @param overrides a module's own format, or none if it is not quantized
  * @param method a foreign {@code quant_method} in lower case, such as {@code awq}, or ""
  * @param type the model's float type
+ * @param hiddenSize the width of what goes into a layer's experts or attention, and comes out
  */
 record Config(
     Optional<MlxFormat> format,
     Map<String, Optional<MlxFormat>> overrides,
     String method,
     Optional<FloatType> type,
-    String modelType) {
+    String modelType,
+    Optional<Long> hiddenSize,
+    Optional<Long> layers,
+    boolean quantizesX) {
 
-  static final Config NONE = new Config(Optional.empty(), Map.of(), "", Optional.empty(), "");
+  static final Config NONE = of(Optional.empty());
 
-  static Config of(MlxFormat format) {
-    return new Config(Optional.of(format), Map.of(), "", Optional.empty(), "");
+  static Config of(Optional<MlxFormat> format) {
+    return new Config(
+        format, Map.of(), "", Optional.empty(), "", Optional.empty(), Optional.empty(), false);
   }
 
   static Config read(Path folder) {
@@ -66,7 +76,56 @@ record Config(
         overrides,
         method.map(Json::text).map(Json::canonical).orElse(""),
         lookUp(root, "dtype").or(() -> lookUp(root, "torch_dtype")).flatMap(Config::floatType),
-        root.find("model_type").map(Json::text).map(Json::canonical).orElse(""));
+        root.find("model_type").map(Json::text).map(Json::canonical).orElse(""),
+        size(root, "moe_latent_size")
+            .or(() -> size(root, "hidden_size"))
+            .or(() -> size(root, "n_embd"))
+            .or(() -> size(root, "d_model")),
+        size(root, "num_hidden_layers"),
+        lookUp(root, "quantize_activations").map(Json::toBoolean).orElse(false));
+  }
+
+  /** The language model's own size comes first. Some models have a list there, or a zero. */
+  private static Optional<Long> size(Json root, String key) {
+    return Stream.of("thinker_config", "text_config", "llm_config", "language_config")
+        .flatMap(part -> root.find(part).filter(Json::isObject).stream())
+        .flatMap(part -> size(part, key).stream())
+        .findFirst()
+        .or(
+            () ->
+                root.find(key)
+                    .filter(
+                        value ->
+                            value.isScalar() && value.text().matches(" *[1-9]\\d{0,9}(\\.0*)? *"))
+                    .map(Json::toLong));
+  }
+
+  /** Refuses an override for a module that none of these tensors belongs to. */
+  void checkOverrides(Set<String> tensors) {
+    var modules = new TreeSet<String>();
+    for (String name : overrides.isEmpty() ? Set.<String>of() : tensors) {
+      String module = parent(name);
+      while (!module.isEmpty() && modules.add(module)) {
+        module = parent(module);
+      }
+    }
+    new TreeMap<>(overrides)
+        .forEach(
+            (module, format) -> {
+              // mlx-lm has written false for modules with no tensors too, such as a rope.
+              boolean harmless =
+                  format.isEmpty() && (!module.contains(".") || modules.contains(parent(module)));
+              if (!modules.contains(module) && !harmless) {
+                throw new BadInputException(
+                    "config.json: quantization: there is no module "
+                        + Text.quote(module)
+                        + Text.suggest(module, modules));
+              }
+            });
+  }
+
+  private static String parent(String name) {
+    return name.substring(0, Math.max(0, name.lastIndexOf('.')));
   }
 
   /** Models that also see or hear keep the language model's settings one level down. */

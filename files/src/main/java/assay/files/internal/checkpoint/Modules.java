@@ -14,7 +14,6 @@ import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.DenseWeights;
-import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
 import java.util.ArrayList;
@@ -44,12 +43,14 @@ final class Modules {
   private final Map<String, StoredTensor> tensors;
   private final Config config;
   private final boolean partial;
+  private final Orientations orientations;
 
   /** {@code partial} says that the tensors are one shard of several. */
-  Modules(Map<String, StoredTensor> tensors, Config config, boolean partial) {
+  Modules(Map<String, StoredTensor> tensors, Config config, boolean partial, boolean savedByMlx) {
     this.tensors = tensors;
     this.config = config;
     this.partial = partial;
+    orientations = new Orientations(tensors, config, savedByMlx);
   }
 
   List<Entry> entries() {
@@ -68,11 +69,22 @@ final class Modules {
               Products.entry(
                   label,
                   label,
-                  () -> withBias(label, product(tensor, module, prefix), bias(tensor, prefix))));
+                  () ->
+                      matmul(
+                          label,
+                          tensor,
+                          withBias(product(tensor, module, prefix), bias(tensor, prefix)))));
         }
       }
     }
     return entries;
+  }
+
+  /** A foreign scheme's settings may look like overrides, so they count only with MLX's codes. */
+  void checkOverrides() {
+    if (tensors.values().stream().anyMatch(tensor -> tensor.is(DType.U32))) {
+      config.checkOverrides(tensors.keySet());
+    }
   }
 
   private void checkHasWeight(StoredTensor companion) {
@@ -138,8 +150,7 @@ final class Modules {
           "has scales, so its weight must be u32, but that is " + weight.tensor());
     }
     Tensor values = weight.tensor();
-    return Product.of(
-        new DenseWeights(values, layout(weight, bias(weight, prefix))), values.floatType());
+    return Product.of(new DenseWeights(values, orientations.of(weight)), values.floatType());
   }
 
   private String foreign(StoredTensor weight) {
@@ -155,26 +166,6 @@ final class Modules {
           weight.name().endsWith("qweight") ? "AWQ and GPTQ weights" : weight.type() + " weights";
       default -> "weights quantized by " + Text.quote(config.method());
     };
-  }
-
-  /** Linear layers are [out, in], but for the architectures that are known to store [in, out]. */
-  private Layout layout(StoredTensor weight, @Nullable StoredTensor bias) {
-    Shape shape = weight.shape();
-    if (bias != null && bias.shape().rank() > 0 && shape.size(-1) != shape.size(-2)) {
-      boolean known = weight.name().matches("(?s).*\\b(c_attn|c_fc|c_proj|q_attn|experts)\\b.*");
-      if (known && bias.shape().size(-1) == shape.size(-1)) {
-        return Layout.KN;
-      }
-    }
-    String inFirst =
-        switch (config.modelType()) {
-          case "gpt2", "openai_gpt" -> "(?s).*\\.(c_attn|c_fc|c_proj|q_attn)\\.weight";
-          case "gpt_oss", "llama4", "llama4_text" -> "(?s).*\\.experts\\.(gate_up|down)_proj";
-          default -> "";
-        };
-    boolean contradicted =
-        bias != null && bias.shape().rank() > 0 && bias.shape().size(-1) != shape.size(-1);
-    return weight.name().matches(inFirst) && !contradicted ? Layout.KN : Layout.NK;
   }
 
   private Product mlx(StoredTensor weight, String module, String prefix) {
@@ -237,19 +228,25 @@ final class Modules {
     throw new BadInputException("tensor " + Text.quote(name) + " is missing");
   }
 
-  /** A product has one bias for all its matrices, so stacked experts go without theirs. */
-  private static Entry withBias(String label, Product product, @Nullable StoredTensor bias) {
+  private static Product withBias(Product product, @Nullable StoredTensor bias) {
     if (bias == null) {
-      return new Entry.Matmul(label, product, List.of());
+      return product;
     }
-    if (bias.shape().equals(Shape.of(product.n()))) {
-      return new Entry.Matmul(
-          label, Failures.at("bias", () -> product.withBias(bias.tensor())), List.of());
-    }
-    Shape expected = product.weights().batch().append(product.n());
-    if (!bias.shape().equals(expected)) {
-      throw new BadInputException("bias has shape " + bias.shape() + ", but must be " + expected);
-    }
-    return Products.withoutBias(label, product);
+    return bias.shape().equals(Shape.of(product.n()))
+        ? Failures.at("bias", () -> product.withBias(bias.tensor()))
+        : product.withBiasPerMatrix(bias.tensor());
+  }
+
+  /** mlx-lm quantizes the x of quantized linear layers, and not that of experts. */
+  private Entry matmul(String label, StoredTensor weight, Product product) {
+    boolean quantizesX = config.quantizesX() && weight.is(DType.U32) && weight.shape().rank() == 2;
+    return new Entry.Matmul(
+        label,
+        product,
+        List.of(),
+        Text.printable(weight.name()),
+        quantizesX
+            ? Optional.of("quantize_activations in config.json has MLX quantize x too")
+            : Optional.empty());
   }
 }

@@ -50,7 +50,9 @@ enum GgmlType {
   TQ2_0(35, 256, 66),
   MXFP4(39, GgufFormat.MXFP4),
   NVFP4(40, 64, 36),
-  Q1_0(41, 128, 18);
+  Q1_0(41, 128, 18),
+  /** Any that is newer than this list, or was dropped from ggml. Its size is not known. */
+  UNKNOWN(-1, 1, 0);
 
   private final int id;
   private final int blockValues;
@@ -73,14 +75,11 @@ enum GgmlType {
   }
 
   static GgmlType of(long id) {
-    return Arrays.stream(values())
-        .filter(type -> type.id == id)
-        .findFirst()
-        .orElseThrow(() -> new BadInputException("unknown type " + id));
+    return Arrays.stream(values()).filter(type -> type.id == id).findFirst().orElse(UNKNOWN);
   }
 
   boolean isQuantized() {
-    return blockValues > 1;
+    return blockValues > 1 || this == UNKNOWN;
   }
 
   Optional<FloatType> floatType() {

@@ -18,9 +18,13 @@ import java.util.List;
 /** Walks one GGUF file's key-value pairs and tensor list. */
 final class GgufHeader {
   /** A tensor, with its shape row-major: the reverse of the order in the file. */
-  record GgufTensor(String name, GgmlType type, Shape shape, MemorySegment data) {}
+  record GgufTensor(String name, long typeId, Shape shape, MemorySegment data) {
+    GgmlType type() {
+      return GgmlType.of(typeId);
+    }
+  }
 
-  private record Listed(String name, GgmlType type, Shape shape, long offset) {}
+  private record Listed(String name, long typeId, Shape shape, long offset) {}
 
   private static final int U16 = 2;
   private static final int U32 = 4;
@@ -129,7 +133,7 @@ final class GgufHeader {
     for (int axis = sizes.length - 1; axis >= 0; axis--) {
       sizes[axis] = u64();
     }
-    return new Listed(name, GgmlType.of(u32()), Shape.of(sizes), u64());
+    return new Listed(name, u32(), Shape.of(sizes), u64());
   }
 
   private GgufTensor locate(Listed tensor, long start) {
@@ -142,8 +146,12 @@ final class GgufHeader {
                     .formatted(Long.toUnsignedString(tensor.offset), alignment));
           }
           MemorySegment data =
-              Mapped.slice(file, start + tensor.offset, tensor.type.bytes(tensor.shape), "it");
-          return new GgufTensor(tensor.name, tensor.type, tensor.shape, data);
+              Mapped.slice(
+                  file,
+                  start + tensor.offset,
+                  GgmlType.of(tensor.typeId).bytes(tensor.shape),
+                  "it");
+          return new GgufTensor(tensor.name, tensor.typeId, tensor.shape, data);
         });
   }
 

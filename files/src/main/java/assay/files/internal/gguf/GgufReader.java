@@ -9,6 +9,7 @@ import assay.files.internal.io.Mapped;
 import assay.files.internal.io.Text;
 import assay.files.internal.products.Contents;
 import assay.files.internal.products.Products;
+import assay.reference.CannotCheckException;
 import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.Shape;
@@ -66,18 +67,27 @@ public final class GgufReader {
   }
 
   private static Entry matmul(String name, GgufTensor weight, Map<String, GgufTensor> tensors) {
+    if (weight.type() == GgmlType.UNKNOWN) {
+      throw new CannotCheckException(
+          "GGUF type " + weight.typeId() + " is unknown; a newer Assay may read it");
+    }
     Product product =
         Product.of(weight.type().weights(weight.shape(), weight.data()), FloatType.F32);
     GgufTensor bias = tensors.get(weight.name().replaceFirst("\\.weight$", "") + ".bias");
-    if (bias == null) {
-      return new Entry.Matmul(name, product, List.of());
-    }
+    return new Entry.Matmul(name, bias == null ? product : withBias(product, bias), List.of());
+  }
+
+  /** Converters may give a bias more axes of size 1, so only its count is looked at. */
+  private static Product withBias(Product product, GgufTensor bias) {
     FloatType type = bias.type().floatType().orElse(null);
-    // A product has one bias for all its matrices, so stacked experts go without theirs.
-    if (type == null || !bias.shape().equals(Shape.of(product.n()))) {
-      return Products.withoutBias(name, product);
+    Shape each = product.weights().batch().append(product.n());
+    long count = bias.shape().count();
+    if (type == null || (count != product.n() && count != each.count())) {
+      throw new CannotCheckException(
+          "its bias, %s %s, is not a float for each output".formatted(bias.type(), bias.shape()));
     }
-    Tensor values = new Tensor(type.dtype(), bias.shape(), bias.data());
-    return new Entry.Matmul(name, product.withBias(values), List.of());
+    return count == product.n()
+        ? product.withBias(new Tensor(type.dtype(), Shape.of(count), bias.data()))
+        : product.withBiasPerMatrix(new Tensor(type.dtype(), each, bias.data()));
   }
 }

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** Finding the files that belong to a model. */
 public final class Folders {
-  private static final Pattern SHARD = Pattern.compile("(.*)-(\\d{5})-of-(\\d{5})(\\.\\w+)");
+  private static final Pattern SHARD = Pattern.compile("(.*)-(\\d{1,6})-of-(0?\\d{1,5})(\\.\\w+)");
 
   private Folders() {}
 
@@ -69,7 +69,7 @@ public final class Folders {
             file.resolveSibling(
                 String.format(
                     Locale.ROOT,
-                    "%s-%05d-of-%s%s",
+                    "%s-%0" + shard.group(2).length() + "d-of-%s%s",
                     shard.group(1),
                     i,
                     shard.group(3),

@@ -45,8 +45,11 @@ final class DenseNode {
 
   Entry entry() {
     Constant constant = evaluator.fold(weight.value()).orElse(null);
+    if (!weight.value().constant && !activations.value().constant) {
+      Evaluator.checkNoMatrixIn(activations.value());
+    }
     if (constant == null) {
-      evaluator.checkNotConstant(weight.value());
+      evaluator.checkNotStored(weight.value());
       activations.checkDeclared(
           weight.declaredSize(2), weight.value().declared.floatType().orElse(null));
       return new Entry.Skipped(node.label(), weight.whyUnknown(), signature());
@@ -62,12 +65,15 @@ final class DenseNode {
     if (c != null && beta != 0) {
       Tensor bias = evaluator.tensor(c).orElse(null);
       if (bias == null) {
-        return new Entry.Matmul(name + " (without C)", plain, List.of());
+        return matmul(name + " (without C)", plain, List.of());
       }
       product = Products.withBias(plain, flipped ? column(bias) : bias, beta);
     }
-    return new Entry.Matmul(
-        name, product, example(product, constant.rank() == 1).stream().toList());
+    return matmul(name, product, example(product, constant.rank() == 1).stream().toList());
+  }
+
+  private Entry matmul(String name, Product product, List<Example> examples) {
+    return new Entry.Matmul(name, product, examples, weight.value().storedName(), Optional.empty());
   }
 
   private void checkRank(Operand operand, int rank) {

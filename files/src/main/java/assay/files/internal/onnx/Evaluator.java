@@ -32,19 +32,6 @@ final class Evaluator {
           "Unsqueeze",
           "DequantizeLinear");
 
-  /** Ops that only rearrange their first input, whatever their other inputs are. */
-  private static final Set<String> MOVES =
-      Set.of(
-          "Identity",
-          "Cast",
-          "CastLike",
-          "Transpose",
-          "Reshape",
-          "Squeeze",
-          "Unsqueeze",
-          "Expand",
-          "Tile");
-
   private record Known(Optional<Constant> value, boolean fromTestData) {}
 
   private final TestData data;
@@ -92,19 +79,28 @@ final class Evaluator {
     return result.value;
   }
 
-  /** Refuses a weight that {@link #fold} cannot give only because its shape or type is computed. */
-  void checkNotConstant(Value weight) {
+  /** Refuses a weight that {@link #fold} cannot give, although its values are stored. */
+  void checkNotStored(Value weight) {
     Value value = weight;
     for (int i = 0; i < MAX_CHAIN; i++) {
       Node node = value.producer;
-      if (node == null || !MOVES.contains(node.op())) {
-        return;
+      if (node == null || !WeightFlow.moves(node)) {
+        break;
       }
       value = node.input(0);
       if (value.constant) {
         throw new CannotCheckException(
             "the constant " + value + " passes through " + node.op() + " with a computed input");
       }
+    }
+    checkNoMatrixIn(weight);
+  }
+
+  static void checkNoMatrixIn(Value operand) {
+    if (operand.storedIn != null) {
+      throw new CannotCheckException(
+          "the stored weights %s become %s only when the model runs"
+              .formatted(operand.storedIn, operand));
     }
   }
 

@@ -42,6 +42,8 @@ final class Graph {
 
   private record FunctionId(String domain, String name, String overload) {}
 
+  private record Ends(List<Value> inputs, List<@Nullable Value> outputs) {}
+
   private record Unlinked(Node node, List<String> inputs, String overload) {}
 
   private final Limits limits = new Limits();
@@ -50,6 +52,7 @@ final class Graph {
   private final List<Node> nodes = new ArrayList<>();
   private final List<Value> inputs = new ArrayList<>();
   private final List<Value> outputs = new ArrayList<>();
+  private final List<Value> stored = new ArrayList<>();
   private final Deque<Value> varying = new ArrayDeque<>();
 
   /** Stands for an optional input that a function's caller left out. */
@@ -76,6 +79,7 @@ final class Graph {
             node -> node.outputs().stream().filter(out -> out.constant).forEach(varying::add));
       }
     }
+    WeightFlow.mark(nodes, stored);
   }
 
   List<Node> nodes() {
@@ -91,7 +95,8 @@ final class Graph {
     return outputs;
   }
 
-  private void readGraph(Message graph, Scope scope) {
+  private Ends readGraph(Message graph, Scope scope) {
+    var ends = new Ends(new ArrayList<>(), new ArrayList<>());
     for (Message message : children(graph, 5)) {
       var tensor = new OnnxTensor(message, storage, limits);
       define(scope, tensor.name(), Source.INITIALIZER).initializer = tensor;
@@ -109,6 +114,7 @@ final class Graph {
         varying.add(input);
       }
       input.declared = declared;
+      ends.inputs.add(input);
       if (scope.depth == 0) {
         inputs.add(input);
       }
@@ -121,7 +127,9 @@ final class Graph {
         output.declared = declared;
         outputs.add(output);
       }
+      ends.outputs.add(scope.find(declared.name()));
     }
+    return ends;
   }
 
   /** Defines every output before it links any input, since not all writers sort their nodes. */
@@ -198,9 +206,26 @@ final class Graph {
     for (Message attribute : node.attributes().values()) {
       for (Message graph : children(attribute, 6, 11)) {
         varying.addAll(node.outputs());
-        readGraph(
-            graph,
-            new Scope(new HashMap<>(), scope, scope.prefix, scope.arguments, scope.depth + 1));
+        Ends body =
+            readGraph(
+                graph,
+                new Scope(new HashMap<>(), scope, scope.prefix, scope.arguments, scope.depth + 1));
+        if (node.domain().isEmpty()) {
+          pass(node.inputs(), body.inputs);
+          pass(body.outputs, node.outputs());
+        }
+      }
+    }
+  }
+
+  /**
+   * A loop's count and condition come first on one side only, so the lists pair off from behind.
+   */
+  private static void pass(List<@Nullable Value> from, List<Value> to) {
+    for (int back = 1; back <= Math.min(from.size(), to.size()); back++) {
+      Value source = from.get(from.size() - back);
+      if (source != null) {
+        source.passedTo.add(to.get(to.size() - back));
       }
     }
   }
@@ -233,6 +258,9 @@ final class Graph {
   private Value define(Scope scope, String name, Source source) {
     var value = new Value(name, source);
     limits.count(2);
+    if (source == Source.INITIALIZER || source == Source.SPARSE_INITIALIZER) {
+      stored.add(value);
+    }
     if (!name.isEmpty() && scope.values.put(name, value) != null) {
       throw new BadInputException("value " + value + " is defined twice");
     }

@@ -5,6 +5,7 @@ import assay.files.Example;
 import assay.files.internal.io.Failures;
 import assay.files.internal.products.Products;
 import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Input;
@@ -15,6 +16,7 @@ import assay.reference.Tensor;
 import assay.reference.format.NBitsFormat;
 import assay.reference.format.NBitsWeights;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -65,6 +67,11 @@ final class NBitsNode {
     Optional<FloatType> type = dtype(SCALES).flatMap(FloatType::of);
     activations.checkDeclared(k, type.orElse(null));
     if (unknown != null) {
+      if (node.input(CODES).constant) {
+        throw new CannotCheckException(
+            "the codes are stored, but " + new Operand(unknown).whyUnknown());
+      }
+      evaluator.checkNotStored(node.input(CODES));
       Signature signature =
           type.map(t -> new Signature(format, t, 1, (int) n, (int) k)).orElse(null);
       return new Entry.Skipped(node.label(), new Operand(unknown).whyUnknown(), signature);
@@ -94,14 +101,32 @@ final class NBitsNode {
     Product plain = Product.of(weights, weights.scales().floatType());
     Tensor bias = known.get(BIAS);
     if (bias == null && node.optional(BIAS) != null) {
-      return Products.withoutBias(node.label(), plain);
+      return matmul(node.label() + " (without bias)", plain, List.of());
     }
     Product product = bias == null ? plain : Failures.at("bias", () -> plain.withBias(bias));
     Optional<Example> example =
         evaluator
             .activations(node.input(0))
             .map(x -> evaluator.data().example(node, product, Input.of(weights, x), false));
-    return new Entry.Matmul(node.label(), product, example.stream().toList());
+    return matmul(node.label(), product, example.stream().toList());
+  }
+
+  private Entry matmul(String name, Product product, List<Example> examples) {
+    long level = node.integer("accuracy_level", 0);
+    String coarser =
+        switch (Math.clamp(level, 0, 5)) {
+          case 2 -> product.type() == FloatType.F32 ? "f16" : null;
+          case 3 -> product.type() == FloatType.BF16 ? null : "bf16";
+          case 4 -> "int8";
+          default -> null;
+        };
+    return new Entry.Matmul(
+        name,
+        product,
+        examples,
+        node.input(CODES).storedName(),
+        Optional.ofNullable(coarser)
+            .map(type -> "accuracy_level " + level + " lets ONNX Runtime turn x into " + type));
   }
 
   private @Nullable Shape shape(int index) {

@@ -53,6 +53,9 @@ public final class OnnxReader {
             } else if (node.is("MatMulNBits")) {
               entries.addAll(
                   entries(node, evaluators, evaluator -> new NBitsNode(node, evaluator).entry()));
+            } else if (PointwiseNode.matches(node)) {
+              entries.addAll(
+                  entries(node, evaluators, evaluator -> PointwiseNode.entry(node, evaluator)));
             } else {
               Operators.other(node).ifPresent(entries::add);
             }
@@ -101,7 +104,7 @@ public final class OnnxReader {
           readings.stream()
               .flatMap(reading -> ((Entry.Matmul) reading.entry).examples().stream())
               .toList();
-      return List.of(new Entry.Matmul(first.name(), first.product(), examples));
+      return List.of(first.with(first.name(), first.product(), examples));
     }
     return List.of(readings.getFirst().entry);
   }
@@ -109,7 +112,7 @@ public final class OnnxReader {
   private static Entry renamed(Entry entry, String suffix) {
     String name = entry.name() + suffix;
     return switch (entry) {
-      case Entry.Matmul e -> new Entry.Matmul(name, e.product(), e.examples());
+      case Entry.Matmul e -> e.with(name, e.product(), e.examples());
       case Entry.Conversion e -> new Entry.Conversion(name, e.op(), e.compute(), e.stored());
       case Entry.Skipped e -> new Entry.Skipped(name, e.reason(), e.signature());
       case Entry.Unsupported e -> new Entry.Unsupported(name, e.reason());

@@ -102,6 +102,10 @@ final class OnnxTensor {
     return name;
   }
 
+  Shape shape() {
+    return shape;
+  }
+
   ElementType type() {
     return type;
   }

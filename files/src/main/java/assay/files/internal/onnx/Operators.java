@@ -24,6 +24,9 @@ final class Operators {
           Map.entry("QAttention", List.of(1)),
           Map.entry("PackedAttention", List.of(1)),
           Map.entry("LongformerAttention", List.of(1)),
+          Map.entry("QOrderedLongformerAttention", List.of(2)),
+          Map.entry("GatedRelativePositionBias", List.of(3)),
+          Map.entry("AttnLSTM", List.of(1, 2)),
           Map.entry("DecoderMaskedSelfAttention", List.of(1)),
           Map.entry("DecoderAttention", List.of(2, 3)),
           Map.entry("QOrderedAttention", List.of(5, 6, 7)),
@@ -36,7 +39,18 @@ final class Operators {
           Map.entry("DynamicQuantizeLSTM", List.of(1, 2)));
 
   private static final Pattern BY_NAME =
-      Pattern.compile("matmul|gemm|gemv", Pattern.CASE_INSENSITIVE);
+      Pattern.compile("matmul|gemm(?!aRotary)|gemv", Pattern.CASE_INSENSITIVE);
+
+  /** These hold their weights in attributes. */
+  private static final Set<String> SELF_CONTAINED =
+      Set.of("EPContext", "Snpe", "LinearRegressor", "LinearClassifier");
+
+  /** Operators of any domain that take tables, or the rows of one, and multiply by none. */
+  private static final Pattern LOOKS_UP = Pattern.compile("Embedding$|Normalization$|Norm$");
+
+  /** Likewise among ONNX Runtime's, once those with weights are set aside. */
+  private static final Pattern BUILT_IN =
+      Pattern.compile("Attention|Gather|uantize|Bias|Conv|QLinear|Gelu|Pad|Search|Sampling|Trilu");
 
   private Operators() {}
 
@@ -48,17 +62,38 @@ final class Operators {
     return isDense(node) || node.is("MatMulNBits") || node.is("DequantizeLinear");
   }
 
+  static boolean isProduct(Node node) {
+    return !weightInputs(node).isEmpty();
+  }
+
   /** The entry for a product that Assay has no reader for; none if the node is no product. */
   static Optional<Entry> other(Node node) {
-    List<Integer> weights = weightInputs(node);
-    if (weights.isEmpty()) {
-      return Optional.empty();
-    }
     String op = Text.printable(node.is(node.op()) ? node.op() : node.domain() + "." + node.op());
-    return Optional.of(
-        weights.stream().map(node::optional).anyMatch(input -> input != null && input.constant)
-            ? new Entry.Unsupported(node.label(), "the operator " + op + " is not supported")
-            : new Entry.Skipped(node.label(), op + " has no constant weight", null));
+    List<Integer> weights = weightInputs(node);
+    boolean stored =
+        weights.stream()
+            .map(node::optional)
+            .anyMatch(input -> input != null && (input.constant || input.storedIn != null));
+    if (stored
+        || SELF_CONTAINED.contains(node.op())
+        || (mayHideProduct(node)
+            && node.inputs().stream().anyMatch(input -> input != null && input.storedIn != null))) {
+      return Optional.of(
+          new Entry.Unsupported(node.label(), "the operator " + op + " is not supported"));
+    }
+    return weights.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Entry.Skipped(node.label(), op + " has no constant weight", null));
+  }
+
+  /** Whether any input may be a weight, for all that is known of the operator. */
+  private static boolean mayHideProduct(Node node) {
+    String op = node.op();
+    if (node.domain().isEmpty() || OTHERS.containsKey(op)) {
+      return false;
+    }
+    return isProduct(node)
+        || !(LOOKS_UP.matcher(op).find() || (node.is(op) && BUILT_IN.matcher(op).find()));
   }
 
   private static List<Integer> weightInputs(Node node) {

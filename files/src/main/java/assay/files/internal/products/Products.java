@@ -13,7 +13,6 @@ import assay.reference.Tensor;
 import assay.reference.format.NBitsFormat;
 import assay.reference.format.Weights;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,11 +35,6 @@ public final class Products {
             return new Entry.Unsupported(name, Text.printable(String.valueOf(e.getMessage())));
           }
         });
-  }
-
-  /** A product whose bias is left out. Its name says so, lest a pass seem to cover the bias. */
-  public static Entry withoutBias(String name, Product product) {
-    return new Entry.Matmul(name + " (without bias)", product, List.of());
   }
 
   public static Product withBias(Product product, Tensor bias, float beta) {
@@ -89,11 +83,12 @@ public final class Products {
 
   /**
    * Whether a float tensor of a checkpoint is a weight matrix or a stack of them. The file has no
-   * graph, so the name and the shape must tell it from a convolution or a table of biases.
+   * graph, so the name and the shape must tell it from a convolution or a table of biases, or from
+   * a mask.
    */
   public static boolean isMatrix(String name, Shape shape) {
     String lower = name.toLowerCase(Locale.ROOT);
-    if (shape.count() == 0 || lower.endsWith("bias")) {
+    if (shape.count() == 0 || lower.endsWith("bias") || lower.endsWith("mask")) {
       return false;
     }
     if (shape.rank() == 2) {
