@@ -109,7 +109,8 @@ class CudaBackendTest {
   @Test
   void kernelsThatAreTurnedOffAreNotListed() {
     try (var general =
-        new CudaBackend("sim", new Simulator(), DEFAULTS.with("fast-path", "false"))) {
+        new CudaBackend(
+            "sim", new Simulator().withPtxas(null), DEFAULTS.with("fast-path", "false"))) {
       assertThat(general.kernels()).contains("qmv").doesNotContain("qmv_fast", "gather_qmv_fast");
     }
     assertThat(Parity.SIMULATED.kernels()).contains("qmv_fast", "gather_qmv_fast");

@@ -27,7 +27,7 @@ class EveryKernelTest {
           .results()
           .forEach(entry -> entries.add(ptx.getFileName() + " " + entry.group(1)));
     }
-    new EveryKernel(() -> new Tally(new Simulator(), entries)).launch();
+    new EveryKernel(() -> new Tally(new Simulator().withPtxas(null), entries)).launch();
     assertThat(entries).containsExactly("finish.ptx finish_sums");
   }
 

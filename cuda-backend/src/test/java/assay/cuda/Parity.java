@@ -27,7 +27,8 @@ final class Parity {
   private static final BackendOptions OPTIONS =
       BackendOptions.defaults().with("small-m-cap", Integer.toString(CAP));
   private static final Backend CPU = Backends.open("cpu", BackendOptions.defaults());
-  static final CudaBackend SIMULATED = new CudaBackend("sim", new Simulator(), OPTIONS);
+  static final CudaBackend SIMULATED =
+      new CudaBackend("sim", new Simulator().withPtxas(null), OPTIONS);
 
   static final List<CudaBackend> ON_GPU = onGpu(OPTIONS);
 
@@ -60,7 +61,7 @@ final class Parity {
   static Plan checkWithout(String option, Product product, Input input) {
     BackendOptions options = OPTIONS.with(option, "false");
     List<CudaBackend> gpus = onGpu(options);
-    try (var simulator = new CudaBackend("sim", new Simulator(), options)) {
+    try (var simulator = new CudaBackend("sim", new Simulator().withPtxas(null), options)) {
       return check(simulator, gpus, product, input);
     } finally {
       gpus.forEach(CudaBackend::close);

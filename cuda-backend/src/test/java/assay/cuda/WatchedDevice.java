@@ -16,7 +16,7 @@ import java.util.Set;
 
 /** The simulator with a scripted clock, a limit on memory and a record of what was asked of it. */
 final class WatchedDevice implements Device {
-  private final Device device = new Simulator();
+  private final Device device = new Simulator().withPtxas(null);
   private final DeviceLimits limits;
   final List<String> loaded = new ArrayList<>();
   final Set<DeviceBuffer> open = new HashSet<>();

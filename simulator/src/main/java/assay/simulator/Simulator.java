@@ -14,6 +14,7 @@ import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
 import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.launch.Launcher;
+import assay.simulator.internal.launch.Ptxas;
 import assay.simulator.internal.memory.Footprint;
 import assay.simulator.internal.memory.GlobalBuffer;
 import assay.simulator.internal.memory.GlobalMemory;
@@ -25,6 +26,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,7 @@ public final class Simulator implements CheckingDevice {
   private final DeviceLimits limits;
   private @Nullable DeviceFile gpu;
   private @Nullable Timing timing;
+  private @Nullable String ptxas = "ptxas";
   private boolean closed;
 
   /** The launches of one {@link #estimate} or {@link #time}. */
@@ -55,11 +58,21 @@ public final class Simulator implements CheckingDevice {
   }
 
   /**
-   * A simulator whose times are those of {@code device}: {@code h100}, {@code h200} or a file from
-   * {@code assay calibrate}. Its results stay those of an H100.
+   * A simulator whose times are those of {@code device}: {@code h100}, {@code h200} or a file as
+   * {@code assay calibrate} wrote it. Its results stay those of an H100.
    */
   public Simulator(int threads, String device) {
     this(threads, DeviceFile.find(device));
+  }
+
+  /**
+   * The same for a device file that the caller has read.
+   *
+   * @param source what messages call it
+   * @param device its values by their keys
+   */
+  public Simulator(int threads, String source, Map<String, String> device) {
+    this(threads, DeviceFile.of(source, device));
   }
 
   private Simulator(int threads, @Nullable DeviceFile gpu) {
@@ -69,6 +82,17 @@ public final class Simulator implements CheckingDevice {
       throw new BadInputException("the simulator needs at least one thread, not " + threads);
     }
     this.threads = threads;
+  }
+
+  /**
+   * Chooses the assembler that tells a kernel's registers, and whether the driver would take its
+   * PTX. By default that is the {@code ptxas} on PATH, if there is one.
+   *
+   * @param program null to ask none, for code that is known to launch on a GPU
+   */
+  public Simulator withPtxas(@Nullable String program) {
+    ptxas = program;
+    return this;
   }
 
   @Override
@@ -88,14 +112,18 @@ public final class Simulator implements CheckingDevice {
   @Override
   public PtxModule load(String name, String ptx) {
     checkOpen();
-    return new Code(new LoadedModule(ModuleSyntax.parse(name, ptx), memory));
+    var code = new Code(ptx, ModuleSyntax.parse(name, ptx));
+    memory.ahead.matter |= ptx.contains("griddepcontrol.wait");
+    return code;
   }
 
   @Override
   public RunReport run(Kernel kernel, Launch launch, RunOptions options) {
     int limit = options.threads() == 0 ? threads : options.threads();
     try {
-      return Launcher.run(programOf(kernel), launch, options, memory, limit);
+      Program program = programOf(kernel);
+      return Launcher.run(
+          program, ((Entry) kernel).module.assemble(kernel.name()), launch, options, memory, limit);
     } catch (OutOfMemoryError e) {
       throw outOfMemory("running " + kernel.name(), e);
     }
@@ -213,12 +241,16 @@ public final class Simulator implements CheckingDevice {
   }
 
   private final class Code implements PtxModule {
+    private final String ptx;
+    private final ModuleSyntax syntax;
     private final LoadedModule module;
     private final Map<String, Entry> entries = new HashMap<>();
     private boolean unloaded;
 
-    Code(LoadedModule module) {
-      this.module = module;
+    Code(String ptx, ModuleSyntax syntax) {
+      this.ptx = ptx;
+      this.syntax = syntax;
+      module = new LoadedModule(syntax, memory);
     }
 
     @Override
@@ -236,6 +268,12 @@ public final class Simulator implements CheckingDevice {
     public void close() {
       unloaded = true;
       module.free();
+    }
+
+    CompletableFuture<Ptxas.Answer> assemble(String entry) {
+      return ptxas == null
+          ? CompletableFuture.completedFuture(new Ptxas.Answer.Unknown("no ptxas was asked"))
+          : Ptxas.ask(ptxas, ptx, syntax, entry);
     }
 
     Simulator device() {

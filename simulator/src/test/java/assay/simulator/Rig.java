@@ -37,7 +37,7 @@ final class Rig {
 
   /** {@code out} starts unwritten, {@code in} counts from 1, and {@code work} holds zeros. */
   Rig(int threads) {
-    device = new Simulator(threads);
+    device = new Simulator(threads).withPtxas(null);
     out = device.allocate("out", INTS * Integer.BYTES);
     in = device.allocate("in", INTS * Integer.BYTES);
     work = device.allocate("work", INTS * Integer.BYTES);

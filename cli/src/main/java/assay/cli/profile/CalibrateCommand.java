@@ -4,6 +4,7 @@ import assay.cli.options.Subcommand;
 import assay.cli.output.ExitCode;
 import assay.cli.output.Json;
 import assay.cli.output.Terminal;
+import assay.cli.sim.DeviceValues;
 import assay.cuda.CudaBackend;
 import assay.cuda.CudaDevice;
 import assay.cuda.Profiler;
@@ -16,7 +17,6 @@ import assay.simulator.internal.calibration.Fit;
 import assay.simulator.internal.calibration.Measurements;
 import assay.simulator.internal.calibration.Microbenchmarks;
 import assay.simulator.internal.calibration.Trial;
-import assay.simulator.internal.time.DeviceFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -129,11 +129,7 @@ public final class CalibrateCommand extends Subcommand {
 
   private static void checkOut(Path out) {
     OutputFile.checkWritable(out);
-    OutputFile.checkKind(
-        out,
-        "--out",
-        "a device file",
-        file -> !DeviceFile.find(file.toAbsolutePath().toString()).parameters().isEmpty());
+    OutputFile.checkKind(out, "--out", "a device file", file -> !DeviceValues.read(file).isEmpty());
   }
 
   private Fit.Result fit(Measurements times, List<Trial> trials) {

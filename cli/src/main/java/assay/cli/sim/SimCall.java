@@ -20,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** One call of a kernel.json on the simulator, with its buffers from a safetensors file. */
 final class SimCall {
@@ -61,8 +62,16 @@ final class SimCall {
   /** Runs the launches in order, up to the first that faults. */
   List<SimPage.Stage> run(RunOptions options) {
     upload();
+    // The device must know of every kernel that may start early before the one ahead of it runs.
+    launches.forEach(this::kernel);
     var stages = new ArrayList<SimPage.Stage>();
+    boolean calling = false;
     for (KernelFile each : launches) {
+      if (!calling && !each.isOnce()) {
+        device.assumeLaunchAhead(
+            buffers.keySet().stream().filter(file::isInUseAhead).map(buffers::get).toList());
+      }
+      calling = !each.isOnce();
       Kernel kernel = kernel(each);
       Launch launch = each.launch(sizes.m, sizes.k, sizes.n, buffers);
       RunReport report;
@@ -77,6 +86,19 @@ final class SimCall {
       }
     }
     return stages;
+  }
+
+  /** Whether the code can tell where its warps run, or when their lanes join. */
+  boolean seesItsSchedule() {
+    return modules.keySet().stream()
+        .anyMatch(
+            code -> Stream.of("activemask", "%warpid", "%smid").anyMatch(code.ptx()::contains));
+  }
+
+  /** Forgets what the launches left in their modules' variables. */
+  void reload() {
+    modules.values().forEach(PtxModule::close);
+    modules.clear();
   }
 
   /** The input's tensors, as {@link #run} left them. */

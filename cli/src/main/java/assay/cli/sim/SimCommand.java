@@ -114,9 +114,13 @@ public final class SimCommand extends ReportingCommand {
       OutputFile.checkWritable(out);
       KernelFile file = described.with(namedValues(input));
       var call = new SimCall(file, sizes(file, input), input, unwritten, device);
-      var result = new SimReport(call.run(RunOptions.DEFAULT.withStepBudget(steps)));
+      var first = new SimReport(call.run(RunOptions.DEFAULT.withStepBudget(steps)));
       call.code().forEach(code -> SourceFiles.protect(code, file.path()));
       Safetensors.write(out, call.download(), input.metadata());
+      SimReport result =
+          first.verdict() == Verdict.PASS && call.seesItsSchedule()
+              ? faultOfOtherSchedule(call, terminal).orElse(first)
+              : first;
       Optional<Estimate> estimate =
           noEstimate || result.verdict() != Verdict.PASS
               ? Optional.empty()
@@ -153,6 +157,20 @@ public final class SimCommand extends ReportingCommand {
                 + "'");
       }
     }
+  }
+
+  private Optional<SimReport> faultOfOtherSchedule(SimCall call, Terminal terminal) {
+    call.reload();
+    var report =
+        new SimReport(
+            call.run(
+                RunOptions.DEFAULT.withStepBudget(steps).withOrder(RunOptions.Order.REVERSE, 0)));
+    if (report.verdict() == Verdict.PASS) {
+      return Optional.empty();
+    }
+    terminal.warn(
+        "this fault shows only when lanes join late and warps run elsewhere, as they may");
+    return Optional.of(report);
   }
 
   /** A launch that passed stays passed, even if it has no estimate. */

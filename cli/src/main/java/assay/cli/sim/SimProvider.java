@@ -6,7 +6,11 @@ import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.BackendProvider;
 import assay.simulator.Simulator;
+import assay.simulator.internal.time.DeviceFile;
+import java.io.File;
+import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -28,10 +32,19 @@ public final class SimProvider implements BackendProvider {
   @Override
   public Backend open(BackendOptions options) {
     return new CudaBackend(
-        name(), simulator(options.threads(), options.settings().get("device")), options);
+        name(),
+        simulator(options.threads(), options.settings().get("device")).withPtxas(null),
+        options);
   }
 
   static Simulator simulator(int threads, @Nullable String device) {
-    return device == null ? new Simulator(threads) : new Simulator(threads, device);
+    if (device == null) {
+      return new Simulator(threads);
+    }
+    boolean isFile =
+        !DeviceFile.SHIPPED.contains(device.toLowerCase(Locale.ROOT)) && new File(device).exists();
+    return isFile
+        ? new Simulator(threads, device, DeviceValues.read(Path.of(device)))
+        : new Simulator(threads, device);
   }
 }

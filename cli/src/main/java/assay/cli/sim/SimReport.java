@@ -5,6 +5,7 @@ import assay.cli.output.Json;
 import assay.cli.output.Terminal;
 import assay.cli.output.Text;
 import assay.cli.report.SimPage;
+import assay.files.internal.kernel.Mangling;
 import assay.golden.Verdict;
 import assay.reference.device.Counters;
 import assay.reference.device.Estimate;
@@ -37,10 +38,13 @@ record SimReport(List<SimPage.Stage> stages) {
         "%s: %s, grid %s, block %s: %s"
             .formatted(
                 Text.label(verdict()),
-                stages.getLast().kernel(),
+                entries().getLast(),
                 stages.getLast().launch().grid(),
                 stages.getLast().launch().block(),
                 Text.count(findings().size(), "fault")));
+    if (stages.size() > 1) {
+      terminal.print("  entries            " + String.join("; ", entries()));
+    }
     var classes = new StringJoiner(", ");
     byClass().forEach((name, count) -> classes.add(name + " " + count));
     terminal.print("  warp instructions  " + total.executions() + " (" + classes + ")");
@@ -52,6 +56,7 @@ record SimReport(List<SimPage.Stage> stages) {
             .formatted(total.sharedPasses(), total.bankConflicts()));
     terminal.print("  divergent branches " + total.divergences());
     estimate.ifPresent(time -> terminal.print("  estimated time     " + EstimateText.of(time)));
+    unchecked().forEach(what -> terminal.print("  not checked: " + what));
   }
 
   Verdict verdict() {
@@ -60,6 +65,17 @@ record SimReport(List<SimPage.Stage> stages) {
 
   private List<Finding> findings() {
     return stages.getLast().report().findings();
+  }
+
+  private List<String> entries() {
+    return stages.stream().map(stage -> Mangling.readable(stage.kernel())).toList();
+  }
+
+  private List<String> unchecked() {
+    return stages.stream()
+        .flatMap(stage -> stage.report().unchecked().stream())
+        .distinct()
+        .toList();
   }
 
   private String printed() {
@@ -94,8 +110,10 @@ record SimReport(List<SimPage.Stage> stages) {
     return new Json()
         .put("verdict", verdict())
         .put("kernel", stages.getLast().kernel())
+        .put("entries", entries())
         .put("blocks", stages.stream().mapToLong(stage -> stage.report().blocks()).sum())
         .put("findings", findings().stream().map(SimReport::json).toList())
+        .put("not_checked", unchecked())
         .put("printed", printed())
         .put(
             "counters",

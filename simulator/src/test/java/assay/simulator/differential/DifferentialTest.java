@@ -43,7 +43,7 @@ class DifferentialTest {
   private static void replay(List<Job> jobs) {
     assertThat(jobs).isNotEmpty();
     List<String> failures = new ArrayList<>();
-    try (Simulator simulator = new Simulator()) {
+    try (Simulator simulator = new Simulator().withPtxas(null)) {
       Replay replay = new Replay(simulator, new Recording());
       for (Job job : jobs) {
         try {

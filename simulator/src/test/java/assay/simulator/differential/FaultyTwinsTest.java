@@ -55,7 +55,7 @@ class FaultyTwinsTest {
   }
 
   private static List<String> replay(Job job) {
-    try (Simulator simulator = new Simulator(1)) {
+    try (Simulator simulator = new Simulator(1).withPtxas(null)) {
       return new Replay(simulator, new Recording()).differences(job);
     }
   }

@@ -5,6 +5,7 @@ import assay.files.internal.io.Failures;
 import assay.files.internal.io.Text;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
+import assay.reference.internal.RunInputs;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -30,13 +31,17 @@ public final class Nvcc {
       Path folder = Files.createTempDirectory("assay-nvcc");
       Path ptx = folder.resolve("kernel.ptx");
       Path log = folder.resolve("log");
-      List.of(folder, ptx, log).forEach(path -> path.toFile().deleteOnExit());
+      Path headers = folder.resolve("headers");
+      List.of(folder, ptx, log, headers).forEach(path -> path.toFile().deleteOnExit());
       // An absolute path cannot be taken for an option.
       var command =
           List.of(
               "nvcc",
               "-ptx",
               "-lineinfo",
+              "-MD",
+              "-MF",
+              headers.toString(),
               "-arch=" + arch,
               "-x",
               "cu",
@@ -56,10 +61,21 @@ public final class Nvcc {
                     .map(line -> "\n" + Text.printable(line.replace('\t', ' ')))
                     .collect(Collectors.joining()));
       }
+      protect(headers);
       return Failures.at(source, () -> PtxText.read(ptx));
     } catch (IOException e) {
       throw new CannotCheckException(
           Text.printable(source + ": cannot run nvcc: " + e.getMessage()), e);
+    }
+  }
+
+  /** Keeps outputs from replacing the files that a rule for make lists, one to a line. */
+  private static void protect(Path rule) throws IOException {
+    if (Files.exists(rule)) {
+      new String(Files.readAllBytes(rule), StandardCharsets.UTF_8)
+          .lines()
+          .map(line -> line.replaceFirst("\\\\$", "").strip().replace("\\ ", " "))
+          .forEach(RunInputs::addIfFile);
     }
   }
 

@@ -3,6 +3,7 @@ package assay.simulator.internal.engine;
 import assay.reference.device.Dim3;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.SharedMemory;
+import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.BlockClock;
 import assay.simulator.internal.race.Mbarrier;
 import java.util.ArrayList;
@@ -33,6 +34,13 @@ public final class Block {
 
   /** By shared address. */
   public final Map<Long, Mbarrier> mbarriers = new HashMap<>();
+
+  /**
+   * Its threads' {@code griddepcontrol.wait}s, and whether a {@code launch_dependents} beat them.
+   */
+  public final List<Access> waits = new ArrayList<>();
+
+  public boolean startsNextEarly;
 
   int ordinal;
   Dim3 id = Dim3.of(0);
@@ -71,6 +79,8 @@ public final class Block {
     shared.erase();
     barriers.reset();
     mbarriers.clear();
+    waits.clear();
+    startsNextEarly = false;
     int threads = (int) grid.launch.block().count();
     for (int i = 0; i < turns.length; i++) {
       turns[i] = warps.get(grid.ordered(i, turns.length, grid.options.seed() + turn + 1));

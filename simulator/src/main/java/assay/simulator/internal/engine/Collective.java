@@ -56,6 +56,7 @@ public abstract class Collective extends Control {
       }
       var party = new Party(warp, this, frame, from, group, mask);
       if (group == lanes && (mask & warp.live) == lanes) {
+        warp.join(lanes);
         return perform(warp, List.of(party)) ? from.next : null;
       }
       warp.await(party);

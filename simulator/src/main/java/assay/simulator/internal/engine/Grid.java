@@ -10,6 +10,7 @@ import assay.simulator.internal.engine.access.Bystanders;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.SharedMemory;
 import java.util.HashSet;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One launch's sizes, parameters and order of blocks. A block's ordinal is its turn. */
@@ -24,6 +25,11 @@ public final class Grid {
   public final RunOptions options;
   public final Region parameters;
   public final int blocks;
+  final boolean mayStartEarly;
+  final boolean joinsLate;
+
+  /** The most warps that a multiprocessor has registers for. Asking may wait for ptxas. */
+  public IntSupplier warpsByRegisters = () -> WARPS_PER_MULTIPROCESSOR;
 
   /** The loads whose values count as undefined in this attempt. */
   public Bystanders excused = new Bystanders();
@@ -37,6 +43,8 @@ public final class Grid {
     this.launch = launch;
     this.options = options;
     this.parameters = parameters;
+    mayStartEarly = program.awaitsLaunch();
+    joinsLate = program.readsActiveMask() && options.order() != RunOptions.Order.FORWARD;
     long count = options.blocks().isEmpty() ? launch.grid().count() : options.blocks().size();
     if (count > MOST_BLOCKS) {
       throw new CannotCheckException("the simulator cannot run " + count + " blocks in one launch");
@@ -64,14 +72,35 @@ public final class Grid {
     return (int) Math.ceilDiv(launch.block().count(), Lanes.COUNT);
   }
 
-  /** How many blocks an H100 holds at once, if registers set no limit. */
+  /** How many blocks an H100 holds at once. */
   public int residents() {
+    int each = Math.clamp(warpsByRegisters.getAsInt() / warps(), 1, neighbours());
+    return each * DeviceLimits.H100.multiprocessors();
+  }
+
+  /** Blocks are dealt out evenly, but in reverse order they fill one multiprocessor at a time. */
+  int multiprocessorOf(int ordinal) {
+    int count = DeviceLimits.H100.multiprocessors();
+    int turn = options.order() == RunOptions.Order.REVERSE ? ordinal / neighbours() : ordinal;
+    return ordered(turn % count, count, options.seed());
+  }
+
+  /** A warp's place in its multiprocessor, which no other warp there has at the same time. */
+  int slotOf(int ordinal, int warp) {
+    boolean packed = options.order() == RunOptions.Order.REVERSE;
+    int place = (packed ? ordinal : ordinal / DeviceLimits.H100.multiprocessors()) % neighbours();
+    long seed = options.seed() + multiprocessorOf(ordinal);
+    return ordered(place * warps() + warp, WARPS_PER_MULTIPROCESSOR, seed);
+  }
+
+  /** How many blocks share a multiprocessor, if registers set no limit. */
+  private int neighbours() {
     long shared = launch.sharedBytes() + program.info().staticSharedBytes();
     long byMemory =
         (DeviceLimits.H100.maxSharedBytes() + SharedMemory.RESERVED_BYTES)
             / (shared + SharedMemory.RESERVED_BYTES);
     int byWarps = Math.min(BLOCKS_PER_MULTIPROCESSOR, WARPS_PER_MULTIPROCESSOR / warps());
-    return (int) Math.min(byMemory, byWarps) * DeviceLimits.H100.multiprocessors();
+    return (int) Math.min(byMemory, byWarps);
   }
 
   /** Which of {@code count} things has turn number {@code turn}. */

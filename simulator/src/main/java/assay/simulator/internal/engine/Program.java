@@ -13,7 +13,8 @@ import java.util.Map;
  * @param routines one for each function
  * @param shared the static shared variables and their addresses
  * @param mostStaticShared the bytes that the target allows those to take
- * @param constants the module's constant variables, in the order of their addresses
+ * @param constants the module's constant variables, in the order of their slots
+ * @param awaitsLaunch whether it has a {@code griddepcontrol.wait}
  */
 public record Program(
     List<Symbol.Function> functions,
@@ -23,7 +24,9 @@ public record Program(
     Map<Symbol.Variable, Long> shared,
     long mostStaticShared,
     String dynamicSharedName,
-    List<Region> constants) {
+    List<Region> constants,
+    boolean awaitsLaunch,
+    boolean readsActiveMask) {
   public Symbol.Function entry() {
     return functions.getFirst();
   }

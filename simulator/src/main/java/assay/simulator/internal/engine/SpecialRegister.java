@@ -96,9 +96,9 @@ public enum SpecialRegister {
       case NCTAID_Y -> launch.grid().y();
       case NCTAID_Z -> launch.grid().z();
       case LANEID -> thread % Lanes.COUNT;
-      case WARPID -> warp.index;
+      case WARPID -> block.grid.slotOf(block.ordinal, warp.index);
       case NWARPID -> Grid.WARPS_PER_MULTIPROCESSOR;
-      case SMID -> block.ordinal % DeviceLimits.H100.multiprocessors();
+      case SMID -> block.grid.multiprocessorOf(block.ordinal);
       case NSMID -> DeviceLimits.H100.multiprocessors();
       case LANEMASK_EQ -> Integer.toUnsignedLong(bit);
       case LANEMASK_LE -> Integer.toUnsignedLong(bit | (bit - 1));

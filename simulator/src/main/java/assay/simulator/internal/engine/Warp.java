@@ -33,6 +33,12 @@ public final class Warp {
   /** The lanes that exist and have not exited. */
   int live;
 
+  /** The lanes that may be running beside the launch ahead, for all that they have done so far. */
+  public int early;
+
+  /** Present under a schedule that joins lanes late, if the kernel could tell. */
+  public final @Nullable Cohorts cohorts;
+
   /** The running lanes, and their frame. */
   public int lanes;
 
@@ -62,10 +68,15 @@ public final class Warp {
     scratch = block.worker.scratch;
     tally = block.worker.tally;
     observer = block.grid.observer;
+    cohorts = block.grid.joinsLate ? new Cohorts() : null;
   }
 
   void start(int threads) {
     live = Lanes.ALL >>> (Lanes.COUNT - Math.min(threads, Lanes.COUNT));
+    early = block.grid.mayStartEarly ? live : 0;
+    if (cohorts != null) {
+      cohorts.reset();
+    }
     clock.forget();
     copies.clear();
     polledAddresses.clear();
@@ -163,6 +174,7 @@ public final class Warp {
       return false;
     }
     diverged(site.instruction());
+    part(skipping);
     paths.add(frame, Objects.requireNonNull(segment.next), skipping);
     lanes &= ~skipping;
     return true;
@@ -170,6 +182,19 @@ public final class Warp {
 
   public void diverged(int instruction) {
     tally.add(instruction, Tally.DIVERGENCES, 1);
+  }
+
+  /** Notes that a branch or a call sends {@code some} lanes a way of their own. */
+  public void part(int some) {
+    if (cohorts != null) {
+      cohorts.part(some);
+    }
+  }
+
+  void join(int some) {
+    if (cohorts != null) {
+      cohorts.join(some);
+    }
   }
 
   /** Lets lanes that are not running go on at {@code segment}. */
@@ -246,6 +271,7 @@ public final class Warp {
         waiting.remove(i);
       }
     }
+    join(needed);
     if (party.op().perform(this, group)) {
       for (Party member : group) {
         member.proceed();

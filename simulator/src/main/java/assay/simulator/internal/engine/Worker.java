@@ -3,6 +3,7 @@ package assay.simulator.internal.engine;
 import assay.reference.CannotCheckException;
 import assay.simulator.internal.engine.access.Bystanders;
 import assay.simulator.internal.engine.access.MemoryPort;
+import assay.simulator.internal.engine.access.Overlap;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Journal;
 import assay.simulator.internal.race.Timeline;
@@ -21,6 +22,7 @@ public final class Worker {
   final Timeline timeline = new Timeline();
   public final Tally tally;
   public final Reporter reporter;
+  public final Overlap overlap;
   final MemoryPort memory;
   public final Bystanders bystanders = new Bystanders();
   public final long[] scratch = new long[Lanes.COUNT];
@@ -47,6 +49,7 @@ public final class Worker {
     this.journal = journal;
     tally = new Tally(grid.program);
     reporter = new Reporter(this, grid);
+    overlap = new Overlap(this);
     memory = new MemoryPort(this);
   }
 
@@ -66,6 +69,7 @@ public final class Worker {
     boolean finished = block.resume();
     steps += block.steps - before;
     if (finished) {
+      overlap.ended(block);
       finishedBlocks++;
       changes++;
       idle.push(block);

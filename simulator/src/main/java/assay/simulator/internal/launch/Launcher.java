@@ -21,6 +21,7 @@ import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.ptx.Space;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Runs a launch. Its meaning is that of the blocks running one after another.
@@ -34,32 +35,42 @@ public final class Launcher {
 
   private Launcher() {}
 
+  /** The launch does not wait for {@code assembled}, and is undone if that refuses it. */
   public static RunReport run(
-      Program program, Launch launch, RunOptions options, GlobalMemory memory, int mostThreads) {
+      Program program,
+      CompletableFuture<Ptxas.Answer> assembled,
+      Launch launch,
+      RunOptions options,
+      GlobalMemory memory,
+      int mostThreads) {
     Region parameters = parameters(program, launch.arguments());
     String refusal = Limits.refusal(program, launch);
+    if (refusal == null && assembled.isDone()) {
+      refusal = Limits.refusal(assembled.join(), launch);
+    }
     if (refusal != null) {
-      var finding =
-          new Finding(
-              Finding.Kind.INVALID_LAUNCH,
-              program.entry().name + ": " + refusal,
-              Optional.empty(),
-              List.of());
-      return new RunReport(
-          List.of(finding), new Tally(program).counters(), 0, "", false, List.of());
+      return refused(program, refusal);
     }
     var grid = new Grid(program, launch, options, parameters);
+    grid.warpsByRegisters = () -> Limits.mostWarps(assembled.join());
     Worker first = attempt(grid, memory, memory.openJournal(), mostThreads);
     Worker last =
         first.bystanders.explain(first.reporter.findings) ? excuseBystanders(first) : first;
+    Ptxas.Answer answer = assembled.join();
+    refusal = Limits.refusal(answer, launch);
+    if (refusal != null) {
+      last.journal.undo();
+      return refused(program, refusal);
+    }
     last.journal.commit();
+    last.overlap.commit();
     return new RunReport(
         last.reporter.findings,
         last.tally.counters(),
         last.finishedBlocks,
         last.printed.toString(),
         last.outOfSteps,
-        List.of());
+        Limits.unchecked(answer, program.entry(), launch));
   }
 
   /**
@@ -87,6 +98,16 @@ public final class Launcher {
     if (refusal != null) {
       throw new KernelFaultException(program.entry().name + ": " + refusal);
     }
+  }
+
+  private static RunReport refused(Program program, String why) {
+    var finding =
+        new Finding(
+            Finding.Kind.INVALID_LAUNCH,
+            program.entry().name + ": " + why,
+            Optional.empty(),
+            List.of());
+    return new RunReport(List.of(finding), new Tally(program).counters(), 0, "", false, List.of());
   }
 
   /** Returns a run that shows the racing loads' values to be unused, or else the faulty run. */

@@ -4,6 +4,7 @@ import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.ptx.Symbol;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +14,58 @@ final class Limits {
   private static final int DEEPEST_BLOCK = 64;
   private static final int TALLEST_GRID = 65_535;
 
+  private static final int LANES = 32;
+  private static final int MOST_WARPS = 64;
+  private static final int MOST_REGISTERS = 255;
+  private static final int REGISTER_STEP = 8;
+
+  /** A multiprocessor has four quarters, each with this many registers for each lane. */
+  private static final int QUARTERS = 4;
+
+  private static final int REGISTERS_OF_QUARTER = 512;
+
   private Limits() {}
+
+  /** Why a GPU would refuse the launch, by what ptxas said, or null. */
+  static @Nullable String refusal(Ptxas.Answer answer, Launch launch) {
+    if (answer instanceof Ptxas.Answer.Rejected(String error)) {
+      return "ptxas rejects the PTX, and so would the driver: " + error;
+    }
+    if (answer instanceof Ptxas.Answer.Accepted(int registers)
+        && launch.block().count() > mostWarps(registers) * LANES) {
+      return "ptxas gives a thread %s registers, so a block may have %s threads, not %s; add __launch_bounds__(%3$s)"
+          .formatted(registers, mostWarps(registers) * LANES, launch.block().count());
+    }
+    return null;
+  }
+
+  /** What stays open without an answer. ptxas fits the registers to a bound on the block. */
+  static List<String> unchecked(Ptxas.Answer answer, Symbol.Function entry, Launch launch) {
+    boolean bounded = !entry.maxThreads.isEmpty() || !entry.requiredThreads.isEmpty();
+    long most =
+        entry.mostRegisters.isEmpty()
+            ? bounded ? 1 : MOST_REGISTERS
+            : entry.mostRegisters.getFirst();
+    if (answer instanceof Ptxas.Answer.Unknown(String why)
+        && launch.block().count() > mostWarps(Math.clamp(most, 1, MOST_REGISTERS)) * LANES) {
+      return List.of(
+          "whether a GPU has the registers for %s's blocks of over %s threads: %s"
+              .formatted(entry.name, mostWarps(MOST_REGISTERS) * LANES, why));
+    }
+    return List.of();
+  }
+
+  /** The warps that a multiprocessor has registers for. */
+  static int mostWarps(Ptxas.Answer answer) {
+    return answer instanceof Ptxas.Answer.Accepted(int registers)
+        ? mostWarps(registers)
+        : MOST_WARPS;
+  }
+
+  private static int mostWarps(int registers) {
+    int allocated = Math.ceilDiv(Math.max(1, registers), REGISTER_STEP) * REGISTER_STEP;
+    return REGISTERS_OF_QUARTER / allocated * QUARTERS;
+  }
 
   /** Why a GPU would refuse the launch, or null. */
   static @Nullable String refusal(Program program, Launch launch) {
@@ -33,6 +85,9 @@ final class Limits {
     List<Long> most = program.entry().maxThreads;
     if (!most.isEmpty() && block.count() > dimensions(most).count()) {
       return "the block is " + block + ", but .maxntid allows only " + dimensions(most);
+    }
+    if (program.entry().explicitCluster && !program.entry().sizesCluster) {
+      return ".explicitcluster asks for a cluster size, and neither the launch nor .reqnctapercluster gives one";
     }
     long declared = program.info().staticSharedBytes();
     if (declared > program.mostStaticShared()) {

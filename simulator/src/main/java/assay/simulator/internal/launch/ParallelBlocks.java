@@ -41,6 +41,7 @@ final class ParallelBlocks implements Runnable {
     }
     for (ParallelBlocks share : shares.subList(1, threads)) {
       leader.tally.addAll(share.worker.tally);
+      leader.overlap.addAll(share.worker.overlap);
       leader.finishedBlocks += share.worker.finishedBlocks;
     }
   }

@@ -1,5 +1,6 @@
 package assay.simulator.internal.memory;
 
+import assay.reference.CannotCheckException;
 import assay.simulator.internal.ptx.Space;
 import java.util.List;
 
@@ -9,13 +10,21 @@ import java.util.List;
  */
 public final class Addresses {
   /** Slots of shared and constant variables are wider than any variable. */
-  public static final int SLOT_SHIFT = 19;
+  static final int SLOT_SHIFT = 19;
+
+  /** How many of them there are: a prime, for addresses of 31 bits. */
+  private static final int SLOTS = 4093;
+
+  /** Variables are this many slots apart, so no round distance leads from one to another. */
+  private static final int SPACING = 251;
+
+  private static final int INVERSE_SPACING = 1435;
 
   /** The same for buffers, and for the windows of the other spaces among generic addresses. */
   public static final int WINDOW_SHIFT = 40;
 
-  /** Within a row of the banks, a shared variable starts where it does on a GPU. */
-  public static final int SHARED_ROW = 128;
+  /** Within a row of the banks, a shared or constant variable starts where it does on a GPU. */
+  static final int SHARED_ROW = 128;
 
   public static final int FIRST_BUFFER = 16;
 
@@ -44,8 +53,23 @@ public final class Addresses {
     return window < WINDOWS.size() ? WINDOWS.get((int) window) : Space.GLOBAL;
   }
 
+  /** Where the {@code index}-th shared or constant variable starts, given its offset on a GPU. */
+  public static long ofVariable(int index, long offset) {
+    if (index >= SLOTS) {
+      throw new CannotCheckException(
+          "the simulator cannot hold " + SLOTS + " variables in one space");
+    }
+    return ((1 + (long) index * SPACING % SLOTS) << SLOT_SHIFT) + offset % SHARED_ROW;
+  }
+
+  /** The index of the variable that would lie nearest to {@code address}, or -1. */
+  public static int variableAt(long address) {
+    long slot = slot(address, SLOT_SHIFT) - 1;
+    return slot >= 0 && slot < SLOTS ? (int) slot * INVERSE_SPACING % SLOTS : -1;
+  }
+
   /** The slot whose start is nearest to {@code address}. */
-  public static long slot(long address, int shift) {
+  static long slot(long address, int shift) {
     return (address + (1L << (shift - 1))) >>> shift;
   }
 }

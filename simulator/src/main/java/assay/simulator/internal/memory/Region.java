@@ -21,7 +21,7 @@ public final class Region {
   /** Where the region starts in its own space. */
   public final long address;
 
-  /** The bytes of its page that lie before a shared variable, so that places align as addresses. */
+  /** The bytes of its page that lie before a variable, so that places align as addresses. */
   public final int lead;
 
   public final int pageShift;
@@ -34,8 +34,9 @@ public final class Region {
     this.space = space;
     this.address = address;
     this.bytes = bytes;
-    lead = space == Space.SHARED ? (int) (address % Addresses.SHARED_ROW) : 0;
-    pageShift = space == Space.SHARED ? Addresses.SLOT_SHIFT : PAGE_SHIFT;
+    boolean packed = space == Space.SHARED || space == Space.CONST;
+    lead = packed ? (int) (address % Addresses.SHARED_ROW) : 0;
+    pageShift = packed ? Addresses.SLOT_SHIFT : PAGE_SHIFT;
     tables = new Page[(int) (bytes >>> (pageShift + TABLE_SHIFT)) + 1][];
   }
 
@@ -127,9 +128,12 @@ public final class Region {
     long index = offset >>> pageShift;
     int size = (int) Math.min(1L << pageShift, bytes - (index << pageShift));
     page =
-        space == Space.SHARED
-            ? new Page(lead + size)
-            : new Page(size, blank, blankIsDefined ? null : ONES);
+        switch (space) {
+          case SHARED -> new Page(lead + size);
+          case CONST ->
+              new Page(lead + size, new long[Math.ceilDiv(lead + size, Long.BYTES)], null);
+          default -> new Page(size, blank, blankIsDefined ? null : ONES);
+        };
     int which = (int) (index >>> TABLE_SHIFT);
     @Nullable Page[] table = tables[which];
     if (table == null) {

@@ -2,12 +2,14 @@ package assay.simulator.internal.memory;
 
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Reach;
 
 /**
  * What a memory instruction asks of each lane's address.
  *
  * @param observes whether it may be waiting for another thread, and learns what that one announced
+ * @param acquires whether later loads through L1 see what it learns
  * @param releases whether it announces everything that its thread has done
  * @param counted false for a part of an instruction that the hardware needs no pass of its own for
  */
@@ -15,10 +17,12 @@ public record Request(
     int instruction,
     Space space,
     Access.Mode mode,
+    Manner manner,
     int elementBytes,
     int elements,
     Reach reach,
     boolean observes,
+    boolean acquires,
     boolean releases,
     boolean counted) {
 
@@ -26,17 +30,62 @@ public record Request(
   public static Request plain(
       int instruction, Space space, Access.Mode mode, int elementBytes, int elements) {
     return new Request(
-        instruction, space, mode, elementBytes, elements, Reach.NONE, false, false, true);
+        instruction,
+        space,
+        mode,
+        Manner.PLAIN,
+        elementBytes,
+        elements,
+        Reach.NONE,
+        false,
+        false,
+        false,
+        true);
   }
 
-  public Request ordered(Reach reach, boolean observes, boolean releases) {
+  public Request in(Manner manner) {
     return new Request(
-        instruction, space, mode, elementBytes, elements, reach, observes, releases, counted);
+        instruction,
+        space,
+        mode,
+        manner,
+        elementBytes,
+        elements,
+        reach,
+        observes,
+        acquires,
+        releases,
+        counted);
+  }
+
+  public Request ordered(Reach reach, boolean observes, boolean acquires, boolean releases) {
+    return new Request(
+        instruction,
+        space,
+        mode,
+        manner,
+        elementBytes,
+        elements,
+        reach,
+        observes,
+        acquires,
+        releases,
+        counted);
   }
 
   public Request uncounted() {
     return new Request(
-        instruction, space, mode, elementBytes, elements, reach, observes, releases, false);
+        instruction,
+        space,
+        mode,
+        manner,
+        elementBytes,
+        elements,
+        reach,
+        observes,
+        acquires,
+        releases,
+        false);
   }
 
   public int bytes() {

@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
 /** A block's shared memory: the driver's reserve, the dynamic part, then each static variable. */
 public final class SharedMemory {
   /** Cooperative groups keeps barriers here, and sets them up by clearing bits one at a time. */
-  public static final long RESERVED = 1L << Addresses.SLOT_SHIFT;
+  public static final long RESERVED = Addresses.ofVariable(0, 0);
 
   public static final int RESERVED_BYTES = 1024;
 
-  public static final long DYNAMIC = 2L << Addresses.SLOT_SHIFT;
+  public static final long DYNAMIC = Addresses.ofVariable(1, 0);
 
   private final Region[] regions;
   private boolean reserveIsReady;
@@ -27,17 +27,13 @@ public final class SharedMemory {
     regions[1] = new Region(dynamicName, Space.SHARED, DYNAMIC, dynamicBytes);
     variables.forEach(
         (variable, address) ->
-            regions[(int) indexOf(address)] =
+            regions[Addresses.variableAt(address)] =
                 new Region(variable.name, Space.SHARED, address, variable.bytes));
   }
 
   /** The address of a kernel's {@code index}-th static variable, at {@code offset} on a GPU. */
   public static long addressOf(int index, long offset) {
-    return DYNAMIC + ((index + 1L) << Addresses.SLOT_SHIFT) + offset % Addresses.SHARED_ROW;
-  }
-
-  private static long indexOf(long address) {
-    return Addresses.slot(address, Addresses.SLOT_SHIFT) - 1;
+    return Addresses.ofVariable(index + 2, offset);
   }
 
   public void erase() {
@@ -48,13 +44,13 @@ public final class SharedMemory {
   }
 
   public @Nullable Region nearest(long address) {
-    long index = indexOf(address);
+    int index = Addresses.variableAt(address);
     if (index == 0 && !reserveIsReady) {
       erase(regions[0]);
       Arrays.fill(Objects.requireNonNull(regions[0].page(0).undefined), 0);
       reserveIsReady = true;
     }
-    return index >= 0 && index < regions.length ? regions[(int) index] : null;
+    return index >= 0 && index < regions.length ? regions[index] : null;
   }
 
   private static void erase(Region region) {

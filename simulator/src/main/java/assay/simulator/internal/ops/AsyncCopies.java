@@ -13,11 +13,12 @@ import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.ptx.Symbol;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Mbarrier;
 
 /**
- * {@code cp.async}. The bytes move at once, and the race check treats their target as being written
- * until the wait, so that an early read is reported whatever it would have seen.
+ * {@code cp.async}. The bytes move at once, and the race check treats their source and their target
+ * as in use until the wait, so that an early access is reported whatever it would have seen.
  */
 final class AsyncCopies {
   static final String SYNTAX =
@@ -71,7 +72,8 @@ final class AsyncCopies {
         in.address(1, Space.GLOBAL),
         (int) bytes,
         size,
-        negated);
+        negated,
+        in.has("cg") ? Manner.UNCACHED : Manner.PLAIN);
   }
 
   private static Op bulk(Operands in) {
@@ -87,7 +89,7 @@ final class AsyncCopies {
 
   private static Request request(Op.Site site, Space space, int bytes) {
     int element = Math.min(bytes, Long.BYTES);
-    Access.Mode mode = space == Space.GLOBAL ? Access.Mode.READ : Access.Mode.COPY;
+    Access.Mode mode = space == Space.GLOBAL ? Access.Mode.COPY_SOURCE : Access.Mode.COPY;
     return Request.plain(site.instruction(), space, mode, element, bytes / element);
   }
 
@@ -127,12 +129,13 @@ final class AsyncCopies {
         Operands.Address source,
         int bytes,
         int size,
-        boolean negated) {
+        boolean negated,
+        Manner manner) {
       super(site, target.slot(), size, Slot.ZERO);
       this.target = target;
       this.source = source;
       this.negated = negated;
-      read = request(site, Space.GLOBAL, bytes);
+      read = request(site, Space.GLOBAL, bytes).in(manner);
       write = request(site, Space.SHARED, bytes);
     }
 
@@ -165,10 +168,7 @@ final class AsyncCopies {
         loadPrefixes(warp, registers[second], partial & reading);
       }
       memory.aim(registers[first], target.offset(), Space.SHARED);
-      Access copy = memory.store(warp, write, lanes);
-      if (copy != null) {
-        warp.copies.start(copy);
-      }
+      memory.store(warp, write, lanes);
     }
 
     private long size(Register operand, int lane) {
@@ -181,7 +181,7 @@ final class AsyncCopies {
       MemoryPort memory = warp.memory;
       memory.checkAligned(warp, read, lanes, read.bytes());
       Pieces pieces = Pieces.from(memory.payload, read.elements());
-      Request oneByte = request(site, Space.GLOBAL, 1);
+      Request oneByte = request(site, Space.GLOBAL, 1).in(read.manner());
       long[] addresses = memory.addresses();
       for (int done = 0; done < read.bytes(); done++) {
         int wanting = 0;
@@ -203,6 +203,8 @@ final class AsyncCopies {
     private final Operands.Address target;
     private final Operands.Address source;
     private final Operands.Address barrier;
+    private final Request read;
+    private final Request write;
 
     Bulk(
         Op.Site site,
@@ -214,6 +216,8 @@ final class AsyncCopies {
       this.target = target;
       this.source = source;
       this.barrier = barrier;
+      read = request(site, Space.GLOBAL, CHUNK).in(Manner.BULK);
+      write = request(site, Space.SHARED, CHUNK).in(Manner.BULK);
     }
 
     @Override
@@ -230,12 +234,9 @@ final class AsyncCopies {
         }
         for (long done = 0; done < bytes; done += CHUNK) {
           warp.memory.aim(registers[second], source.offset() + done, Space.GLOBAL);
-          warp.memory.load(warp, request(site, Space.GLOBAL, CHUNK), 1 << lane);
+          warp.memory.load(warp, read, 1 << lane);
           warp.memory.aim(registers[first], target.offset() + done, Space.SHARED);
-          Access copy = warp.memory.store(warp, request(site, Space.SHARED, CHUNK), 1 << lane);
-          if (copy != null) {
-            copy.tie(warp.clock, 1 << lane);
-          }
+          warp.memory.store(warp, write, 1 << lane);
         }
         long address = Mbarriers.addressOf(registers[barrier.slot()], barrier.offset(), lane);
         Mbarrier found = Mbarriers.find(warp, address, site, lane);

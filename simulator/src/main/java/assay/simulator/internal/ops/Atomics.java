@@ -13,6 +13,7 @@ import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Manner;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongBinaryOperator;
@@ -79,7 +80,8 @@ final class Atomics extends Op {
                 Access.Mode.ATOMIC,
                 type.bits() / Byte.SIZE,
                 size)
-            .ordered(in.reach(), observes, in.has("release") || in.has("acq_rel"));
+            .ordered(in.reach(), observes, acquires, in.has("release") || in.has("acq_rel"))
+            .in(manner(in, observes));
     return Step.of(
         KernelInfo.Category.ATOMIC,
         new Atomics(
@@ -89,6 +91,16 @@ final class Atomics extends Op {
             at == 1 ? in.vector(0, size, type, true) : new int[0],
             in.vector(at + 1, size, type, false),
             in.has("cas") ? in.source(at + 2, type) : Slot.ZERO));
+  }
+
+  private static Manner manner(Operands in, boolean observes) {
+    if (in.has("add") && (in.type().isFloat() || !observes)) {
+      return in.type().isFloat() ? Manner.SUM : Manner.COUNT;
+    }
+    if (in.has("exch")) {
+      return observes ? Manner.TAKE : Manner.RESET;
+    }
+    return observes && !in.has("cas") ? Manner.TICKET : Manner.PLAIN;
   }
 
   private static MemoryPort.Update update(Operands in) {

@@ -104,6 +104,7 @@ final class Calls extends Control {
       for (int i = 0; i < arguments.size(); i++) {
         warp.stack.pass(caller, arguments.get(i), callee, routine.parameters.get(i), group);
       }
+      warp.part(group);
       warp.schedule(callee, routine.entry(), group);
       rest &= ~group;
     }

@@ -110,6 +110,7 @@ final class ControlFlow {
           throw warp.fail(
               Finding.Kind.INVALID_OPERAND, message, "executed", site.instruction(), group);
         }
+        warp.part(group);
         warp.schedule(warp.frame, from.targets.get((int) chosen), group);
         rest &= ~group;
       }

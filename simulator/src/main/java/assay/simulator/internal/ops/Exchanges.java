@@ -64,7 +64,11 @@ final class Exchanges {
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
-      registers[target].setUniform(warp, lanes, lanes);
+      for (int rest = lanes; rest != 0; ) {
+        int together = warp.cohorts == null ? rest : rest & warp.cohorts.of(Lanes.first(rest));
+        registers[target].setUniform(warp, together, together);
+        rest &= ~together;
+      }
     }
   }
 

@@ -51,7 +51,7 @@ final class Linker {
       throw new CannotCheckException(place(entry) + "the simulator does not support clusters");
     }
     List<Integer> parameterBytes = layOutParameters();
-    layOutOwnShared();
+    layOutShared();
     routineOf(entry);
     for (int i = 0; i < functions.size(); i++) {
       new RoutineBuilder(this, functions.get(i)).build(routines.get(i));
@@ -69,7 +69,18 @@ final class Linker {
         shared,
         module.syntax.specific() ? DeviceLimits.H100.maxSharedBytes() : MOST_STATIC_SHARED,
         dynamicSharedName,
-        module.constants);
+        module.constants,
+        has("griddepcontrol.wait"),
+        has("activemask.b32"));
+  }
+
+  private boolean has(String opcode) {
+    for (KernelInfo.Instruction instruction : instructions) {
+      if (instruction.opcode().equals(opcode)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   String place(Symbol.Function function) {
@@ -124,10 +135,22 @@ final class Linker {
     return Objects.requireNonNull(shared.get(variable));
   }
 
-  /** As ptxas does: the kernel's own variables come first, as declared, without the unused. */
-  private void layOutOwnShared() {
+  /**
+   * As ptxas does: the kernel's own variables and then the module's, as declared, without the
+   * unused. A function that is called may tie the module's to the layout of other kernels.
+   */
+  private void layOutShared() {
     var uses = new Uses(entry.body);
-    for (Symbol symbol : List.copyOf(entry.scope.symbols())) {
+    var symbols = new ArrayList<>(entry.scope.symbols());
+    boolean calls = false;
+    for (Symbol symbol : module.syntax.scope().symbols()) {
+      calls |=
+          symbol instanceof Symbol.Function function
+              && function.defined
+              && !uses.of(function).isEmpty();
+    }
+    symbols.addAll(calls ? List.of() : module.syntax.scope().symbols());
+    for (Symbol symbol : symbols) {
       if (symbol instanceof Symbol.Variable variable
           && variable.space == Space.SHARED
           && !variable.external

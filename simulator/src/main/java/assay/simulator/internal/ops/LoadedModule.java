@@ -143,14 +143,26 @@ public final class LoadedModule {
       throw new BadInputException(
           syntax.name() + ": '" + variable.name + "' does not fit the 64 KiB of constant memory");
     }
-    long address = (constants.size() + 1L) << Addresses.SLOT_SHIFT;
+    long address = Addresses.ofVariable(constants.size(), constantOffset(variable));
     var region = new Region(variable.name, Space.CONST, address, variable.bytes);
-    region.fill((byte) 0);
-    // Blocks read constants with no lock, so every page exists before they start.
-    for (long offset = 0; offset < variable.bytes; offset += 1L << region.pageShift) {
-      region.page(offset);
-    }
+    // Blocks read constants with no lock, so the page exists before they start.
+    region.page(0);
     constants.add(region);
     return region;
+  }
+
+  /** As ptxas does: the module's constants are packed as declared. */
+  private long constantOffset(Symbol.Variable wanted) {
+    long offset = 0;
+    for (Symbol symbol : syntax.scope().symbols()) {
+      if (symbol instanceof Symbol.Variable variable && variable.space == Space.CONST) {
+        offset = Math.ceilDiv(offset, variable.alignment) * variable.alignment;
+        if (variable == wanted) {
+          return offset;
+        }
+        offset += variable.bytes;
+      }
+    }
+    return 0;
   }
 }

@@ -15,6 +15,7 @@ import assay.simulator.internal.ptx.Operand;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.ptx.Symbol;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Manner;
 import org.jspecify.annotations.Nullable;
 
 /** {@code ld} and {@code st} in every space, and the cache hints. */
@@ -114,9 +115,11 @@ final class LoadsAndStores {
     if (in.has("relaxed")
         || in.has("acquire")
         || (mayPoll && in.routine.polling().steers(in.statement))) {
-      request = request.ordered(in.reach(), true, false);
+      request = request.ordered(in.reach(), true, in.has("acquire"), false).in(Manner.POLL);
     } else if (in.space() != Space.PARAM && in.routine.polling().isGuess(in.statement)) {
-      request = request.ordered(in.reach(), false, false);
+      request = request.ordered(in.reach(), false, false, false);
+    } else if (mayPoll || in.has("cg")) {
+      request = request.in(Manner.UNCACHED);
     }
     boolean signed = false;
     for (int target : targets) {
@@ -128,7 +131,7 @@ final class LoadsAndStores {
   private static Op store(Operands in) {
     Request request = request(in, Access.Mode.WRITE);
     if (in.has("volatile") || in.has("relaxed") || in.has("release")) {
-      request = request.ordered(in.reach(), false, in.has("release"));
+      request = request.ordered(in.reach(), false, false, in.has("release")).in(Manner.RESET);
     }
     return new Store(
         in.site,

@@ -62,7 +62,7 @@ final class Mbarriers extends Op {
     // Later operations count as strong reads, so that they must be ordered after the init.
     Access.Mode mode = action == Action.INIT ? Access.Mode.WRITE : Access.Mode.READ;
     Request plain = Request.plain(in.site.instruction(), in.space(), mode, Long.BYTES, 1);
-    request = action == Action.INIT ? plain : plain.ordered(Reach.BLOCK, false, false);
+    request = action == Action.INIT ? plain : plain.ordered(Reach.BLOCK, false, false, false);
   }
 
   static Step decode(Operands in) {

@@ -37,8 +37,11 @@ final class Polling {
             return true;
           }
           case "st" -> {
-            // The trail is lost in memory, so only stores that look like data end it.
+            // The trail is lost in memory, so only stores that look like data end it. Debug builds
+            // pass halves through the stack, and no volatile store is to the stack.
             if (!isFloat(opcode)
+                && !load.opcode().endsWith("16")
+                && !opcode.contains(".volatile")
                 && !opcode.contains(".global")
                 && !(fromShared && opcode.contains(".shared"))) {
               return true;

@@ -11,6 +11,7 @@ import assay.simulator.internal.engine.Party;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Reach;
 import java.util.List;
 
@@ -47,22 +48,69 @@ final class Synchronization {
     }
     int operands = in.is("nanosleep") || in.is("setmaxnreg") ? 1 : 0;
     in.expectCount(operands, operands);
-    // Launches never overlap here, there is one proxy, and every strong read acquires.
-    boolean fences = (in.is("fence") || in.is("membar")) && !in.has("proxy") && !in.has("acquire");
-    return fences ? Step.of(category, new Fence(in.site, in.reach())) : Step.nothing(category);
+    if (in.is("griddepcontrol")) {
+      return Step.of(category, new GridDependency(in.site, in.has("wait")));
+    }
+    if (in.has("async")) {
+      return Step.of(category, new ProxyFence(in));
+    }
+    // No two addresses here are aliases of one another.
+    boolean fences = (in.is("fence") || in.is("membar")) && !in.has("alias");
+    return fences ? Step.of(category, new Fence(in)) : Step.nothing(category);
   }
 
   private static final class Fence extends Op {
     private final Reach reach;
+    private final boolean acquires;
+    private final boolean releases;
 
-    Fence(Op.Site site, Reach reach) {
-      super(site);
-      this.reach = reach;
+    Fence(Operands in) {
+      super(in.site);
+      reach = in.reach();
+      acquires = !in.has("release");
+      releases = !in.has("acquire");
     }
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
-      warp.clock.fence(lanes, reach);
+      if (acquires && reach == Reach.DEVICE) {
+        warp.clock.flush(lanes);
+      }
+      if (releases) {
+        warp.clock.fence(lanes, reach);
+      }
+    }
+  }
+
+  private static final class ProxyFence extends Op {
+    private final Space space;
+
+    ProxyFence(Operands in) {
+      super(in.site);
+      space = in.space();
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      warp.clock.fenceProxy(lanes, space != Space.GLOBAL, space != Space.SHARED);
+    }
+  }
+
+  private static final class GridDependency extends Op {
+    private final boolean waits;
+
+    GridDependency(Op.Site site, boolean waits) {
+      super(site);
+      this.waits = waits;
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      if (waits) {
+        warp.block.worker.overlap.await(warp, site.instruction(), lanes);
+      } else {
+        warp.block.worker.overlap.letNextStart(warp, lanes);
+      }
     }
   }
 

@@ -154,7 +154,12 @@ final class Parser {
     switch (lexer.text()) {
       case ".maxntid" -> function.maxThreads.addAll(numbers());
       case ".reqntid" -> function.requiredThreads.addAll(numbers());
+      case ".explicitcluster" -> {
+        lexer.take();
+        function.explicitCluster = true;
+      }
       case ".reqnctapercluster" -> {
+        function.sizesCluster = true;
         for (long extent : numbers()) {
           function.needsClusters |= extent != 1;
         }
@@ -163,7 +168,6 @@ final class Parser {
       case ".maxnreg" -> function.mostRegisters.addAll(numbers());
       case ".maxnctapersm",
           ".maxclusterrank",
-          ".explicitcluster",
           ".blocksareclusters",
           ".abi_preserve",
           ".abi_preserve_control",

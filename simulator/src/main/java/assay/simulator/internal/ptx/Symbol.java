@@ -94,6 +94,11 @@ public sealed interface Symbol {
     public boolean defined;
     public boolean needsClusters;
 
+    /** Whether it has {@code .explicitcluster}, and whether it has {@code .reqnctapercluster}. */
+    public boolean explicitCluster;
+
+    public boolean sizesCluster;
+
     /** The parameters, and the names declared outside any inner braces. */
     public final Scope scope;
 

@@ -16,10 +16,16 @@ public final class Access {
     WRITE,
     ATOMIC,
     /** The write of a {@code cp.async}, which goes on until it is waited for. */
-    COPY;
+    COPY,
+    /** Its read, which goes on as long. */
+    COPY_SOURCE;
 
     public boolean reads() {
-      return this == READ || this == READ_ONLY;
+      return this == READ || this == READ_ONLY || this == COPY_SOURCE;
+    }
+
+    public boolean isCopy() {
+      return this == COPY || this == COPY_SOURCE;
     }
   }
 
@@ -29,6 +35,7 @@ public final class Access {
   public final int warp;
   public final int instruction;
   public final Mode mode;
+  public final Manner manner;
   final Reach reach;
   final int lanes;
   final int bytes;
@@ -49,6 +56,7 @@ public final class Access {
       WarpClock by,
       int instruction,
       Mode mode,
+      Manner manner,
       Reach reach,
       int bytes,
       int lanes,
@@ -58,10 +66,11 @@ public final class Access {
     this.warp = by.warp;
     this.instruction = instruction;
     this.mode = mode;
+    this.manner = manner;
     this.reach = reach;
     this.bytes = bytes;
     this.lanes = lanes;
-    time = mode == Mode.COPY ? NEVER : by.block.timeline.now;
+    time = mode.isCopy() ? NEVER : by.block.timeline.now;
     int low = Integer.numberOfTrailingZeros(lanes);
     int second = Integer.numberOfTrailingZeros(lanes & (lanes - 1));
     stride = second == low + 1 && second < Integer.SIZE ? addresses[second] - addresses[low] : 0;
@@ -128,7 +137,8 @@ public final class Access {
         && warp == earlier.warp
         && lanes == earlier.lanes
         && mode == earlier.mode
-        && mode != Mode.COPY
+        && !mode.isCopy()
+        && manner == earlier.manner
         && reach == earlier.reach
         && bytes == earlier.bytes
         && first == earlier.first

@@ -12,6 +12,9 @@ public final class BlockClock {
 
   Knowledge common = Knowledge.NONE;
 
+  /** Whether a thread has executed a fence that empties L1. */
+  boolean flushed;
+
   public BlockClock(Timeline timeline) {
     this.timeline = timeline;
   }
@@ -20,6 +23,7 @@ public final class BlockClock {
   public void reset(int block) {
     this.block = block;
     barrier = 0;
+    flushed = false;
     common = Knowledge.NONE;
   }
 

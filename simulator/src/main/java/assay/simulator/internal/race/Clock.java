@@ -68,6 +68,12 @@ final class Clock {
     return Math.max(node.time, Math.max(ofWarp.time, ofWarp.child(lane).time));
   }
 
+  boolean knows(Access access, int lane) {
+    return access.finished(lane) < time(threads(access.block), access.warp, lane)
+        || (access.mode.isCopy()
+            && access.tied(lane) < time(copies(access.block), access.warp, lane));
+  }
+
   /** Knows what either knows. Returns one of the two where it can, which keeps joins short. */
   Clock join(Clock other) {
     if (this == other || other == NONE) {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An immutable list of accesses to some bytes, newest first, with a summary of all of them. */
 final class History {
-  private record Source(int block, int warp, Reach reach) {}
+  private record Source(int block, int warp, Reach reach, Manner manner, boolean copy) {}
 
   static final int FIRST_LIMIT = 128;
   private static final int SEVERAL = -1;
@@ -23,6 +23,9 @@ final class History {
 
   /** The nearest older access that may race with one that is atomic with {@link #access}. */
   final @Nullable History unlike;
+
+  /** Whether any of them adds to a sum. */
+  final boolean hasSum;
 
   private final int block;
   private final boolean hasCopy;
@@ -42,7 +45,8 @@ final class History {
     unlike = older != null && alike ? older.unlike : older;
     reach = older == null || access.reach.compareTo(older.reach) < 0 ? access.reach : older.reach;
     block = older == null || older.block == access.block ? access.block : SEVERAL;
-    hasCopy = access.mode == Access.Mode.COPY || (older != null && older.hasCopy);
+    hasCopy = access.mode.isCopy() || (older != null && older.hasCopy);
+    hasSum = access.manner.adds() || (older != null && older.hasSum);
   }
 
   /** A quick test that every access here is ordered before every lane of a warp. */
@@ -61,6 +65,10 @@ final class History {
     return sameBlock
         ? one != Reach.NONE && other != Reach.NONE
         : one == Reach.DEVICE && other == Reach.DEVICE;
+  }
+
+  boolean isOf(int one) {
+    return block == one;
   }
 
   boolean isOfOneBlock() {
@@ -83,7 +91,7 @@ final class History {
     var covered = new HashMap<Source, Integer>();
     for (History node = this; node != null; node = node.older) {
       Access next = node.access;
-      var key = new Source(next.block, next.warp, next.reach);
+      var key = new Source(next.block, next.warp, next.reach, next.manner, next.mode.isCopy());
       int before = covered.getOrDefault(key, 0);
       int after = before | next.lanesAt(offset);
       if (after != before) {

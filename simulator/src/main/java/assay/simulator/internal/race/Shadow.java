@@ -17,6 +17,9 @@ public final class Shadow {
     /** {@code lane} of {@code later} is not ordered after {@code earlierLane} of the other. */
     void race(Access later, int lane, Access earlier, int earlierLane);
 
+    /** The two are ordered, but {@code later} lacks the fence that makes it see the other. */
+    void unfenced(Access later, int lane, Access earlier, int earlierLane);
+
     /** Two blocks store the same value in one place. That is sound, but they now share state. */
     void blocksOverlap();
   }
@@ -32,6 +35,9 @@ public final class Shadow {
    * must follow them.
    */
   private @Nullable History @Nullable [] outdated;
+
+  /** The last strong write that replaced the value, which what is added to it must follow. */
+  private @Nullable History @Nullable [] resets;
 
   private final Map<Long, Signal> signals = new HashMap<>();
 
@@ -55,6 +61,7 @@ public final class Shadow {
     if (outdated != null) {
       Arrays.fill(outdated, null);
     }
+    resets = null;
     signals.clear();
   }
 
@@ -73,11 +80,13 @@ public final class Shadow {
       for (int cell = at[lane] >> shift, end = cell + span; cell < end; cell++) {
         History written = writes[cell];
         if (written != null && written != cleared) {
+          checkFences(access, lane, cell, written, clock, listener);
           if (access.mode == Access.Mode.READ_ONLY) {
             int writer = Integer.numberOfTrailingZeros(written.access.lanesAt(offset(cell)));
             listener.race(access, lane, written.access, writer);
           } else if (written.isBehind(clock) || written.isAtomicWith(access)) {
-            cleared = written;
+            boolean mayDiffer = access.manner == Manner.BULK || written.hasSum;
+            cleared = mayDiffer ? null : written;
           } else {
             checkRead(access, lane, cell, written, clock, listener);
           }
@@ -116,6 +125,9 @@ public final class Shadow {
           }
           continue;
         }
+        if (access.manner != Manner.PLAIN) {
+          checkSpecialWrite(access, lane, cell, written, clock, listener);
+        }
         boolean duplicate =
             written != null
                 && check(access, lane, cell, written, same && written.oneValue, clock, listener);
@@ -136,6 +148,60 @@ public final class Shadow {
           writes[cell] = extend(written, access, cell, same, clock);
         }
       }
+    }
+  }
+
+  private void checkSpecialWrite(
+      Access access,
+      int lane,
+      int cell,
+      @Nullable History written,
+      WarpClock clock,
+      Listener listener) {
+    if (written != null) {
+      checkFences(access, lane, cell, written, clock, listener);
+    }
+    History reset = resets == null ? null : resets[cell];
+    if (reset != null && reset.access.manner.cuts(access.manner)) {
+      checkOrder(access, lane, cell, reset.access, clock, listener);
+    }
+    if (access.manner.replaces()) {
+      if (resets == null) {
+        resets = new History[cells()];
+      }
+      resets[cell] = access.alone();
+    }
+  }
+
+  /** Checks what the plain race check lets by: L1, the async proxy, and sums that are cut short. */
+  private void checkFences(
+      Access access, int lane, int cell, History written, WarpClock clock, Listener listener) {
+    if (access.manner == Manner.BULK) {
+      Visibility.checkProxy(access, lane, written, offset(cell), clock, listener);
+    } else if (access.manner == Manner.PLAIN) {
+      if (access.reach == Reach.NONE
+          && access.mode != Access.Mode.READ_ONLY
+          && !written.isOf(access.block)) {
+        Visibility.checkCache(access, lane, written, offset(cell), clock, listener);
+      }
+    } else if (access.manner.cuts(Manner.SUM)) {
+      // A counter is polled often and its history is long, so a poll stops at what is no float sum.
+      for (History node = written; node != null && node.hasSum; node = node.older) {
+        if (access.manner.cuts(node.access.manner)) {
+          checkOrder(access, lane, cell, node.access, clock, listener);
+        } else if (access.manner == Manner.POLL || node.access.manner == Manner.RESET) {
+          return;
+        }
+      }
+    }
+  }
+
+  /** Two strong accesses that do not commute race like weak ones. */
+  private void checkOrder(
+      Access access, int lane, int cell, Access earlier, WarpClock clock, Listener listener) {
+    int others = unordered(access, lane, earlier, earlier.lanesAt(offset(cell)), clock);
+    if (others != 0) {
+      listener.race(access, lane, earlier, Integer.numberOfTrailingZeros(others));
     }
   }
 
@@ -212,9 +278,12 @@ public final class Shadow {
 
   /** Those of {@code lanes} of {@code earlier} that race with {@code lane} of {@code access}. */
   private int conflicts(Access access, int lane, Access earlier, int lanes, WarpClock clock) {
-    if (History.atomic(access.reach, earlier.reach, access.block == earlier.block)) {
-      return 0;
-    }
+    return History.atomic(access.reach, earlier.reach, access.block == earlier.block)
+        ? 0
+        : unordered(access, lane, earlier, lanes, clock);
+  }
+
+  private int unordered(Access access, int lane, Access earlier, int lanes, WarpClock clock) {
     int unordered = clock.unordered(earlier, lanes, lane, !access.mode.reads());
     if (unordered != 0 && earlier.reach != Reach.NONE) {
       // The block that draws the last ticket may reset the counter with a plain store.
@@ -255,6 +324,7 @@ public final class Shadow {
       writes = split(writes, finer);
       reads = reads == null ? null : split(reads, finer);
       outdated = outdated == null ? null : split(outdated, finer);
+      resets = resets == null ? null : split(resets, finer);
     }
     return accessBytes >> shift;
   }

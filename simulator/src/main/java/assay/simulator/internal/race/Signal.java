@@ -4,6 +4,7 @@ package assay.simulator.internal.race;
 final class Signal {
   private int number = -1;
   private Clock toDevice = Clock.NONE;
+  private Clock proxied = Clock.NONE;
   private Knowledge toBlock = Knowledge.NONE;
   private int block = -1;
 
@@ -11,6 +12,7 @@ final class Signal {
   void announce(WarpClock writer, int lane, Reach reach, boolean release, boolean replaces) {
     if (replaces) {
       toDevice = Clock.NONE;
+      proxied = Clock.NONE;
     }
     if (replaces || block != writer.block.block) {
       toBlock = Knowledge.NONE;
@@ -18,22 +20,23 @@ final class Signal {
     }
     Knowledge known = release ? writer.release(1 << lane) : writer.releaseFenced(1 << lane);
     Clock near = release ? known.seen.join(known.blockFenced) : known.blockFenced;
-    toBlock = toBlock.join(new Knowledge(near, known.blockFenced, known.deviceFenced));
+    toBlock = toBlock.join(new Knowledge(near, known.blockFenced, known.deviceFenced, known.views));
     if (reach == Reach.DEVICE) {
       toDevice = toDevice.join(release ? near : known.deviceFenced);
+      proxied = proxied.join(known.views.asyncGlobal());
     }
   }
 
-  /**
-   * Any strong read acquires. PTX also asks for a fence after a relaxed one, but CUDA's own
-   * fence-and-ticket example has none.
-   */
+  /** Any strong read orders what follows it. Only loads through L1 also need an acquire. */
   void observe(WarpClock reader, int lanes) {
     Timeline timeline = reader.block.timeline;
     if (number < 0) {
       number = timeline.signals++;
     }
     var news = Knowledge.seeing(toDevice.join(Clock.of(Clock.signal(number), timeline.tick())));
+    if (proxied != Clock.NONE) {
+      news = news.join(Knowledge.viewing(new Views(Clock.NONE, Clock.NONE, proxied)));
+    }
     reader.learn(lanes, block == reader.block.block ? news.join(toBlock) : news);
   }
 

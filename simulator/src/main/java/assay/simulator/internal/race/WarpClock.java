@@ -8,6 +8,7 @@ import java.util.Arrays;
  */
 public final class WarpClock {
   private static final int LANES = Integer.SIZE;
+  private static final long[] NOWHERE = new long[LANES];
 
   final BlockClock block;
   final int warp;
@@ -88,7 +89,7 @@ public final class WarpClock {
   /** What a fence has made safe for {@code lanes} to announce to their block. */
   public Knowledge releaseFenced(int lanes) {
     Knowledge all = gather(lanes).join(block.common);
-    return new Knowledge(all.blockFenced, all.blockFenced, all.deviceFenced);
+    return new Knowledge(all.blockFenced, all.blockFenced, all.deviceFenced, all.views);
   }
 
   /** The copies that {@code lanes} have tied to an mbarrier so far. */
@@ -122,7 +123,8 @@ public final class WarpClock {
       Clock fenced = before.seen.join(common);
       var after =
           before.join(
-              new Knowledge(Clock.NONE, fenced, reach == Reach.DEVICE ? fenced : Clock.NONE));
+              new Knowledge(
+                  Clock.NONE, fenced, reach == Reach.DEVICE ? fenced : Clock.NONE, Views.NONE));
       for (int lane = 0; lane < LANES; lane++) {
         if ((rest >>> lane & 1) != 0 && known[lane] == before) {
           known[lane] = after;
@@ -133,6 +135,70 @@ public final class WarpClock {
       }
     }
     informed = true;
+  }
+
+  /** A fence of device scope that acquires. */
+  public void flush(int lanes) {
+    block.flushed = true;
+    acquire(lanes);
+  }
+
+  /** A ticket needs no fence after it if one came before it, as in CUDA's own example. */
+  public void drawTicket(int lanes) {
+    if (block.flushed) {
+      acquire(lanes);
+    }
+  }
+
+  /** Has loads through L1 see all that {@code lanes} are ordered after. */
+  public void acquire(int lanes) {
+    Clock seen = lanes == 0 ? Clock.NONE : gather(lanes).seen.join(block.common.seen);
+    if (seen != Clock.NONE) {
+      learn(lanes, Knowledge.viewing(new Views(seen, Clock.NONE, Clock.NONE)));
+    }
+  }
+
+  /** The same for bulk copies, and with the lanes' own accesses. */
+  public void fenceProxy(int lanes, boolean shared, boolean global) {
+    Clock seen = release(lanes).seen;
+    learn(
+        lanes,
+        Knowledge.viewing(
+            new Views(Clock.NONE, shared ? seen : Clock.NONE, global ? seen : Clock.NONE)));
+  }
+
+  /** An event in {@code lanes}, of which others also hear through those lanes' later copies. */
+  public Access mark(int instruction, int lanes) {
+    var mark =
+        new Access(
+            this, instruction, Access.Mode.READ, Manner.PLAIN, Reach.NONE, 1, lanes, NOWHERE, 0);
+    mark.tie(this, lanes);
+    return mark;
+  }
+
+  /** Whether {@code lane} is ordered after a {@link #mark} in any of the lanes that made it. */
+  public boolean isAfter(Access mark, int lane) {
+    return unordered(mark, mark.lanes, lane, true) != mark.lanes;
+  }
+
+  /** Those of {@code lanes} of {@code write} that {@code lane} follows, but has not acquired. */
+  int unacquired(Access write, int lanes, int lane) {
+    int ordered = lanes & ~outside(known[lane].seen, block.common.seen, write, lanes);
+    return outside(known[lane].views.cache(), block.common.views.cache(), write, ordered);
+  }
+
+  /** Those of {@code lanes} of {@code write} with no proxy fence between them and {@code lane}. */
+  int unproxied(Access write, int lanes, int lane, boolean shared) {
+    return outside(known[lane].views.async(shared), block.common.views.async(shared), write, lanes);
+  }
+
+  private static int outside(Clock one, Clock other, Access earlier, int lanes) {
+    int outside = 0;
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      int lane = Integer.numberOfTrailingZeros(rest);
+      outside |= one.knows(earlier, lane) || other.knows(earlier, lane) ? 0 : 1 << lane;
+    }
+    return outside;
   }
 
   /** Whether a relaxed write by this warp could announce anything. */
@@ -210,7 +276,7 @@ public final class WarpClock {
     Clock toBlock = fences(lanes, blockFence);
     return toBlock == Clock.NONE
         ? all
-        : all.join(new Knowledge(Clock.NONE, toBlock, fences(lanes, deviceFence)));
+        : all.join(new Knowledge(Clock.NONE, toBlock, fences(lanes, deviceFence), Views.NONE));
   }
 
   private Clock fences(int lanes, long[] times) {

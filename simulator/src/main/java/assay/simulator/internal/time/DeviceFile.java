@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
@@ -30,8 +31,8 @@ import tools.jackson.core.util.DefaultPrettyPrinter;
 public record DeviceFile(DeviceLimits limits, Map<Parameter, Double> parameters) {
   public static final String DEFAULT = "h100";
 
-  private static final List<String> SHIPPED = List.of(DEFAULT, "h200");
-  private static final int VERSION = 1;
+  public static final List<String> SHIPPED = List.of(DEFAULT, "h200");
+  public static final int VERSION = 1;
   private static final MathContext DIGITS = new MathContext(4);
   private static final double LEAST = 1e-6;
   private static final double MOST = 1e9;
@@ -49,14 +50,28 @@ public record DeviceFile(DeviceLimits limits, Map<Parameter, Double> parameters)
         Math.min(limits.maxSharedBytes(), DeviceLimits.H100.maxSharedBytes()));
   }
 
-  /** A shipped device, by name, or else a file. */
+  /** The keys of a file, all of which it must have. */
+  public static List<String> keys() {
+    return Stream.concat(
+            Stream.of(
+                "version", "name", "compute_capability", "multiprocessors", "max_shared_bytes"),
+            Stream.of(Parameter.values()).map(Parameter::key))
+        .toList();
+  }
+
+  /** The device that a file's values describe. Messages start with {@code source}. */
+  public static DeviceFile of(String source, Map<String, String> values) {
+    return of(new Fields(source, new LinkedHashMap<>(values)));
+  }
+
+  /** A shipped device, by name, or else a file as {@link #text} writes it. */
   public static DeviceFile find(String device) {
     String name = device.toLowerCase(Locale.ROOT);
     try (InputStream in =
         SHIPPED.contains(name)
             ? DeviceFile.class.getResourceAsStream(name + ".json")
             : Files.newInputStream(Path.of(device))) {
-      return of(new Fields(device, read(device, Objects.requireNonNull(in))));
+      return of(device, read(device, Objects.requireNonNull(in)));
     } catch (NoSuchFileException | InvalidPathException e) {
       throw new BadInputException(
           "unknown device '%s': choose %s, or a file from 'assay calibrate'"
@@ -97,16 +112,15 @@ public record DeviceFile(DeviceLimits limits, Map<Parameter, Double> parameters)
     return text + "\n";
   }
 
-  private static Map<String, Object> read(String file, InputStream in) {
-    var fields = new LinkedHashMap<String, Object>();
+  private static Map<String, String> read(String file, InputStream in) {
+    var fields = new LinkedHashMap<String, String>();
     try (JsonParser json = new JsonFactory().createParser(ObjectReadContext.empty(), in)) {
       if (json.nextToken() != JsonToken.START_OBJECT) {
         throw new BadInputException(file + ": a device file is one JSON object");
       }
       for (String key = json.nextName(); key != null; key = json.nextName()) {
-        JsonToken token = json.nextToken();
-        Object text = token == JsonToken.VALUE_STRING ? json.getString() : token;
-        if (fields.put(key, token.isNumeric() ? json.getDoubleValue() : text) != null) {
+        json.nextToken();
+        if (fields.put(key, json.getString()) != null) {
           throw new BadInputException(file + ": has '" + key + "' twice");
         }
         json.skipChildren();
@@ -122,12 +136,10 @@ public record DeviceFile(DeviceLimits limits, Map<Parameter, Double> parameters)
           "is a device file of version %s, and this Assay reads only version %s; use a newer Assay"
               .formatted(version, VERSION));
     }
-    if (!(fields.take("name") instanceof String name)) {
-      throw fields.error("'name' must be text");
-    }
+
     var limits =
         new DeviceLimits(
-            name,
+            fields.take("name"),
             fields.integer("compute_capability"),
             fields.integer("multiprocessors"),
             fields.integer("max_shared_bytes"));
@@ -141,9 +153,9 @@ public record DeviceFile(DeviceLimits limits, Map<Parameter, Double> parameters)
     return new DeviceFile(limits, parameters);
   }
 
-  private record Fields(String file, Map<String, Object> left) {
-    Object take(String key) {
-      Object value = left.remove(key);
+  private record Fields(String file, Map<String, String> left) {
+    String take(String key) {
+      String value = left.remove(key);
       if (value == null) {
         throw error("lacks '" + key + "'");
       }
@@ -151,7 +163,12 @@ public record DeviceFile(DeviceLimits limits, Map<Parameter, Double> parameters)
     }
 
     double number(String key) {
-      if (take(key) instanceof Double value && value >= LEAST && value <= MOST) {
+      String text = take(key).strip();
+      double value =
+          text.matches("\\+?(\\d++\\.?\\d*+|\\.\\d+)([eE][-+]?\\d+)?")
+              ? Double.parseDouble(text)
+              : 0;
+      if (value >= LEAST && value <= MOST) {
         return value;
       }
       throw error("'" + key + "' must be a number from 0.000001 to 1000000000");

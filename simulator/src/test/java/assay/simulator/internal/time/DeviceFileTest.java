@@ -39,7 +39,6 @@ class DeviceFileTest {
           "version": 1 | "version": 1, "version": 1 | has 'version' twice
           "version": 1 | "version": 1, "clock": 2 | unknown key 'clock'
           "version": 1, | "version": 1 | :3: cannot be read
-          "Sample GPU" | 7 | 'name' must be text
           : 64, | : 64.5, | 'multiprocessors' must be a whole number
           per_s": 700 | per_s": 0 | 'dram_gb_per_s' must be a number from
           per_s": 700 | per_s": 1e999 | 'dram_gb_per_s' must be a number from

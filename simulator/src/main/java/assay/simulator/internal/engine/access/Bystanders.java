@@ -20,12 +20,11 @@ public final class Bystanders {
 
   /** Hears of a race in global memory at {@code offset}, and tells whether it is of this kind. */
   boolean note(Access one, int lane, Access other, int otherLane, long offset) {
-    if (one.block != other.block
-        || (one.mode != Access.Mode.READ && other.mode != Access.Mode.READ)) {
+    if (one.block != other.block || (!isLoad(one) && !isLoad(other))) {
       hasOtherRace = true;
       return false;
     }
-    if (one.mode == Access.Mode.READ) {
+    if (isLoad(one)) {
       add(one, other, otherLane, offset);
     } else {
       add(other, one, lane, offset);
@@ -50,6 +49,10 @@ public final class Bystanders {
 
   int lanes(int instruction, int warp) {
     return lanes.isEmpty() ? 0 : lanes.getOrDefault(new Load(instruction, warp), 0);
+  }
+
+  private static boolean isLoad(Access access) {
+    return access.mode == Access.Mode.READ || access.mode == Access.Mode.COPY_SOURCE;
   }
 
   private void add(Access read, Access write, int writer, long offset) {

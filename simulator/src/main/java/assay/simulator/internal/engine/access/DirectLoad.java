@@ -57,6 +57,9 @@ public final class DirectLoad {
       return false;
     }
     int at = region.placeOf(first);
+    if (!worker.overlap.admit(warp, region, page, at, (int) stride, bytes)) {
+      return false;
+    }
     for (int i = 0; i < targets.length; i++, at += elementBytes) {
       Register target = registers[targets[i]];
       if (stride == 0) {

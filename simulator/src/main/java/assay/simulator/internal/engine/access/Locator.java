@@ -161,8 +161,8 @@ final class Locator {
       return worker.grid.parameters;
     }
     List<Region> constants = worker.grid.program.constants();
-    long index = Addresses.slot(address, Addresses.SLOT_SHIFT) - 1;
-    return index >= 0 && index < constants.size() ? constants.get((int) index) : null;
+    int index = Addresses.variableAt(address);
+    return index >= 0 && index < constants.size() ? constants.get(index) : null;
   }
 
   private void stray(Warp warp, Request request, int lane) {

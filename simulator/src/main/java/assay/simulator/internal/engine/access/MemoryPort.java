@@ -15,6 +15,7 @@ import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.memory.Taint;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Reach;
 import assay.simulator.internal.race.Shadow;
 import java.util.Objects;
@@ -93,9 +94,9 @@ public final class MemoryPort {
     }
   }
 
-  /** Stores the payload. Returns the record of the access, if a race could involve it. */
-  public @Nullable Access store(Warp warp, Request request, int lanes) {
-    return transfer(warp, request, lanes, null) == 0 ? null : access;
+  /** Stores the payload. */
+  public void store(Warp warp, Request request, int lanes) {
+    transfer(warp, request, lanes, null);
   }
 
   /** Combines the payload with memory, lane by lane, and leaves the old values in it. */
@@ -188,6 +189,7 @@ public final class MemoryPort {
     if (!worker.journal.claim(region, page, offset, !reads || request.observes())) {
       throw new Stop(Stop.Reason.RETRACK);
     }
+    worker.overlap.access(warp, request, run, locator);
     if (page.shadow == null) {
       gather(warp, request, run);
       return;
@@ -254,6 +256,14 @@ public final class MemoryPort {
       shadow.observe(place, warp.clock, same);
       rest &= ~same;
     }
+    if (request.reach() == Reach.DEVICE && request.acquires()) {
+      warp.clock.acquire(run);
+    } else if (request.manner() == Manner.TICKET || request.manner() == Manner.TAKE) {
+      for (int rest = run; rest != 0; rest &= rest - 1) {
+        // Adding zero only polls.
+        warp.clock.drawTicket(payload.values[0][Lanes.first(rest)] == 0 ? 0 : rest & -rest);
+      }
+    }
   }
 
   private void announce(Warp warp, Request request, int run, Shadow shadow) {
@@ -273,11 +283,17 @@ public final class MemoryPort {
               warp.clock,
               request.instruction(),
               request.mode(),
+              request.manner(),
               request.reach(),
               request.bytes(),
               requested,
               locator.addresses,
               locator.start);
+      if (request.manner() == Manner.BULK) {
+        access.tie(warp.clock, requested);
+      } else if (request.mode().isCopy()) {
+        warp.copies.start(access);
+      }
     }
     return access;
   }

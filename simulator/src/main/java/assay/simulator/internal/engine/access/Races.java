@@ -7,6 +7,7 @@ import assay.simulator.internal.engine.Worker;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Shadow;
 import java.util.List;
 
@@ -22,7 +23,7 @@ final class Races implements Shadow.Listener {
 
   static String action(Access.Mode mode) {
     return switch (mode) {
-      case READ -> "read";
+      case READ, COPY_SOURCE -> "read";
       case READ_ONLY -> "read with .nc";
       case WRITE -> "written";
       case ATOMIC -> "updated atomically";
@@ -33,10 +34,7 @@ final class Races implements Shadow.Listener {
   @Override
   public void race(Access later, int lane, Access earlier, int earlierLane) {
     boolean inFlight = earlier != later && earlier.isInFlight(earlierLane);
-    Finding.Kind kind =
-        inFlight
-            ? Finding.Kind.ASYNC_COPY
-            : locator.space == Space.SHARED ? Finding.Kind.SHARED_RACE : Finding.Kind.GLOBAL_RACE;
+    Finding.Kind kind = inFlight ? Finding.Kind.ASYNC_COPY : kindOfRace();
     long offset = Math.max(later.offset(lane), earlier.offset(earlierLane));
     if (kind == Finding.Kind.GLOBAL_RACE
         && worker.bystanders.note(later, lane, earlier, earlierLane, offset)
@@ -50,7 +48,10 @@ final class Races implements Shadow.Listener {
     var memory = new Finding.Memory(locator.memoryOf(lane).buffer(), offset);
     String what =
         inFlight
-            ? " is " + action(later.mode) + " before the wait for a copy to it"
+            ? " is "
+                + action(later.mode)
+                + " before the wait for a copy "
+                + (earlier.mode.reads() ? "from it" : "to it")
             : describe(later, earlier);
     worker.reporter.report(
         kind,
@@ -60,8 +61,31 @@ final class Races implements Shadow.Listener {
   }
 
   @Override
+  public void unfenced(Access later, int lane, Access earlier, int earlierLane) {
+    if (worker.reporter.isNew(kindOfRace(), later.instruction, earlier.instruction)) {
+      long offset = Math.max(later.offset(lane), earlier.offset(earlierLane));
+      var memory = new Finding.Memory(locator.memoryOf(lane).buffer(), offset);
+      String what =
+          later.manner == Manner.BULK
+              ? " is written and then %s by a bulk copy, with no fence.proxy.async between them"
+                  .formatted(later.mode.reads() ? "read" : "overwritten")
+              : " is written by another block and read with no acquire or fence after the flag,"
+                  + " so L1 may return what was there before";
+      worker.reporter.report(
+          kindOfRace(),
+          Reporter.describe(memory) + what,
+          memory,
+          List.of(place(later, lane), place(earlier, earlierLane)));
+    }
+  }
+
+  @Override
   public void blocksOverlap() {
     worker.needOrder();
+  }
+
+  private Finding.Kind kindOfRace() {
+    return locator.space == Space.SHARED ? Finding.Kind.SHARED_RACE : Finding.Kind.GLOBAL_RACE;
   }
 
   private static String describe(Access later, Access earlier) {
