@@ -45,7 +45,7 @@ public final class Diagnosis {
     }
     Mismatch mismatch = failure.fault().mismatch();
     if (mismatch != null && failure.fault().kind().equals(Fault.WRONG_RESULT)) {
-      patterns.addAll(new TermAnalysis(reruns, mismatch).explain());
+      patterns.addAll(new TermAnalysis(reruns, recipe, mismatch).explain());
     }
     setup();
     values();

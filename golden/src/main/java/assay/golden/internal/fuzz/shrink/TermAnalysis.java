@@ -4,9 +4,8 @@ import assay.golden.Expected;
 import assay.golden.internal.Outputs;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
+import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Trial;
-import assay.reference.Contract;
-import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Tensor;
 import java.util.ArrayList;
@@ -15,21 +14,22 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /** Takes terms out of a wrong sum until the fewest are left, and says what happens to those. */
 final class TermAnalysis {
   private static final int MAX_PARTS = 8;
 
   private final Reruns reruns;
+  private final Recipe recipe;
   private final Trial trial;
   private final int call;
   private final int row;
   private final long start;
   private Mismatch smallest;
 
-  TermAnalysis(Reruns reruns, Mismatch mismatch) {
+  TermAnalysis(Reruns reruns, Recipe recipe, Mismatch mismatch) {
     this.reruns = reruns;
+    this.recipe = recipe;
     trial = mismatch.trial();
     call = mismatch.call();
     smallest = mismatch;
@@ -47,17 +47,13 @@ final class TermAnalysis {
       return List.of("the output is wrong even where its row of x is all zeros");
     }
     List<Integer> terms = fewestTerms();
-    Contract contract = trial.computes().contract();
-    if (passesUnder(contract.withSubnormals(Contract.Subnormals.FLUSHED))) {
-      return List.of(
-          "subnormals look flushed to zero, which \"subnormals\": \"flushed\" would allow");
-    }
-    Optional<String> fate = terms.size() == 1 ? fate() : Optional.empty();
+    Optional<String> hint = new PrecisionHint(reruns, recipe, smallest).find();
+    Optional<String> fate = hint.isEmpty() && terms.size() == 1 ? fate() : Optional.empty();
     if (fate.isPresent()) {
       return List.of("term k = " + terms.getFirst() + " is " + fate.get());
     }
     var notes = new ArrayList<String>();
-    precision(contract).ifPresent(notes::add);
+    hint.ifPresent(notes::add);
     if (terms.size() <= 4 && terms.size() < trial.sizes().k()) {
       notes.add(
           terms.size() == 1
@@ -138,33 +134,5 @@ final class TermAnalysis {
     Expected expected = smallest.expected();
     return Math.abs(sum - times * (expected.value(index) - bias(index)))
         <= times * expected.bound(index);
-  }
-
-  private Optional<String> precision(Contract contract) {
-    if (passesUnder(contract.withWeights(Contract.WeightPrecision.ROUNDED))) {
-      return Optional.of(
-          "weights look rounded to "
-              + trial.computes().type()
-              + ", which \"weights\": \"rounded\" would allow");
-    }
-    if (passesUnder(contract.withDepth(null))) {
-      return Optional.of(
-          "the error is too large for the declared depth, but not for sums in any order");
-    }
-    return Stream.of(FloatType.F16, FloatType.BF16)
-        .filter(sums -> sums == trial.computes().type() || trial.computes().type() == FloatType.F32)
-        .filter(sums -> passesUnder(contract.withSums(sums)))
-        .findFirst()
-        .map(
-            sums ->
-                "sums look like %s, which \"sums\": \"%s\" would allow"
-                    .formatted(sums == FloatType.F16 ? "fp16" : sums, sums));
-  }
-
-  /** An overflow counts as explained if that contract would allow it. */
-  private boolean passesUnder(Contract looser) {
-    Expected expected = smallest.trial().withContract(looser).operands().expected().get(call);
-    return wrongInRow(smallest)
-        .noneMatch(index -> expected.share(index, smallest.y().getDouble(index)) > 1);
   }
 }
