@@ -4,6 +4,7 @@ import assay.golden.Expected;
 import assay.golden.internal.fuzz.shrink.Emulation.Output;
 import assay.golden.internal.generate.Axis;
 import assay.golden.internal.generate.Dice;
+import assay.golden.internal.generate.Operands;
 import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
 import assay.golden.internal.generate.Values.ActivationStyle;
@@ -14,6 +15,7 @@ import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
 import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Trial;
+import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import java.util.ArrayList;
@@ -28,6 +30,7 @@ import java.util.stream.Stream;
  */
 final class PrecisionHint {
   private static final int RUNS = 96;
+  private static final int EXACT_RUNS = 24;
   private static final long WORK = 4_000_000;
   private static final int OUTPUTS_PER_CASE = 16;
 
@@ -80,9 +83,15 @@ final class PrecisionHint {
       return Optional.of(
           "the error is too large for the declared depth, but not for sums in any order");
     }
+    if (covers(contract.withSums(FloatType.F16))) {
+      gatherExactInF16();
+    }
+    // A bf16 output can hide the difference, and such a kernel hardly sums in fp16.
+    boolean coarse = smallest.trial().computes().type() == FloatType.BF16;
     return Stream.of(FloatType.F16, FloatType.BF16)
         .filter(sums -> covers(contract.withSums(sums)))
         .findFirst()
+        .filter(sums -> sums == FloatType.BF16 || !coarse)
         .filter(sums -> wrongs().stream().anyMatch(wrong -> onlyASumCanErr(wrong, sums)))
         .map(
             sums ->
@@ -113,13 +122,34 @@ final class PrecisionHint {
       if (attempt.passed() && attempt.recipe().sizes().equals(sizes)) {
         passes.add(attempt.judged());
       }
-      attempt
-          .outcome()
-          .fault()
-          .filter(fault -> fault.kind().equals(Fault.WRONG_RESULT))
-          .map(Fault::mismatch)
-          .ifPresent(failures::add);
+      note(attempt.outcome().fault());
     }
+  }
+
+  /** With many terms the bound of fp16 sums covers bf16's errors too, unless it is zero. */
+  private void gatherExactInF16() {
+    Trial failed = smallest.trial();
+    Recipe narrow = recipe.with(recipe.computes().withContract(contract.withSums(FloatType.F16)));
+    for (int number = 0; number < EXACT_RUNS; number++) {
+      Values values =
+          Values.plain(number)
+              .with(number % 2 == 0 ? WeightStyle.FAINT : WeightStyle.EXACT)
+              .with(number % 4 < 2 ? ActivationStyle.INTEGERS : ActivationStyle.CANCELLING);
+      try {
+        Operands operands = narrow.with(values).build().operands();
+        var trial = new Trial(failed.computes(), failed.sizes(), operands, failed.setup());
+        note(reruns.run(trial.withContract(contract)));
+      } catch (CannotCheckException _) {
+        // No such values fit this shape.
+      }
+    }
+  }
+
+  private void note(Optional<Fault> fault) {
+    fault
+        .filter(found -> found.kind().equals(Fault.WRONG_RESULT))
+        .map(Fault::mismatch)
+        .ifPresent(failures::add);
   }
 
   private Values values(int number) {
