@@ -75,6 +75,9 @@ class FencesTest {
       atom.acq_rel.gpu.add.u32        | false
       atom.release.gpu.add.u32        | true
       fence.release.gpu; atom.add.u32 | true
+          membar.gl; ld.global.u32 %r3, [%work+136]; atom.add.u32 | true
+          ld.global.u32 %r3, [%work+136]; membar.gl; atom.add.u32 | false
+          membar.gl; ld.global.u32 %r3, [%in]; atom.add.u32       | false
       """)
   void aTicketNeedsAWholeFenceBeforeItOrAnAcquire(String draw, boolean stale) {
     String body =

@@ -64,6 +64,7 @@ class RefusedLaunchTest {
       strings = {
         "ptxas -, line 1; fatal   : Unsupported .version 8.0; current version is '7.8'",
         "ptxas fatal   : Value 'sm_90' is not defined for option 'gpu-name'",
+        "ptxas fatal   : Memory allocation failure",
         "Segmentation fault"
       })
   void aPtxasThatCannotTellIsNoFault(String output) throws IOException {
@@ -86,6 +87,15 @@ class RefusedLaunchTest {
     RunReport report = run(directive, STORE, threads);
     assertThat(report.findings()).isEmpty();
     assertThat(report.unchecked()).hasSize(remarks).allMatch(text -> text.contains("no ptxas"));
+  }
+
+  @Test
+  void anyOtherErrorRefusesTheLaunch() throws IOException {
+    answer("ptxas fatal   : (C7600) Register allocation failed with register count of '16'");
+    assertThat(run("", STORE, 1).findings())
+        .singleElement()
+        .asString()
+        .contains("invalid-launch", "C7600");
   }
 
   @Test

@@ -21,6 +21,7 @@ public final class Ptxas {
     /** The kernel assembles, with this many registers for each thread. */
     record Accepted(int registers) implements Answer {}
 
+    /** It does not, and this is the first error. */
     record Rejected(String error) implements Answer {}
 
     /** It could not tell, which is no fault of the kernel. */
@@ -28,6 +29,9 @@ public final class Ptxas {
   }
 
   private static final int TIMEOUT_SECONDS = 120;
+
+  /** Errors of ptxas itself, and functions that a linker could still supply. */
+  private static final String OWN_TROUBLE = "(?i)option|file|memory allocation|internal|unresolved";
 
   /** By the PTX, for as long as anything holds it, and then by the command. */
   private static final Map<String, Map<List<String>, CompletableFuture<Answer>>> ANSWERS =
@@ -75,11 +79,8 @@ public final class Ptxas {
     if (find("Unsupported \\.(version|target)|not defined for option", output).find()) {
       return new Answer.Unknown("the ptxas on PATH is too old for this PTX");
     }
-    Matcher error =
-        find(
-            "(?m)(?:(line \\d+); (?:error|fatal)|^ptxas error|fatal(?= *: Unresolved)) *: (.*)",
-            output);
-    if (error.find()) {
+    Matcher error = find("(?:(line \\d+); )?(?:error|fatal) *: (.*)", output);
+    if (error.find() && (error.group(1) != null || !find(OWN_TROUBLE, error.group(2)).find())) {
       String place = error.group(1) == null ? "" : error.group(1) + ": ";
       return new Answer.Rejected(place + error.group(2).strip());
     }

@@ -12,8 +12,8 @@ public final class BlockClock {
 
   Knowledge common = Knowledge.NONE;
 
-  /** Whether a thread has executed a fence that empties L1. */
-  boolean flushed;
+  /** When a thread last executed a fence that empties L1, or 0. */
+  long flushed;
 
   public BlockClock(Timeline timeline) {
     this.timeline = timeline;
@@ -23,7 +23,7 @@ public final class BlockClock {
   public void reset(int block) {
     this.block = block;
     barrier = 0;
-    flushed = false;
+    flushed = 0;
     common = Knowledge.NONE;
   }
 

@@ -19,6 +19,9 @@ public final class WarpClock {
   /** The same for an exchange such as a shuffle, which holds back only later writes. */
   private long met;
 
+  /** When it last loaded, through L1, memory that the launch writes. */
+  private long cached;
+
   private final long[] metAt = new long[LANES];
   private final int[] metWith = new int[LANES];
 
@@ -139,13 +142,18 @@ public final class WarpClock {
 
   /** A fence of device scope that acquires. */
   public void flush(int lanes) {
-    block.flushed = true;
+    block.flushed = block.timeline.tick();
     acquire(lanes);
   }
 
-  /** A ticket needs no fence after it if one came before it, as in CUDA's own example. */
+  /** Notes a load that brings memory which the launch writes into L1. */
+  public void fillCache() {
+    cached = block.timeline.now;
+  }
+
+  /** A ticket needs no fence after it if one came just before it, as in CUDA's own example. */
   public void drawTicket(int lanes) {
-    if (block.flushed) {
+    if (block.flushed > cached) {
       acquire(lanes);
     }
   }

@@ -227,6 +227,9 @@ public final class MemoryPort {
       if (shadow != null) {
         shadow.read(record(warp, request), run, locator.at, warp.clock, races);
         observe(warp, request, run, shadow);
+        if (locator.space == Space.GLOBAL && request.manner() == Manner.PLAIN) {
+          warp.clock.fillCache();
+        }
       }
       gather(warp, request, run);
     } else if (update == null) {
