@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        shard: [1, 2]
+        job: [1, 2]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -22,15 +22,15 @@ jobs:
           distribution: temurin
           java-version: 25
           cache: maven
-      # Each run tries new cases. A failure prints the command that replays it.
+      # Each job covers the floor, then tries new cases. A failure prints the command that replays it.
       - run: >
           third_party/assay/assay fuzz kernels/gemv/kernel.json
-          --seed ${{ github.run_number }} --seconds 60 --shard ${{ matrix.shard }}/2
+          --seed ${{ github.run_number }}${{ matrix.job }}
           --out failures --junit fuzz.xml
       - uses: actions/upload-artifact@v4
         if: failure()
         with:
-          name: fuzz-${{ matrix.shard }}
+          name: fuzz-${{ matrix.job }}
           path: |
             failures
             fuzz.xml

@@ -144,7 +144,17 @@ class FuzzCommandTest {
         .contains(
             "not checked: K above 1, though up to 65536 is claimed", "not checked: N above 1,");
     assertThat(
-            fuzz("sound/tree-f16", "--cases", 48, "--max-m", 2, "--json")
+            fuzz(
+                    "sound/tree-f16",
+                    "--cases",
+                    150,
+                    "--max-m",
+                    2,
+                    "--max-k",
+                    600,
+                    "--max-n",
+                    40,
+                    "--json")
                 .expect(0)
                 .json()
                 .get("not_checked"))
@@ -157,7 +167,17 @@ class FuzzCommandTest {
             fuzz("sound/tree-f16", "--cases", 4, "--requires", "K >= 8192 && N >= 200000")
                 .expect(0)
                 .out())
-        .contains("only sampled blocks ran");
+        .contains("not checked: of the floor", "only the cases asked for were run");
+  }
+
+  @Test
+  void everyBlockRunsOnceEvenIfTheHostCannotHoldTheWeights() {
+    String onlyShape = "M == 2 && K == 1280 && N == 40004";
+    assertThat(
+            fuzz("faulty/middle-block-idle", "--cases", 150, "--requires", onlyShape)
+                .expect(1)
+                .out())
+        .contains("unwritten-output at M = 2, K = 1280, N = 40004");
   }
 
   @Test

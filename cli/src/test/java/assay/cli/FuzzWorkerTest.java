@@ -103,6 +103,14 @@ class FuzzWorkerTest {
   }
 
   @Test
+  void oneAnswerAmongRefusalsIsAnErrorInJunitToo() {
+    Path junit = folder.resolve("fuzz.xml");
+    Outcome.of("fuzz", "--worker", SampleWorker.command("once"), "--cases", 200, "--junit", junit)
+        .expect(3);
+    assertThat(junit).content().contains("errors=\"1\"", "only 1 of the cases could be judged");
+  }
+
+  @Test
   void linesMayHaveAByteOrderMarkAndCrlf() {
     String hello = "printf '\\357\\273\\277{\"protocol\": 1}\\r\\n'; ";
     String reply = "printf '{\"status\": \"unsupported\", \"reason\": \"heard\"}\\r\\n'";

@@ -17,7 +17,10 @@ import java.nio.file.Path;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A worker for nbits that refuses M = 2 and, if asked, gets blocks of 64 and 128 wrong. */
+/**
+ * A worker for nbits that refuses M = 2 and, if asked, gets blocks of 64 and 128 wrong or answers
+ * only once.
+ */
 public final class SampleWorker {
   private SampleWorker() {}
 
@@ -33,12 +36,16 @@ public final class SampleWorker {
         """
         {"protocol": 1, "computes": {"format": "nbits", "dtype": "f16", "group": [32, 64, 128]}, "limits": {"K": 300, "N": 9}}""");
     var lines = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    boolean answered = false;
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
       JsonNode call = JsonMapper.shared().readTree(line);
-      if (call.get("M").asInt() == 2) {
+      if (answered && args[0].equals("once")) {
+        System.out.println("{\"status\": \"unsupported\", \"reason\": \"tired\"}");
+      } else if (call.get("M").asInt() == 2) {
         System.out.println("{\"status\": \"unsupported\", \"reason\": \"two rows\"}");
       } else {
         answer(call, args[0].equals("faulty"));
+        answered = true;
         System.out.println("{\"status\": \"ok\"}");
       }
     }

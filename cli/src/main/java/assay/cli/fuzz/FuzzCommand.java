@@ -71,7 +71,8 @@ public final class FuzzCommand extends ReportingCommand {
   @Option(
       names = "--seconds",
       paramLabel = "S",
-      description = "Stop searching after this long (default: 40, without --cases).")
+      description =
+          "Stop searching after this long (default: 40, or as the floor needs, up to 180).")
   @Nullable Double seconds;
 
   @Option(

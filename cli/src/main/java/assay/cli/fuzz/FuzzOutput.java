@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A run's result as text, as JSON, as a page and as JUnit XML. */
@@ -51,12 +52,17 @@ record FuzzOutput(FuzzResult report, List<Saved> failures, double seconds) {
 
   String text() {
     var lines = new ArrayList<String>();
+    report.entries().forEach(entry -> lines.add("entry: " + entry));
     failures.forEach(saved -> lines.add(saved.text()));
     report
         .refusals()
         .forEach(
             (reason, count) ->
                 lines.add("unsupported in " + Text.count(count, "case") + ": " + reason));
+    report
+        .abandoned()
+        .forEach(
+            (cause, count) -> lines.add("abandoned " + Text.count(count, "case") + ": " + cause));
     Coverage coverage = report.coverage();
     if (coverage.total() > 0 && failures.isEmpty() && report.passed() > 0) {
       lines.add(
@@ -70,6 +76,7 @@ record FuzzOutput(FuzzResult report, List<Saved> failures, double seconds) {
       }
     }
     report.gaps().forEach(gap -> lines.add("not checked: " + gap));
+    report.caveat().ifPresent(lines::add);
     String reason = report.reason().isEmpty() ? "" : ": " + report.reason();
     lines.add(
         "%s: %s, %s, seed %s%s"
@@ -87,7 +94,9 @@ record FuzzOutput(FuzzResult report, List<Saved> failures, double seconds) {
         new Json()
             .put("verdict", report.verdict())
             .put("target", report.target())
+            .put("entries", report.entries())
             .put("seed", report.seed())
+            .put("scope", report.scope())
             .put("cases", report.cases())
             .put("passed", report.passed());
     if (!report.reason().isEmpty()) {
@@ -101,11 +110,8 @@ record FuzzOutput(FuzzResult report, List<Saved> failures, double seconds) {
           "failure",
           new Json().put("kind", "unreached-kernel").put("M", null).put("K", null).put("N", null));
     }
-    json.put(
-        "unsupported",
-        report.refusals().entrySet().stream()
-            .map(each -> new Json().put("reason", each.getKey()).put("cases", each.getValue()))
-            .toList());
+    json.put("unsupported", byReason(report.refusals()));
+    json.put("abandoned", byReason(report.abandoned()));
     json.put("not_checked", report.gaps());
     Coverage coverage = report.coverage();
     if (coverage.total() > 0) {
@@ -118,6 +124,12 @@ record FuzzOutput(FuzzResult report, List<Saved> failures, double seconds) {
               .put("never_executed", coverage.missed()));
     }
     return json;
+  }
+
+  private static List<Json> byReason(Map<String, Long> cases) {
+    return cases.entrySet().stream()
+        .map(each -> new Json().put("reason", each.getKey()).put("cases", each.getValue()))
+        .toList();
   }
 
   Page page(CodeBook code) {

@@ -35,6 +35,9 @@ public record FuzzPage(FuzzResult report, Map<FailedCase, String> replays, CodeB
         headline(),
         Parts.facts(
             Parts.fact("Target", Parts.name(report.target())),
+            report.entries().isEmpty()
+                ? Html.NOTHING
+                : Parts.fact("Entry", Parts.name(String.join(", ", report.entries()))),
             Parts.fact(
                 "Cases in the search",
                 Wording.number(report.cases())
@@ -45,6 +48,17 @@ public record FuzzPage(FuzzResult report, Map<FailedCase, String> replays, CodeB
         failures.isEmpty() && !report.reason().isEmpty()
             ? Parts.message(report.reason())
             : Html.NOTHING,
+        report.caveat().map(text -> Parts.note("Note: " + text + ".")).orElse(Html.NOTHING),
+        all(
+            report.abandoned().entrySet().stream()
+                .map(
+                    each ->
+                        Parts.note(
+                            "Abandoned "
+                                + Wording.count(each.getValue(), "case")
+                                + ": "
+                                + each.getKey()
+                                + "."))),
         all(report.gaps().stream().map(gap -> Parts.note("Not checked: " + gap + "."))),
         all(IntStream.range(0, failures.size()).mapToObj(this::failure)),
         new ShapeChart(report.shapes(), failures).draw(),

@@ -6,6 +6,8 @@ import assay.files.Claim;
 import assay.files.Computes;
 import assay.golden.Verdict;
 import assay.golden.fuzz.Coverage;
+import assay.golden.fuzz.Scope;
+import assay.golden.internal.result.CaseCounts;
 import assay.golden.internal.result.FailedCase;
 import assay.golden.internal.result.FuzzResult;
 import assay.golden.internal.result.KernelCode;
@@ -101,12 +103,11 @@ class PagesTest {
     var report =
         new FuzzResult(
             "k",
+            List.of(),
             Verdict.FAIL,
             "trap",
             0,
-            1,
-            0,
-            Map.of(),
+            new CaseCounts(Scope.FLOOR, 1, 0, Map.of(), Map.of()),
             List.of(failure),
             coverage,
             shapes,

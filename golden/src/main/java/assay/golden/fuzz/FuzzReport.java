@@ -19,15 +19,22 @@ public interface FuzzReport {
   /** How many ran, up to and including the last that failed; reruns do not count. */
   long cases();
 
+  Scope scope();
+
+  /** How many had outputs that were judged, and were right. */
   long passed();
 
   /** How many cases the target did not support, by its reason. */
   Map<String, Long> refusals();
 
+  /** How many cases the fuzzer gave up, by the cause. */
+  Map<String, Long> abandoned();
+
+  /** The faults; or, if there is none, a case whose errors are implausible but not surely wrong. */
   List<? extends Failure> failures();
 
   Coverage coverage();
 
-  /** For a pass, the large parts of the claim in which no output was checked. */
+  /** Unless it failed, the large parts of the claim in which no output was checked. */
   List<String> gaps();
 }

@@ -1,6 +1,7 @@
 package assay.golden.fuzz;
 
 import assay.files.Claim;
+import assay.golden.internal.fuzz.Origin;
 import assay.golden.internal.fuzz.Replay;
 import assay.golden.internal.fuzz.Search;
 import assay.golden.internal.harness.BackendTarget;
@@ -19,9 +20,11 @@ import java.util.function.Supplier;
 /** Searches one implementation for a failing input. docs/fuzzing.md says how. */
 public final class Fuzzer implements AutoCloseable {
   private final Target target;
+  private final Origin origin;
 
-  private Fuzzer(Target target) {
+  private Fuzzer(Target target, Origin origin) {
     this.target = target;
+    this.origin = origin;
   }
 
   /**
@@ -32,7 +35,7 @@ public final class Fuzzer implements AutoCloseable {
    * @throws assay.reference.BadInputException if the file has a mistake
    */
   public static Fuzzer ofKernel(Path kernelJson, Supplier<Device> devices) {
-    return new Fuzzer(new KernelTarget(kernelJson, devices));
+    return new Fuzzer(new KernelTarget(kernelJson, devices), Origin.ofKernel(kernelJson));
   }
 
   /**
@@ -41,7 +44,7 @@ public final class Fuzzer implements AutoCloseable {
    * @param timeout after which a call counts as a hang
    */
   public static Fuzzer ofWorker(String command, Duration timeout) {
-    return new Fuzzer(new WorkerTarget(command, timeout));
+    return new Fuzzer(new WorkerTarget(command, timeout), Origin.ofWorker(command));
   }
 
   /**
@@ -50,7 +53,8 @@ public final class Fuzzer implements AutoCloseable {
    * @param backends opens a new backend with the given settings, which the fuzzer closes
    */
   public static Fuzzer ofBackend(Function<Map<String, String>, Backend> backends) {
-    return new Fuzzer(new BackendTarget(backends));
+    var target = new BackendTarget(backends);
+    return new Fuzzer(target, Origin.ofBackend(target.name(), Map.of()));
   }
 
   /** All that the implementation says it can do. */
@@ -68,12 +72,12 @@ public final class Fuzzer implements AutoCloseable {
    * @param progress is told the number of cases so far
    */
   public FuzzReport run(Claim claim, FuzzOptions options, LongConsumer progress) {
-    return new Search(target, claim, options).run(progress);
+    return new Search(target, claim, options).run(progress).withEachFailure(origin::sign);
   }
 
   /** Runs a case that {@link Failure#save} wrote. */
   public FuzzReport replay(Claim claim, Path savedCase) {
-    return Replay.run(savedCase, target, claim);
+    return Replay.run(savedCase, target, claim, origin);
   }
 
   @Override

@@ -2,7 +2,6 @@ package assay.golden.junit;
 
 import assay.files.Computes;
 import assay.golden.Samples;
-import assay.golden.Verdict;
 import assay.golden.fuzz.FuzzOptions;
 import assay.golden.fuzz.FuzzReport;
 import assay.golden.fuzz.Fuzzer;
@@ -70,7 +69,8 @@ public abstract class BackendConformance {
                     .filter(each -> each.format().id().equals(id))
                     .toList();
             FuzzReport report = fuzzer.run(fuzzer.claim().withComputes(family), options(), _ -> {});
-            if (report.verdict() == Verdict.UNSUPPORTED) {
+            long refused = report.refusals().values().stream().mapToLong(count -> count).sum();
+            if (refused == report.cases()) {
               throw new TestAbortedException(report.reason());
             }
             MatmulAssertions.assertPassed(report);

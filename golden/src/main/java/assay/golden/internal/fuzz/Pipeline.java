@@ -1,25 +1,82 @@
 package assay.golden.internal.fuzz;
 
+import assay.golden.internal.fuzz.plan.Planned;
 import assay.golden.internal.harness.Attempt;
-import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Target;
 import assay.reference.CannotCheckException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
-/** Runs cases on several threads, and hands them back in the order in which they came. */
+/**
+ * Runs cases on other threads, so that none can hold up the end of a run, and hands them back in
+ * the order in which they came. A target that takes one case at a time sees only one thread.
+ */
 final class Pipeline implements AutoCloseable {
+  private static final Duration TO_STOP = Duration.ofSeconds(1);
+
+  /** A piece of work on a session. */
+  static final class Job<T> {
+    private final FutureTask<T> task;
+    private volatile long started;
+    private volatile boolean begun;
+
+    private Job(Supplier<T> work) {
+      task =
+          new FutureTask<>(
+              () -> {
+                started = System.nanoTime();
+                begun = true;
+                return work.get();
+              });
+    }
+
+    Duration running() {
+      return begun ? Duration.ofNanos(System.nanoTime() - started) : Duration.ZERO;
+    }
+
+    /** The result; or nothing, and the job is stopped, as soon as {@code patient} turns false. */
+    Optional<T> await(BooleanSupplier patient) {
+      while (true) {
+        try {
+          return Optional.of(task.get(50, TimeUnit.MILLISECONDS));
+        } catch (TimeoutException _) {
+          if (!patient.getAsBoolean() && task.cancel(true)) {
+            return Optional.empty();
+          }
+        } catch (InterruptedException e) {
+          task.cancel(true);
+          Thread.currentThread().interrupt();
+          throw new CannotCheckException("the search was interrupted", e);
+        } catch (ExecutionException e) {
+          switch (e.getCause()) {
+            case RuntimeException failure -> throw failure;
+            case Error failure -> throw failure;
+            case null, default -> throw new IllegalStateException(e);
+          }
+        }
+      }
+    }
+  }
+
+  /** A case on its way. */
+  record Case(Planned planned, Job<Attempt> job) {}
+
   private final Target target;
   private final ExecutorService pool;
-  private final Deque<FutureTask<Attempt>> running = new ArrayDeque<>();
+  private final Deque<Case> cases = new ArrayDeque<>();
   private final Deque<Target.Session> idle = new ArrayDeque<>();
   private boolean closed;
 
@@ -32,47 +89,51 @@ final class Pipeline implements AutoCloseable {
   }
 
   int size() {
-    return running.size();
+    return cases.size();
   }
 
-  /** A target that takes one case at a time gets it only when its result is asked for. */
-  void submit(Recipe recipe) {
-    var task = new FutureTask<>(() -> withSession(session -> Attempt.of(recipe, session)));
-    running.add(task);
+  /** A target that takes one case at a time gets it only when it is the oldest. */
+  void submit(Planned planned, Function<Target.Session, Attempt> work) {
+    var job = new Job<>(() -> withSession(work));
+    cases.add(new Case(planned, job));
     if (target.isParallel()) {
-      pool.execute(task);
+      pool.execute(job.task);
     }
   }
 
-  /** The oldest case; nothing if another thread is still at it after {@code nanoseconds}. */
-  Optional<Attempt> next(long nanoseconds) {
-    FutureTask<Attempt> oldest = running.remove();
-    try {
-      if (!target.isParallel()) {
-        oldest.run();
-      }
-      return Optional.of(oldest.get(nanoseconds, TimeUnit.NANOSECONDS));
-    } catch (TimeoutException _) {
-      return Optional.empty();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new CannotCheckException("the search was interrupted", e);
-    } catch (ExecutionException e) {
-      switch (e.getCause()) {
-        case RuntimeException failure -> throw failure;
-        case Error failure -> throw failure;
-        case null, default -> throw new IllegalStateException(e);
-      }
+  Case takeOldest() {
+    Case oldest = cases.remove();
+    if (!target.isParallel()) {
+      pool.execute(oldest.job.task);
     }
+    return oldest;
   }
 
-  /** Drops the cases that have not been handed back. */
-  void clear() {
-    running.forEach(task -> task.cancel(false));
-    running.clear();
+  /** Stops the cases that have not been taken, and returns those of them that had ended. */
+  List<Attempt> drain() {
+    cases.reversed().forEach(each -> each.job.task.cancel(true));
+    List<Attempt> ended =
+        cases.stream()
+            .map(each -> each.job.task)
+            .filter(task -> task.state() == Future.State.SUCCESS)
+            .map(FutureTask::resultNow)
+            .toList();
+    cases.clear();
+    return ended;
   }
 
-  <T> T withSession(Function<Target.Session, T> work) {
+  /** Starts other work than a case, ahead of the cases that wait. */
+  <T> Job<T> start(Function<Target.Session, T> work) {
+    var job = new Job<>(() -> withSession(work));
+    if (target.isParallel()) {
+      Thread.ofPlatform().daemon().name("assay-fuzz-0").start(job.task);
+    } else {
+      pool.execute(job.task);
+    }
+    return job;
+  }
+
+  private <T> T withSession(Function<Target.Session, T> work) {
     Target.Session session;
     synchronized (this) {
       session = idle.isEmpty() ? target.open() : idle.pop();
@@ -84,20 +145,35 @@ final class Pipeline implements AutoCloseable {
     }
   }
 
+  /** A session that was interrupted may be in any state. */
   private synchronized void release(Target.Session session) {
-    if (closed) {
+    if (closed || Thread.interrupted()) {
       session.close();
     } else {
       idle.push(session);
     }
   }
 
-  /** A case that is still running closes its own session when it ends. */
-  @Override
-  public synchronized void close() {
+  private synchronized void closeIdle() {
     closed = true;
-    clear();
-    pool.shutdown();
     idle.forEach(Target.Session::close);
+    idle.clear();
+  }
+
+  /** A case that does not stop closes its own session if it ever ends. */
+  @Override
+  public void close() {
+    drain();
+    var closing =
+        new Job<>(
+            () -> {
+              closeIdle();
+              return true;
+            });
+    pool.execute(closing.task);
+    pool.shutdown();
+    long start = System.nanoTime();
+    closing.await(() -> closing.begun || System.nanoTime() - start < TO_STOP.toNanos());
+    closeIdle();
   }
 }

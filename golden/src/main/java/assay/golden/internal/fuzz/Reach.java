@@ -1,20 +1,16 @@
 package assay.golden.internal.fuzz;
 
-import assay.files.Computes;
+import assay.golden.internal.fuzz.plan.Shortfall;
 import assay.golden.internal.generate.Axis;
 import assay.golden.internal.generate.Dice;
 import assay.golden.internal.generate.Domain;
 import assay.golden.internal.generate.ShapeSpace;
 import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.harness.Attempt;
-import assay.golden.internal.harness.Outcome;
-import assay.golden.internal.harness.Recipe;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * How much of a claim the cases that passed have covered, so that a pass says no more than that.
@@ -22,44 +18,32 @@ import java.util.Set;
 final class Reach {
   private final Domain domain;
   private final Map<Axis, Integer> longest = new EnumMap<>(Axis.class);
-  private final Set<Computes> checked = new HashSet<>();
+
   private long mostWeights;
-  private long cases;
-  private long unfinished;
-  private boolean anyWhole;
 
   Reach(Domain domain) {
     this.domain = domain;
   }
 
   void note(Attempt attempt) {
-    Recipe recipe = attempt.recipe();
-    Sizes sizes = recipe.sizes();
-    cases++;
-    switch (attempt.outcome().result()) {
-      case Outcome.Passed passed when passed.judged() -> {
-        checked.add(recipe.computes());
-        for (Axis axis : Axis.values()) {
-          longest.merge(axis, sizes.get(axis), Math::max);
-        }
-        mostWeights = Math.max(mostWeights, weights(sizes));
-        anyWhole |= !recipe.setup().isSampled();
+    Sizes sizes = attempt.recipe().sizes();
+    if (attempt.provedRight()) {
+      for (Axis axis : Axis.values()) {
+        longest.merge(axis, sizes.get(axis), Math::max);
       }
-      case Outcome.Passed _, Outcome.Skipped _ -> unfinished++;
-      default -> {}
+      mostWeights = Math.max(mostWeights, weights(sizes));
     }
-  }
-
-  boolean isEmpty() {
-    return checked.isEmpty();
   }
 
   /** A line for each large part of the claim in which no output was checked. */
-  List<String> gaps() {
-    if (isEmpty()) {
+  List<String> gaps(List<Shortfall> shortfalls) {
+    if (longest.isEmpty()) {
       return List.of();
     }
     var gaps = new ArrayList<String>();
+    if (!shortfalls.isEmpty()) {
+      gaps.add("of the floor, " + Shortfall.name(shortfalls));
+    }
     List<ShapeSpace> spaces = domain.computes().stream().map(domain::space).distinct().toList();
     for (Axis axis : Axis.values()) {
       long claimed =
@@ -72,20 +56,6 @@ final class Reach {
             .max()
             .orElseThrow();
     addIfShort(gaps, "K * N", mostWeights, claimed);
-    int products = domain.computes().size();
-    if (checked.size() < products) {
-      gaps.add(
-          "%s of the %s claimed combinations of format and options"
-              .formatted(products - checked.size(), products));
-    }
-    if (!anyWhole) {
-      gaps.add("that every output is written, since only sampled blocks ran");
-    }
-    if (unfinished > cases / 4) {
-      gaps.add(
-          "the outputs of %s of the %s cases, which were too large to finish"
-              .formatted(unfinished, cases));
-    }
     return gaps;
   }
 

@@ -5,9 +5,13 @@ import assay.files.Model;
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.OutputFile;
 import assay.golden.Verdict;
+import assay.golden.fuzz.Scope;
+import assay.golden.internal.harness.Allowance;
+import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Target;
 import assay.golden.internal.harness.Trial;
+import assay.golden.internal.result.CaseCounts;
 import assay.golden.internal.result.FailedCase;
 import assay.golden.internal.result.FuzzResult;
 import assay.reference.CannotCheckException;
@@ -18,52 +22,47 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Runs a saved case again, under the contract that the claim has now. */
 public final class Replay {
   private Replay() {}
 
-  public static FuzzResult run(Path file, Target target, Claim claim) {
-    return run(file, target, claim, _ -> Optional.empty());
-  }
-
   /** Also says so if the case came from somewhere else than {@code here}. */
   public static FuzzResult run(Path file, Target target, Claim claim, Origin here) {
-    return run(file, target, claim, here::gapIn);
-  }
-
-  private static FuzzResult run(
-      Path file, Target target, Claim claim, Function<Model, Optional<String>> gap) {
     try (Model model = Model.open(file);
         Target.Session session = target.open()) {
       Trial trial = Failures.at(file, () -> SavedCase.read(model, claim));
       checkFits(trial, target);
-      Outcome outcome = session.run(trial);
+      Outcome outcome = session.run(trial, Allowance.UTMOST);
       if (outcome.result() instanceof Outcome.Redraw(Contract promised)) {
-        outcome = session.run(trial.withContract(promised));
+        outcome = session.run(trial.withContract(promised), Allowance.UTMOST);
       }
+      String savedKind = SavedCase.kind(model);
+      // The search has shown that this shape has no reason to take so long.
+      Optional<Fault> stall = outcome.stall().filter(fault -> fault.kind().equals(savedKind));
       Consumer<Path> copier = copy -> OutputFile.write(copy, out -> Files.copy(file, out));
-      List<FailedCase> failures =
-          outcome.fault().stream().map(fault -> fault.toFailure(trial, List.of(), copier)).toList();
-      Optional<String> obstacle = obstacle(outcome.result(), SavedCase.isWrongResult(model));
+      Optional<FailedCase> failure =
+          outcome.fault().or(() -> stall).map(fault -> fault.toFailure(trial, List.of(), copier));
+      boolean needsOutputs =
+          savedKind.equals(Fault.WRONG_RESULT) || savedKind.equals(Fault.IMPLAUSIBLE);
+      Optional<String> obstacle = obstacle(outcome.result(), needsOutputs);
+      String reason = failure.map(FailedCase::kind).or(() -> obstacle).orElse("");
       Verdict verdict =
-          !failures.isEmpty()
+          failure.isPresent() && !reason.equals(Fault.IMPLAUSIBLE)
               ? Verdict.FAIL
-              : obstacle.isPresent() ? Verdict.UNSUPPORTED : Verdict.PASS;
-      String reason = failures.isEmpty() ? obstacle.orElse("") : failures.getFirst().kind();
+              : reason.isEmpty() && obstacle.isEmpty() ? Verdict.PASS : Verdict.UNSUPPORTED;
       return new FuzzResult(
           target.name(),
+          target.entries(),
           verdict,
           reason,
           0,
-          1,
-          verdict == Verdict.PASS ? 1 : 0,
-          Map.of(),
-          failures,
+          new CaseCounts(Scope.REPLAY, 1, verdict == Verdict.PASS ? 1 : 0, Map.of(), Map.of()),
+          failure.stream().toList(),
           FuzzResult.NO_COVERAGE,
           List.of(ShapeLog.once(trial.sizes(), outcome)),
-          gap.apply(model).stream().toList());
+          Stream.concat(here.gapIn(model).stream(), target.unchecked().stream()).toList());
     }
   }
 
@@ -82,10 +81,11 @@ public final class Replay {
   private static Optional<String> obstacle(Outcome.Result result, boolean needsOutputs) {
     return switch (result) {
       case Outcome.Passed passed when needsOutputs && !passed.judged() ->
-          Optional.of("the sampled blocks finish no output");
+          Optional.of(Outcome.Cause.INCOMPLETE.toString());
       case Outcome.Passed _, Outcome.Failed _ -> Optional.empty();
       case Outcome.Refused refused -> Optional.of(refused.reason());
-      case Outcome.Skipped _ -> Optional.of("the case is too large for this target");
+      case Outcome.Abandoned abandoned ->
+          Optional.of("the case was abandoned: " + abandoned.cause());
       case Outcome.Redraw redraw ->
           Optional.of("on these values a kernel with " + redraw.contract() + " may overflow");
     };

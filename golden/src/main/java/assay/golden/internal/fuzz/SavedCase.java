@@ -137,8 +137,9 @@ final class SavedCase {
   }
 
   /** Whether only judging outputs can show that the case's fault is gone. */
-  static boolean isWrongResult(Model model) {
-    return Fault.WRONG_RESULT.equals(model.extraMetadata().get(FAULT));
+  /** The kind of fault that the case was saved for; empty if it does not say. */
+  static String kind(Model model) {
+    return model.extraMetadata().getOrDefault(FAULT, "");
   }
 
   private static Computes claimed(Computes stored, Sizes sizes, Claim claim) {

@@ -1,32 +1,38 @@
 package assay.golden.internal.fuzz;
 
 import assay.files.Claim;
+import assay.files.Computes;
 import assay.files.internal.io.Failures;
 import assay.golden.Verdict;
-import assay.golden.fuzz.Coverage;
 import assay.golden.fuzz.FuzzOptions;
+import assay.golden.fuzz.Scope;
+import assay.golden.internal.fuzz.plan.Planned;
 import assay.golden.internal.fuzz.plan.Planner;
-import assay.golden.internal.fuzz.shrink.Diagnosis;
-import assay.golden.internal.fuzz.shrink.Reruns;
-import assay.golden.internal.fuzz.shrink.Shrinker;
+import assay.golden.internal.fuzz.shrink.StallSearch;
 import assay.golden.internal.generate.Domain;
+import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
+import assay.golden.internal.harness.Allowance;
 import assay.golden.internal.harness.Attempt;
 import assay.golden.internal.harness.Costs;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Target;
-import assay.golden.internal.harness.Trial;
+import assay.golden.internal.result.CaseCounts;
 import assay.golden.internal.result.FailedCase;
 import assay.golden.internal.result.FuzzResult;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.concurrent.TimeUnit;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One run of the fuzzer. */
 public final class Search {
@@ -39,93 +45,89 @@ public final class Search {
   /** At first there is more to learn from each case. */
   private static final int FIRST_WINDOW = 32;
 
+  /** A worker that is stopped in a call must be killed, so a short one may end. */
+  private static final Duration GRACE = Duration.ofMillis(500);
+
   private static final int REFUSALS_TO_GIVE_UP = 400;
   private static final int MAX_SCOUTS = 6000;
-  private static final int MAX_REASONS = 20;
 
   private final Target target;
   private final Claim claim;
-  private final Domain domain;
   private final FuzzOptions options;
-  private final Costs costs;
   private final Planner planner;
   private final Reach reach;
-  private final BitSet paths = new BitSet();
-  private final List<FailedCase> failures = new ArrayList<>();
-  private final Map<String, Long> refusals = new TreeMap<>();
+  private final Inquest inquest;
+  private final Ledger ledger = new Ledger();
+  private final Pace pace = new Pace();
   private final ShapeLog log = new ShapeLog();
-  private long cases;
-  private long passed;
-  private long refused;
+  private final Clock clock;
+
+  /** What may be a fault, but could not be told from slowness. */
+  private final List<String> doubts = new ArrayList<>();
+
+  private @Nullable Attempt implausible;
+  private boolean scouted;
+  private boolean ranAllCases;
 
   public Search(Target target, Claim claim, FuzzOptions options) {
     this.target = target;
     this.claim = claim;
     this.options = options;
-    domain = Failures.at(target.name(), () -> new Domain(claim));
+    Domain domain = Failures.at(target.name(), () -> new Domain(claim));
     reach = new Reach(domain);
-    costs = new Costs(target.workPerTerm());
+    var costs = new Costs(target.workPerTerm());
     planner = new Planner(target, domain, costs, options.seed());
+    inquest = new Inquest(domain, costs, log);
+    scouted = !mustCover();
+    clock = new Clock(options.time(), options.overtime());
+  }
+
+  private boolean mustCover() {
+    return target.mustCover() && options.shards() == 1 && claim.equals(target.claim());
   }
 
   public FuzzResult run(LongConsumer progress) {
-    boolean mustCover = target.mustCover() && options.shards() == 1 && claim.equals(target.claim());
     try (var pipeline = new Pipeline(target, options.threads())) {
       search(pipeline, progress);
-      if (mustCover && failures.isEmpty() && passed > 0) {
-        scout(pipeline);
+      for (Attempt late : pipeline.drain()) {
+        if (late.failed() && !late.isImplausible() && inquest.failures().isEmpty()) {
+          note(late);
+          report(late, pipeline);
+        }
+      }
+      scout(pipeline);
+      Attempt suspect = implausible;
+      if (suspect != null && inquest.failures().isEmpty() && doubts.isEmpty()) {
+        report(suspect, pipeline);
       }
     }
-    Coverage coverage = target.coverage(paths);
-    Verdict verdict = Verdict.PASS;
-    String reason = "";
-    if (!failures.isEmpty()) {
-      verdict = Verdict.FAIL;
-      reason = failures.getFirst().kind();
-    } else if (reach.isEmpty() || (refused > 0 && target.mustAccept())) {
-      verdict = Verdict.UNSUPPORTED;
-      reason = refusals.isEmpty() ? "no case ran to its end" : refusals.keySet().iterator().next();
-    } else if (mustCover && !coverage.missed().isEmpty()) {
-      verdict = Verdict.FAIL;
-      reason = "no case reached " + String.join(", ", coverage.missed());
-    }
-    return new FuzzResult(
-        target.name(),
-        verdict,
-        reason,
-        options.seed(),
-        cases,
-        passed,
-        refusals,
-        failures,
-        coverage,
-        log.shapes(),
-        verdict == Verdict.PASS ? reach.gaps() : List.of());
+    return result();
   }
 
   private void search(Pipeline pipeline, LongConsumer progress) {
-    long start = System.nanoTime();
-    long allowed = TimeUnit.NANOSECONDS.convert(options.time());
     long planned = 0;
-    while (passed > 0 || refused < REFUSALS_TO_GIVE_UP) {
-      long window = Math.clamp(cases / 4, FIRST_WINDOW, WINDOW);
+    while (ledger.right() > 0 || ledger.refused() < REFUSALS_TO_GIVE_UP) {
+      long window = target.isParallel() ? Math.clamp(ledger.cases() / 4, FIRST_WINDOW, WINDOW) : 1;
       for (; pipeline.size() < window && numberOf(planned) < options.cases(); planned++) {
-        pipeline.submit(planner.plan(numberOf(planned), planned));
+        Planned next = planner.plan(numberOf(planned), planned);
+        pipeline.submit(next, session -> attempt(next, session));
       }
-      long left = cases == 0 ? Long.MAX_VALUE : allowed - (System.nanoTime() - start);
-      Attempt attempt = left <= 0 || pipeline.size() == 0 ? null : pipeline.next(left).orElse(null);
+      ranAllCases = pipeline.size() == 0;
+      if (ranAllCases || clock.isUp(planner.floor()::isOpen)) {
+        return;
+      }
+      Pipeline.Case oldest = pipeline.takeOldest();
+      Attempt attempt = await(oldest).orElse(null);
       if (attempt == null) {
         return;
       }
-      progress.accept(++cases);
       note(attempt);
-      if (attempt.failed() && planner.isLive(attempt.recipe().computes())) {
-        if (!options.keepGoing()) {
-          pipeline.clear();
-        }
-        if (!report(attempt, pipeline) || !options.keepGoing()) {
-          return;
-        }
+      progress.accept(ledger.cases());
+      if (!followUp(attempt, oldest.planned(), pipeline)) {
+        return;
+      }
+      if (clock.isLate() && !planner.floor().isOpen() && !scout(pipeline)) {
+        return;
       }
     }
   }
@@ -134,51 +136,198 @@ public final class Search {
     return ordinal * options.shards() + options.shard() - 1;
   }
 
+  private Attempt attempt(Planned planned, Target.Session session) {
+    Recipe recipe = planned.recipe();
+    if (target.countsSteps()) {
+      return Attempt.of(recipe, session, planned.allowance());
+    }
+    if (!planned.needed() && pace.isTooSlow(planned, clock)) {
+      return Attempt.abandoned(recipe, Outcome.Cause.TOO_SLOW);
+    }
+    long start = System.nanoTime();
+    Attempt attempt = Attempt.of(recipe, session, planned.allowance());
+    pace.learn(attempt, Duration.ofNanos(System.nanoTime() - start));
+    return attempt;
+  }
+
+  /** Nothing, if the time ran out first. */
+  private Optional<Attempt> await(Pipeline.Case oldest) {
+    Recipe recipe = oldest.planned().recipe();
+    Pipeline.Job<Attempt> job = oldest.job();
+    BooleanSupplier overdue =
+        () -> !target.countsSteps() && pace.isOverdue(oldest.planned(), job.running());
+    BooleanSupplier timeIsUp =
+        () -> clock.isUp(() -> planner.floor().isOpen() || overdue.getAsBoolean());
+    BooleanSupplier greedy =
+        () -> target.countsSteps() && !oldest.planned().needed() && clock.isHalf(job.running());
+    Optional<Attempt> attempt =
+        job.await(
+            () ->
+                job.running().compareTo(GRACE) < 0
+                    || !(timeIsUp.getAsBoolean() || greedy.getAsBoolean()));
+    if (attempt.isEmpty() && overdue.getAsBoolean()) {
+      doubts.add(
+          "the call at %s (%s) had not ended after %s s, and may never end; give the run more --seconds"
+              .formatted(recipe.sizes(), recipe.computes(), job.running().toSeconds()));
+    }
+    return attempt.isEmpty() && !timeIsUp.getAsBoolean() && doubts.isEmpty()
+        ? Optional.of(Attempt.abandoned(recipe, Outcome.Cause.TOO_SLOW))
+        : attempt;
+  }
+
   private void note(Attempt attempt) {
     planner.learn(attempt);
+    ledger.note(attempt);
     reach.note(attempt);
     log.note(attempt.recipe().sizes(), attempt.outcome());
-    paths.or(attempt.outcome().paths());
-    passed += attempt.passed() ? 1 : 0;
-    if (attempt.outcome().result() instanceof Outcome.Refused(String reason)) {
-      refused++;
-      refusals.merge(
-          refusals.size() < MAX_REASONS || refusals.containsKey(reason) ? reason : "other reasons",
-          1L,
-          Long::sum);
+  }
+
+  /** Looks into a case that did not pass, and tells whether the search goes on. */
+  private boolean followUp(Attempt attempt, Planned planned, Pipeline pipeline) {
+    if (!planner.isLive(attempt.recipe().computes())) {
+      return true;
     }
+    if (attempt.isImplausible()) {
+      // A later case may show the fault beyond doubt.
+      implausible = Objects.requireNonNullElse(implausible, attempt);
+      return true;
+    }
+    if (attempt.failed()) {
+      return report(attempt, pipeline);
+    }
+    return attempt.outcome().stall().isEmpty() || lookIntoStall(attempt, planned, pipeline);
   }
 
-  /** Shrinks and explains a failure, and tells whether anything is left to test. */
+  private boolean lookIntoStall(Attempt attempt, Planned planned, Pipeline pipeline) {
+    String place = "at %s (%s)".formatted(attempt.recipe().sizes(), attempt.recipe().computes());
+    if (!target.countsSteps()) {
+      doubts.add(
+          "no reply came in time "
+              + place
+              + ", which may be slowness or a hang; raise --timeout, or lower --max-k and --max-n");
+      return false;
+    }
+    Optional<StallSearch.Conclusion> conclusion =
+        pipeline
+            .start(session -> inquest.searchStall(attempt, planned.allowance(), session))
+            .await(() -> !clock.isUp(() -> true));
+    switch (conclusion.orElse(null)) {
+      case null ->
+          doubts.add(
+              "a block did not end "
+                  + place
+                  + ", and the time ran out in the search for an endless loop; give the run more --seconds");
+      case StallSearch.Undecided(Sizes sizes) ->
+          doubts.add(
+              "a block did not end within %s warp instructions at %s, which may be slowness or an endless loop; lower --max-k and --max-n to test the rest"
+                  .formatted(Allowance.UTMOST.block(), sizes));
+      case StallSearch.Faulty(Attempt failure) -> {
+        return report(failure, pipeline);
+      }
+      case StallSearch.Endless(Attempt failure, List<String> patterns) -> {
+        inquest.add(failure, patterns);
+        return options.keepGoing() && planner.retire(failure.recipe().computes()::equals);
+      }
+      case StallSearch.Slow _ -> {}
+    }
+    return doubts.isEmpty();
+  }
+
+  /** Shrinks and explains a failure, and tells whether the search goes on. */
   private boolean report(Attempt attempt, Pipeline pipeline) {
-    return pipeline.withSession(
-        plain -> {
-          Target.Session session = log.watch(plain, paths);
-          Attempt smallest =
-              new Shrinker(new Reruns(session, domain, costs, attempt), attempt).shrink();
-          var diagnosis = new Diagnosis(new Reruns(session, domain, costs, smallest), smallest);
-          Trial trial = smallest.judged();
-          Fault fault = smallest.fault();
-          failures.add(
-              fault.toFailure(
-                  trial, diagnosis.patterns(), file -> SavedCase.write(file, trial, fault)));
-          return !attempt.fault().fatal() && planner.retire(diagnosis::covers);
-        });
+    if (!options.keepGoing()) {
+      pipeline.drain();
+    }
+    Predicate<Computes> concerned =
+        pipeline
+            .start(session -> inquest.explain(attempt, session))
+            .await(() -> true)
+            .orElseThrow();
+    return options.keepGoing() && !attempt.fault().fatal() && planner.retire(concerned);
   }
 
-  /** Looks for calls whose plans name the kernels that no case has reached, and runs those. */
-  private void scout(Pipeline pipeline) {
-    for (int i = 0;
-        i < MAX_SCOUTS && failures.isEmpty() && !target.coverage(paths).missed().isEmpty();
-        i++) {
+  /**
+   * Looks for calls whose plans name the kernels that no case has reached, runs those, and tells
+   * whether the search goes on.
+   */
+  private boolean scout(Pipeline pipeline) {
+    if (scouted || !inquest.failures().isEmpty() || !doubts.isEmpty() || ledger.right() == 0) {
+      return true;
+    }
+    scouted = true;
+    for (int i = 0; i < MAX_SCOUTS && !target.coverage(log.paths()).missed().isEmpty(); i++) {
       Recipe recipe = planner.scout(i).with(Values.plain(i));
-      if (pipeline.withSession(session -> session.reachesNew(recipe.build(), paths))) {
-        Attempt attempt =
-            pipeline.withSession(session -> Attempt.of(recipe, log.watch(session, paths)));
-        if (attempt.failed()) {
-          report(attempt, pipeline);
-        }
+      BitSet known = log.paths();
+      Optional<Optional<Attempt>> outcome =
+          clock.isUp(() -> true)
+              ? Optional.empty()
+              : pipeline
+                  .start(
+                      session ->
+                          Optional.of(recipe)
+                              .filter(_ -> session.reachesNew(recipe.build(), known))
+                              .map(_ -> Attempt.of(recipe, log.watch(session), Allowance.UTMOST)))
+                  .await(() -> !clock.isUp(() -> true));
+      if (outcome.isEmpty()) {
+        doubts.add(
+            "the time ran out before a case reached "
+                + missedKernels()
+                + "; give the run more --seconds");
+        return false;
+      }
+      Optional<Attempt> failure = outcome.get().filter(Attempt::failed);
+      if (failure.isPresent()) {
+        return report(failure.get(), pipeline);
       }
     }
+    return true;
+  }
+
+  private String missedKernels() {
+    return String.join(", ", target.coverage(log.paths()).missed());
+  }
+
+  private FuzzResult result() {
+    Scope scope =
+        options.shards() > 1
+            ? Scope.SHARD
+            : ranAllCases && options.overtime().isZero() ? Scope.CASES : Scope.FLOOR;
+    var objections = new Objections(target, claim, ledger, planner.floor());
+    List<FailedCase> failures = inquest.failures();
+    Optional<String> unsure =
+        failures.stream()
+            .map(FailedCase::kind)
+            .findFirst()
+            .or(() -> doubts.stream().findFirst())
+            .or(objections::toTheCases)
+            .or(() -> scope == Scope.FLOOR ? objections.toTheClaim() : Optional.empty());
+    Optional<String> fault =
+        failures.stream()
+            .map(FailedCase::kind)
+            .filter(kind -> !kind.equals(Fault.IMPLAUSIBLE))
+            .findFirst()
+            .or(
+                () ->
+                    Optional.of(missedKernels())
+                        .filter(missed -> mustCover() && unsure.isEmpty() && !missed.isEmpty())
+                        .map(missed -> "no case reached " + missed));
+    Verdict verdict =
+        fault.isPresent() ? Verdict.FAIL : unsure.isPresent() ? Verdict.UNSUPPORTED : Verdict.PASS;
+    return new FuzzResult(
+        target.name(),
+        target.entries(),
+        verdict,
+        fault.or(() -> unsure).orElse(""),
+        options.seed(),
+        new CaseCounts(
+            scope, ledger.cases(), ledger.right(), ledger.refusals(), ledger.abandoned()),
+        failures,
+        target.coverage(log.paths()),
+        log.shapes(),
+        verdict == Verdict.FAIL
+            ? List.of()
+            : Stream.concat(
+                    reach.gaps(planner.floor().shortfalls()).stream(), target.unchecked().stream())
+                .toList());
   }
 }

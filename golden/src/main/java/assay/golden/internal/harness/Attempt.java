@@ -2,7 +2,6 @@ package assay.golden.internal.harness;
 
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
-import java.util.BitSet;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -12,21 +11,36 @@ import org.jspecify.annotations.Nullable;
  * @param trial null if no values could be drawn
  */
 public record Attempt(Recipe recipe, @Nullable Trial trial, Outcome outcome) {
-  public static Attempt of(Recipe recipe, Target.Session session) {
-    Attempt attempt = run(recipe, recipe, session);
+  public static Attempt of(Recipe recipe, Target.Session session, Allowance allowance) {
+    Attempt attempt = run(recipe, recipe, session, allowance);
     return attempt.outcome.result() instanceof Outcome.Redraw(Contract contract)
-        ? run(recipe, recipe.with(recipe.computes().withContract(contract)), session)
+        ? run(recipe, recipe.with(recipe.computes().withContract(contract)), session, allowance)
         : attempt;
   }
 
-  private static Attempt run(Recipe recipe, Recipe drawn, Target.Session session) {
+  public static Attempt abandoned(Recipe recipe, Outcome.Cause cause) {
+    return new Attempt(recipe, null, Outcome.abandoned(cause));
+  }
+
+  private static Attempt run(
+      Recipe recipe, Recipe drawn, Target.Session session, Allowance allowance) {
     Trial trial;
     try {
       trial = drawn.build();
     } catch (CannotCheckException _) {
-      return new Attempt(recipe, null, new Outcome(new Outcome.Skipped(), 0, new BitSet()));
+      return abandoned(recipe, Outcome.Cause.NO_VALUES);
     }
-    return new Attempt(recipe, trial, session.run(trial));
+    return new Attempt(recipe, trial, session.run(trial, allowance));
+  }
+
+  /** Whether its only fault is that its errors are larger than rounding plausibly makes them. */
+  public boolean isImplausible() {
+    return failed() && fault().kind().equals(Fault.IMPLAUSIBLE);
+  }
+
+  /** Whether outputs were judged, and were right. */
+  public boolean provedRight() {
+    return outcome.result() instanceof Outcome.Passed passed && passed.judged();
   }
 
   public boolean failed() {

@@ -78,6 +78,11 @@ public final class BackendTarget implements Target {
   }
 
   @Override
+  public boolean claimsEverything() {
+    return true;
+  }
+
+  @Override
   public boolean mustCover() {
     return true;
   }
@@ -121,7 +126,7 @@ public final class BackendTarget implements Target {
     }
 
     @Override
-    public Outcome run(Trial trial) {
+    public Outcome run(Trial trial, Allowance allowance) {
       var paths = new BitSet();
       var context = new StringJoiner(", ", " [", "]").setEmptyValue("");
       new TreeMap<>(settingsOf(trial)).forEach((key, value) -> context.add(key + "=" + value));

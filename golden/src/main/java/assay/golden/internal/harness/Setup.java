@@ -17,6 +17,9 @@ public record Setup(
     RunOptions.Order order, long seed, boolean misaligned, boolean padded, int calls, int blocks) {
   public static final Setup PLAIN = new Setup(RunOptions.Order.FORWARD, 0, false, false, 1, 0);
 
+  /** As {@code blocks}: all of them run, but only a few columns have weights of their own. */
+  public static final int EVERY_BLOCK = Integer.MAX_VALUE;
+
   /** Calls are repeated more often if the target keeps anything from one to the next. */
   public static Setup draw(Dice dice, boolean remembers) {
     return new Setup(
@@ -32,6 +35,10 @@ public record Setup(
 
   public boolean isSampled() {
     return blocks > 0;
+  }
+
+  public boolean runsEveryBlock() {
+    return blocks == 0 || blocks == EVERY_BLOCK;
   }
 
   public Setup withOrder(RunOptions.Order other) {

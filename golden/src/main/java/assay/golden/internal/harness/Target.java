@@ -10,13 +10,14 @@ import assay.reference.FloatType;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntToDoubleFunction;
 import java.util.function.ToIntFunction;
 
 /** An implementation under test. */
 public interface Target extends AutoCloseable {
   /** Runs cases, on one thread at a time. A case's outcome does not depend on earlier cases. */
   interface Session extends AutoCloseable {
-    Outcome run(Trial trial);
+    Outcome run(Trial trial, Allowance allowance);
 
     /**
      * Whether a case would reach a kernel that is not among {@code paths}, told without running it.
@@ -32,10 +33,10 @@ public interface Target extends AutoCloseable {
   /**
    * How a call can be cut down to a few of its blocks.
    *
-   * @param blocks how many there are in all
+   * @param share the part of the whole call's work that a sample of so many blocks does
    * @param anyValues whether any x can then be judged, or only one of a few terms
    */
-  record Sampling(long blocks, boolean anyValues) {}
+  record Sampling(IntToDoubleFunction share, boolean anyValues) {}
 
   String name();
 
@@ -59,6 +60,26 @@ public interface Target extends AutoCloseable {
   /** Whether a refused case leaves a part of the claim unchecked, rather than narrowing it. */
   default boolean mustAccept() {
     return false;
+  }
+
+  /** Whether its claim is a guess at what it supports, so that refusing a format is no gap. */
+  default boolean claimsEverything() {
+    return false;
+  }
+
+  /** Whether it keeps to an {@link Allowance}, so that every case ends. */
+  default boolean countsSteps() {
+    return false;
+  }
+
+  /** The names of the kernels that it launches. */
+  default List<String> entries() {
+    return List.of();
+  }
+
+  /** What the cases so far could not check, whatever their shapes. */
+  default List<String> unchecked() {
+    return List.of();
   }
 
   /** Whether a part that no case reaches fails the run. */

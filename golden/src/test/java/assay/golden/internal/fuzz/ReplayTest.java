@@ -9,6 +9,7 @@ import assay.golden.Verdict;
 import assay.golden.internal.generate.Operands;
 import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
+import assay.golden.internal.harness.Allowance;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Recipe;
@@ -65,11 +66,11 @@ class ReplayTest {
 
     @Override
     public Optional<Sampling> sampling(Computes computes, Sizes sizes) {
-      return samples ? Optional.of(new Sampling(100, true)) : Optional.empty();
+      return samples ? Optional.of(new Sampling(_ -> 0.01, true)) : Optional.empty();
     }
 
     @Override
-    public Outcome run(Trial trial) {
+    public Outcome run(Trial trial, Allowance allowance) {
       return new Outcome(answer.apply(trial), 0, new BitSet());
     }
 
@@ -80,7 +81,7 @@ class ReplayTest {
   private FuzzResult replay(Trial trial, String kind, int call, Target target) {
     Path file = folder.resolve("case.safetensors");
     SavedCase.write(file, trial, Fault.of(kind, "", call));
-    return Replay.run(file, target, CLAIM);
+    return Replay.run(file, target, CLAIM, Origin.ofWorker("scripted"));
   }
 
   /** Three calls go 1, 0, 1, and four go 0, 1, 0, 1. */

@@ -119,9 +119,7 @@ record AffordableShapes(Target target, Domain domain, Costs costs, SizePicker pi
         .map(
             sampling ->
                 Costs.host(sizes, true)
-                    + 2
-                        * costs.device(sizes)
-                        * Math.min(1, (double) blocks / (double) sampling.blocks()))
+                    + 2 * costs.device(sizes) * sampling.share().applyAsDouble(blocks))
         .orElse(Double.POSITIVE_INFINITY);
   }
 

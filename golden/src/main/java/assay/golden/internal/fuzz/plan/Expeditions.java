@@ -30,7 +30,7 @@ final class Expeditions {
   private static final double USUAL = 20e6;
 
   /** About 50 million weights, which a worker gets in a file. */
-  private static final double MOST_ON_HOST = 10e6;
+  static final double MOST_ON_HOST = 10e6;
 
   private static final int MAX_DOUBTS = 8;
 

@@ -23,9 +23,11 @@ import assay.reference.FloatType;
 import assay.reference.format.Format;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -55,10 +57,12 @@ public final class Planner {
   private final PathCounts paths = new PathCounts();
   private final EdgeSolver edges;
   private final List<Computes> live;
+  private final Set<Computes> retired = new HashSet<>();
   private final Map<Format, Integer> refusalsInARow = new HashMap<>();
   private final Map<String, Integer> dispatches = new HashMap<>();
   private final AffordableShapes shapes;
   private final Expeditions expeditions;
+  private final Floor floor;
 
   public Planner(Target target, Domain domain, Costs costs, long seed) {
     this.target = target;
@@ -72,22 +76,30 @@ public final class Planner {
     edges = new EdgeSolver(target);
     shapes = new AffordableShapes(target, domain, costs, picker);
     expeditions = new Expeditions(shapes);
+    floor = new Floor(shapes);
+  }
+
+  public Floor floor() {
+    return floor;
   }
 
   /** Stops drawing some products, and tells whether any are left. */
   public boolean retire(Predicate<Computes> which) {
-    live.removeIf(which);
+    live.stream().filter(which).forEach(retired::add);
+    live.removeAll(retired);
+    floor.retire(retired::contains);
     return !live.isEmpty();
   }
 
   public boolean isLive(Computes computes) {
-    return live.contains(computes);
+    return retired.isEmpty() || !retired.contains(computes);
   }
 
   public void learn(Attempt attempt) {
     Recipe recipe = attempt.recipe();
     Outcome outcome = attempt.outcome();
     expeditions.learn(attempt);
+    floor.learn(attempt);
     if (outcome.result() instanceof Outcome.Refused) {
       refusalsInARow.merge(recipe.computes().format(), 1, Integer::sum);
     }
@@ -103,9 +115,21 @@ public final class Planner {
   }
 
   /** Plans case {@code number}, the {@code ordinal}th of this shard. */
-  public Recipe plan(long number, long ordinal) {
+  public Planned plan(long number, long ordinal) {
     Dice dice = Dice.of(seed, number);
-    Recipe recipe = fresh(dice);
+    Recipe drawn = fresh(dice);
+    boolean floorsTurn = ordinal >= WARM_UP + CORNERS && ordinal % 2 == 0;
+    return (floorsTurn
+            ? floor.next(drawn.setup(), this::isLive, Dice.of(seed, ~number))
+            : Optional.<Planned>empty())
+        .orElseGet(
+            () -> {
+              Recipe recipe = explore(drawn, number, ordinal, dice);
+              return new Planned(recipe, shapes.work(recipe), number == 0);
+            });
+  }
+
+  private Recipe explore(Recipe recipe, long number, long ordinal, Dice dice) {
     if (ordinal < WARM_UP) {
       return first(recipe, number, ordinal < WARM_UP / 2 ? LIGHT / 3 : LIGHT, dice);
     }
@@ -120,9 +144,9 @@ public final class Planner {
 
   /** Where even the smallest shape is large, it runs whole once at most. */
   private Recipe first(Recipe recipe, long number, double cap, Dice dice) {
-    double floor = costs.full(recipe.sizes());
+    double least = costs.full(recipe.sizes());
     Optional<Recipe> sampled =
-        floor > (number == 0 ? Expeditions.UTMOST : HEAVY)
+        least > (number == 0 ? Expeditions.UTMOST : HEAVY)
             ? shapes.sampled(recipe, cap, dice)
             : Optional.empty();
     return sampled.orElseGet(() -> number == 0 ? recipe : shapes.full(recipe, cap, dice));

@@ -3,6 +3,7 @@ package assay.golden.internal.fuzz.shrink;
 import assay.golden.internal.generate.Dice;
 import assay.golden.internal.generate.Domain;
 import assay.golden.internal.generate.Values;
+import assay.golden.internal.harness.Allowance;
 import assay.golden.internal.harness.Attempt;
 import assay.golden.internal.harness.Costs;
 import assay.golden.internal.harness.Fault;
@@ -25,6 +26,8 @@ public final class Reruns {
   final Domain domain;
   private final Target.Session session;
   private final Costs costs;
+  private final Allowance allowance;
+  private final boolean sure;
   private long left;
   private int chances;
 
@@ -32,6 +35,8 @@ public final class Reruns {
     this.session = session;
     this.domain = domain;
     this.costs = costs;
+    allowance = Allowance.forWork(Math.max((double) failure.work(), FULL_RUN));
+    sure = !failure.isImplausible();
     left = failure.fault().fatal() ? 0 : Math.min(BUDGET + 3 * failure.work(), LARGEST_BUDGET);
     calibrate(failure);
   }
@@ -43,9 +48,13 @@ public final class Reruns {
     }
     boolean whole = recipe.setup().isSampled() && costs.full(recipe.sizes()) <= FULL_RUN;
     Attempt attempt =
-        Attempt.of(whole ? recipe.with(recipe.setup().withBlocks(0)) : recipe, session);
+        Attempt.of(whole ? recipe.with(recipe.setup().withBlocks(0)) : recipe, session, allowance);
     spend(attempt.outcome(), attempt.work());
-    return Optional.of(attempt);
+    // An implausible error neither shows a sure fault nor clears the case of one.
+    return Optional.of(
+        sure && attempt.isImplausible()
+            ? Attempt.abandoned(recipe, Outcome.Cause.NO_VALUES)
+            : attempt);
   }
 
   /** Whether the very case that failed now passes. It is not counted as work. */
@@ -53,7 +62,7 @@ public final class Reruns {
     if (left <= 0) {
       return false;
     }
-    Attempt attempt = Attempt.of(failed, session);
+    Attempt attempt = Attempt.of(failed, session, allowance);
     spend(attempt.outcome(), 0);
     return attempt.passed();
   }
@@ -90,16 +99,16 @@ public final class Reruns {
    * Sees how surely a failure comes back with other values, and allows more tries the less it does.
    */
   void calibrate(Attempt failure) {
-    boolean sure = failure.work() > INSISTING;
+    boolean steady = failure.work() > INSISTING;
     for (int i = 1;
         i <= SURE_RUN
-            && !sure
+            && !steady
             && run(reseeded(failure.recipe(), i)).filter(Attempt::failed).isPresent();
         i++) {
-      sure = i == SURE_RUN;
+      steady = i == SURE_RUN;
     }
     chances =
-        !sure ? MAX_CHANCES : failure.fault().kind().equals(Fault.WRONG_RESULT) ? SURE_RUN : 1;
+        !steady ? MAX_CHANCES : failure.fault().kind().equals(Fault.WRONG_RESULT) ? SURE_RUN : 1;
   }
 
   private static Recipe reseeded(Recipe recipe, int number) {
@@ -110,7 +119,7 @@ public final class Reruns {
     if (left <= 0) {
       return Optional.empty();
     }
-    Outcome outcome = session.run(trial);
+    Outcome outcome = session.run(trial, allowance);
     spend(outcome, outcome.work() + (long) Costs.host(trial.sizes(), trial.setup().isSampled()));
     return outcome.fault();
   }

@@ -2,6 +2,7 @@ package assay.golden.internal.harness.kernel;
 
 import assay.files.internal.kernel.Code;
 import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.harness.Allowance;
 import assay.golden.internal.harness.Answer;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
@@ -18,12 +19,14 @@ import assay.reference.device.Counters;
 import assay.reference.device.Device;
 import assay.reference.device.Finding;
 import assay.reference.device.Kernel;
+import assay.reference.device.KernelInfo;
 import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -40,12 +43,9 @@ final class KernelSession implements Target.Session {
   private static final int WARP_WORK = 20;
 
   private static final int LAUNCH_WORK = 500;
-  private static final double MOST_STEPS = 1 << 28;
 
-  /**
-   * Several times the dearest case that is planned, for kernels that cost far more than predicted.
-   */
-  private static final double MOST_STEPS_IN_ALL = 1 << 30;
+  /** A matrix instruction takes about as long to simulate as this many others. */
+  private static final int MATRIX_WORK = 40;
 
   /** More than a warp needs for one k of the largest tile that its registers can hold. */
   private static final int STEPS_PER_K = 400;
@@ -58,6 +58,7 @@ final class KernelSession implements Target.Session {
   private final Device device;
   private final Map<Code, PtxModule> modules = new HashMap<>();
   private BitSet paths = new BitSet();
+  private Allowance allowance = Allowance.UTMOST;
   private long work;
   private boolean lost;
 
@@ -67,14 +68,15 @@ final class KernelSession implements Target.Session {
   }
 
   @Override
-  public Outcome run(Trial trial) {
+  public Outcome run(Trial trial, Allowance allowed) {
+    allowance = allowed;
     paths = new BitSet();
     work = 0;
     Outcome.Result result;
     try {
       result =
           lost
-              ? new Outcome.Skipped()
+              ? Outcome.Cause.DEVICE_LOST.result()
               : trial.setup().isSampled()
                   ? new SampledRun(target, this, trial).run()
                   : runInFull(trial);
@@ -90,6 +92,8 @@ final class KernelSession implements Target.Session {
       modules.values().forEach(PtxModule::close);
       modules.clear();
     }
+    // The simulator keeps track of launches that may overlap only once it has loaded such code.
+    target.stages.forEach(this::kernel);
     try {
       return Optional.of(new Memory(device, target.file, trial));
     } catch (CannotCheckException _) {
@@ -100,13 +104,13 @@ final class KernelSession implements Target.Session {
   private Outcome.Result runInFull(Trial trial) {
     Memory memory = allocate(trial).orElse(null);
     if (memory == null) {
-      return new Outcome.Skipped();
+      return Outcome.Cause.TOO_LARGE.result();
     }
     try {
       boolean fits =
           memory.regions().stream()
               .allMatch(r -> r.fitsHost() || target.file.rule(r.operand.name()).bytes() != null);
-      Outcome.Result result = fits ? Outcome.Passed.WHOLE : new Outcome.Skipped();
+      Outcome.Result result = fits ? Outcome.Passed.WHOLE : Outcome.Cause.TOO_LARGE.result();
       int calls = trial.setup().calls();
       for (int made = 0; made < calls && result instanceof Outcome.Passed; made++) {
         // The two inputs take turns, so that no call finds its answer in y, and the second ends.
@@ -150,7 +154,7 @@ final class KernelSession implements Target.Session {
       if (!first && stage.step().once()) {
         continue;
       }
-      Launch launch = memory.launch(stage.step());
+      Launch launch = memory.start(stage.step());
       Optional<Outcome.Result> end =
           device instanceof CheckingDevice
               ? simulate(trial, call, stage, launch)
@@ -193,22 +197,31 @@ final class KernelSession implements Target.Session {
 
   /** Returns a result if the launch ends the case. */
   private Optional<Outcome.Result> simulate(Trial trial, int call, Stage stage, Launch launch) {
-    double plausible = plausibleSteps(trial.sizes(), launch);
-    double share = Math.ceil(MOST_STEPS_IN_ALL / (double) Math.max(launch.grid().count(), 1));
-    long budget = (long) Math.min(plausible, Math.min(share, MOST_STEPS));
-    RunReport report =
-        launch(stage, launch, options(trial).withStepBudget(budget).withMaxFindings(MAX_FINDINGS));
-    // An undefined value is often only the symptom of a race that is reported after it.
-    return report.findings().stream()
-        .filter(finding -> RACES.contains(finding.kind()))
-        .findFirst()
-        .filter(_ -> report.findings().getFirst().kind() == Finding.Kind.UNDEFINED_VALUE)
-        .or(() -> report.findings().stream().findFirst())
-        .map(
-            finding ->
-                ranOut(finding, report, budget) && budget < (long) plausible
-                    ? new Outcome.Skipped()
-                    : new Outcome.Failed(Fault.of(finding, call)));
+    RunReport report = launch(stage, launch, options(trial, launch).withMaxFindings(MAX_FINDINGS));
+    return verdictOf(report, trial, launch, call);
+  }
+
+  /** What a launch means for its case, if no block that it needs was left out. */
+  Optional<Outcome.Result> verdictOf(RunReport report, Trial trial, Launch launch, int call) {
+    List<Finding> findings = report.findings();
+    if (findings.isEmpty()) {
+      return report.outOfSteps() ? Optional.of(Outcome.Cause.TOO_DEAR.result()) : Optional.empty();
+    }
+    Finding first = findings.getFirst();
+    if (first.kind() == Finding.Kind.UNDEFINED_VALUE) {
+      // That is often only the symptom of a race that is reported after it.
+      first =
+          findings.stream().filter(each -> RACES.contains(each.kind())).findFirst().orElse(first);
+    }
+    Fault fault = Fault.of(first, call);
+    boolean mayYetEnd =
+        first.kind() == Finding.Kind.ENDLESS_LOOP
+            && report.outOfSteps()
+            && (double) allowance.block() < plausibleSteps(trial.sizes(), launch);
+    return Optional.of(
+        mayYetEnd
+            ? new Outcome.Abandoned(Outcome.Cause.TOO_DEAR, Optional.of(fault))
+            : new Outcome.Failed(fault));
   }
 
   /**
@@ -221,22 +234,23 @@ final class KernelSession implements Target.Session {
     return 4e6 + 400 * sizes.terms() + Math.min(tile, STEPS_PER_K * warps) * (sizes.k() + 256);
   }
 
-  /** Whether a block was stopped for taking long, and not because it was seen to go in circles. */
-  static boolean ranOut(Finding finding, RunReport report, long budget) {
-    return finding.kind() == Finding.Kind.ENDLESS_LOOP && report.total().executions() >= budget / 2;
-  }
-
-  static RunOptions options(Trial trial) {
-    return RunOptions.DEFAULT.withOrder(trial.setup().order(), trial.setup().seed()).withThreads(1);
+  RunOptions options(Trial trial, Launch launch) {
+    return RunOptions.DEFAULT
+        .withOrder(trial.setup().order(), trial.setup().seed())
+        .withThreads(1)
+        .withStepBudget(Math.min(allowance.block(), (long) plausibleSteps(trial.sizes(), launch)))
+        .withLaunchBudget(allowance.launch());
   }
 
   /** Runs a launch on the checking device, and notes its work and its paths. */
   RunReport launch(Stage stage, Launch launch, RunOptions options) {
     RunReport report = ((CheckingDevice) device).run(kernel(stage), launch, options);
+    target.unchecked.addAll(report.unchecked());
     work += LAUNCH_WORK + WARP_WORK * report.blocks() * Math.ceilDiv(launch.block().count(), 32);
     for (int i = 0; i < report.counters().size(); i++) {
       Counters counters = report.counters().get(i);
-      work += counters.executions() + counters.sectors();
+      boolean matrix = stage.instructions().get(i).category() == KernelInfo.Category.MATRIX;
+      work += counters.executions() * (matrix ? MATRIX_WORK : 1) + counters.sectors();
       stage.note(i, counters, paths);
     }
     return report;

@@ -32,7 +32,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.regex.Pattern;
@@ -51,6 +53,9 @@ public final class KernelTarget implements Target {
 
   /** Whether the code has variables, which would carry one case's state into the next. */
   final boolean stateful;
+
+  /** What the simulator says that it could not check. Sessions add to it. */
+  final Set<String> unchecked = new ConcurrentSkipListSet<>();
 
   private final Supplier<Device> devices;
   private final boolean checking;
@@ -156,6 +161,21 @@ public final class KernelTarget implements Target {
   }
 
   @Override
+  public boolean countsSteps() {
+    return checking;
+  }
+
+  @Override
+  public List<String> entries() {
+    return stages.stream().map(stage -> stage.step().readableEntry()).distinct().toList();
+  }
+
+  @Override
+  public List<String> unchecked() {
+    return List.copyOf(unchecked);
+  }
+
+  @Override
   public boolean mustAccept() {
     return true;
   }
@@ -219,10 +239,10 @@ public final class KernelTarget implements Target {
     }
     Variables at = Memory.variables(file, computes, sizes, Setup.PLAIN);
     List<Stage> active = active(at);
-    long blocks = active.stream().mapToLong(stage -> stage.step().grid(at).count()).max().orElse(1);
+    var blocks = new Blocks(active, at, isIndependent(active));
     // A column of [K, N] has an element on every page, so only a few of them can be written.
     boolean anyValues = isIndependent(active) && computes.format().layout() == Layout.NK;
-    return Optional.of(new Sampling(Math.max(blocks, 1), anyValues));
+    return Optional.of(new Sampling(blocks::share, anyValues));
   }
 
   @Override

@@ -16,6 +16,7 @@ import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.device.Argument;
+import assay.reference.device.CheckingDevice;
 import assay.reference.device.Device;
 import assay.reference.device.Launch;
 import java.util.ArrayList;
@@ -30,13 +31,16 @@ final class Memory implements AutoCloseable {
   /** Gaps add at most about this many elements to a buffer. */
   private static final long GAP_ELEMENTS = 1 << 19;
 
+  private final Device device;
   private final Description file;
   private final Map<String, Region> regions = new LinkedHashMap<>();
   private final Map<String, Argument> pointers = new HashMap<>();
   private final Variables variables;
+  private boolean callBegun;
 
   /** Throws {@link CannotCheckException} if the device has no room. */
   Memory(Device device, Description file, Trial trial) {
+    this.device = device;
     this.file = file;
     long inputs = trial.calls().getFirst().x().shape().size(0);
     variables = variables(file, trial.computes(), trial.sizes(), trial.setup());
@@ -117,7 +121,16 @@ final class Memory implements AutoCloseable {
     return variables;
   }
 
-  Launch launch(Step step) {
+  /** The next launch. The first of a call that is not {@code once} may overlap unknown work. */
+  Launch start(Step step) {
+    if (!callBegun && !step.once() && device instanceof CheckingDevice checker) {
+      checker.assumeLaunchAhead(
+          regions.values().stream()
+              .filter(region -> file.isInUseAhead(region.operand.name()))
+              .map(region -> region.buffer)
+              .toList());
+    }
+    callBegun |= !step.once();
     return step.launch(variables, pointers);
   }
 
@@ -131,6 +144,7 @@ final class Memory implements AutoCloseable {
 
   /** Clears what the host clears before a call. */
   void prepare(boolean firstCall) {
+    callBegun = false;
     regions.forEach(
         (name, region) -> {
           BufferRule.Init init = file.rule(name).init();

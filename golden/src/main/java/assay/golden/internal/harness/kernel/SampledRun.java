@@ -25,6 +25,7 @@ import assay.reference.format.NBitsWeights;
 import assay.reference.format.Weights;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -42,7 +43,6 @@ import java.util.stream.LongStream;
  * all alike. The second pass gives those columns weights of their own, and judges them.
  */
 final class SampledRun {
-  private static final long LEAST_STEPS = 1 << 23;
 
   /** What stays a fault although the blocks that a block works with are missing. */
   private static final Set<Finding.Kind> LOCAL_FAULTS =
@@ -73,6 +73,9 @@ final class SampledRun {
   }
 
   Outcome.Result run() {
+    if (trial.setup().runsEveryBlock()) {
+      return runEveryBlock();
+    }
     Tensor control = controlActivations();
     Outcome.Result first = pass(control, new int[0], y -> findFinished(y, control));
     if (!(first instanceof Outcome.Passed)) {
@@ -88,6 +91,28 @@ final class SampledRun {
         : second;
   }
 
+  /** Then every output must be written, and no first pass is needed to tell which are. */
+  private Outcome.Result runEveryBlock() {
+    int n = trial.sizes().n();
+    var all = new BitSet();
+    all.set(0, n);
+    finished.addAll(Collections.nCopies(trial.sizes().pairs() * trial.sizes().m(), all));
+    int[] columns = chooseColumns();
+    return pass(
+        tensor("x"),
+        columns,
+        y -> {
+          for (int row = 0; row < finished.size(); row++) {
+            int column = y.unwritten(row).nextSetBit(0);
+            if (column >= 0) {
+              String message = "column %s of row %s of y is never written".formatted(column, row);
+              return new Outcome.Failed(Fault.of(Fault.UNWRITTEN_OUTPUT, message, 0));
+            }
+          }
+          return judge(y, columns);
+        });
+  }
+
   private Tensor tensor(String name) {
     return Objects.requireNonNull(tensors.get(name), name);
   }
@@ -95,7 +120,7 @@ final class SampledRun {
   private Outcome.Result pass(Tensor x, int[] columns, Function<Region, Outcome.Result> check) {
     try (Memory memory = session.allocate(trial).orElse(null)) {
       if (memory == null || !memory.region("x").fitsHost()) {
-        return new Outcome.Skipped();
+        return Outcome.Cause.TOO_LARGE.result();
       }
       tensors.forEach(
           (name, tensor) -> {
@@ -114,30 +139,38 @@ final class SampledRun {
 
   /** Returns a result if the launches end the case. */
   private Optional<Outcome.Result> launch(Memory memory) {
+    var blocks = new Blocks(stages, memory.variables(), independent);
+    boolean complete = independent || trial.setup().runsEveryBlock();
     boolean tainted = false;
-    for (Stage stage : stages) {
-      Launch launch = memory.launch(stage.step());
-      // A step for each of a block's terms is ample, unless it takes over the missing blocks' work.
-      double terms = trial.sizes().terms() / (double) Math.max(launch.grid().count(), 1);
-      long steps = Math.clamp((long) (2 * terms), LEAST_STEPS, RunOptions.DEFAULT.stepBudget());
+    for (int i = 0; i < stages.size(); i++) {
+      Stage stage = stages.get(i);
+      Launch launch = memory.start(stage.step());
       RunOptions options =
-          KernelSession.options(trial)
-              .withBlocks(Blocks.sample(launch.grid(), trial.setup(), independent))
-              .withStepBudget(steps)
-              .withMaxFindings(independent ? 1 : Integer.MAX_VALUE);
+          session
+              .options(trial, launch)
+              .withBlocks(blocks.sample(i, trial.setup()))
+              .withMaxFindings(complete ? 1 : Integer.MAX_VALUE);
       RunReport report = session.launch(stage, launch, options);
+      if (complete && (report.outOfSteps() || !report.findings().isEmpty())) {
+        return session.verdictOf(report, trial, launch, 0);
+      }
       for (Finding finding : report.findings()) {
         Finding.Kind kind = finding.kind();
-        if (independent
-            ? !KernelSession.ranOut(finding, report, steps)
-            : LOCAL_FAULTS.contains(kind) && !tainted) {
+        // Only a block that exchanges data can wait for missing ones, or take over their work.
+        if (!tainted && kind == Finding.Kind.ENDLESS_LOOP && !stage.cooperates()) {
+          return session.verdictOf(report, trial, launch, 0);
+        }
+        if (!tainted && LOCAL_FAULTS.contains(kind)) {
           return Optional.of(new Outcome.Failed(Fault.of(finding, 0)));
         }
         // What missing blocks did not write spreads as undefined values, which no output may hold.
         tainted = true;
         if (kind != Finding.Kind.UNDEFINED_VALUE) {
-          return Optional.of(new Outcome.Skipped());
+          return Optional.of(Outcome.Cause.INCOMPLETE.result());
         }
+      }
+      if (report.outOfSteps()) {
+        return Optional.of(Outcome.Cause.TOO_DEAR.result());
       }
     }
     return Optional.empty();
@@ -279,7 +312,7 @@ final class SampledRun {
         .withThreads(1);
   }
 
-  /** The last two of the finished columns, and others at random. */
+  /** Offsets are largest at one end, so two finished columns from each, and others at random. */
   private int[] chooseColumns() {
     var any = new BitSet();
     finished.forEach(any::or);
@@ -289,7 +322,7 @@ final class SampledRun {
     return all.length <= count
         ? all
         : IntStream.range(0, count)
-            .map(i -> all[i < 2 ? all.length - 1 - i : dice.below(all.length)])
+            .map(i -> all[i < 2 ? all.length - 1 - i : i < 4 ? i - 2 : dice.below(all.length)])
             .distinct()
             .sorted()
             .toArray();

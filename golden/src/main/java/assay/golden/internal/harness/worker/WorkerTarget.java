@@ -9,7 +9,9 @@ import assay.files.internal.io.Json;
 import assay.files.internal.io.Text;
 import assay.files.internal.kernel.Claims;
 import assay.golden.internal.generate.Axis;
+import assay.golden.internal.harness.Allowance;
 import assay.golden.internal.harness.Answer;
+import assay.golden.internal.harness.Costs;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
 import assay.golden.internal.harness.Outcome;
@@ -57,6 +59,7 @@ public final class WorkerTarget implements Target {
   private final Claim claim;
   private @Nullable WorkerProcess process;
   private @Nullable Computes hung;
+  private final Costs replyNanos = new Costs(0);
   private long slowestNanos;
   private String restartFailure = "";
 
@@ -148,7 +151,7 @@ public final class WorkerTarget implements Target {
   public Session open() {
     return new Session() {
       @Override
-      public Outcome run(Trial trial) {
+      public Outcome run(Trial trial, Allowance allowance) {
         Outcome.Result result = Outcome.Passed.WHOLE;
         for (int call = 0;
             call < trial.calls().size() && result instanceof Outcome.Passed;
@@ -180,14 +183,19 @@ public final class WorkerTarget implements Target {
       worker.send(request(trial));
       Optional<String> line = worker.receive(patience);
       if (line.isPresent()) {
-        slowestNanos = Math.max(slowestNanos, System.nanoTime() - sent);
+        long took = System.nanoTime() - sent;
+        slowestNanos = Math.max(slowestNanos, took);
         Json reply = parse(line.get());
         if (reply.find("status").isEmpty()) {
           throw Failures.bad(
               "the worker's line " + Text.quote(line.get()),
               "'status' is missing; print anything but replies to standard error");
         }
-        return Failures.at("the worker's reply", () -> judge(trial, call, reply));
+        Outcome.Result result = Failures.at("the worker's reply", () -> judge(trial, call, reply));
+        if (result instanceof Outcome.Passed) {
+          replyNanos.learn(trial.sizes(), took);
+        }
+        return result;
       }
       String obituary = worker.obituary();
       stop();
@@ -198,14 +206,28 @@ public final class WorkerTarget implements Target {
             "the worker's line " + Text.quote(worker.buriedReply()),
             "a reply must start its line, and no other came in time");
       }
-      hung = trial.computes();
       worker.kill();
       stop();
-      return new Outcome.Failed(
-          Fault.of(Fault.HANG, "no reply within " + patience.toMillis() / 1000.0 + " s", call));
+      return silence(trial, call, patience);
+    } catch (CannotCheckException e) {
+      // Its reply would be taken for that of the next call.
+      worker.kill();
+      stop();
+      throw e;
     } catch (IOException e) {
       throw Failures.of(e).at(answer);
     }
+  }
+
+  /** A call far larger than any that it has answered may just need longer. */
+  private Outcome.Result silence(Trial trial, int call, Duration waited) {
+    var hang = Fault.of(Fault.HANG, "no reply within " + waited.toMillis() / 1000.0 + " s", call);
+    if (!trial.computes().equals(hung)
+        && 2 * replyNanos.device(trial.sizes()) > (double) waited.toNanos()) {
+      return new Outcome.Abandoned(Outcome.Cause.TOO_SLOW, Optional.of(hang));
+    }
+    hung = trial.computes();
+    return new Outcome.Failed(hang);
   }
 
   /**

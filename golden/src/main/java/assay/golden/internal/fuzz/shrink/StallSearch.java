@@ -1,0 +1,115 @@
+package assay.golden.internal.fuzz.shrink;
+
+import assay.golden.internal.generate.Axis;
+import assay.golden.internal.generate.Domain;
+import assay.golden.internal.generate.ShapeSpace;
+import assay.golden.internal.generate.Sizes;
+import assay.golden.internal.harness.Allowance;
+import assay.golden.internal.harness.Attempt;
+import assay.golden.internal.harness.Fault;
+import assay.golden.internal.harness.Outcome;
+import assay.golden.internal.harness.Recipe;
+import assay.golden.internal.harness.Target;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Tells an endless loop from a slow block. It moves a case whose block did not end to the edge at
+ * which blocks start not to, and gives that shape all the steps that any block gets. Work that
+ * merely grows with the shape then ends soon; work that leaps there has no other cause.
+ */
+public final class StallSearch {
+  /** A block that never ends takes at least this many times the steps of its neighbour's. */
+  private static final int LEAP = 128;
+
+  /** What the search came to. */
+  public sealed interface Conclusion {}
+
+  /** The block ended. */
+  public record Slow() implements Conclusion {}
+
+  /** Some case on the way failed in its own right, and has yet to be shrunk. */
+  public record Faulty(Attempt failure) implements Conclusion {}
+
+  /** The block does not end, and those of a shape beside it are cheap. */
+  public record Endless(Attempt failure, List<String> patterns) implements Conclusion {}
+
+  /** The block did not end, but neither are its neighbours cheap. */
+  public record Undecided(Sizes sizes) implements Conclusion {}
+
+  private final Target.Session session;
+  private final ShapeSpace space;
+  private final Allowance brief;
+  private final Map<Axis, Sizes> neighbours = new EnumMap<>(Axis.class);
+  private Attempt stalled;
+
+  public StallSearch(Target.Session session, Domain domain, Attempt stalled, Allowance allowance) {
+    this.session = session;
+    this.stalled = stalled;
+    space = domain.space(stalled.recipe().computes());
+    brief = allowance.withBlock(Allowance.LEAST_FOR_BLOCK);
+  }
+
+  public Conclusion run() {
+    for (Axis axis : Axis.values()) {
+      approachEdge(axis);
+    }
+    Recipe edge = stalled.recipe();
+    long patience = Allowance.UTMOST.block();
+    Attempt last =
+        stalled.failed() ? stalled : Attempt.of(edge, session, brief.withBlock(patience));
+    if (last.failed()) {
+      return new Faulty(last);
+    }
+    Fault stall = last.outcome().stall().orElse(null);
+    if (stall == null) {
+      return new Slow();
+    }
+    var patterns = new ArrayList<String>();
+    neighbours.forEach(
+        (axis, found) -> {
+          Sizes beside = edge.sizes().with(axis, found.get(axis));
+          if (space.accepts(beside)
+              && Attempt.of(edge.with(beside), session, brief.withBlock(patience / LEAP))
+                  .passed()) {
+            patterns.add(
+                "with %s = %s, blocks end within %s warp instructions"
+                    .formatted(axis, beside.get(axis), patience / LEAP));
+          }
+        });
+    var failed =
+        new Outcome(new Outcome.Failed(stall), last.outcome().work(), last.outcome().paths());
+    return patterns.isEmpty()
+        ? new Undecided(edge.sizes())
+        : new Endless(new Attempt(edge, last.trial(), failed), patterns);
+  }
+
+  /** Bisects an axis. Far from the edge it halves the size's logarithm, since stalls are dear. */
+  private void approachEdge(Axis axis) {
+    int ends = -1;
+    int stalls = space.index(axis, stalled.recipe().sizes().get(axis));
+    while (stalls - ends > 1 && !stalled.failed()) {
+      int middle =
+          ends < 0 ? 0 : Math.clamp((long) Math.sqrt((ends + 1.0) * stalls), ends + 1, stalls - 1);
+      Sizes sizes = stalled.recipe().sizes().with(axis, space.size(axis, middle));
+      Optional<Attempt> attempt =
+          Optional.of(sizes)
+              .filter(space::accepts)
+              .map(each -> Attempt.of(stalled.recipe().with(each), session, brief));
+      if (attempt.filter(StallSearch::isStuckOrFaulty).isPresent()) {
+        stalled = attempt.get();
+        stalls = middle;
+      } else {
+        attempt.ifPresent(_ -> neighbours.put(axis, sizes));
+        ends = middle;
+      }
+    }
+  }
+
+  private static boolean isStuckOrFaulty(Attempt attempt) {
+    return attempt.outcome().stall().isPresent() || (attempt.failed() && !attempt.isImplausible());
+  }
+}
