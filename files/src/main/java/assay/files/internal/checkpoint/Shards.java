@@ -59,14 +59,23 @@ final class Shards {
         .toList()
         .forEach(files::add);
     var seen = new HashSet<>(files);
+    var others = new ArrayList<List<Path>>();
     for (Path file : files.isEmpty() ? candidates(folder) : usual(folder)) {
       if (!seen.contains(file)) {
-        List<Path> set = Folders.shardsOf(file);
-        seen.addAll(set);
-        set.forEach(Folders::requireShard);
-        if (files.isEmpty() || Collections.disjoint(names(files), names(set))) {
-          files.addAll(set);
-        }
+        others.add(Folders.shardsOf(file));
+        others.getLast().forEach(Folders::requireShard);
+        seen.addAll(others.getLast());
+      }
+    }
+    if (files.isEmpty() && !others.isEmpty()) {
+      files.addAll(others.removeFirst());
+    }
+    var taken = new HashSet<>(others.isEmpty() ? Set.<String>of() : names(files));
+    for (List<Path> set : others) {
+      Set<String> more = names(set);
+      if (Collections.disjoint(taken, more)) {
+        taken.addAll(more);
+        files.addAll(set);
       }
     }
   }
