@@ -107,6 +107,7 @@ class CheckpointTest {
         .singleElement()
         .asString()
         .contains("unsupported", "hidden size, 32");
+    assertRefused(save("{'hidden_size': 'n/a'}"), "config.json", "hidden_size");
   }
 
   @Test

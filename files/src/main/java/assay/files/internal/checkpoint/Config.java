@@ -91,13 +91,7 @@ record Config(
         .flatMap(part -> root.find(part).filter(Json::isObject).stream())
         .flatMap(part -> size(part, key).stream())
         .findFirst()
-        .or(
-            () ->
-                root.find(key)
-                    .filter(
-                        value ->
-                            value.isScalar() && value.text().matches(" *[1-9]\\d{0,9}(\\.0*)? *"))
-                    .map(Json::toLong));
+        .or(() -> root.find(key).filter(Json::isScalar).map(Json::toLong).filter(size -> size > 0));
   }
 
   /** Refuses an override for a module that none of these tensors belongs to. */

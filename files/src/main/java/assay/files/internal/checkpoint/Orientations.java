@@ -30,8 +30,8 @@ final class Orientations {
 
   private static final Pattern CONV1D = named("c_attn|q_attn|c_fc|c_proj");
   private static final Pattern FROM_HIDDEN =
-      named("c_attn|q_attn|c_fc|(gate_up|gate|up)_proj|w1|w3|w13|v1|wi|fc1|input_linear");
-  private static final Pattern TO_HIDDEN = named("c_proj|down_proj|w2|wo|fc2|output_linear");
+      named("c_attn|q_attn|c_fc|(gate_up|gate|up)_proj|w1|w3|w13|v1|wi|w_in|fc1|input_linear");
+  private static final Pattern TO_HIDDEN = named("c_proj|down_proj|w2|wo|w_out|fc2|output_linear");
 
   /** These have a width of their own. */
   private static final Pattern TOWER = Pattern.compile("vision|visual|audio");
