@@ -3,6 +3,8 @@ package assay.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.files.internal.io.ChildProcess;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -29,6 +31,22 @@ class FieldKernelsTest {
   @Test
   void aKernelThatWaitsFirstPasses() {
     fuzz("pdl-read-before-wait-fixed").expect(0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"ld.param, 0", "shfl, 1"})
+  void aLoneKernelMustWaitBeforeItReadsX(String before, int exit) throws IOException {
+    Path kernel =
+        Checkout.copy(Checkout.ROOT.resolve("zoo/sound/split-tickets"), out.resolve("kernel"));
+    Path ptx = kernel.resolve("kernel.ptx");
+    Files.writeString(
+        ptx,
+        Files.readString(ptx)
+            .replaceFirst("\\.target \\w+", ".target sm_90")
+            .replaceFirst(before, "griddepcontrol.wait; $0"));
+    Outcome outcome = Outcome.of("fuzz", kernel, "--cases", CASES, "--out", out).expect(exit);
+    assertThat(outcome.out().contains("'x' is read before griddepcontrol.wait"))
+        .isEqualTo(exit == 1);
   }
 
   @Test

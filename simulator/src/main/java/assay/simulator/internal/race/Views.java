@@ -11,8 +11,8 @@ record Views(Clock cache, Clock asyncShared, Clock asyncGlobal) {
   static final Views NONE = new Views(Clock.NONE, Clock.NONE, Clock.NONE);
 
   Views join(Views other) {
-    if (this == NONE || other == NONE) {
-      return this == NONE ? other : this;
+    if (isEmpty() || other.isEmpty()) {
+      return isEmpty() ? other : this;
     }
     return new Views(
         cache.join(other.cache),
@@ -22,5 +22,9 @@ record Views(Clock cache, Clock asyncShared, Clock asyncGlobal) {
 
   Clock async(boolean shared) {
     return shared ? asyncShared : asyncGlobal;
+  }
+
+  private boolean isEmpty() {
+    return cache == Clock.NONE && asyncShared == Clock.NONE && asyncGlobal == Clock.NONE;
   }
 }
