@@ -1,10 +1,11 @@
 package assay.simulator.internal.memory;
 
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** The bytes of global memory that a launch touched, kept while the next may overlap it. */
 public final class Footprint {
@@ -15,13 +16,11 @@ public final class Footprint {
     STRONG_WRITE
   }
 
-  private static final int TOUCHES = Touch.values().length;
-
   /** What reports call the launch. */
   public final String name;
 
   /** For each page and touch, a bit for each byte. */
-  private final Map<Page, long[] @Nullable []> pages = new IdentityHashMap<>();
+  private final Map<Page, Map<Touch, long[]>> pages = new HashMap<>();
 
   private final Set<Region> whollyWritten = new HashSet<>();
 
@@ -55,41 +54,35 @@ public final class Footprint {
 
   public void addAll(Footprint other) {
     other.pages.forEach(
-        (page, theirs) -> {
-          for (Touch touch : Touch.values()) {
-            long[] more = theirs[touch.ordinal()];
-            long[] bits = more == null ? null : bits(page, touch);
-            for (int i = 0; more != null && bits != null && i < bits.length; i++) {
-              bits[i] |= more[i];
-            }
-          }
-        });
+        (page, touches) ->
+            touches.forEach(
+                (touch, more) -> {
+                  long[] bits = bits(page, touch);
+                  Arrays.setAll(bits, i -> bits[i] | more[i]);
+                }));
   }
 
   /** A quick test that nothing on the page can race with an access. */
   public boolean spares(Region region, Page page, boolean fromReads) {
-    long[] @Nullable [] touches = pages.get(page);
+    Map<Touch, long[]> touches = pages.get(page);
     return !whollyWritten.contains(region)
         && (touches == null
-            || (fromReads
-                && touches[Touch.WEAK_WRITE.ordinal()] == null
-                && touches[Touch.STRONG_WRITE.ordinal()] == null));
+            || (fromReads && touches.size() == 1 && touches.containsKey(Touch.READ)));
   }
 
   /** Whether any byte of an aligned access was touched in this way. */
   public boolean has(Region region, Page page, Touch touch, int place, int bytes) {
-    long[] @Nullable [] touches = pages.get(page);
-    long[] bits = touches == null ? null : touches[touch.ordinal()];
+    long[] bits = pages.getOrDefault(page, Map.of()).get(touch);
     return (bits != null && (bits[place / Long.SIZE] & mask(place, bytes)) != 0)
         || (touch == Touch.WEAK_WRITE && whollyWritten.contains(region));
   }
 
   private long[] bits(Page page, Touch touch) {
-    long[] @Nullable [] touches = pages.computeIfAbsent(page, _ -> new long[TOUCHES][]);
-    long[] bits = touches[touch.ordinal()];
+    Map<Touch, long[]> touches = pages.computeIfAbsent(page, _ -> new EnumMap<>(Touch.class));
+    long[] bits = touches.get(touch);
     if (bits == null) {
       bits = new long[Math.ceilDiv(page.bytes, Long.SIZE)];
-      touches[touch.ordinal()] = bits;
+      touches.put(touch, bits);
     }
     return bits;
   }
