@@ -14,7 +14,7 @@ final class Limits {
   private static final int DEEPEST_BLOCK = 64;
   private static final int TALLEST_GRID = 65_535;
 
-  private static final int LANES = 32;
+  private static final long LANES = 32;
   private static final int MOST_WARPS = 64;
   private static final int MOST_REGISTERS = 255;
   private static final int REGISTER_STEP = 8;
