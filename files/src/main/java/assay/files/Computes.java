@@ -3,12 +3,13 @@ package assay.files;
 import assay.reference.BadInputException;
 import assay.reference.Contract;
 import assay.reference.FloatType;
-import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
-import assay.reference.format.NBitsFormat;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * One kind of product that an implementation claims to compute.
@@ -36,8 +37,8 @@ public record Computes(
   }
 
   public Computes {
-    if (format instanceof NBitsFormat && batch != Batch.NONE) {
-      throw new BadInputException("nbits holds one matrix, so it takes no batch");
+    if (!format.stacks() && batch != Batch.NONE) {
+      throw new BadInputException(format.id() + " holds one matrix, so it takes no batch");
     }
   }
 
@@ -51,8 +52,7 @@ public record Computes(
     var all = new ArrayList<Computes>();
     for (Format format : Format.all()) {
       for (FloatType type : FloatType.values()) {
-        for (Batch batch :
-            format instanceof NBitsFormat ? List.of(Batch.NONE) : List.of(Batch.values())) {
+        for (Batch batch : format.stacks() ? List.of(Batch.values()) : List.of(Batch.NONE)) {
           all.add(new Computes(format, type, false, batch, Contract.DEFAULT));
           all.add(new Computes(format, type, true, batch, Contract.DEFAULT));
         }
@@ -65,10 +65,22 @@ public record Computes(
     return new Computes(format, type, bias, batch, other);
   }
 
+  /** Everything but the contract, under the keys of {@code kernel.json}. */
+  public Map<String, Object> options() {
+    var options = new LinkedHashMap<String, Object>();
+    options.put("format", format.id());
+    options.put("dtype", type);
+    options.putAll(format.options());
+    options.remove("weight_dtype", type);
+    options.put("bias", bias);
+    options.put("batch", batch);
+    return options;
+  }
+
   /** Everything but the contract, as in {@code nbits 4-bit g32, f16, bias}. */
   @Override
   public String toString() {
-    boolean typeShown = format instanceof DenseFormat dense && dense.type() == type;
+    boolean typeShown = format.weightType().equals(Optional.of(type));
     return format
         + (typeShown ? "" : ", " + type)
         + (bias ? ", bias" : "")

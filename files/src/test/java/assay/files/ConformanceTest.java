@@ -183,6 +183,20 @@ class ConformanceTest {
   }
 
   @Test
+  void everyGgufTypeDecodesAsGgmlDoes() {
+    try (Model model = Model.open(conformance("gguf-types/types.gguf"));
+        Safetensors expected = Safetensors.open(conformance("gguf-types/expected.safetensors"))) {
+      assertThat(model.entries())
+          .extracting(Entry::name)
+          .containsExactlyInAnyOrderElementsOf(expected.tensors().keySet());
+      for (Entry entry : model.entries()) {
+        Weights weights = ((Entry.Matmul) entry).product().weights();
+        assertSame(entry.name(), weights.dequantize(FloatType.F32), expected.tensor(entry.name()));
+      }
+    }
+  }
+
+  @Test
   void ggufDecodesAndEncodesAsGgmlDoes() throws IOException {
     try (Model model = Model.open(conformance("gguf/blocks.gguf"));
         Safetensors expected = Safetensors.open(conformance("gguf/expected.safetensors"))) {

@@ -95,7 +95,7 @@ class GgufTest {
         .containsExactly(
             "a.weight: q8_0, f32, 1x2x32, bias",
             "up_exps.weight: gguf-mxfp4, f32, 2x1x32",
-            "b.weight: unsupported, GGUF type Q2_K is not supported");
+            "b.weight: q2_k, f32, 1x1x256");
   }
 
   @Test

@@ -3,29 +3,23 @@ package assay.golden;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import assay.reference.BadInputException;
-import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.DenseFormat;
-import assay.reference.format.DenseWeights;
 import assay.reference.format.Format;
-import assay.reference.format.GgufFormat;
-import assay.reference.format.GgufWeights;
-import assay.reference.format.Layout;
-import assay.reference.format.LinearQuantized;
-import assay.reference.format.MlxFormat;
-import assay.reference.format.MlxWeights;
-import assay.reference.format.NBitsFormat;
-import assay.reference.format.NBitsWeights;
-import assay.reference.format.QdqFormat;
-import assay.reference.format.QdqWeights;
 import assay.reference.format.Weights;
-import assay.reference.internal.decode.GgufBlock;
-import assay.reference.internal.decode.SmallFloats;
+import assay.reference.format.part.Encoding;
+import assay.reference.format.part.Field;
+import assay.reference.format.part.Part;
+import assay.reference.format.part.Role;
+import assay.reference.format.part.Stack;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.DoubleSupplier;
+import java.util.function.IntUnaryOperator;
 
 /**
  * Seeded operands of a model's magnitudes, in any format. Codes, zero points and padding are drawn
@@ -49,108 +43,68 @@ public final class Samples {
     return weights(format, type, Shape.SCALAR, n, k);
   }
 
-  /** A stack of matrices, which every format but MatMulNBits can hold. */
+  /** A stack of matrices, if the format {@link Format#stacks}. */
   public Weights weights(Format format, FloatType type, Shape batch, int n, int k) {
     if (k % format.kStep() != 0 || n % format.nStep() != 0) {
       throw new BadInputException(
           "%s needs K a multiple of %s and N of %s, but K = %s and N = %s"
               .formatted(format, format.kStep(), format.nStep(), k, n));
     }
-    Shape shape = format.layout().shape(batch, n, k);
-    return switch (format) {
-      case DenseFormat dense ->
-          new DenseWeights(gaussian(dense.type(), shape, WEIGHT_DEVIATION), dense.layout());
-      case NBitsFormat _ when batch.rank() > 0 ->
-          throw new BadInputException("MatMulNBits holds one matrix, not a stack");
-      case NBitsFormat nbits -> nbits(nbits, type, n, k);
-      case MlxFormat mlx -> mlx(mlx, type, shape);
-      case QdqFormat qdq -> qdq(qdq, type, shape);
-      case GgufFormat gguf -> gguf(gguf, shape);
-    };
+    if (batch.rank() > 0 && !format.stacks()) {
+      throw new BadInputException(format.id() + " holds one matrix, not a stack");
+    }
+    List<Part> parts = format.parts(type, n, k);
+    var stack =
+        new Stack(
+            parts,
+            batch,
+            part -> part.dtype().isFloat() ? part.allocate(batch) : bits(part.allocate(batch)));
+    double span = spanOfCodes(parts);
+    stack.fill(
+        _ -> {
+          var scales = new ArrayList<Double>();
+          return (field, codes) ->
+              draw(field, codes, span, Math.ceilDiv(k, format.group()), scales);
+        });
+    return format.weights(batch, n, k, stack.tensors());
   }
 
-  private NBitsWeights nbits(NBitsFormat format, FloatType type, int n, int k) {
-    Shape zeros = format.zeroPointsShape(n, k);
-    Tensor zeroPoints =
-        switch (format.zeroPoints()) {
-          case NONE -> null;
-          case PACKED -> bits(DType.U8, zeros);
-          case FLOAT -> floats(type, zeros, () -> random.nextDouble(-1, 1 << format.bits()));
+  /** How many scales lie between the least and the largest weight of a group. */
+  private static double spanOfCodes(List<Part> parts) {
+    Encoding codes = Part.find(parts, Role.CODE).orElseThrow().encoding();
+    double subScale =
+        Part.find(parts, Role.SUB_SCALE).map(field -> field.encoding().largest()).orElse(1.0);
+    return subScale
+        * (codes instanceof Encoding.Integers ? 1 << codes.bits() : 2 * codes.largest());
+  }
+
+  /** Returns false for a field that keeps its random bits. {@code scales} are those of its line. */
+  private boolean draw(Field field, int[] codes, double span, int groups, List<Double> scales) {
+    Encoding encoding = field.encoding();
+    boolean floats = encoding instanceof Encoding.Floats;
+    IntUnaryOperator code =
+        switch (field.role()) {
+          case CODE ->
+              floats ? _ -> encoding.encode(random.nextGaussian() * WEIGHT_DEVIATION) : null;
+          case ZERO_POINT -> floats ? _ -> encoding.encode(random.nextDouble(-1, span)) : null;
+          case SCALE, OFFSET_SCALE ->
+              _ -> {
+                // The codes then span a few deviations.
+                double size = random.nextDouble(2, 6) * WEIGHT_DEVIATION / span;
+                scales.add(floats && random.nextBoolean() ? -size : size);
+                return encoding.encode(scales.getLast());
+              };
+          case OFFSET -> i -> encoding.encode(-scales.get(i) * random.nextDouble(0.3, 0.7) * span);
+          case GROUP_INDEX -> _ -> random.nextInt(groups);
+          case SIGN, SUB_SCALE, SUB_OFFSET -> null;
         };
-    Tensor groupIndex =
-        format.indexed() ? integers(DType.I32, Shape.of(k), 0, format.blocks(k)) : null;
-    Tensor codes = bits(DType.U8, format.codesShape(n, k));
-    Tensor scales = floats(type, format.scalesShape(n, k), () -> scale(format.bits()));
-    return new NBitsWeights(format, n, k, codes, scales, zeroPoints, groupIndex);
-  }
-
-  private MlxWeights mlx(MlxFormat format, FloatType type, Shape shape) {
-    Tensor codes = bits(DType.U32, format.codesShape(shape));
-    Shape groups = format.scalesShape(shape);
-    Tensor scales =
-        switch (format.mode()) {
-          case AFFINE -> floats(type, groups, () -> scale(format.bits()));
-          case MXFP4 -> exponents(groups, -7);
-          case MXFP8 -> exponents(groups, -13);
-          case NVFP4 -> integers(DType.U8, groups, 0, SmallFloats.toE4m3(0.06f));
-        };
-    if (format.mode() != MlxFormat.Mode.AFFINE) {
-      return new MlxWeights(format, codes, scales, null);
+    if (code != null) {
+      Arrays.setAll(codes, code);
     }
-    Tensor biases = Tensor.zeros(type.dtype(), groups);
-    for (long i = 0; i < biases.count(); i++) {
-      biases.setDouble(i, -scales.getFloat(i) * random.nextDouble(0.3, 0.7) * (1 << format.bits()));
-    }
-    return new MlxWeights(format, codes, scales, biases);
+    return code != null;
   }
 
-  private QdqWeights qdq(QdqFormat format, FloatType type, Shape shape) {
-    int axis = shape.rank() - (format.layout() == Layout.NK ? 1 : 2);
-    Shape groups = LinearQuantized.scalesShape(shape, axis, format.group());
-    Tensor codes = bits(format.codes(), shape);
-    Tensor scales = floats(type, groups, () -> scale(format.bits()));
-    Tensor zeroPoints = format.zeroPoints() ? bits(format.codes(), groups) : null;
-    return new QdqWeights(
-        new LinearQuantized(codes, scales, zeroPoints, axis, format.group()), format.layout());
-  }
-
-  private GgufWeights gguf(GgufFormat format, Shape shape) {
-    MemorySegment blocks = bits(DType.U8, Shape.of(format.bytes(shape))).data();
-    var block = new GgufBlock(format);
-    int scaleBits = format.bits() + (block.subScales().length > 0 ? 6 : 0);
-    for (long at = 0; at < blocks.byteSize(); at += format.blockBytes()) {
-      block.unpack(blocks, at);
-      for (int i = 0; i < block.header().length; i++) {
-        block.header()[i] =
-            format == GgufFormat.MXFP4
-                ? SmallFloats.toE8m0(random.nextInt(-7, -4))
-                : FloatType.F16.encode((float) scale(scaleBits));
-      }
-      block.pack(blocks, at);
-    }
-    return new GgufWeights(format, shape, blocks);
-  }
-
-  /** A scale at which codes of this width span a few deviations. */
-  private double scale(int bits) {
-    double size = random.nextDouble(2, 6) * WEIGHT_DEVIATION / (1 << bits);
-    return random.nextBoolean() ? size : -size;
-  }
-
-  private Tensor exponents(Shape shape, int least) {
-    return integers(DType.U8, shape, SmallFloats.toE8m0(least), SmallFloats.toE8m0(least + 3));
-  }
-
-  private Tensor integers(DType dtype, Shape shape, int from, int below) {
-    Tensor tensor = Tensor.zeros(dtype, shape);
-    for (long i = 0; i < tensor.count(); i++) {
-      tensor.setBits(i, random.nextInt(from, below));
-    }
-    return tensor;
-  }
-
-  private Tensor bits(DType dtype, Shape shape) {
-    Tensor tensor = Tensor.zeros(dtype, shape);
+  private Tensor bits(Tensor tensor) {
     MemorySegment data = tensor.data();
     byte[] chunk = new byte[(int) Math.min(data.byteSize(), 1 << 16)];
     for (long at = 0; at < data.byteSize(); at += chunk.length) {

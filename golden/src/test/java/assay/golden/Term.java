@@ -4,7 +4,6 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import assay.reference.Tensor;
 import assay.reference.format.DenseWeights;
-import assay.reference.format.GgufFormat;
 import assay.reference.format.GgufWeights;
 import assay.reference.format.Layout;
 import assay.reference.format.LinearQuantized;
@@ -14,7 +13,7 @@ import assay.reference.format.NBitsWeights;
 import assay.reference.format.QdqWeights;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
-import assay.reference.internal.decode.GgufBlock;
+import assay.reference.internal.decode.Column;
 import assay.reference.internal.decode.SmallFloats;
 
 /** One weight, read bit by bit from its format's description and not through the main decoders. */
@@ -33,7 +32,7 @@ record Term(double element, double zero, double scale, double offset) {
       case NBitsWeights nbits -> nbits(nbits, n, k);
       case MlxWeights mlx -> mlx(mlx, flat);
       case QdqWeights qdq -> qdq(qdq, matrix, n, k, flat);
-      case GgufWeights gguf -> gguf(gguf, flat);
+      case GgufWeights _ -> throw new IllegalArgumentException("GGUF is read by whole rows");
     };
   }
 
@@ -80,14 +79,11 @@ record Term(double element, double zero, double scale, double offset) {
     return new Term(parts.codes().getDouble(flat), zero, parts.scales().getDouble(group), 0);
   }
 
-  /** The block's own layout is held against ggml's data by the conformance tests. */
-  private static Term gguf(GgufWeights weights, long flat) {
-    GgufFormat format = weights.format();
-    var block = new GgufBlock(format);
-    block.unpack(weights.blocks(), flat / format.blockValues() * format.blockBytes());
-    int i = (int) (flat % format.blockValues());
-    int group = i / format.group();
-    return new Term(block.element(i), block.zero(), block.scale(group), block.offset(group));
+  /** Not a second reading: GgufTypesTest holds this one against the values that ggml gives. */
+  private static Term decoded(Column column, int k) {
+    int group = k / column.run;
+    return new Term(
+        column.elements[k], column.zeros[group], column.scales[group], column.offsets[group]);
   }
 
   private static int field(Tensor stream, long first, int bits) {
@@ -101,10 +97,14 @@ record Term(double element, double zero, double scale, double offset) {
   /** Every weight, as [matrices][N][K]. */
   static Term[][][] all(Weights weights) {
     var terms = new Term[(int) weights.batch().count()][weights.n()][weights.k()];
+    Column blocks = weights instanceof GgufWeights ? Column.of(weights) : null;
     for (int matrix = 0; matrix < terms.length; matrix++) {
       for (int n = 0; n < weights.n(); n++) {
+        if (blocks != null) {
+          blocks.read(matrix, n);
+        }
         for (int k = 0; k < weights.k(); k++) {
-          terms[matrix][n][k] = of(weights, matrix, n, k);
+          terms[matrix][n][k] = blocks == null ? of(weights, matrix, n, k) : decoded(blocks, k);
         }
       }
     }

@@ -11,7 +11,6 @@ import assay.golden.fuzz.Coverage;
 import assay.golden.internal.result.FailedCase;
 import assay.golden.internal.result.FuzzResult;
 import assay.reference.Signature;
-import assay.reference.format.NBitsFormat;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
@@ -41,7 +40,7 @@ record FuzzOutput(FuzzResult report, List<Saved> failures, double seconds) {
           .put("batch", computes.batch())
           .put("B", failure.pairs())
           .put("bias", computes.bias())
-          .put("g_idx", computes.format() instanceof NBitsFormat nbits && nbits.indexed())
+          .put("g_idx", computes.options().getOrDefault("g_idx", false))
           .put("contract", Json.of(computes.contract()))
           .put("message", failure.message())
           .put("patterns", failure.patterns())

@@ -2,13 +2,9 @@ package assay.cli.options;
 
 import assay.reference.BadInputException;
 import assay.reference.FloatType;
-import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
-import assay.reference.format.GgufFormat;
-import assay.reference.format.Layout;
-import assay.reference.format.MlxFormat;
+import assay.reference.format.Formats;
 import assay.reference.format.NBitsFormat;
-import assay.reference.format.QdqFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -22,9 +18,7 @@ public final class FormatChoice {
       completionCandidates = Candidates.Formats.class,
       paramLabel = "F",
       split = ",",
-      description =
-          "dense, dense-kn, nbits, affine, mxfp4, mxfp8, nvfp4, qdq, q4_0, q8_0, q4_k, q5_k, q6_k "
-              + "or gguf-mxfp4 (default: all).")
+      description = "${COMPLETION-CANDIDATES} (default: all).")
   public List<String> ids = new ArrayList<>();
 
   @Option(names = "--bits", paramLabel = "B", split = ",", description = "Bits per code.")
@@ -44,7 +38,7 @@ public final class FormatChoice {
    * The formats that {@code kernel.json} can name too: no g_idx, and MLX's {@code transpose=true}.
    */
   public List<Format> formats(List<FloatType> types) {
-    List<String> known = Format.all().stream().map(Format::id).distinct().toList();
+    List<String> known = Formats.ids();
     List<String> wanted = ids.stream().map(id -> id.toLowerCase(Locale.ROOT)).toList();
     for (String id : wanted) {
       if (!known.contains(id)) {
@@ -56,15 +50,13 @@ public final class FormatChoice {
         Format.all().stream()
             .filter(format -> allows(wanted, format.id()))
             .filter(format -> allows(bits, format.bits()) && allows(groups, format.group()))
+            .filter(format -> format.weightType().map(types::contains).orElse(true))
             .filter(
                 format ->
-                    switch (format) {
-                      case DenseFormat dense -> types.contains(dense.type());
-                      case NBitsFormat nbits ->
-                          !nbits.indexed() && allows(zeroPoints, nbits.zeroPoints());
-                      case MlxFormat mlx -> mlx.layout() == Layout.NK;
-                      case QdqFormat _, GgufFormat _ -> true;
-                    })
+                    !format.options().containsKey("zero_points")
+                        || allows(zeroPoints, zeroPointsOf(format)))
+            .filter(format -> !format.options().containsKey("transpose"))
+            .filter(format -> !Boolean.TRUE.equals(format.options().get("g_idx")))
             .toList();
     if (formats.isEmpty()) {
       throw new BadInputException("no format has that --format, --bits and --group");
@@ -87,7 +79,8 @@ public final class FormatChoice {
   }
 
   public static NBitsFormat.ZeroPoints zeroPointsOf(Format format) {
-    return format instanceof NBitsFormat nbits ? nbits.zeroPoints() : NBitsFormat.ZeroPoints.NONE;
+    return (NBitsFormat.ZeroPoints)
+        format.options().getOrDefault("zero_points", NBitsFormat.ZeroPoints.NONE);
   }
 
   /** The same for any option, whose value in each of {@code kept} is {@code part}. */

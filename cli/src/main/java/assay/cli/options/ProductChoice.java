@@ -3,7 +3,6 @@ package assay.cli.options;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
-import assay.reference.format.MlxWeights;
 import assay.reference.format.SpecialCodes;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -25,8 +24,8 @@ public final class ProductChoice {
 
   public Product apply(Product product) {
     Product chosen = type == null ? product : product.withType(type);
-    return specialCodes != null && product.weights() instanceof MlxWeights mlx
-        ? chosen.withWeights(mlx.withSpecialCodes(specialCodes))
+    return specialCodes != null
+        ? chosen.withWeights(product.weights().withSpecialCodes(specialCodes))
         : chosen;
   }
 

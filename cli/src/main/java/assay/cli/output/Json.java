@@ -3,7 +3,6 @@ package assay.cli.output;
 import assay.reference.Contract;
 import assay.reference.Signature;
 import assay.reference.format.Format;
-import assay.reference.format.NBitsFormat;
 import java.io.StringWriter;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -45,12 +44,7 @@ public final class Json {
 
   public Json putFormat(Format format) {
     put("format", format.id());
-    if (format.isQuantized()) {
-      put("bits", format.bits()).put("group", format.group());
-    }
-    if (format instanceof NBitsFormat nbits) {
-      put("zero_points", nbits.zeroPoints());
-    }
+    format.options().forEach(this::put);
     return this;
   }
 

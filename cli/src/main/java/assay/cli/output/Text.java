@@ -2,8 +2,8 @@ package assay.cli.output;
 
 import assay.golden.Verdict;
 import assay.reference.Signature;
-import assay.reference.format.DenseFormat;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Wording and layout that the commands share. */
@@ -18,8 +18,8 @@ public final class Text {
   }
 
   public static String format(Signature signature) {
-    return signature.format() instanceof DenseFormat dense && dense.type() == signature.type()
-        ? dense.toString()
+    return signature.format().weightType().equals(Optional.of(signature.type()))
+        ? signature.format().toString()
         : signature.format() + ", " + signature.type() + " x";
   }
 

@@ -11,7 +11,6 @@ import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -68,9 +67,7 @@ public record GoldenCases(
     var random = new SplittableRandom(seed * 1_000_003 + number);
     Format format = takeTurns(number / 2);
     FloatType type = types.get(random.nextInt(types.size()));
-    if (format instanceof DenseFormat dense && types.contains(dense.type())) {
-      type = dense.type();
-    }
+    type = format.weightType().filter(types::contains).orElse(type);
     int m = size(ms, EDGES_M, 1, random);
     int k = size(ks, EDGES_K, format.kStep(), random);
     int n = size(ns, EDGES_N, format.nStep(), random);

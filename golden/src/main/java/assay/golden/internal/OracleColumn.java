@@ -47,7 +47,7 @@ final class OracleColumn {
     stored = Column.of(product.weights());
     terms = new LinearTerms(stored, ErrorModel.tensorCoreFloor(product.type()));
     slack = new WeightSlack(product, contract);
-    nibbles = Nibbles.suit(product.weights()) && !slack.applies() ? new Nibbles(stored) : null;
+    nibbles = Nibbles.suit(stored) && !slack.applies() ? new Nibbles(stored) : null;
     quantized = product.weights().format().isQuantized();
     double rounded = slack.rounds() ? product.type().maxFinite() : Double.POSITIVE_INFINITY;
     limit = Math.min(quantized ? contract.sums().maxFinite() : Double.POSITIVE_INFINITY, rounded);

@@ -3,7 +3,6 @@ package assay.golden.internal;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Product;
-import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.internal.decode.Column;
 import assay.reference.internal.decode.Elements;
@@ -31,7 +30,7 @@ final class WeightSlack {
     Format format = product.weights().format();
     type = product.type();
     quantized = format.isQuantized();
-    FloatType stored = format instanceof DenseFormat dense ? dense.type() : type;
+    FloatType stored = format.weightType().orElse(type);
     rounds =
         contract.weights() == Contract.WeightPrecision.ROUNDED
             && (quantized || type.promote(stored) != type);

@@ -2,6 +2,7 @@ package assay.reference.format;
 
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.part.Parts;
 
 /** Float weights: [..., N, K] or [..., K, N]. */
 public record DenseWeights(Tensor values, Layout layout) implements Weights {
@@ -18,6 +19,11 @@ public record DenseWeights(Tensor values, Layout layout) implements Weights {
   @Override
   public Shape shape() {
     return values.shape();
+  }
+
+  @Override
+  public Parts parts() {
+    return Parts.NONE.with("weight", values);
   }
 
   @Override

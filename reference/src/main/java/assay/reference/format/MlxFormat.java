@@ -1,15 +1,26 @@
 package assay.reference.format;
 
 import assay.reference.BadInputException;
+import assay.reference.DType;
+import assay.reference.FloatType;
 import assay.reference.Shape;
+import assay.reference.format.part.Encoding;
+import assay.reference.format.part.Field;
+import assay.reference.format.part.Part;
+import assay.reference.format.part.Parts;
+import assay.reference.format.part.Role;
+import assay.reference.internal.decode.SmallFloats;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.TreeSet;
 
 /** One of MLX's quantization modes. Groups run along the stored matrix's last axis. */
 public record MlxFormat(Mode mode, int bits, int group, Layout layout) implements Format {
+  private static final Encoding E2M1 = Encoding.Codebook.of(16, SmallFloats::e2m1);
+
   /** What a code and a scale are. The first size in each list is MLX's default. */
   @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
   public enum Mode {
@@ -64,7 +75,26 @@ public record MlxFormat(Mode mode, int bits, int group, Layout layout) implement
     return new MlxFormat(Mode.AFFINE, bits, group, Layout.NK);
   }
 
-  static List<MlxFormat> all() {
+  static Family family() {
+    return new Family(
+        all(),
+        List.of(),
+        (id, settings, _) -> parse(id, settings, Layout.NK),
+        (id, settings, parts, _) ->
+            MlxWeights.restore(parse(id, settings, Layout.of(settings)), settings, parts));
+  }
+
+  /** Missing sizes are the mode's defaults. */
+  public static MlxFormat parse(String id, Settings settings, Layout layout) {
+    Mode mode = Mode.parse(id);
+    return new MlxFormat(
+        mode,
+        settings.number("bits").orElse(mode.defaultBits()),
+        settings.number("group").orElse(mode.defaultGroup()),
+        layout);
+  }
+
+  private static List<MlxFormat> all() {
     var formats = new ArrayList<MlxFormat>();
     for (Layout layout : Layout.values()) {
       for (Mode mode : Mode.values()) {
@@ -96,6 +126,72 @@ public record MlxFormat(Mode mode, int bits, int group, Layout layout) implement
   @Override
   public int nStep() {
     return layout == Layout.KN ? group : 1;
+  }
+
+  @Override
+  public Map<String, Object> options() {
+    Map<String, Object> options = Format.super.options();
+    if (layout == Layout.KN) {
+      options.put("transpose", false);
+    }
+    return options;
+  }
+
+  @Override
+  public String operation(boolean gathered) {
+    return gathered ? "gather_qmm" : "quantized_matmul";
+  }
+
+  @Override
+  public List<Part> parts(FloatType floats, int n, int k) {
+    Shape unpacked = layout.shape(Shape.SCALAR, n, k);
+    int lines = (int) unpacked.size(0);
+    int length = (int) unpacked.size(1);
+    Part.Columns columns = layout == Layout.NK ? Part.Columns.ROW_EACH : Part.Columns.MINGLED;
+    var e4m3 = new Encoding.E4m3(Encoding.E4m3.LastCode.DISPUTED);
+    Encoding codes =
+        switch (mode) {
+          case AFFINE -> Encoding.Integers.unsigned(bits);
+          case MXFP4, NVFP4 -> E2M1;
+          case MXFP8 -> e4m3;
+        };
+    Encoding scales =
+        switch (mode) {
+          case AFFINE -> new Encoding.Floats(floats);
+          case MXFP4, MXFP8 -> new Encoding.E8m0(127);
+          case NVFP4 -> e4m3;
+        };
+    // A planner may ask about a row that is not whole groups.
+    Shape words = Shape.of(lines, (long) length * bits / Integer.SIZE);
+    Shape groups = Shape.of(lines, Math.ceilDiv(length, group));
+    var parts = new ArrayList<Part>();
+    parts.add(
+        Part.of(
+            "weight", DType.U32, words, columns, Field.inRows(Role.CODE, codes, lines, length, 1)));
+    DType factors = mode == Mode.AFFINE ? floats.dtype() : DType.U8;
+    parts.add(
+        Part.of(
+            "scales",
+            factors,
+            groups,
+            columns,
+            Field.inRows(Role.SCALE, scales, lines, length, group)));
+    if (mode == Mode.AFFINE) {
+      parts.add(
+          Part.of(
+              "biases",
+              factors,
+              groups,
+              columns,
+              Field.inRows(Role.OFFSET, scales, lines, length, group)));
+    }
+    return parts;
+  }
+
+  @Override
+  public MlxWeights weights(Shape batch, int n, int k, Parts parts) {
+    return new MlxWeights(
+        this, parts.require("weight"), parts.require("scales"), parts.find("biases"));
   }
 
   /** The shape of the uint32 tensor that holds matrices of shape {@code unpacked}. */

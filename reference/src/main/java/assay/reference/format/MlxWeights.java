@@ -2,9 +2,13 @@ package assay.reference.format;
 
 import assay.reference.BadInputException;
 import assay.reference.DType;
+import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.part.Parts;
 import assay.reference.internal.decode.SmallFloats;
+import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +63,43 @@ public record MlxWeights(
     this(format, codes, scales, biases, null, SpecialCodes.MLX);
   }
 
+  static MlxWeights restore(MlxFormat format, Settings settings, Parts parts) {
+    return new MlxWeights(
+        format,
+        parts.require("weight"),
+        parts.require("scales"),
+        parts.find("biases"),
+        globalScaleIn(parts),
+        settings.word("special_codes", SpecialCodes.values()).orElse(SpecialCodes.MLX));
+  }
+
+  public static @Nullable Float globalScaleIn(Parts parts) {
+    Tensor scale = parts.find("global_scale");
+    if (scale != null && (scale.count() != 1 || scale.dtype() != DType.F32)) {
+      throw new BadInputException("global_scale must be one f32, but is " + scale);
+    }
+    return scale == null ? null : scale.getFloat(0);
+  }
+
+  @Override
+  public Parts parts() {
+    Tensor global =
+        globalScale == null ? null : Tensor.ofFloats(FloatType.F32, Shape.SCALAR, globalScale);
+    return Parts.NONE
+        .with("weight", codes)
+        .with("scales", scales)
+        .with("biases", biases)
+        .with("global_scale", global);
+  }
+
+  @Override
+  public Map<String, String> attributes() {
+    return specialCodes == SpecialCodes.MLX
+        ? Map.of()
+        : Map.of("special_codes", specialCodes.name().toLowerCase(Locale.ROOT));
+  }
+
+  @Override
   public MlxWeights withSpecialCodes(SpecialCodes reading) {
     return new MlxWeights(format, codes, scales, biases, globalScale, reading);
   }

@@ -1,10 +1,18 @@
 package assay.reference.format;
 
 import assay.reference.BadInputException;
+import assay.reference.DType;
+import assay.reference.FloatType;
 import assay.reference.Shape;
+import assay.reference.format.part.Encoding;
+import assay.reference.format.part.Field;
+import assay.reference.format.part.Part;
+import assay.reference.format.part.Parts;
+import assay.reference.format.part.Role;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +31,11 @@ public record NBitsFormat(int bits, int group, ZeroPoints zeroPoints, boolean in
     NONE,
     PACKED,
     FLOAT;
+
+    /** The kind that a tensor of this type holds, or that of none. */
+    public static ZeroPoints storedAs(@Nullable DType dtype) {
+      return dtype == null ? NONE : dtype.isFloat() ? FLOAT : PACKED;
+    }
 
     @Override
     public String toString() {
@@ -45,7 +58,23 @@ public record NBitsFormat(int bits, int group, ZeroPoints zeroPoints, boolean in
     this(bits, group, zeroPoints, false);
   }
 
-  static List<NBitsFormat> all() {
+  static Family family() {
+    return new Family(
+        all(),
+        List.of("zero_points", "g_idx"),
+        (_, settings, _) -> parse(settings),
+        (_, settings, parts, k) -> NBitsWeights.restore(settings, parts, k));
+  }
+
+  private static NBitsFormat parse(Settings settings) {
+    return new NBitsFormat(
+        settings.number("bits").orElse(4),
+        settings.number("group").orElseThrow(() -> new BadInputException("nbits needs 'group'")),
+        settings.word("zero_points", ZeroPoints.values()).orElse(ZeroPoints.NONE),
+        settings.flag("g_idx").orElse(false));
+  }
+
+  private static List<NBitsFormat> all() {
     var formats = new ArrayList<NBitsFormat>();
     for (int bits : BITS) {
       for (ZeroPoints zeroPoints : ZeroPoints.values()) {
@@ -64,6 +93,61 @@ public record NBitsFormat(int bits, int group, ZeroPoints zeroPoints, boolean in
   @Override
   public Layout layout() {
     return Layout.NK;
+  }
+
+  @Override
+  public boolean stacks() {
+    return false;
+  }
+
+  @Override
+  public Map<String, Object> options() {
+    Map<String, Object> options = Format.super.options();
+    options.put("zero_points", zeroPoints);
+    options.put("g_idx", indexed);
+    return options;
+  }
+
+  @Override
+  public List<Part> parts(FloatType floats, int n, int k) {
+    var integers = Encoding.Integers.unsigned(bits);
+    var reals = new Encoding.Floats(floats);
+    var codes =
+        new ArrayList<>(
+            List.of(Field.inRows(Role.CODE, integers, n, k, 1).paddedTo((long) blocks(k) * group)));
+    var parts =
+        new ArrayList<>(
+            List.of(Layout.NK.part("scales", floats.dtype(), Role.SCALE, reals, n, k, group)));
+    switch (zeroPoints) {
+      case NONE -> codes.add(Field.fixedZeroPoint(defaultZeroPoint(), n, k));
+      case PACKED -> {
+        Shape shape = zeroPointsShape(n, k);
+        Field field =
+            Field.inRows(Role.ZERO_POINT, integers, n, k, group)
+                .paddedTo(shape.size(1) * Byte.SIZE / bits);
+        parts.add(Part.of("zero_points", DType.U8, shape, Part.Columns.ROW_EACH, field));
+      }
+      case FLOAT ->
+          parts.add(
+              Layout.NK.part("zero_points", floats.dtype(), Role.ZERO_POINT, reals, n, k, group));
+    }
+    parts.addFirst(new Part("weight", DType.U8, codesShape(n, k), Part.Columns.ROW_EACH, codes));
+    if (indexed) {
+      parts.add(Part.groupIndex(k));
+    }
+    return parts;
+  }
+
+  @Override
+  public NBitsWeights weights(Shape batch, int n, int k, Parts parts) {
+    return new NBitsWeights(
+        this,
+        n,
+        k,
+        parts.require("weight"),
+        parts.require("scales"),
+        parts.find("zero_points"),
+        parts.find("g_idx"));
   }
 
   /** The blocks in a row; the last may be ragged. */

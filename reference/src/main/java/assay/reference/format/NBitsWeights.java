@@ -4,6 +4,7 @@ import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.part.Parts;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +56,29 @@ public record NBitsWeights(
             "g_idx[" + i + "] is " + block + ", out of range for " + blocks + " blocks");
       }
     }
+  }
+
+  static NBitsWeights restore(Settings settings, Parts parts, long k) {
+    Tensor codes = parts.require("weight");
+    Tensor zeros = parts.find("zero_points");
+    var format =
+        new NBitsFormat(
+            settings.required("bits"),
+            settings.required("group_size"),
+            NBitsFormat.ZeroPoints.storedAs(zeros == null ? null : zeros.dtype()),
+            parts.find("g_idx") != null);
+    long n = codes.shape().rank() == 0 ? 0 : codes.shape().size(0);
+    format.checkShapes(n, k, codes.shape(), null, null, null);
+    return format.weights(Shape.SCALAR, (int) n, (int) k, parts);
+  }
+
+  @Override
+  public Parts parts() {
+    return Parts.NONE
+        .with("weight", codes)
+        .with("scales", scales)
+        .with("zero_points", zeroPoints)
+        .with("g_idx", groupIndex);
   }
 
   @Override

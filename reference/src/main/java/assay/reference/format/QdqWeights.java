@@ -1,6 +1,9 @@
 package assay.reference.format;
 
 import assay.reference.Shape;
+import assay.reference.format.part.Parts;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /** A DequantizeLinear's inputs as the weights of a product. */
 public final class QdqWeights implements Weights {
@@ -18,6 +21,34 @@ public final class QdqWeights implements Weights {
 
   public LinearQuantized quantized() {
     return quantized;
+  }
+
+  static QdqWeights restore(Settings settings, Parts parts) {
+    return new QdqWeights(
+        new LinearQuantized(
+            parts.require("weight"),
+            parts.require("scales"),
+            parts.find("zero_points"),
+            settings.required("axis"),
+            settings.required("block_size")),
+        Layout.of(settings));
+  }
+
+  @Override
+  public Parts parts() {
+    return Parts.NONE
+        .with("weight", quantized.codes())
+        .with("scales", quantized.scales())
+        .with("zero_points", quantized.zeroPoints());
+  }
+
+  @Override
+  public Map<String, String> attributes() {
+    var attributes = new LinkedHashMap<String, String>();
+    attributes.put("codes_type", quantized.codes().dtype().toString());
+    attributes.put("axis", Integer.toString(quantized.axis()));
+    attributes.put("block_size", String.valueOf(quantized.blockSize()));
+    return attributes;
   }
 
   @Override

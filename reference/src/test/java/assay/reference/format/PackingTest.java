@@ -2,13 +2,10 @@ package assay.reference.format;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import assay.reference.internal.decode.GgufBlock;
 import java.lang.foreign.MemorySegment;
-import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 class PackingTest {
   @ParameterizedTest
@@ -26,17 +23,5 @@ class PackingTest {
     Packing.pack(codes, 3, MemorySegment.ofArray(bytes), 1);
     assertThat(bytes).containsExactly(0, 0x88, 0xc6, 0xfa);
     assertThat(Packing.unpack(MemorySegment.ofArray(bytes), 1, 3, 8)).isEqualTo(codes);
-  }
-
-  @ParameterizedTest
-  @EnumSource
-  void aGgufBlockPacksBackToItsBytes(GgufFormat format) {
-    byte[] bytes = new byte[format.blockBytes()];
-    new SplittableRandom(1).nextBytes(bytes);
-    var block = new GgufBlock(format);
-    block.unpack(MemorySegment.ofArray(bytes), 0);
-    byte[] packed = new byte[bytes.length];
-    block.pack(MemorySegment.ofArray(packed), 0);
-    assertThat(packed).isEqualTo(bytes);
   }
 }

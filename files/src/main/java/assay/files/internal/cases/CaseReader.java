@@ -8,6 +8,7 @@ import assay.files.internal.io.Json;
 import assay.files.internal.io.Limits;
 import assay.files.internal.io.Text;
 import assay.files.internal.products.Contents;
+import assay.files.internal.products.JsonSettings;
 import assay.files.internal.products.MlxFormats;
 import assay.files.internal.products.Products;
 import assay.files.internal.safetensors.Container;
@@ -20,29 +21,21 @@ import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.DenseWeights;
-import assay.reference.format.Format;
-import assay.reference.format.GgufFormat;
-import assay.reference.format.GgufWeights;
+import assay.reference.format.Formats;
 import assay.reference.format.Layout;
-import assay.reference.format.LinearQuantized;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
-import assay.reference.format.NBitsFormat;
-import assay.reference.format.NBitsWeights;
-import assay.reference.format.QdqWeights;
 import assay.reference.format.Quantizers;
-import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
+import assay.reference.format.part.Part;
+import assay.reference.format.part.Parts;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -121,8 +114,8 @@ public final class CaseReader {
       throw new BadInputException("x must be an array of f16, bf16 or f32, but is " + x);
     }
     Weights weights = weights(x.shape().size(-1));
-    if (weights instanceof MlxWeights mlx && !isOwn) {
-      x = x.convert(MlxFormats.floatType(mlx).orElse(x.floatType()).promote(x.floatType()));
+    if (!isOwn && weights.format().operation(false).equals("quantized_matmul")) {
+      x = x.convert(MlxFormats.floatType(weights).orElse(x.floatType()).promote(x.floatType()));
       if (!gathered && x.shape().rank() <= 2 && weights.batch().count() > 1) {
         throw new BadInputException(
             "x is %s and the weights are a batch %s, but MLX broadcasts only an x of rank 3 or more"
@@ -151,73 +144,24 @@ public final class CaseReader {
     String mode =
         metadata
             .find("mode")
-            .map(word -> word.oneOf(modes()))
+            .map(word -> word.oneOf(Formats.ids().toArray(String[]::new)))
             .orElse(has("scales") ? "affine" : "dense");
-    Tensor weight = file.require("weight");
-    Optional<GgufFormat> gguf =
-        Arrays.stream(GgufFormat.values()).filter(f -> f.id().equals(mode)).findFirst();
-    if (gguf.isPresent()) {
-      allowOnly(mode);
-      if (weight.dtype() != DType.U8 || weight.shape().rank() < 2) {
-        throw new BadInputException("weight must be rows of u8, but is " + weight);
-      }
-      return new GgufWeights(gguf.get(), weight.shape().dropLast(1).append(k), weight.data());
+    return Formats.restore(mode, JsonSettings.of(metadata), parts(), k);
+  }
+
+  private Parts parts() {
+    Parts parts = Parts.NONE;
+    for (String part : Part.NAMES) {
+      parts =
+          parts.with(part, file.find(part).map(stored -> unflattened(part, stored)).orElse(null));
     }
-    return switch (mode) {
-      case "dense", "dense-kn" -> {
-        allowOnly(mode);
-        yield new DenseWeights(weight, mode.equals("dense") ? layout() : Layout.KN);
-      }
-      case "nbits" -> nbits(weight, k);
-      case "qdq" -> qdq();
-      default -> mlx();
-    };
+    return parts;
   }
 
-  private static String[] modes() {
-    return Format.all().stream().map(Format::id).distinct().toArray(String[]::new);
-  }
-
-  /** Refuses a part of the weights that this mode would silently leave out. */
-  private void allowOnly(String mode, String... parts) {
-    for (String part : List.of("scales", "zero_points", "biases", "g_idx", "global_scale")) {
-      if (has(part) && !List.of(parts).contains(part)) {
-        throw new BadInputException("mode is " + mode + ", which takes no tensor '" + part + "'");
-      }
-    }
-  }
-
-  private Weights nbits(Tensor codes, long k) {
-    allowOnly("nbits", "scales", "zero_points", "g_idx");
-    Tensor zeros = optional("zero_points");
-    var format =
-        new NBitsFormat(
-            metadata.require("bits").toInt(),
-            metadata.require("group_size").toInt(),
-            Products.zeroPoints(zeros == null ? null : zeros.dtype()),
-            has("g_idx"));
-    long n = codes.shape().rank() == 0 ? 0 : codes.shape().size(0);
-    format.checkShapes(n, k, codes.shape(), null, null, null);
-    return new NBitsWeights(
-        format, (int) n, (int) k, codes, file.require("scales"), zeros, optional("g_idx"));
-  }
-
-  private Weights qdq() {
-    allowOnly("qdq", "scales", "zero_points");
-    return new QdqWeights(
-        new LinearQuantized(
-            codes("weight"),
-            file.require("scales"),
-            has("zero_points") ? codes("zero_points") : null,
-            metadata.require("axis").toInt(),
-            metadata.require("block_size").toInt()),
-        layout());
-  }
-
-  private Tensor codes(String key) {
-    Tensor stored = file.require(key);
+  /** Integers below a byte are stored as flat bytes. */
+  private Tensor unflattened(String part, Tensor stored) {
     return metadata
-        .find(key + "_shape")
+        .find(part + "_shape")
         .map(
             shape ->
                 new Tensor(
@@ -228,32 +172,14 @@ public final class CaseReader {
   }
 
   private MlxWeights mlx() {
-    MlxFormat format = MlxFormats.read(metadata, layout());
-    allowOnly(format.id(), "scales", "biases", "global_scale");
-    return new MlxWeights(
-        format,
-        file.require("weight"),
-        file.require("scales"),
-        optional("biases"),
-        globalScale(),
-        metadata
-            .find("special_codes")
-            .map(word -> word.oneOf(SpecialCodes.values()))
-            .orElse(SpecialCodes.MLX));
-  }
-
-  private @Nullable Float globalScale() {
-    Tensor scale = optional("global_scale");
-    if (scale != null && (scale.count() != 1 || scale.dtype() != DType.F32)) {
-      throw new BadInputException("global_scale must be one f32, but is " + scale);
-    }
-    return scale == null ? null : scale.getFloat(0);
+    String mode = MlxFormats.read(metadata, layout()).id();
+    return (MlxWeights) Formats.restore(mode, JsonSettings.of(metadata), parts(), 0);
   }
 
   private Entry quantize(Path path) {
     Tensor w = file.require("w");
     MlxFormat format = MlxFormats.read(metadata, layout());
-    Float global = globalScale();
+    Float global = MlxWeights.globalScaleIn(parts());
     if (w.shape().rank() < 2 || FloatType.of(w.dtype()).isEmpty()) {
       throw new BadInputException("w must be a matrix of f16, bf16 or f32, but is " + w);
     }
@@ -269,9 +195,8 @@ public final class CaseReader {
         () -> {
           MlxWeights weights =
               global == null ? Quantizers.mlx(w, format) : Quantizers.mlx(w, format, global);
-          var results = new LinkedHashMap<>(Map.of("weight", weights.codes()));
-          results.put("scales", weights.scales());
-          Optional.ofNullable(weights.biases()).ifPresent(biases -> results.put("biases", biases));
+          var results = new LinkedHashMap<>(weights.parts().byName());
+          results.keySet().retainAll(QUANTIZED);
           results.put("dequantized", weights.dequantize(type));
           return results;
         };

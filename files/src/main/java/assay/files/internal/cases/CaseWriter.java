@@ -6,25 +6,16 @@ import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.DenseWeights;
 import assay.reference.format.Format;
-import assay.reference.format.GgufWeights;
 import assay.reference.format.Layout;
-import assay.reference.format.LinearQuantized;
-import assay.reference.format.MlxWeights;
-import assay.reference.format.NBitsWeights;
-import assay.reference.format.QdqWeights;
-import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Lays a product and its input out as the tensors and metadata of a case file. */
 public final class CaseWriter {
@@ -43,7 +34,8 @@ public final class CaseWriter {
       set("bits", format.bits());
       set("group_size", format.group());
     }
-    addWeights(product.weights());
+    product.weights().parts().byName().forEach(this::add);
+    metadata.putAll(product.weights().attributes());
     Tensor bias = product.biases();
     if (bias != null) {
       add("bias", bias.shape().size(0) == 1 ? bias.reshape(Shape.of(product.n())) : bias);
@@ -56,11 +48,7 @@ public final class CaseWriter {
     }
   }
 
-  /**
-   * A product's constant tensors under the names of kernel.json's buffers: {@code weight}, and as
-   * it has them {@code scales}, {@code zero_points}, {@code biases}, {@code bias}, {@code g_idx}
-   * and {@code global_scale}.
-   */
+  /** A product's parts and its bias, under the names of kernel.json's buffers. */
   public static Map<String, Tensor> buffers(Product product) {
     return new CaseWriter(product).tensors();
   }
@@ -73,54 +61,15 @@ public final class CaseWriter {
     return Collections.unmodifiableMap(metadata);
   }
 
-  private void addWeights(Weights weights) {
-    switch (weights) {
-      case DenseWeights dense -> add("weight", dense.values());
-      case NBitsWeights nbits -> {
-        add("weight", nbits.codes());
-        add("scales", nbits.scales());
-        add("zero_points", nbits.zeroPoints());
-        add("g_idx", nbits.groupIndex());
-      }
-      case MlxWeights mlx -> {
-        add("weight", mlx.codes());
-        add("scales", mlx.scales());
-        add("biases", mlx.biases());
-        Float global = mlx.globalScale();
-        add(
-            "global_scale",
-            global == null ? null : Tensor.ofFloats(FloatType.F32, Shape.SCALAR, global));
-        if (mlx.specialCodes() != SpecialCodes.MLX) {
-          set("special_codes", mlx.specialCodes().name().toLowerCase(Locale.ROOT));
-        }
-      }
-      case QdqWeights qdq -> {
-        LinearQuantized quantized = qdq.quantized();
-        add("weight", quantized.codes());
-        add("scales", quantized.scales());
-        add("zero_points", quantized.zeroPoints());
-        set("codes_type", quantized.codes().dtype());
-        set("axis", quantized.axis());
-        set("block_size", quantized.blockSize());
-      }
-      case GgufWeights gguf -> {
-        long rowBytes = gguf.format().bytes(Shape.of(gguf.k()));
-        add(
-            "weight",
-            new Tensor(DType.U8, gguf.shape().dropLast(1).append(rowBytes), gguf.blocks()));
-      }
-    }
-  }
-
   public void addInput(Input input) {
     product.check(input);
     Weights weights = product.weights();
     boolean gathered = input.workload().gathered();
-    boolean mlx = weights instanceof MlxWeights;
+    set("op", weights.format().operation(gathered));
     Shape output = input.outputShape();
     Shape natural;
     if (gathered) {
-      set("op", mlx ? "gather_qmm" : "gather_matmul");
+
       set("indices_passed", "both");
       set("sorted_indices", false);
       boolean plain =
@@ -131,7 +80,7 @@ public final class CaseWriter {
       add("rhs_indices", indices(batch, input::rhs));
       natural = batch.append(input.rows(), product.n());
     } else {
-      set("op", mlx ? "quantized_matmul" : "matmul");
+
       Tensor x = input.x().reshape(leadingAxes(input).append(product.k()));
       add("x", x);
       natural = Input.of(weights, x).outputShape();
@@ -191,10 +140,7 @@ public final class CaseWriter {
     metadata.putAll(extraMetadata);
   }
 
-  private void add(String name, @Nullable Tensor tensor) {
-    if (tensor == null) {
-      return;
-    }
+  private void add(String name, Tensor tensor) {
     if (tensor.dtype().bits() < Byte.SIZE) {
       // Safetensors has no integers below a byte.
       set(name + "_shape", tensor.shape());

@@ -1,7 +1,10 @@
 package assay.files.internal.cases;
 
+import assay.reference.format.part.Part;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The names in a case file that mean something to its reader. */
 final class Keys {
@@ -11,17 +14,8 @@ final class Keys {
   static final List<String> OUTPUTS = List.of("y", "y_f32");
 
   static final Set<String> TENSORS =
-      Set.of(
-          "x",
-          "weight",
-          "scales",
-          "zero_points",
-          "biases",
-          "bias",
-          "g_idx",
-          "global_scale",
-          "lhs_indices",
-          "rhs_indices");
+      Stream.concat(Part.NAMES.stream(), Stream.of("x", "bias", "lhs_indices", "rhs_indices"))
+          .collect(Collectors.toUnmodifiableSet());
 
   static final Set<String> METADATA =
       Set.of(

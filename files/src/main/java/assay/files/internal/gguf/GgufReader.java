@@ -67,7 +67,7 @@ public final class GgufReader {
   }
 
   private static Entry matmul(String name, GgufTensor weight, Map<String, GgufTensor> tensors) {
-    if (weight.type() == GgmlType.UNKNOWN) {
+    if (weight.type().equals(GgmlType.UNKNOWN)) {
       throw new CannotCheckException(
           "GGUF type " + weight.typeId() + " is unknown; a newer Assay may read it");
     }

@@ -4,42 +4,42 @@ import assay.files.Claim;
 import assay.files.Computes;
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Json;
-import assay.reference.BadInputException;
+import assay.files.internal.products.JsonSettings;
 import assay.reference.Contract;
 import assay.reference.Expression;
 import assay.reference.FloatType;
-import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
-import assay.reference.format.Layout;
-import assay.reference.format.MlxFormat;
-import assay.reference.format.NBitsFormat;
+import assay.reference.format.Formats;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Reads what a kernel.json, or a worker's first line, claims. */
 public final class Claims {
   private static final List<String> KEYS =
-      List.of(
-          "format",
-          "dtype",
-          "bits",
-          "group",
-          "group_size",
-          "block_size",
-          "zero_points",
-          "g_idx",
-          "bias",
-          "batch",
-          "sums",
-          "weights",
-          "subnormals",
-          "depth");
-  private static final List<String> FORMATS =
-      List.of("dense", "dense-kn", "nbits", "affine", "mxfp4", "mxfp8", "nvfp4");
+      Stream.of(
+              List.of("format", "dtype"),
+              Formats.keys(),
+              List.of(
+                  "group_size",
+                  "block_size",
+                  "bias",
+                  "batch",
+                  "sums",
+                  "weights",
+                  "subnormals",
+                  "depth"))
+          .flatMap(List::stream)
+          .toList();
+
+  /** Of the formats that one object's lists can make. */
+  private static final int MAX_COMBINATIONS = 1 << 14;
 
   private static final int MAX_CHOICES = 64;
 
@@ -136,72 +136,39 @@ public final class Claims {
   }
 
   private static List<Format> formats(Json computes, FloatType type) {
-    Function<Json, Optional<Integer>> number = json -> Optional.of(json.toInt());
-    List<Optional<Integer>> widths = choices(computes.find("bits"), number, Optional.empty());
-    List<Optional<Integer>> groups =
-        choices(computes.find("group", "group_size", "block_size"), number, Optional.empty());
-    List<NBitsFormat.ZeroPoints> zeroPoints =
-        choices(computes.find("zero_points"), Claims::zeroPoints, NBitsFormat.ZeroPoints.NONE);
-    List<Boolean> indexings = choices(computes.find("g_idx"), Json::toBoolean, false);
-    var formats = new LinkedHashSet<Format>();
-    String[] ids = FORMATS.toArray(String[]::new);
-    for (String id : distinct(computes.require("format"), word -> word.oneOf(ids))) {
-      for (Optional<Integer> bits : widths) {
-        for (Optional<Integer> group : groups) {
-          for (NBitsFormat.ZeroPoints zeros : zeroPoints) {
-            indexings.forEach(
-                indexed -> formats.add(format(computes, id, type, bits, group, zeros, indexed)));
-          }
+    List<Map<String, Json>> combinations = List.of(Map.of());
+    for (String key : Formats.keys()) {
+      Optional<Json> given =
+          key.equals("group") ? computes.find(key, "group_size", "block_size") : computes.find(key);
+      if (given.isPresent()) {
+        List<Json> values = choices(given.get());
+        if (combinations.size() * values.size() > MAX_COMBINATIONS) {
+          throw computes.failure("its lists make more than " + MAX_COMBINATIONS + " combinations");
         }
+        combinations =
+            combinations.stream()
+                .flatMap(others -> values.stream().map(value -> with(others, key, value)))
+                .toList();
+      }
+    }
+    var formats = new LinkedHashSet<Format>();
+    String[] ids = Formats.ids().toArray(String[]::new);
+    for (String id : distinct(computes.require("format"), word -> word.oneOf(ids))) {
+      for (Map<String, Json> keys : combinations) {
+        var settings = new JsonSettings(key -> Optional.ofNullable(keys.get(key)));
+        formats.add(Failures.at(computes, () -> Formats.parse(id, settings, keys.keySet(), type)));
       }
     }
     return List.copyOf(formats);
   }
 
-  private static Format format(
-      Json computes,
-      String id,
-      FloatType type,
-      Optional<Integer> bits,
-      Optional<Integer> group,
-      NBitsFormat.ZeroPoints zeros,
-      boolean indexed) {
-    if ((zeros != NBitsFormat.ZeroPoints.NONE || indexed) && !id.equals("nbits")) {
-      throw computes.failure(
-          id + " has no " + (indexed ? "g_idx" : "zero_points") + "; only nbits does");
+  /** An option that is {@code false} or {@code none} is as good as absent. */
+  private static Map<String, Json> with(Map<String, Json> others, String key, Json value) {
+    var all = new LinkedHashMap<>(others);
+    boolean isSize = key.equals("bits") || key.equals("group");
+    if (isSize || !List.of("false", "none").contains(Json.canonical(value.text()))) {
+      all.put(key, value);
     }
-    return Failures.at(
-        computes,
-        () ->
-            switch (id) {
-              case "dense", "dense-kn" -> {
-                if (group.isPresent()
-                    || bits.filter(width -> width != type.dtype().bits()).isPresent()) {
-                  throw new BadInputException(id + " takes no bits or group");
-                }
-                yield new DenseFormat(type, id.equals("dense") ? Layout.NK : Layout.KN);
-              }
-              case "nbits" ->
-                  new NBitsFormat(
-                      bits.orElse(4),
-                      group.orElseThrow(() -> new BadInputException("nbits needs 'group'")),
-                      zeros,
-                      indexed);
-              default -> {
-                MlxFormat.Mode mode = MlxFormat.Mode.parse(id);
-                yield new MlxFormat(
-                    mode,
-                    bits.orElse(mode.defaultBits()),
-                    group.orElse(mode.defaultGroup()),
-                    Layout.NK);
-              }
-            });
-  }
-
-  /** "false" can only mean none; "true" could mean either kind, and is refused. */
-  private static NBitsFormat.ZeroPoints zeroPoints(Json word) {
-    return word.text().strip().equalsIgnoreCase("false")
-        ? NBitsFormat.ZeroPoints.NONE
-        : word.oneOf(NBitsFormat.ZeroPoints.values());
+    return all;
   }
 }

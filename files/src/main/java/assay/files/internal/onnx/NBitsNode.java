@@ -3,7 +3,6 @@ package assay.files.internal.onnx;
 import assay.files.Entry;
 import assay.files.Example;
 import assay.files.internal.io.Failures;
-import assay.files.internal.products.Products;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
@@ -92,7 +91,7 @@ final class NBitsNode {
     return new NBitsFormat(
         node.smallInteger("bits", 4),
         node.smallInteger("block_size", 0),
-        Products.zeroPoints(
+        NBitsFormat.ZeroPoints.storedAs(
             node.optional(ZERO_POINTS) == null ? null : dtype(ZERO_POINTS).orElse(DType.U8)),
         node.optional(GROUP_INDEX) != null);
   }

@@ -5,7 +5,8 @@ import assay.files.internal.io.Json;
 import assay.reference.FloatType;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
-import assay.reference.format.MlxWeights;
+import assay.reference.format.Weights;
+import assay.reference.format.part.Parts;
 import java.util.Optional;
 
 /** MLX's three quantization settings, as config.json and a case's metadata give them. */
@@ -25,8 +26,9 @@ public final class MlxFormats {
   }
 
   /** The type of an affine format's scales and biases together; none for the other modes. */
-  public static Optional<FloatType> floatType(MlxWeights weights) {
-    return Optional.ofNullable(weights.biases())
-        .map(biases -> weights.scales().floatType().promote(biases.floatType()));
+  public static Optional<FloatType> floatType(Weights weights) {
+    Parts parts = weights.parts();
+    return Optional.ofNullable(parts.find("biases"))
+        .map(biases -> parts.require("scales").floatType().promote(biases.floatType()));
   }
 }

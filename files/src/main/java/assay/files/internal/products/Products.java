@@ -5,12 +5,10 @@ import assay.files.internal.io.Failures;
 import assay.files.internal.io.Text;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
-import assay.reference.DType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.NBitsFormat;
 import assay.reference.format.Weights;
 import java.util.Arrays;
 import java.util.Locale;
@@ -49,13 +47,6 @@ public final class Products {
   }
 
   /** How MatMulNBits stores zero points of this type, which is null if there are none. */
-  public static NBitsFormat.ZeroPoints zeroPoints(@Nullable DType type) {
-    if (type == null) {
-      return NBitsFormat.ZeroPoints.NONE;
-    }
-    return type.isFloat() ? NBitsFormat.ZeroPoints.FLOAT : NBitsFormat.ZeroPoints.PACKED;
-  }
-
   /** {@link Input#of}, within limits. */
   public static Input input(Weights weights, Tensor x) {
     if (weights.batch().rank() > 0) {

@@ -20,13 +20,13 @@ import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.device.RunOptions;
-import assay.reference.format.QdqFormat;
 import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -136,7 +136,6 @@ final class SavedCase {
     return new Trial(computes, sizes, operands, setup);
   }
 
-  /** Whether only judging outputs can show that the case's fault is gone. */
   /** The kind of fault that the case was saved for; empty if it does not say. */
   static String kind(Model model) {
     return model.extraMetadata().getOrDefault(FAULT, "");
@@ -144,7 +143,7 @@ final class SavedCase {
 
   private static Computes claimed(Computes stored, Sizes sizes, Claim claim) {
     return claim.computes().stream()
-        .filter(each -> isAlike(each.withContract(stored.contract()), stored))
+        .filter(each -> isAlike(each, stored, sizes))
         .filter(
             each ->
                 ShapeSpace.of(claim, each.format())
@@ -155,14 +154,18 @@ final class SavedCase {
             () -> new CannotCheckException("the target does not claim " + stored + " at " + sizes));
   }
 
-  /** A QDQ group that is longer than K reads back as K. */
-  private static boolean isAlike(Computes claimed, Computes stored) {
-    return (claimed.format() instanceof QdqFormat qdq && stored.format() instanceof QdqFormat read)
-        ? qdq.codes() == read.codes()
-            && qdq.layout() == read.layout()
-            && new Computes(
-                    read, claimed.type(), claimed.bias(), claimed.batch(), claimed.contract())
-                .equals(stored)
-        : claimed.equals(stored);
+  /** Goes by what is stored, since a group that is longer than K may read back as K. */
+  private static boolean isAlike(Computes claimed, Computes stored, Sizes sizes) {
+    Function<Computes, List<Object>> traits =
+        computes -> {
+          var options = new LinkedHashMap<>(computes.options());
+          options.computeIfPresent("group", (_, group) -> Math.min((Integer) group, sizes.k()));
+          return List.of(
+              options,
+              computes.format().parts(computes.type(), sizes.n(), sizes.k()).stream()
+                  .map(part -> List.of(part.name(), part.dtype(), part.shape(), part.columns()))
+                  .toList());
+        };
+    return traits.apply(claimed).equals(traits.apply(stored));
   }
 }

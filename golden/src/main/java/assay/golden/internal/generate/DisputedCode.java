@@ -2,12 +2,12 @@ package assay.golden.internal.generate;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import assay.reference.FloatType;
 import assay.reference.Tensor;
 import assay.reference.format.Format;
-import assay.reference.format.Layout;
-import assay.reference.format.MlxFormat;
-import assay.reference.format.MlxWeights;
 import assay.reference.format.Weights;
+import assay.reference.format.part.Encoding;
+import assay.reference.format.part.Part;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 import java.util.stream.LongStream;
@@ -19,21 +19,21 @@ public final class DisputedCode {
 
   private DisputedCode() {}
 
-  static boolean is(int code) {
-    return (code & CODE) == CODE;
+  /** Whether the format has such codes, in a row for each output. */
+  public static boolean fits(Format format) {
+    return partOf(format).isPresent();
   }
 
-  /** Whether the format has E4M3 codes, in a row for each output. */
-  public static boolean fits(Format format) {
-    return format instanceof MlxFormat mlx
-        && mlx.layout() == Layout.NK
-        && (mlx.mode() == MlxFormat.Mode.MXFP8 || mlx.mode() == MlxFormat.Mode.NVFP4);
+  private static Optional<Part> partOf(Format format) {
+    var disputed = new Encoding.E4m3(Encoding.E4m3.LastCode.DISPUTED);
+    return format.parts(FloatType.F32, format.nStep(), format.kStep()).stream()
+        .filter(part -> part.columns() == Part.Columns.ROW_EACH)
+        .filter(part -> part.fields().getFirst().encoding().equals(disputed))
+        .findFirst();
   }
 
   static Optional<Tensor> holder(Weights weights) {
-    return weights instanceof MlxWeights mlx && fits(mlx.format())
-        ? Optional.of(mlx.format().mode() == MlxFormat.Mode.MXFP8 ? mlx.codes() : mlx.scales())
-        : Optional.empty();
+    return partOf(weights.format()).map(part -> weights.parts().require(part.name()));
   }
 
   /** Writes it to one of the bytes of an element. */
@@ -54,7 +54,7 @@ public final class DisputedCode {
               long length = bytes.byteSize() / rows;
               return LongStream.iterate(column, row -> row < rows, row -> row + weights.n())
                   .flatMap(row -> LongStream.range(row * length, (row + 1) * length))
-                  .anyMatch(at -> is(bytes.get(JAVA_BYTE, at)));
+                  .anyMatch(at -> Encoding.E4m3.isLast(bytes.get(JAVA_BYTE, at)));
             })
         .isPresent();
   }

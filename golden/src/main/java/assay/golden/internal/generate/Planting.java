@@ -2,8 +2,14 @@ package assay.golden.internal.generate;
 
 import assay.files.internal.cases.CaseWriter;
 import assay.golden.internal.generate.Values.Special;
+import assay.reference.FloatType;
 import assay.reference.Product;
+import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.Weights;
+import assay.reference.format.part.Encoding;
+import assay.reference.format.part.Field;
+import assay.reference.format.part.Part;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -12,6 +18,10 @@ import java.util.function.LongConsumer;
 record Planting(Product product, Tensor x, Dice dice) {
   private static final int MAX_ROWS = 128;
   private static final int RAREST = 16;
+
+  /** The standard's. With ggml's bias the last code is finite. */
+  private static final Encoding E8M0 = new Encoding.E8m0(127);
+
   private static final int E8M0_NOT_FINITE = 0xff;
 
   /** Puts an Inf or a NaN into an operand, or into x if that operand cannot hold one. */
@@ -20,30 +30,52 @@ record Planting(Product product, Tensor x, Dice dice) {
       DisputedCode.holder(product.weights())
           .ifPresent(codes -> inRows(codes, place -> DisputedCode.write(codes, place, dice)));
     } else if (special != Special.NONE) {
-      List<Tensor> holders = holders(special);
-      Tensor tensor = holders.isEmpty() ? x : dice.pick(holders);
-      boolean floats = tensor.dtype().isFloat();
-      inRows(
-          tensor,
-          place ->
-              tensor.setBits(
-                  place, floats ? Numbers.nonFinite(tensor.floatType(), dice) : E8M0_NOT_FINITE));
+      List<Runnable> plantings = plantings(special);
+      (plantings.isEmpty() ? (Runnable) () -> spoil(x) : dice.pick(plantings)).run();
     }
   }
 
-  private List<Tensor> holders(Special special) {
-    var holders = new ArrayList<Tensor>();
-    boolean exponents = product.weights().format().id().startsWith("mxfp");
-    CaseWriter.buffers(product)
-        .forEach(
-            (name, tensor) -> {
-              Special holder = name.equals("bias") ? Special.BIAS : Special.WEIGHTS;
-              if (holder == special
-                  && (tensor.dtype().isFloat() || (exponents && name.equals("scales")))) {
-                holders.add(tensor);
-              }
-            });
-    return holders;
+  private List<Runnable> plantings(Special special) {
+    var plantings = new ArrayList<Runnable>();
+    Tensor bias = product.biases();
+    if (special == Special.BIAS && bias != null) {
+      plantings.add(() -> spoil(bias.reshape(Shape.of(bias.count()))));
+    }
+    Weights weights = product.weights();
+    for (Part part :
+        special == Special.WEIGHTS
+            ? weights.format().parts(product.type(), weights.n(), weights.k())
+            : List.<Part>of()) {
+      Tensor tensor = weights.parts().require(part.name());
+      for (Field field : part.fields()) {
+        if (part.fields().size() > 1
+            && field.encoding() instanceof Encoding.Floats(FloatType type)) {
+          plantings.add(() -> spoil(part, tensor, field, type));
+        } else if (tensor.dtype().isFloat() || field.encoding().equals(E8M0)) {
+          plantings.add(() -> spoil(tensor));
+        }
+      }
+    }
+    return plantings;
+  }
+
+  private void spoil(Tensor tensor) {
+    boolean floats = tensor.dtype().isFloat();
+    inRows(
+        tensor,
+        place ->
+            tensor.setBits(
+                place, floats ? Numbers.nonFinite(tensor.floatType(), dice) : E8M0_NOT_FINITE));
+  }
+
+  /** A float that lies inside a block. */
+  private void spoil(Part part, Tensor stack, Field field, FloatType type) {
+    int[] codes = field.newLine();
+    int matrix = dice.below((int) product.weights().batch().count());
+    int line = dice.place(field.lines());
+    part.read(stack, matrix, field, line, codes);
+    codes[dice.place(field.count())] = (int) Numbers.nonFinite(type, dice);
+    part.write(stack, matrix, field, line, codes);
   }
 
   /** One place in each of a few rows, or of many. The other rows show whether it leaks. */

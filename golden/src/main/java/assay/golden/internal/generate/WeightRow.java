@@ -14,6 +14,8 @@ final class WeightRow {
   private final Dice codes;
   private final Dice scales;
   private final Dice zeros;
+  private final Dice signs;
+  private final Dice subScales;
   private final int constant;
   private final int range;
   private final int drop;
@@ -36,6 +38,8 @@ final class WeightRow {
     constant = (int) dice.bits();
     range = Numbers.range(type, dice);
     drop = dice.percent(50) ? 0 : dice.between(0, range);
+    signs = new Dice(dice.bits());
+    subScales = new Dice(dice.bits());
   }
 
   /** The next unsigned code. */
@@ -53,6 +57,22 @@ final class WeightRow {
         yield runCode;
       }
       case EXACT, SPARSE, ORDINARY, WILD -> (int) codes.bits() & top;
+    };
+  }
+
+  /** The next code of signs, of which 0 makes all positive. */
+  int sign(int bits) {
+    boolean alike = style == WeightStyle.CONSTANT || style == WeightStyle.POSITIVE;
+    return alike ? 0 : signs.below(1 << bits);
+  }
+
+  /** The code of the next group's own factor of its block's scale. */
+  int subScale(int bits) {
+    int top = (1 << bits) - 1;
+    return switch (style) {
+      case CONSTANT, POSITIVE -> (constant >>> 8 & top) | 1;
+      case RUNS -> extreme(top, subScales);
+      case EXACT, SPARSE, FAINT, ORDINARY, WILD -> subScales.below(top + 1);
     };
   }
 

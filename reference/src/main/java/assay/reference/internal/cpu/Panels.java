@@ -8,8 +8,6 @@ import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import assay.reference.FloatType;
-import assay.reference.format.MlxWeights;
-import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import assay.reference.internal.Workers;
 import assay.reference.internal.cpu.Strip.Lanes;
@@ -141,10 +139,7 @@ final class Panels implements AutoCloseable {
       if (lanes == Lanes.F16) {
         return anyAllOnes(0x7c007c00, 0x04000400);
       }
-      return lanes == Lanes.E4M3
-          && weights instanceof MlxWeights mlx
-          && mlx.specialCodes() == SpecialCodes.OCP
-          && anyAllOnes(0x7f7f7f7f, 0x01010101);
+      return lanes == Lanes.E4M3 && runs.hasNanCodes && anyAllOnes(0x7f7f7f7f, 0x01010101);
     }
 
     /** A field of all ones carries out of the mask when its unit is added. */

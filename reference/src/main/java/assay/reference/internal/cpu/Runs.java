@@ -3,7 +3,6 @@ package assay.reference.internal.cpu;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Product;
-import assay.reference.format.NBitsFormat;
 import assay.reference.format.Weights;
 import assay.reference.internal.decode.Column;
 import assay.reference.internal.decode.Elements;
@@ -26,6 +25,7 @@ final class Runs {
   final boolean factored;
 
   final boolean hasOffsets;
+  final boolean hasNanCodes;
   final Elements range;
   final float[] elements;
   final float[] zeros;
@@ -43,10 +43,8 @@ final class Runs {
     factored = divisor >= SHORTEST;
     length = factored ? Math.min(divisor, Strip.LONGEST_RUN) : Strip.LONGEST_RUN;
     count = Math.ceilDiv(column.k, length);
-    boolean fractionalZeros =
-        weights.format() instanceof NBitsFormat nbits
-            && nbits.zeroPoints() == NBitsFormat.ZeroPoints.FLOAT;
-    hasOffsets = factored && (column.hasOffsets || fractionalZeros);
+    hasOffsets = factored && (column.hasOffsets || column.hasFractionalZeros());
+    hasNanCodes = column.hasNanCodes();
     range = factored ? column.range : new Elements.Floats(FloatType.F32);
     elements = column.elements;
     zeros = new float[count];

@@ -3,8 +3,8 @@ package assay.reference.internal.decode;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
+import assay.reference.FloatType;
 import assay.reference.format.DenseWeights;
-import assay.reference.format.GgufWeights;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.NBitsWeights;
 import assay.reference.format.QdqWeights;
@@ -19,7 +19,7 @@ import java.lang.foreign.MemorySegment;
  * <p>An instance is scratch for one thread, refilled by each read. Elements past K are padding.
  */
 public abstract sealed class Column
-    permits DenseColumn, NBitsColumn, MlxColumn, QdqColumn, GgufColumn {
+    permits DenseColumn, NBitsColumn, MlxColumn, QdqColumn, FieldColumn {
   public final int k;
 
   /** How many neighbours along K share their factors: 1 if groups are scattered or run along N. */
@@ -58,8 +58,25 @@ public abstract sealed class Column
       case NBitsWeights nbits -> new NBitsColumn(nbits, codec);
       case MlxWeights mlx -> new MlxColumn(mlx, codec);
       case QdqWeights qdq -> new QdqColumn(qdq);
-      case GgufWeights gguf -> new GgufColumn(gguf);
+      default -> new FieldColumn(weights, FloatType.F16);
     };
+  }
+
+  /** Whether a zero point may lie between two elements. */
+  public boolean hasFractionalZeros() {
+    return false;
+  }
+
+  /** Whether an element that is E4M3's last code is NaN. */
+  public boolean hasNanCodes() {
+    return false;
+  }
+
+  /**
+   * Whether the elements are the integers that {@link #readStream} copies, less whole zero points.
+   */
+  public boolean streamsIntegers(int bits) {
+    return false;
   }
 
   /** Fills the arrays with output {@code n} of one matrix of the stack. */

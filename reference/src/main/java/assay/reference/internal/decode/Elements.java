@@ -2,14 +2,43 @@ package assay.reference.internal.decode;
 
 import assay.reference.FloatType;
 import assay.reference.format.SpecialCodes;
+import assay.reference.format.part.Encoding;
+import assay.reference.format.part.Part;
+import assay.reference.format.part.Role;
+import java.util.List;
 
 /** The numbers that a format's codes can stand for. */
 public sealed interface Elements {
   /** The largest finite magnitude. */
   double largest();
 
+  /** Those of a format with these parts. */
+  static Elements of(List<Part> parts) {
+    Encoding codes = Part.find(parts, Role.CODE).orElseThrow().encoding();
+    return switch (codes) {
+      case Encoding.Floats(FloatType type) -> new Floats(type);
+      case Encoding.E4m3 _ -> new E4m3();
+      default -> Grid.holding(codes.values().toArray(), Part.find(parts, Role.SIGN).isPresent());
+    };
+  }
+
   /** The multiples of a power of two, from {@code lowest · unit} to {@code highest · unit}. */
   record Grid(int lowest, int highest, float unit) implements Elements {
+    /** The coarsest that has zero and these numbers, and if {@code mirrored} their negatives. */
+    static Grid holding(double[] values, boolean mirrored) {
+      double least = 0;
+      double most = 0;
+      double unit = 1;
+      for (double value : values) {
+        least = Math.min(least, mirrored ? -value : value);
+        most = Math.max(most, value);
+        while (value % unit != 0) {
+          unit /= 2;
+        }
+      }
+      return new Grid((int) (least / unit), (int) (most / unit), (float) unit);
+    }
+
     static Grid unsigned(int bits) {
       return new Grid(0, (1 << bits) - 1, 1);
     }

@@ -4,6 +4,7 @@ import assay.reference.Tensor;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
+import assay.reference.format.SpecialCodes;
 import assay.reference.internal.twin.Codec;
 
 /** MLX: {@code q · s + b} in affine mode, else a small float times a small-float scale. */
@@ -55,6 +56,11 @@ final class MlxColumn extends Column {
       case MXFP4, NVFP4 -> new Elements.Grid(-12, 12, 0.5f);
       case MXFP8 -> new Elements.E4m3();
     };
+  }
+
+  @Override
+  public boolean hasNanCodes() {
+    return weights.specialCodes() == SpecialCodes.OCP;
   }
 
   @Override

@@ -38,6 +38,16 @@ final class NBitsColumn extends Column {
   }
 
   @Override
+  public boolean hasFractionalZeros() {
+    return format.zeroPoints() == NBitsFormat.ZeroPoints.FLOAT;
+  }
+
+  @Override
+  public boolean streamsIntegers(int bits) {
+    return bits == format.bits() && !hasFractionalZeros();
+  }
+
+  @Override
   public void read(long matrix, int n) {
     readElements(n);
     readFactors(n);

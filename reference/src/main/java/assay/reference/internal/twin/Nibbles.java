@@ -2,8 +2,6 @@ package assay.reference.internal.twin;
 
 import static assay.reference.internal.twin.Codec.BATCH;
 
-import assay.reference.format.NBitsFormat;
-import assay.reference.format.Weights;
 import assay.reference.internal.decode.Column;
 
 /**
@@ -43,13 +41,8 @@ public final class Nibbles {
   }
 
   /** Whether the weights are 4-bit codes less a whole zero point, in groups of whole batches. */
-  public static boolean suit(Weights weights) {
-    return weights.format() instanceof NBitsFormat format
-        && format.bits() == BITS
-        && format.zeroPoints() != NBitsFormat.ZeroPoints.FLOAT
-        && !format.indexed()
-        && format.group() >= BATCH
-        && Integer.bitCount(format.group()) == 1;
+  public static boolean suit(Column column) {
+    return column.streamsIntegers(BITS) && column.run >= BATCH && Integer.bitCount(column.run) == 1;
   }
 
   /** Reads the column's factors, and leaves its elements as they were. */

@@ -5,8 +5,6 @@ import assay.golden.internal.fuzz.plan.Goal.Rank;
 import assay.golden.internal.fuzz.plan.Wish.Want;
 import assay.golden.internal.generate.Domain;
 import assay.golden.internal.generate.ShapeSpace;
-import assay.reference.format.Format;
-import assay.reference.format.NBitsFormat;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -127,20 +125,9 @@ final class Goals {
   }
 
   private static List<String> traits(Computes computes) {
-    Format format = computes.format();
-    var traits =
-        new ArrayList<>(
-            List.of(
-                format.bits() + "-bit " + format.id(),
-                "group " + format.group(),
-                "dtype " + computes.type(),
-                computes.bias() ? "a bias" : "no bias",
-                "batch " + computes.batch()));
-    if (format instanceof NBitsFormat nbits) {
-      traits.add("zero_points " + nbits.zeroPoints());
-      traits.add("g_idx " + nbits.indexed());
-    }
-    return traits;
+    return computes.options().entrySet().stream()
+        .map(option -> option.getKey() + " " + option.getValue())
+        .toList();
   }
 
   private Map<String, List<Computes>> productsBy(Function<Computes, List<String>> names) {

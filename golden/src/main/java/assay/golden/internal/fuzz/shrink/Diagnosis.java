@@ -13,10 +13,6 @@ import assay.golden.internal.harness.Mismatch;
 import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Setup;
 import assay.reference.device.RunOptions;
-import assay.reference.format.Format;
-import assay.reference.format.Layout;
-import assay.reference.format.MlxFormat;
-import assay.reference.format.NBitsFormat;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -155,22 +151,8 @@ public final class Diagnosis {
   }
 
   private static Map<String, String> optionsOf(Computes computes) {
-    Format format = computes.format();
     var options = new LinkedHashMap<String, String>();
-    options.put(
-        "format",
-        format.id() + (format instanceof MlxFormat && format.layout() == Layout.KN ? " kn" : ""));
-    options.put("dtype", computes.type().toString());
-    if (format.isQuantized()) {
-      options.put("bits", Integer.toString(format.bits()));
-      options.put("group", Integer.toString(format.group()));
-    }
-    if (format instanceof NBitsFormat nbits) {
-      options.put("zero_points", nbits.zeroPoints().toString());
-      options.put("g_idx", Boolean.toString(nbits.indexed()));
-    }
-    options.put("bias", Boolean.toString(computes.bias()));
-    options.put("batch", computes.batch().toString());
+    computes.options().forEach((key, value) -> options.put(key, value.toString()));
     return options;
   }
 }

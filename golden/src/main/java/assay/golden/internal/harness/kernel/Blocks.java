@@ -31,6 +31,7 @@ final class Blocks {
    * @param along the axis of which only a stretch runs, or −1 if the whole grid does
    * @param across how many blocks of each other axis run, counted from its end
    */
+  @SuppressWarnings("ArrayRecordComponent") // Grids are never compared.
   private record Grid(long[] sizes, int along, long[] across) {
     static Grid of(Step step, Variables at, boolean last) {
       Dim3 grid = step.grid(at);
@@ -47,7 +48,7 @@ final class Blocks {
               .max(
                   Comparator.<Integer, Boolean>comparing(
                           axis -> step.grid().get(axis).uses('N') && sizes[axis] > 1)
-                      .thenComparing(axis -> sizes[axis]))
+                      .thenComparingLong(axis -> sizes[axis]))
               .orElseThrow();
       long[] across = sizes.clone();
       across[along] = 1;

@@ -34,6 +34,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
@@ -58,6 +59,7 @@ public final class KernelTarget implements Target {
   final Set<String> unchecked = new ConcurrentSkipListSet<>();
 
   private final Supplier<Device> devices;
+  private final Map<Computes, Background> backgrounds = new ConcurrentHashMap<>();
   private final boolean checking;
   private final CodeNumbers numbers;
   private final List<Comparisons> comparisons = new ArrayList<>();
@@ -204,6 +206,10 @@ public final class KernelTarget implements Target {
             .map(difference -> sizes -> Long.signum(Comparisons.valueAt(difference, sizes)));
     return Stream.concat(onHost, comparisons.stream().flatMap(each -> each.signs(named).stream()))
         .toList();
+  }
+
+  Background background(Computes computes) {
+    return backgrounds.computeIfAbsent(computes, Background::of);
   }
 
   List<Stage> active(Variables at) {

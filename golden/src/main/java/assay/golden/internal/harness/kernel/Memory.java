@@ -19,6 +19,7 @@ import assay.reference.device.Argument;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.Device;
 import assay.reference.device.Launch;
+import assay.reference.format.part.Part;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -48,8 +49,7 @@ final class Memory implements AutoCloseable {
     for (String name : file.rules().keySet()) {
       file.scratchBytes(name, variables)
           .ifPresent(
-              bytes ->
-                  operands.add(new Operand(name, DType.U8, 1, bytes, Operand.Columns.NOWHERE)));
+              bytes -> operands.add(new Operand(name, DType.U8, 1, bytes, Part.Columns.NOWHERE)));
     }
     Operand.NAMES.forEach(name -> pointers.put(name, Argument.int64(0)));
     try {

@@ -18,11 +18,9 @@ import assay.reference.device.Finding;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
-import assay.reference.format.DenseWeights;
-import assay.reference.format.Format;
-import assay.reference.format.MlxWeights;
-import assay.reference.format.NBitsWeights;
 import assay.reference.format.Weights;
+import assay.reference.format.part.Part;
+import assay.reference.format.part.Parts;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -57,6 +55,7 @@ final class SampledRun {
   private final Map<String, Tensor> tensors;
   private final List<Stage> stages;
   private final boolean independent;
+  private final Background background;
 
   /** For each row of y, the outputs that the sampled blocks finish. */
   private final List<BitSet> finished = new ArrayList<>();
@@ -70,6 +69,7 @@ final class SampledRun {
         target.active(
             Memory.variables(target.file, trial.computes(), trial.sizes(), trial.setup()));
     independent = target.isIndependent(stages);
+    background = target.background(trial.computes());
   }
 
   Outcome.Result run() {
@@ -125,10 +125,10 @@ final class SampledRun {
       tensors.forEach(
           (name, tensor) -> {
             Region region = memory.region(name);
-            if (region.operand.columns() == Operand.Columns.NOWHERE) {
+            if (region.operand.columns() == Part.Columns.NOWHERE) {
               region.upload(name.equals("x") ? x : tensor);
             } else {
-              region.fill(background(name));
+              region.fill(background.byteOf(name));
               scatter(region, tensor, columns);
             }
           });
@@ -176,29 +176,15 @@ final class SampledRun {
     return Optional.empty();
   }
 
-  /** A byte that, repeated, makes every part of a weight count, and all terms alike. */
-  private byte background(String name) {
-    Format format = trial.computes().format();
-    if (tensor(name).dtype().isFloat()) {
-      return (byte)
-          (name.equals("zero_points")
-              ? 0xc1
-              : name.equals("bias") || name.equals("biases") ? 0x40 : 0x3e);
-    }
-    return (byte)
-        switch (name) {
-          case "weight" ->
-              format.id().equals("mxfp8") ? 0x38 : format.id().endsWith("fp4") ? 0x77 : 0xff;
-          case "scales" -> format.id().equals("nvfp4") ? 0x38 : 0x7f;
-          default -> 0x55;
-        };
+  /** The background bytes make larger scales in fp16 than in the other types. */
+  private float controlValue() {
+    return tensor("x").dtype() == DType.F16 ? 0x1p-4f : 1;
   }
 
   private Tensor controlActivations() {
     Tensor x = tensor("x");
     Tensor control = Tensor.zeros(x.dtype(), x.shape());
-    // The background bytes make larger scales in fp16 than in the other types.
-    long bits = x.floatType().encode(x.dtype() == DType.F16 ? 0x1p-4f : 1);
+    long bits = x.floatType().encode(controlValue());
     for (long i = 0; i < x.count(); i++) {
       if (x.getBits(i) != 0) {
         control.setBits(i, bits);
@@ -211,7 +197,7 @@ final class SampledRun {
   private void scatter(Region region, Tensor tensor, int[] columns) {
     Operand operand = region.operand;
     int width = trial.product().n();
-    boolean rowEach = operand.columns() == Operand.Columns.ROW_EACH;
+    boolean rowEach = operand.columns() == Part.Columns.ROW_EACH;
     long bytes = (rowEach ? operand.length() : 1) * operand.elementBytes();
     long outer = rowEach ? trial.sizes().matrices() : operand.rows();
     for (long i = 0; i < outer && columns.length > 0; i++) {
@@ -269,43 +255,30 @@ final class SampledRun {
     long start = ((long) control.lhs(row / m) * m + row % m) * k;
     long terms =
         LongStream.range(start, start + k).filter(i -> control.x().getBits(i) != 0).count();
-    double bias = trial.computes().bias() ? uniformBias() : 0;
-    int index = row * trial.product().n();
-    double term = Math.abs(expected.value(index) - bias) / (double) terms;
-    return terms > 0 && 3 * expected.bound(index) < (bias == 0 ? term : Math.min(term, bias));
-  }
-
-  private double uniformBias() {
-    return uniform("bias").getFloat(0);
+    double term = background.leastWeight() * controlValue();
+    double least = trial.computes().bias() ? Math.min(term, uniform("bias").getFloat(0)) : term;
+    return terms > 0 && 3 * expected.bound(row * trial.product().n()) < least;
   }
 
   private Tensor uniform(String name) {
+    if (name.equals("g_idx")) {
+      return tensor(name);
+    }
     Tensor filled = Tensor.zeros(tensor(name).dtype(), tensor(name).shape());
-    filled.data().fill(background(name));
+    filled.data().fill(background.byteOf(name));
     return filled;
   }
 
   private Oracle uniformOracle() {
-    Weights weights =
-        switch (trial.product().weights()) {
-          case NBitsWeights nbits ->
-              new NBitsWeights(
-                  nbits.format(),
-                  nbits.n(),
-                  nbits.k(),
-                  uniform("weight"),
-                  uniform("scales"),
-                  nbits.zeroPoints() == null ? null : uniform("zero_points"),
-                  nbits.groupIndex());
-          case MlxWeights mlx ->
-              new MlxWeights(
-                  mlx.format(),
-                  uniform("weight"),
-                  uniform("scales"),
-                  mlx.biases() == null ? null : uniform("biases"));
-          default -> new DenseWeights(uniform("weight"), trial.computes().format().layout());
-        };
-    Product product = Product.of(weights, trial.computes().type());
+    Weights drawn = trial.product().weights();
+    Parts parts = Parts.NONE;
+    for (String name : drawn.parts().byName().keySet()) {
+      parts = parts.with(name, uniform(name));
+    }
+    Product product =
+        trial
+            .product()
+            .withWeights(drawn.format().weights(drawn.batch(), drawn.n(), drawn.k(), parts));
     Contract contract = Trial.contractAt(trial.computes().contract(), trial.sizes());
     return Oracle.of(
             trial.computes().bias() ? product.withBias(uniform("bias")) : product, contract)

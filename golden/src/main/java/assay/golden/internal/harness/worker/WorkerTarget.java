@@ -22,8 +22,6 @@ import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.Format;
-import assay.reference.format.NBitsFormat;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
@@ -239,25 +237,20 @@ public final class WorkerTarget implements Target {
   }
 
   private String request(Trial trial) {
-    Format format = trial.computes().format();
     var fields = new LinkedHashMap<String, Object>();
     fields.put("case", question);
     fields.put("answer", answer);
-    fields.put("format", format.id());
-    fields.put("dtype", trial.computes().type());
-    if (format.isQuantized()) {
-      fields.put("bits", format.bits());
-      fields.put("group", format.group());
-    }
-    if (format instanceof NBitsFormat nbits) {
-      fields.put("zero_points", nbits.zeroPoints());
-    }
-    fields.put("batch", trial.computes().batch());
+    fields.putAll(trial.computes().options());
     Arrays.stream(Axis.values()).forEach(axis -> fields.put(axis.name(), trial.sizes().get(axis)));
     var line = new StringJoiner(", ", "{", "}");
     fields.forEach(
         (key, value) ->
-            line.add(quoted(key) + ": " + (value instanceof Integer ? value : quoted(value))));
+            line.add(
+                quoted(key)
+                    + ": "
+                    + (value instanceof Integer || value instanceof Boolean
+                        ? value
+                        : quoted(value))));
     return line.toString();
   }
 
