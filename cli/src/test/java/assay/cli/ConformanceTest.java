@@ -32,6 +32,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** Holds the oracle and the backends against answers that ONNX Runtime and MLX computed. */
@@ -184,7 +185,7 @@ class ConformanceTest {
   @Test
   void judgeAcceptsOnnxRuntimeExceptWithInt8Activations() throws IOException {
     for (Path path : onnxCases()) {
-      Outcome.of("judge", path).expect(path.toString().endsWith("acc4") ? 1 : 0);
+      Outcome.of("judge", path).expect(path.toString().endsWith("acc4") ? 3 : 0);
     }
   }
 
@@ -199,6 +200,17 @@ class ConformanceTest {
     }
     Path halfSums = root.resolve("mlx/16-affine3g128-fp16-plain-m2-k384-n16.safetensors");
     Outcome.of("judge", halfSums, "--weights", "exact").expect(1);
+  }
+
+  /** MLX's 16-bit sums stay within the default contract's worst case in these cases. */
+  @ParameterizedTest
+  @ValueSource(
+      ints = {
+        1, 11, 13, 14, 16, 20, 22, 23, 25, 28, 29, 31, 34, 37, 38, 40, 41, 43, 44, 46, 49, 50, 52,
+        53, 55
+      })
+  void judgeAcceptsMlxWhereRoundedWeightsWouldErrAsMuch(int number) throws IOException {
+    Outcome.of("judge", mlxCases().get(number)).expect(0);
   }
 
   @ParameterizedTest

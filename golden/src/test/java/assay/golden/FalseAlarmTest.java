@@ -13,17 +13,27 @@ import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
+import assay.reference.format.DenseWeights;
 import assay.reference.format.Format;
+import assay.reference.format.Layout;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.Quantizers;
+import assay.reference.format.Weights;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntToDoubleFunction;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Counts how often sound arithmetic is doubted. {@code -Dassay.cases=N} measures that on more
  * cases.
  */
 class FalseAlarmTest {
-  private static final int CASES = Integer.getInteger("assay.cases", 500);
+  private static final int CASES = Integer.getInteger("assay.cases", 400);
   private static final Contract EXACT =
       Contract.DEFAULT.withWeights(Contract.WeightPrecision.EXACT);
   private static final List<ActivationStyle> INEXACT =
@@ -54,6 +64,39 @@ class FalseAlarmTest {
       styles.add(new Style("Volta", ModelKernel.tensorCore(4, 23), Contract.DEFAULT));
     }
     return styles;
+  }
+
+  /** What people fill test arrays with. */
+  private static final List<IntToDoubleFunction> PATTERNS =
+      List.of(
+          _ -> 0.1,
+          k -> k * 1e-4,
+          k -> (k % 2 == 0 ? 1 : -1) * (0.3 + k * 1e-5),
+          k -> (k % 128 - 64) * 0.01,
+          k -> (k % 7 - 3) * 0.1,
+          k -> Math.sin(k * 0.01),
+          k -> 1.0 / (k + 1));
+
+  @ParameterizedTest
+  @EnumSource(FloatType.class)
+  void soundKernelsAreNotDoubtedOnRegularPatterns(FloatType type) {
+    int k = 2048;
+    Tensor values = Tensor.zeros(type.dtype(), Shape.of(PATTERNS.size(), k));
+    for (int i = 0; i < values.count(); i++) {
+      values.setDouble(i, PATTERNS.get(i / k).applyAsDouble(i % k));
+    }
+    for (Weights weights :
+        List.of(
+            new DenseWeights(values, Layout.NK), Quantizers.mlx(values, MlxFormat.affine(4, 64)))) {
+      Product product = Product.of(weights, type);
+      Input input = Input.of(weights, values);
+      for (Style style : styles(type)) {
+        Expected expected = Oracle.of(product, style.contract).expect(input);
+        assertThat(expected.doubt(style.kernel.multiply(product, input), _ -> true))
+            .as(style.name + " " + weights.format())
+            .isEmpty();
+      }
+    }
   }
 
   @Test

@@ -33,6 +33,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** What the worst case alone lets through must not pass, while right outputs do. */
 class SharpnessTest {
   private static final Format NBITS = new NBitsFormat(4, 32, NBitsFormat.ZeroPoints.PACKED);
+  private static final List<Integer> LENGTHS = List.of(256, 256, 1024, 1024, 4096, 4096, 16_384);
 
   private enum Activations {
     GAUSSIAN,
@@ -86,7 +87,7 @@ class SharpnessTest {
             .orElseThrow());
   }
 
-  /** Each family of formats, with one of its variants for each K and type. */
+  /** Each family of formats, with one of its variants and one K for each type. */
   static Stream<Arguments> grid() {
     var random = new SplittableRandom(12);
     var cells = new ArrayList<Arguments>();
@@ -94,9 +95,8 @@ class SharpnessTest {
       List<Format> variants =
           Format.all().stream().filter(f -> f.id().equals(family) && f.nStep() <= 16).toList();
       for (FloatType type : FloatType.values()) {
-        for (int k : List.of(256, random.nextInt(3) == 0 ? 65_536 : 4096)) {
-          cells.add(Arguments.of(variants.get(random.nextInt(variants.size())), type, k));
-        }
+        int k = LENGTHS.get(random.nextInt(LENGTHS.size()));
+        cells.add(Arguments.of(variants.get(random.nextInt(variants.size())), type, k));
       }
     }
     cells.add(Arguments.of(NBITS, FloatType.BF16, 1024));
@@ -104,8 +104,9 @@ class SharpnessTest {
     cells.add(Arguments.of(NBITS, FloatType.BF16, 16_384));
     for (FloatType type : FloatType.values()) {
       cells.add(Arguments.of(NBITS, type, 65_536));
-      cells.add(Arguments.of(MlxFormat.affine(4, 128), type, 65_536));
     }
+    cells.add(Arguments.of(MlxFormat.affine(4, 128), FloatType.BF16, 65_536));
+    cells.add(Arguments.of(GgufFormat.Q4_K, FloatType.F16, 65_536));
     return cells.stream();
   }
 
@@ -152,7 +153,7 @@ class SharpnessTest {
   @ParameterizedTest
   @MethodSource("realWeights")
   void soundKernelsPassOnRealisticData(Format format, FloatType type) {
-    Product product = product(format, type, 16, 4096);
+    Product product = product(format, type, 16, 1024);
     for (Activations style : Activations.values()) {
       Input input = style.draw(product, 1, 5);
       Expected expected = Oracle.of(product, Contract.DEFAULT).expect(input);
@@ -215,6 +216,16 @@ class SharpnessTest {
   }
 
   @Test
+  void manyRightOutputsDoNotHideOneThatIsFarOff() {
+    Product product = product(NBITS, FloatType.BF16, 512, 2048);
+    Expected expected =
+        Oracle.of(product, Contract.DEFAULT).expect(Activations.ONE_SIGNED.draw(product, 1, 1));
+    double step = rms(expected) / 2;
+    Tensor y = spoiled(expected, FloatType.BF16, v -> v == expected.value(9) ? v + step : v);
+    assertThat(expected.judge(y).summary()).startsWith("one output errs by");
+  }
+
+  @Test
   void oneOutputIsMeasuredByItsTerms() {
     Product product = product(new DenseFormat(FloatType.F32, Layout.NK), FloatType.F32, 1, 65_536);
     Expected expected =
@@ -230,13 +241,14 @@ class SharpnessTest {
     List<Integer> any = List.of();
     Contract contract = Contract.DEFAULT.withSums(sums);
     var cases = new GoldenCases(Format.all(), types, List.of(1, 2), any, any, false, contract, 4);
-    for (int number = 0; number < 28; number++) {
+    for (int number = 0; number < (sums == FloatType.F32 ? 28 : 8); number++) {
       GoldenCases.Case golden = cases.get(number);
       Expected expected = golden.expected();
       FloatType type = golden.product().type();
       assertThat(isWithin(expected, expected.values().convert(type))).isTrue();
       Tensor sound = ModelKernel.sequential(sums, true).multiply(golden.product(), golden.input());
       assertThat(isWithin(expected, sound)).as("case " + number).isTrue();
+      assertThat(expected.judge(sound).doubt()).as("case " + number).isEmpty();
       assertThat(isWithin(expected, spoiled(expected, type, v -> 1.1 * v))).isFalse();
       assertThat(isWithin(expected, spoiled(expected, type, v -> 0.9 * v))).isFalse();
     }

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -100,7 +101,15 @@ public final class JudgeCommand extends Subcommand {
           .judgement
           .doubt()
           .ifPresent(doubt -> result.put("doubt", doubt.kind().name().toLowerCase(Locale.ROOT)));
-      int code = report(terminal, result, worst.verdict, worst.reason);
+      Optional<String> excuse = matmul.quantizesX().filter(_ -> worst.verdict != Verdict.PASS);
+      int code =
+          excuse.isPresent()
+              ? report(
+                  terminal,
+                  result,
+                  Verdict.UNSUPPORTED,
+                  excuse.get() + ", which no contract describes; with exact x, " + worst.reason)
+              : report(terminal, result, worst.verdict, worst.reason);
       if (!json) {
         terminal.print(
             "worst error: %s, for %s outputs with %s"

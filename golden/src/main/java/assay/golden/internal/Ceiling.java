@@ -21,6 +21,12 @@ public final class Ceiling {
   private final int[] indices;
   private final double limit;
 
+  private record Share(double ofAll, double ofWorst) {
+    boolean isWithin(double limit) {
+      return ofAll <= limit && ofWorst <= Allowance.SPREADS * limit;
+    }
+  }
+
   /** The outputs at {@code indices} are finite, and within their worst-case bounds. */
   public Ceiling(Outputs outputs, IntToDoubleFunction y, int[] indices) {
     this.outputs = outputs;
@@ -30,17 +36,18 @@ public final class Ceiling {
   }
 
   public Optional<Doubt> doubt() {
-    double share = share(Arrays.stream(indices).mapToDouble(i -> outputs.values[i]).toArray());
-    if (share <= limit || (share <= 2 * limit && roundedWeightsExplain())) {
+    Share share = share(Arrays.stream(indices).mapToDouble(i -> outputs.values[i]).toArray());
+    if (share.isWithin(limit) || (share.isWithin(2 * limit) && roundedWeightsExplain())) {
       return Optional.empty();
     }
     String figures =
         String.format(
             Locale.ROOT,
-            "the outputs err by %.3g%% of their size; on these inputs rounding could do that, but"
+            "%s by %.3g%% of its size; on these inputs rounding could do that, but"
                 + " above %.0f%% it cannot be told from a fault",
-            100 * share,
-            100 * limit);
+            share.ofAll > limit ? "the typical output errs" : "one output errs",
+            100 * (share.ofAll > limit ? share.ofAll : share.ofWorst),
+            100 * (share.ofAll > limit ? limit : Allowance.SPREADS * limit));
     return Optional.of(new Doubt(Doubt.Kind.CEILING, figures));
   }
 
@@ -48,18 +55,22 @@ public final class Ceiling {
   private boolean roundedWeightsExplain() {
     return outputs.second.model().weightRoundoff > 0
         && Arrays.stream(WeightRounding.values())
-            .anyMatch(rounding -> share(outputs.second.values(indices, rounding)) <= limit / 4);
+            .anyMatch(
+                rounding -> share(outputs.second.values(indices, rounding)).isWithin(limit / 4));
   }
 
-  private double share(double[] values) {
+  private Share share(double[] values) {
     double[] errors = new double[indices.length];
     Arrays.setAll(errors, i -> outputs.errorBeforeRounding(y.applyAsDouble(indices[i]), values[i]));
     double overall = indices.length < MANY_OUTPUTS ? 0 : ratio(norm(errors), norm(values));
-    return Math.max(overall, eachByItself(errors, values));
+    double[] shares = eachByItself(errors, values);
+    return new Share(
+        Math.max(overall, ratio(norm(shares), Math.sqrt(shares.length))),
+        Arrays.stream(shares).max().orElse(0));
   }
 
-  /** Measures each error by its own output, so that a few large outputs do not hide the rest. */
-  private double eachByItself(double[] errors, double[] values) {
+  /** Measures each error by its own output, so that neither large outputs nor many hide others. */
+  private double[] eachByItself(double[] errors, double[] values) {
     double[] shares = new double[errors.length];
     Arrays.setAll(shares, i -> ratio(errors[i], values[i]));
     int[] places = IntStream.range(0, shares.length).filter(i -> shares[i] > limit / 2).toArray();
@@ -68,7 +79,7 @@ public final class Ceiling {
       int place = places[i];
       shares[place] = Math.min(shares[place], ratio(errors[place], allowances[i].typical()));
     }
-    return ratio(norm(shares), Math.sqrt(shares.length));
+    return shares;
   }
 
   private static double norm(double[] values) {

@@ -18,6 +18,9 @@ final class PlausibleError {
   /** A weight's own two roundings and those of its factors, in units of roundoff. */
   private static final double WEIGHT_ROUNDINGS = 4.1;
 
+  /** A quantizer's weights are seldom smaller than their parts by more than this. */
+  private static final double CANCELLATION = 8;
+
   private final ErrorModel model;
   private final double[] byWeight = new double[1 << CLASS_BITS];
   private final double[] byScale = new double[1 << CLASS_BITS];
@@ -119,7 +122,9 @@ final class PlausibleError {
             + model.flushed(x, column, bias)
             + model.underflow(x, column),
         Math.sqrt(square(alpha) * weights + roundings * square(model.step * partial / 3)),
-        Math.sqrt(square(alpha) * termSquares + square(bias)));
+        Math.sqrt(
+            square(alpha) * Math.max(termSquares, sizeSquares / square(CANCELLATION))
+                + square(bias)));
   }
 
   /** Equal numbers round alike. Classes that share a place only widen the allowance. */
