@@ -34,7 +34,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class HintTest {
   private static final Contract EXACT =
       Contract.DEFAULT.withWeights(Contract.WeightPrecision.EXACT);
-  private static final DoubleUnaryOperator SAME = value -> value;
+  private static final DoubleUnaryOperator SAME = DoubleUnaryOperator.identity();
   private static final String NONE = "";
 
   private record Modelled(ModelKernel kernel) implements Backend {

@@ -187,7 +187,7 @@ class VerifierTest {
   @MethodSource("longProducts")
   void findsOneInnerTermOfOneRow(Format format, FloatType type) {
     Product product = product(format, type, 64, 4096);
-    int row = format == NBITS ? 0 : 3;
+    int row = format.equals(NBITS) ? 0 : 3;
     Verification result =
         verify(product, 5, Contract.DEFAULT, scaling(i -> i == row * 4096L + 2345, 0));
     assertThat(result.reason()).startsWith("term k = 2345 is missing");

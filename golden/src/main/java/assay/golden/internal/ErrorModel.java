@@ -16,7 +16,7 @@ final class ErrorModel {
   private static final double F32_STEP = 2 * FloatType.F32.unitRoundoff();
 
   private static final double F64_STEP = 0x1p-52;
-  private static final long MANTISSA_BITS = (1L << 52) - 1;
+  static final long MANTISSA_BITS = (1L << 52) - 1;
 
   final FloatType sums;
   final double alpha;

@@ -66,15 +66,17 @@ public final class Plausibility {
       int index = indices[worst];
       return doubt(
           Doubt.Kind.OUTPUT,
-          "%d of %d outputs err by more than rounding plausibly gives; the worst: y%s is %.9g,"
-              + " expected %.9g +/- %.3g (%.3g in the worst case)",
-          beyond,
-          indices.length,
-          Outputs.position(outputs.shape, index),
-          y.applyAsDouble(index),
-          outputs.values[index],
-          outputs.plausibleBounds(IntStream.of(index))[0],
-          outputs.bounds[index]);
+          String.format(
+              Locale.ROOT,
+              "%d of %d outputs err by more than rounding plausibly gives; the worst: y%s is %.9g,"
+                  + " expected %.9g +/- %.3g (%.3g in the worst case)",
+              beyond,
+              indices.length,
+              Outputs.position(outputs.shape, index),
+              y.applyAsDouble(index),
+              outputs.values[index],
+              outputs.plausibleBounds(IntStream.of(index))[0],
+              outputs.bounds[index]));
     }
     // The rows of a column share its weights' errors, so only columns count as independent.
     long columns = Arrays.stream(indices).mapToLong(outputs.second::columnOf).distinct().count();
@@ -115,14 +117,16 @@ public final class Plausibility {
       Doubt.Kind kind, String what, double amount, double score, double limit) {
     return doubt(
         kind,
-        "the %d outputs %s, which rounding does not plausibly give (score %.2f, limit %.2f)",
-        indices.length,
-        String.format(Locale.ROOT, what, amount),
-        Math.abs(score),
-        limit);
+        String.format(
+            Locale.ROOT,
+            "the %d outputs %s, which rounding does not plausibly give (score %.2f, limit %.2f)",
+            indices.length,
+            String.format(Locale.ROOT, what, amount),
+            Math.abs(score),
+            limit));
   }
 
-  private static Optional<Doubt> doubt(Doubt.Kind kind, String format, Object... figures) {
-    return Optional.of(new Doubt(kind, String.format(Locale.ROOT, format, figures)));
+  private static Optional<Doubt> doubt(Doubt.Kind kind, String figures) {
+    return Optional.of(new Doubt(kind, figures));
   }
 }

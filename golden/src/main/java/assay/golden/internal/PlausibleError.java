@@ -130,11 +130,11 @@ final class PlausibleError {
   /** Equal numbers round alike. Classes that share a place only widen the allowance. */
   private static int classOf(double value) {
     long bits = Double.doubleToRawLongBits(value);
-    return (int) ((bits ^ bits >>> 32) * 0x9E3779B97F4A7C15L >>> (Long.SIZE - CLASS_BITS));
+    return (int) (((bits ^ (bits >>> 32)) * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - CLASS_BITS));
   }
 
   private static double significand(double value) {
-    return Double.longBitsToDouble(Double.doubleToRawLongBits(value) << 12 >>> 12);
+    return Double.longBitsToDouble(Double.doubleToRawLongBits(value) & ErrorModel.MANTISSA_BITS);
   }
 
   private static double square(double value) {

@@ -8,6 +8,8 @@ import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
+import assay.reference.Shape;
+import assay.reference.Tensor;
 import assay.reference.internal.decode.Column;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,8 +29,8 @@ record Emulation(
     Weight weight,
     DoubleUnaryOperator term,
     DoubleBinaryOperator finish) {
-  private static final DoubleUnaryOperator SAME = value -> value;
-  private static final Weight EXACT = (column, k) -> weight(column, k, SAME);
+  private static final DoubleUnaryOperator SAME = DoubleUnaryOperator.identity();
+  private static final Weight EXACT = Emulation::weight;
   private static final int TF32_DROPPED = (1 << 13) - 1;
 
   interface Weight {
@@ -120,22 +122,25 @@ record Emulation(
     return Math.clamp(value - value % type.ulp(value), -type.maxFinite(), type.maxFinite());
   }
 
-  static double weight(Column column, int k, DoubleUnaryOperator scale) {
+  static double weight(Column column, int k) {
+    return weight(column, k, SAME);
+  }
+
+  private static double weight(Column column, int k, DoubleUnaryOperator scale) {
     int g = k / column.run;
     return ((double) column.elements[k] - column.zeros[g]) * scale.applyAsDouble(column.scales[g])
         + column.offsets[g];
   }
 
   /** One output's operands, and what it must be. */
-  record Output(Trial trial, int call, int index, float[] x, Column column) {
+  record Output(Trial trial, int call, int index, Tensor x, Column column) {
     static Output of(Trial trial, int call, int index) {
       Product product = trial.product();
       Input input = trial.calls().get(call);
       int row = index / product.n();
       int pair = row / input.rows();
-      float[] x = new float[product.k()];
-      long start = ((long) input.lhs(pair) * input.rows() + row % input.rows()) * x.length;
-      input.x().readFloats(start, x, 0, x.length);
+      Tensor rows = input.x().reshape(Shape.of(input.x().count() / product.k(), product.k()));
+      Tensor x = rows.slice((long) input.lhs(pair) * input.rows() + row % input.rows(), 1);
       Column column = Column.of(product.weights());
       column.read(input.rhs(pair), index % product.n());
       return new Output(trial, call, index, x, column);
@@ -172,9 +177,10 @@ record Emulation(
 
   private double sum(Output output) {
     double sum = 0;
-    for (int k = 0; k < output.x.length; k++) {
+    for (int k = 0; k < output.column.k; k++) {
       sum +=
-          term.applyAsDouble(activation.applyAsDouble(output.x[k]) * weight.of(output.column, k));
+          term.applyAsDouble(
+              activation.applyAsDouble(output.x.getFloat(k)) * weight.of(output.column, k));
     }
     return output.trial.product().alpha() * sum;
   }

@@ -211,7 +211,8 @@ final class PrecisionHint {
   /** A lone term that is flushed is gone, unless only one of its weight's parts is. */
   private static boolean mayBeFlushed(Wrong wrong) {
     Output output = wrong.output;
-    int[] terms = IntStream.range(0, output.x().length).filter(k -> output.x()[k] != 0).toArray();
+    int[] terms =
+        IntStream.range(0, output.column().k).filter(k -> output.x().getFloat(k) != 0).toArray();
     return terms.length != 1
         || output.column().hasOffsets
         || output.column().zeros[terms[0] / output.column().run] != 0
@@ -226,9 +227,9 @@ final class PrecisionHint {
   private static boolean onlyASumCanErr(Wrong wrong, FloatType sums) {
     Output output = wrong.output;
     int terms = 0;
-    for (int k = 0; k < output.x().length; k++) {
-      double x = output.x()[k];
-      double weight = Emulation.weight(output.column(), k, scale -> scale);
+    for (int k = 0; k < output.column().k; k++) {
+      double x = output.x().getFloat(k);
+      double weight = Emulation.weight(output.column(), k);
       if (x != 0 && !(sums.holds(x) && sums.holds(weight) && sums.holds(x * weight))) {
         return false;
       }
