@@ -15,18 +15,6 @@ import java.util.stream.Collectors;
  * on saying "pass". They are found in the bare words, since the command line may not parse.
  */
 final class EarlierResults {
-  private static final String UNFINISHED_JUNIT =
-      """
-      <?xml version="1.0" encoding="UTF-8"?>
-      <testsuites>
-        <testsuite name="assay %1$s" tests="1" failures="0" errors="1" skipped="0">
-          <testcase classname="assay" name="%1$s">
-            <error message="the run did not finish">See what it printed to stderr.</error>
-          </testcase>
-        </testsuite>
-      </testsuites>
-      """;
-
   private final List<String> words;
   private final String command;
 
@@ -50,8 +38,22 @@ final class EarlierResults {
       ResultFile.page(file).withdraw(Page.stopped(command, verdict, reason).html());
     }
     for (Path file : filesOf(ResultFile.JUNIT_OPTION)) {
-      ResultFile.junit(file).withdraw(UNFINISHED_JUNIT.formatted(command));
+      ResultFile.junit(file).withdraw(unfinishedJunit());
     }
+  }
+
+  private String unfinishedJunit() {
+    return """
+      <?xml version="1.0" encoding="UTF-8"?>
+      <testsuites>
+        <testsuite name="assay %1$s" tests="1" failures="0" errors="1" skipped="0">
+          <testcase classname="assay" name="%1$s">
+            <error message="the run did not finish">See what it printed to stderr.</error>
+          </testcase>
+        </testsuite>
+      </testsuites>
+      """
+        .formatted(command);
   }
 
   private List<Path> filesOf(String option) {
