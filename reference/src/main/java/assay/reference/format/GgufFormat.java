@@ -173,7 +173,8 @@ public enum GgufFormat implements Format {
       Block.of(64, 36)
           .with(SCALE, new Encoding.E4m3(Encoding.E4m3.LastCode.ZERO), 16, stream(0, 8))
           .codes(FP4, planes(4, 8, 4))),
-  Q1_0(41, 1, Block.of(128, 18).half(SCALE, 0).codes(Codebook.of(0, 2), stream(2, 1)).less(1));
+  Q1_0(41, 1, Block.of(128, 18).half(SCALE, 0).codes(Codebook.of(0, 2), stream(2, 1)).less(1)),
+  Q2_0(42, 2, Block.of(64, 18).half(SCALE, 0).codes(2, stream(2, 2)).less(1));
 
   private final int number;
   private final int bits;
