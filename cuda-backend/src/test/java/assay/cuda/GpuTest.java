@@ -43,6 +43,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import jcuda.driver.CUcontext;
+import jcuda.driver.CUdevice;
+import jcuda.driver.JCudaDriver;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -50,6 +53,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only a real GPU can show. */
 class GpuTest {
@@ -168,6 +172,44 @@ class GpuTest {
         IntStream.range(1, 40).mapToObj(m -> Parity.gaussian(samples, product, 4 * m)).toList();
     assertThat(inputs.parallelStream().map(input -> Parity.run(backend, product, input)))
         .hasSameSizeAs(inputs);
+  }
+
+  /** The caller has a context of its own, or none, as another library on its thread would. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theCallersContextStaysCurrent(boolean hasOne) {
+    var callers = new CUcontext();
+    if (hasOne) {
+      var gpu = new CUdevice();
+      JCudaDriver.cuDeviceGet(gpu, 0);
+      assertThat(JCudaDriver.cuCtxCreate(callers, 0, gpu)).isZero();
+    }
+    Runnable unchanged =
+        () -> {
+          var current = new CUcontext();
+          JCudaDriver.cuCtxGetCurrent(current);
+          assertThat(current).isEqualTo(callers);
+        };
+    Product product = Product.of(samples.weights(FOUR_BITS, F16, 48, 128), F16);
+    try {
+      CudaDevice own = CudaDevice.open();
+      try (var other = new CudaBackend("cuda", own, BackendOptions.defaults());
+          CudaStream stream = own.newStream()) {
+        Parity.run(other, product, Parity.gaussian(samples, product, 1));
+        Parity.run(other, product, Parity.gaussian(samples, product, 200));
+        unchanged.run();
+        stream.capture(unchanged).launch();
+        own.time(unchanged);
+        assertThatThrownBy(() -> own.allocate("everything", 1L << 46))
+            .isInstanceOf(CannotCheckException.class);
+        unchanged.run();
+      }
+      unchanged.run();
+    } finally {
+      if (hasOne) {
+        JCudaDriver.cuCtxDestroy(callers);
+      }
+    }
   }
 
   @Test

@@ -78,8 +78,9 @@ public final class Cublas extends Resource {
 
   /** cuBLAS is column-major, so it is asked for the transposed product. */
   public void multiply(Gemm gemm) {
-    enter();
-    check(gemm.batch.count == 1 ? single(gemm) : batched(gemm));
+    try (var _ = enter()) {
+      check(gemm.batch.count == 1 ? single(gemm) : batched(gemm));
+    }
   }
 
   private int single(Gemm gemm) {

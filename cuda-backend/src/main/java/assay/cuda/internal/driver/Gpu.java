@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import jcuda.driver.CUcontext;
 import jcuda.driver.CUdevice;
 import jcuda.driver.CUdevice_attribute;
@@ -70,11 +71,11 @@ public final class Gpu implements AutoCloseable {
   }
 
   public DeviceBuffer allocate(String name, long bytes) {
-    return own(new GpuBuffer(this, name, bytes));
+    return create(() -> new GpuBuffer(this, name, bytes));
   }
 
   public PtxModule load(String name, String ptx) {
-    return own(new GpuModule(this, name, ptx));
+    return create(() -> new GpuModule(this, name, ptx));
   }
 
   /** With {@code overlap}, the kernel must itself wait for earlier ones before it needs them. */
@@ -86,18 +87,20 @@ public final class Gpu implements AutoCloseable {
   }
 
   public GpuStream newStream() {
-    return own(new GpuStream(this));
+    return create(() -> new GpuStream(this));
   }
 
   public boolean isCapturing(long stream) {
-    enter();
-    return libcuda.isCapturing(stream);
+    try (var _ = enter()) {
+      return libcuda.isCapturing(stream);
+    }
   }
 
   public synchronized boolean hasCublas() {
     if (!soughtCublas) {
-      enter();
-      libcublas = Libcublas.find().orElse(null);
+      try (var _ = enter()) {
+        libcublas = Libcublas.find().orElse(null);
+      }
       soughtCublas = true;
     }
     return libcublas != null;
@@ -105,36 +108,42 @@ public final class Gpu implements AutoCloseable {
 
   /** Needs {@link #hasCublas}. */
   public synchronized Cublas cublas(long stream, long workspace, long workspaceBytes) {
-    return own(
-        new Cublas(this, Objects.requireNonNull(libcublas), stream, workspace, workspaceBytes));
+    return create(
+        () ->
+            new Cublas(this, Objects.requireNonNull(libcublas), stream, workspace, workspaceBytes));
   }
 
   public void synchronize(long stream) {
-    enter();
-    check(libcuda.synchronize(stream), "wait for the GPU");
+    try (var _ = enter()) {
+      check(libcuda.synchronize(stream), "wait for the GPU");
+    }
   }
 
   /** The microseconds between two events in the stream, one on each side of the launches. */
   public double time(long stream, Runnable launches) {
     String action = "time the GPU";
     var events = new ArrayList<CUevent>();
-    enter();
     try {
-      for (int i = 0; i < 2; i++) {
-        var event = new CUevent();
-        check(JCudaDriver.cuEventCreate(event, 0), action);
-        events.add(event);
+      try (var _ = enter()) {
+        for (int i = 0; i < 2; i++) {
+          var event = new CUevent();
+          check(JCudaDriver.cuEventCreate(event, 0), action);
+          events.add(event);
+        }
+        check(libcuda.record(Libcuda.handle(events.getFirst()), stream), action);
       }
-      check(libcuda.record(Libcuda.handle(events.getFirst()), stream), action);
       launches.run();
-      enter();
-      check(libcuda.record(Libcuda.handle(events.getLast()), stream), action);
-      check(JCudaDriver.cuEventSynchronize(events.getLast()), action);
-      float[] millis = new float[1];
-      check(JCudaDriver.cuEventElapsedTime(millis, events.getFirst(), events.getLast()), action);
-      return 1000.0 * millis[0];
+      try (var _ = enter()) {
+        check(libcuda.record(Libcuda.handle(events.getLast()), stream), action);
+        check(JCudaDriver.cuEventSynchronize(events.getLast()), action);
+        float[] millis = new float[1];
+        check(JCudaDriver.cuEventElapsedTime(millis, events.getFirst(), events.getLast()), action);
+        return 1000.0 * millis[0];
+      }
     } finally {
-      events.forEach(JCudaDriver::cuEventDestroy);
+      try (var _ = new CurrentContext(context)) {
+        events.forEach(JCudaDriver::cuEventDestroy);
+      }
     }
   }
 
@@ -147,21 +156,24 @@ public final class Gpu implements AutoCloseable {
     }
   }
 
-  /** Contexts belong to threads, so every operation starts here. */
-  void enter() {
+  /** Contexts belong to threads, so every operation starts here, and ends by closing the result. */
+  CurrentContext enter() {
     if (closed) {
       throw new IllegalStateException("the device is closed");
     }
-    check(JCudaDriver.cuCtxSetCurrent(context), OPEN);
+    return new CurrentContext(context).checked(OPEN);
   }
 
   Libcuda libcuda() {
     return libcuda;
   }
 
-  <T extends Resource> T own(T resource) {
-    resources.add(resource);
-    return resource;
+  <T extends Resource> T create(Supplier<T> constructor) {
+    try (var _ = enter()) {
+      T resource = constructor.get();
+      resources.add(resource);
+      return resource;
+    }
   }
 
   boolean owns(Resource resource) {
@@ -171,8 +183,9 @@ public final class Gpu implements AutoCloseable {
   /** Results are ignored: after a kernel's fault every call fails, and that is reported already. */
   void release(Resource resource) {
     if (resources.remove(resource)) {
-      JCudaDriver.cuCtxSetCurrent(context);
-      resource.free();
+      try (var _ = new CurrentContext(context)) {
+        resource.free();
+      }
     }
   }
 

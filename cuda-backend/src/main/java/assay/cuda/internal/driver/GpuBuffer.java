@@ -66,8 +66,9 @@ final class GpuBuffer extends Resource implements DeviceBuffer {
 
   @Override
   public void fill(byte value) {
-    enter();
-    check(JCudaDriver.cuMemsetD8(pointer, value, bytes), "fill " + name());
+    try (var _ = enter()) {
+      check(JCudaDriver.cuMemsetD8(pointer, value, bytes), "fill " + name());
+    }
     gpu.synchronize(Gpu.DEFAULT_STREAM);
   }
 
@@ -78,8 +79,8 @@ final class GpuBuffer extends Resource implements DeviceBuffer {
 
   private void inPieces(long offset, MemorySegment host, Copy copy) {
     Objects.checkFromIndexSize(offset, host.byteSize(), bytes);
-    enter();
-    try (Arena arena = Arena.ofConfined()) {
+    try (var _ = enter();
+        Arena arena = Arena.ofConfined()) {
       MemorySegment stage = arena.allocate(Math.min(STAGE_BYTES, host.byteSize()));
       for (long done = 0; done < host.byteSize(); done += STAGE_BYTES) {
         long size = Math.min(STAGE_BYTES, host.byteSize() - done);

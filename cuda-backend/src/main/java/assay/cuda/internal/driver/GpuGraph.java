@@ -16,9 +16,10 @@ public final class GpuGraph extends Resource {
   }
 
   public void launch() {
-    stream.enter();
-    enter();
-    Status.check(JCudaDriver.cuGraphLaunch(executable, stream.stream), "launch a graph");
+    stream.requireOpen();
+    try (var _ = enter()) {
+      Status.check(JCudaDriver.cuGraphLaunch(executable, stream.stream), "launch a graph");
+    }
   }
 
   @Override

@@ -42,10 +42,12 @@ final class GpuKernel implements Kernel {
 
   void launch(Launch launch, long stream, boolean overlap) {
     checkArguments(launch.arguments());
-    module.enter();
-    int status = allowShared(launch.sharedBytes());
-    if (status == CUresult.CUDA_SUCCESS) {
-      status = gpu().libcuda().launch(Libcuda.handle(function), launch, stream, overlap);
+    int status;
+    try (var _ = module.enter()) {
+      status = allowShared(launch.sharedBytes());
+      if (status == CUresult.CUDA_SUCCESS) {
+        status = gpu().libcuda().launch(Libcuda.handle(function), launch, stream, overlap);
+      }
     }
     if (status == CUresult.CUDA_ERROR_INVALID_VALUE
         || status == CUresult.CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES) {

@@ -62,8 +62,9 @@ final class GpuModule extends Resource implements PtxModule {
 
   @Override
   public Kernel kernel(String entry) {
-    enter();
-    return kernels.computeIfAbsent(entry, this::find);
+    try (var _ = enter()) {
+      return kernels.computeIfAbsent(entry, this::find);
+    }
   }
 
   @Override

@@ -22,31 +22,35 @@ public final class GpuStream extends Resource {
   }
 
   public long handle() {
-    enter();
+    requireOpen();
     return Libcuda.handle(stream);
   }
 
   /** The relaxed mode lets a first call load its module and allocate its scratch memory. */
   public GpuGraph capture(Runnable calls) {
-    enter();
-    check(
-        JCudaDriver.cuStreamBeginCapture(
-            stream, CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED),
-        CAPTURE);
+    try (var _ = enter()) {
+      check(
+          JCudaDriver.cuStreamBeginCapture(
+              stream, CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED),
+          CAPTURE);
+    }
     var graph = new CUgraph();
     int status = CUresult.CUDA_ERROR_UNKNOWN;
     try {
       try {
         calls.run();
       } finally {
-        enter();
-        status = JCudaDriver.cuStreamEndCapture(stream, graph);
+        try (var _ = enter()) {
+          status = JCudaDriver.cuStreamEndCapture(stream, graph);
+        }
       }
       check(status, CAPTURE);
-      return gpu.own(new GpuGraph(this, graph));
+      return gpu.create(() -> new GpuGraph(this, graph));
     } finally {
       if (status == CUresult.CUDA_SUCCESS) {
-        JCudaDriver.cuGraphDestroy(graph);
+        try (var _ = gpu.enter()) {
+          JCudaDriver.cuGraphDestroy(graph);
+        }
       }
     }
   }

@@ -8,7 +8,6 @@ abstract class Resource implements AutoCloseable {
   Resource(Gpu gpu, String name) {
     this.gpu = gpu;
     this.name = name;
-    gpu.enter();
   }
 
   public String name() {
@@ -18,11 +17,15 @@ abstract class Resource implements AutoCloseable {
   abstract void free();
 
   /** Refuses a stale handle, which would crash the driver, and makes the context current. */
-  final void enter() {
+  final CurrentContext enter() {
+    requireOpen();
+    return gpu.enter();
+  }
+
+  final void requireOpen() {
     if (!gpu.owns(this)) {
       throw new IllegalStateException(name + " is closed");
     }
-    gpu.enter();
   }
 
   @Override
