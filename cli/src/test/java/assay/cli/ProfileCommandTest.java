@@ -115,7 +115,7 @@ class ProfileCommandTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "'' | case, latency or sweep",
+        "'' | case, latency, sweep or step",
         "case --k 0 --n 8 | --k must be at least 1",
         "case --format mxfp4 --k 33 --n 8 | multiple of 32",
         "case --bits 4,8 --k 64 --n 8 | one value",

@@ -133,6 +133,36 @@ public final class Profiler implements AutoCloseable {
   }
 
   /**
+   * The time of all the products, each with its input, one after another in one graph. Each gets
+   * its own copy of its weights on the device. This is not for a simulator, which {@link
+   * #estimates}.
+   */
+  public double timeInTurn(List<Product> products, List<Input> inputs) {
+    int size = products.size();
+    IntStream.range(0, size).forEach(i -> products.get(i).check(inputs.get(i)));
+    int copies = copies(bytesRead(products, inputs));
+    var prepared = new ArrayList<CudaProduct>();
+    Queue queue = backend.timingQueue();
+    try (var buffers = new Buffers(device)) {
+      for (int i = 0; i < copies * size; i++) {
+        prepared.add(backend.prepare(products.get(i % size)));
+        prepared.getLast().plan(inputs.get(i % size).workload());
+      }
+      List<Operands> calls =
+          IntStream.range(0, size)
+              .mapToObj(i -> HostCall.upload(buffers, products.get(i), inputs.get(i)).operands())
+              .toList();
+      IntConsumer step =
+          copy ->
+              IntStream.range(0, size)
+                  .forEach(i -> prepared.get(copy * size + i).enqueue(calls.get(i), queue));
+      return rotate(copies, step);
+    } finally {
+      prepared.forEach(CudaProduct::close);
+    }
+  }
+
+  /**
    * The time of one of {@code launches}, which run in turn. With {@code overlap} the kernel must
    * wait for earlier ones by itself, with {@code griddepcontrol.wait}.
    */
@@ -152,10 +182,15 @@ public final class Profiler implements AutoCloseable {
    * in the ordinary way, at the best of five grid sizes. Empty off a GPU or a simulator.
    */
   public OptionalDouble readFloor(Product product, Input input) {
-    if (!isGpu() && !estimates()) {
-      return OptionalDouble.empty();
-    }
-    long bytes = bytesRead(product, input);
+    return isGpu() || estimates() ? read(bytesRead(product, input)) : OptionalDouble.empty();
+  }
+
+  /** The same for a single kernel that reads the weights of all the calls. Empty off a GPU. */
+  public OptionalDouble oneRead(List<Product> products, List<Input> inputs) {
+    return isGpu() ? read(bytesRead(products, inputs)) : OptionalDouble.empty();
+  }
+
+  private OptionalDouble read(long bytes) {
     long pitch = aligned(bytes);
     int copies = copies(bytes);
     long first = noise((copies * pitch) + ALIGNMENT);
@@ -279,6 +314,12 @@ public final class Profiler implements AutoCloseable {
 
   private static long aligned(long bytes) {
     return Math.ceilDiv(bytes, ALIGNMENT) * ALIGNMENT;
+  }
+
+  private static long bytesRead(List<Product> products, List<Input> inputs) {
+    return IntStream.range(0, products.size())
+        .mapToLong(i -> bytesRead(products.get(i), inputs.get(i)))
+        .sum();
   }
 
   /** The stored bytes of the matrices that the call uses. */

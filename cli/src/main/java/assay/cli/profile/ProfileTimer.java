@@ -65,14 +65,33 @@ final class ProfileTimer implements AutoCloseable {
     return estimates() ? " (estimated)" : "";
   }
 
+  Backend backend() {
+    return backend;
+  }
+
+  /** Null for a backend that is timed on the host. */
+  @Nullable Profiler profiler() {
+    return profiler;
+  }
+
   /** The kernel that each M gets. */
   List<String> kernels(Product product, List<Integer> rows) {
     List<Input> inputs = rows.stream().map(m -> ProfileWeights.input(product, m)).toList();
-    if (profiler != null) {
-      return profiler.plans(product, inputs).stream().map(Plan::kernel).toList();
+    return plans(product, inputs).stream().map(Plan::kernel).toList();
+  }
+
+  Plan plan(Product product, Input input) {
+    return plans(product, List.of(input)).getFirst();
+  }
+
+  /** Throws if the call is wrong, and returns false if it is too large to simulate. */
+  boolean check(Product product, Input input) {
+    if (!canCheck(product, input.pairs(), input.rows())) {
+      return false;
     }
     try (PreparedProduct prepared = backend.prepare(product)) {
-      return inputs.stream().map(input -> prepared.plan(input.workload()).kernel()).toList();
+      verify(product, prepared, input);
+      return true;
     }
   }
 
@@ -80,9 +99,7 @@ final class ProfileTimer implements AutoCloseable {
     List<Input> inputs = rows.stream().map(m -> ProfileWeights.input(product, m)).toList();
     List<String> kernels;
     List<Double> times = List.of();
-    double terms =
-        (double) product.k() * product.n() * inputs.getFirst().pairs() * Collections.max(rows);
-    boolean checked = !estimates() || terms <= MOST_SIMULATED_TERMS;
+    boolean checked = canCheck(product, inputs.getFirst().pairs(), Collections.max(rows));
     if (!checked) {
       kernels = kernels(product, rows);
     } else {
@@ -131,11 +148,25 @@ final class ProfileTimer implements AutoCloseable {
     return profiler != null && profiler.estimates();
   }
 
+  private boolean canCheck(Product product, int pairs, int rows) {
+    return !estimates()
+        || (double) product.k() * product.n() * pairs * rows <= MOST_SIMULATED_TERMS;
+  }
+
+  private List<Plan> plans(Product product, List<Input> inputs) {
+    if (profiler != null) {
+      return profiler.plans(product, inputs);
+    }
+    try (PreparedProduct prepared = backend.prepare(product)) {
+      return inputs.stream().map(input -> prepared.plan(input.workload())).toList();
+    }
+  }
+
   /** Returns the kernel's name. */
   private String verify(Product product, PreparedProduct prepared, Input input) {
     Plan plan = prepared.plan(input.workload());
     Expected expected = Oracle.of(product, plan.contract()).withThreads(threads).expect(input);
-    Judgement judgement = expected.judge(prepared.multiply(input));
+    Judgement judgement = expected.judgeWithoutCeiling(prepared.multiply(input));
     String call =
         "%s at %s M=%s was not timed: "
             .formatted(plan.kernel(), Text.shape(product.signature()), input.rows());
@@ -150,7 +181,10 @@ final class ProfileTimer implements AutoCloseable {
 
   private static double timeOnHost(PreparedProduct prepared, Input input) {
     Tensor y = prepared.multiply(input);
-    Runnable call = () -> prepared.multiply(input, y);
+    return timeOnHost(() -> prepared.multiply(input, y));
+  }
+
+  static double timeOnHost(Runnable call) {
     warmUp(call);
     return DoubleStream.generate(() -> repeat(call, SAMPLE_NANOS))
         .limit(SAMPLES)

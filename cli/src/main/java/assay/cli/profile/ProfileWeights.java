@@ -91,16 +91,21 @@ final class ProfileWeights {
 
   /** A call that uses every matrix of the product. */
   static Input input(Product product, int rows) {
+    return input(product, rows, product.weights().batch().count());
+  }
+
+  /** A call that uses the first {@code matrices}. */
+  static Input input(Product product, int rows, long matrices) {
     if ((long) rows * Math.max(product.k(), product.n()) > Integer.MAX_VALUE / 2) {
       throw new BadInputException("--m " + rows + " is too large for one call of this shape");
     }
     Tensor x = new Samples(rows).gaussian(product.type(), Shape.of(rows, product.k()), 1);
-    Shape batch = product.weights().batch();
-    if (batch.rank() == 0) {
+    if (product.weights().batch().rank() == 0) {
       return Input.of(product.weights(), x);
     }
-    long[] all = LongStream.range(0, batch.count()).toArray();
-    return Input.gather(product.weights(), x, null, Tensor.ofIntegers(DType.U32, batch, all));
+    long[] used = LongStream.range(0, matrices).toArray();
+    return Input.gather(
+        product.weights(), x, null, Tensor.ofIntegers(DType.U32, Shape.of(matrices), used));
   }
 
   /** Ties go to the first in the list of formats, where MLX's defaults stand. */
