@@ -15,6 +15,7 @@ struct Call {
   float alpha, beta;
   u32 xMatrices, weightMatrices;
   int firstRow, firstPair;  // A call too large for one grid takes several launches.
+  int biasMatrixPitch;
 };
 
 struct Pair {
@@ -37,11 +38,15 @@ INLINE Pair pairOfBlock(const Call& call) {
           valid ? call.alpha : __uint_as_float(0x7fffffff)};
 }
 
+INLINE float biasOf(const Call& call, const Pair& pair, int row, int column) {
+  return call.bias[i64(pair.matrix) * call.biasMatrixPitch + i64(row) * call.biasPitch + column];
+}
+
 // Applies alpha and the bias in fp32, and rounds once.
 template <Type T>
 INLINE void finish(const Call& call, const Pair& pair, int row, int column, float sum) {
   float value = __fmul_rn(pair.alpha, sum);
-  if (call.bias) value = fmaf(call.beta, call.bias[i64(row) * call.biasPitch + column], value);
+  if (call.bias) value = fmaf(call.beta, biasOf(call, pair, row, column), value);
   store<T>(call.y, (pair.yRow + row) * call.n + column, value);
 }
 

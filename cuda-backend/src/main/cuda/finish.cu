@@ -5,7 +5,7 @@ extern "C" __global__ void finish_sums(const Call call, const float* sums, Type 
   int row = call.firstRow + blockIdx.y;
   int column = blockIdx.x * blockDim.x + threadIdx.x;
   if (column >= call.n) return;
-  Pair pair{0, i64(call.firstPair + blockIdx.z) * call.m, 0, call.alpha};
+  Pair pair = pairOfBlock(call);
   float sum = sums[(pair.yRow + row) * call.n + column];
   if (type == kF16) finish<kF16>(call, pair, row, column, sum);
   if (type == kBf16) finish<kBf16>(call, pair, row, column, sum);

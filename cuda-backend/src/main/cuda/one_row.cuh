@@ -1,127 +1,136 @@
-// M = 1, with K in whole steps. A block makes one tile, and its warps take the steps in turn.
+// M = 1, with K in whole steps. A block is (lanes, warps). It makes one tile, and its warps take
+// the steps in turn.
 //
-// The mma's eight columns have no rows of x to serve, so each serves a run: it holds that run's x,
-// and zeros while the other runs are multiplied. A lane ends a step with the sums of only its own
-// runs, and applies only their factors.
+// The mma's eight columns have no rows of x to serve, so each holds the x of one run. Every run is
+// multiplied by all of them, and a lane keeps only the column that goes with a run of its own. So
+// it applies only the factors that it loaded.
+//
+// With kSplit = 2, two blocks share a tile, which suits products with too few tiles to fill the
+// device. The halves of a warp then hold the same 8 outputs in neighbouring steps, and the odd
+// columns hold the second step's x.
 #pragma once
-#include "call.cuh"
 #include "step.cuh"
 
 constexpr int kMaxWarps = 16;
-constexpr int kOwnRuns = kRuns / 4;  // Lane 4g + t owns these many, from t * kOwnRuns on.
 
-// Shows the assembler that a warp's lanes agree, so that it works their addresses out once.
-INLINE u32 uniform(u32 value) { return __shfl_sync(kAllLanes, value, 0); }
+// A lane's operands for one step.
+struct OneRowStep {
+  Share share;
+  Activations x;
+};
 
-// The run in the column whose x a lane supplies. With four runs, each fills two columns.
-INLINE u32 runOfColumn(u32 lane) { return lane / 4 * kRuns / 8; }
-
-// Adds a step to the lane's sums for outputs g (x) and g + 8 (y).
-INLINE void addStep(float2& sum, const u8* bytes, const Activations& x, const Tiled& w, u32 lane) {
-  R record;
-  record.read(bytes, lane);
-  Entry own[kOwnRuns];
+// Multiplies a run, and keeps the sums for outputs g (x) and g + 8 (y) if it is the lane's own.
+INLINE void multiplyRun(float2 (&dots)[kOwnRuns], const OneRowStep& step, const Tiled& w, int run,
+                        bool secondStep) {
+  int i = run % kOwnRuns;
+  uint2 addend = R::smallAddend(w, step.share.own[i]);
+  if constexpr (R::kFamily == kZeroPoint) addend = fromOwner(addend, run);
+  float d[4] = {};
 #pragma unroll
-  for (int i = 0; i < kOwnRuns; i++) own[i] = record.entry(w, lane % 4 * kOwnRuns + i, lane / 4);
-
-  float dots[2][4] = {};  // Two chains halve the wait for the tensor cores.
+  for (int m = 0; m < kMmas; m++) {
+    u32 a[4];
 #pragma unroll
-  for (int run = 0; run < kRuns; run++) {
-    uint2 addend = R::smallAddend(w, own[run % kOwnRuns]);
-    if constexpr (R::kFamily == kZeroPoint) {
-      addend = {__shfl_sync(kAllLanes, addend.x, run / kOwnRuns, 4),
-                __shfl_sync(kAllLanes, addend.y, run / kOwnRuns, 4)};
+    for (int j = 0; j < 4; j++) {
+      a[j] = step.share.codes.smallElements((run * kMmas + m) * 4 + j, addend);
     }
-#pragma unroll
-    for (int i = 0; i < kMmas; i++) {
-      u32 a[4];
-#pragma unroll
-      for (int j = 0; j < 4; j++) a[j] = record.smallElements((run * kMmas + i) * 4 + j, addend);
-      bool supplies = runOfColumn(lane) == run;
-      mma(dots[run % 2], a, supplies ? x.pairs[2 * i] : 0, supplies ? x.pairs[2 * i + 1] : 0);
-    }
+    mma(d, a, step.x.pairs[2 * m], step.x.pairs[2 * m + 1]);
   }
+  bool own = threadIdx.x % 4 == run / kOwnRuns;
+  if (run < kOwnRuns || (own && !secondStep)) dots[i] = {d[i], d[2 + i]};
+  if (own && secondStep) dots[i] = {d[1], d[3]};
+}
+
+INLINE void addOwnRuns(float2& sum, const float2 (&dots)[kOwnRuns], const OneRowStep& step,
+                       const Tiled& w, bool secondStep) {
   [[maybe_unused]] float xSums[4] = {};
-  if constexpr (R::kFamily == kAffine) {
-    constexpr u32 ones[4] = {R::kOnes, R::kOnes, R::kOnes, R::kOnes};
-#pragma unroll
-    for (int i = 0; i < kMmas; i++) mma(xSums, ones, x.pairs[2 * i], x.pairs[2 * i + 1]);
-  }
-
+  if constexpr (R::kFamily == kAffine) sumActivations(xSums, step.x);
 #pragma unroll
   for (int i = 0; i < kOwnRuns; i++) {
-    // Nothing is rounded here: one chain holds the run's sum and the other holds zero.
-    auto dot = [&](int j) {
-      return __fmul_rn(R::kSmall, kOwnRuns == 2 ? dots[i][j] : __fadd_rn(dots[0][j], dots[1][j]));
-    };
-    Factors factors = R::factors(w, own[i]);
-    sum = {fmaf(factors.scale.x, dot(i), sum.x), fmaf(factors.scale.y, dot(2 + i), sum.y)};
+    Factors factors = R::factors(w, step.share.own[i]);
+    sum = {fmaf(factors.scale.x, __fmul_rn(R::kSmall, dots[i].x), sum.x),
+           fmaf(factors.scale.y, __fmul_rn(R::kSmall, dots[i].y), sum.y)};
     if constexpr (R::kFamily == kAffine) {
-      sum = {fmaf(factors.offset.x, xSums[i], sum.x), fmaf(factors.offset.y, xSums[i], sum.y)};
+      float xSum = secondStep ? xSums[1] : xSums[i];
+      sum = {fmaf(factors.offset.x, xSum, sum.x), fmaf(factors.offset.y, xSum, sum.y)};
     }
   }
 }
 
-// Adds up each output's four lanes, and then the warps, in a fixed order.
-INLINE void reduceOneRow(float2 sum, const Call& call, const Pair& pair, u32 warp) {
+// Adds up each output's lanes, and then the warps, in a fixed order.
+template <int kSplit>
+INLINE void reduceOneRow(float2 sum, bool batched, const Call& call, u32 warp) {
   __shared__ __align__(16) float partial[kTile][kMaxWarps + 4];  // Padded to spread the banks.
-  u32 lane = threadIdx.x % kWarp;
+  u32 lane = threadIdx.x;
   bool odd = lane % 2;
   float total = __fadd_rn(odd ? sum.y : sum.x, __shfl_xor_sync(kAllLanes, odd ? sum.x : sum.y, 1));
   total = __fadd_rn(total, __shfl_xor_sync(kAllLanes, total, 2));
   if (lane % 4 < 2) partial[lane / 4 + 8 * odd][warp] = total;
   __syncthreads();
-  int column = blockIdx.x * kTile + threadIdx.x;
-  if (threadIdx.x >= kTile || column >= call.n) return;
-  total = 0;
+  if (warp > 0) return;
+
+  float fours[kMaxWarps / 4];
 #pragma unroll
   for (int i = 0; i < kMaxWarps / 4; i++) {
-    if (4 * i >= blockDim.x / kWarp) break;  // Warps come in fours.
-    float4 v = reinterpret_cast<const float4*>(partial[threadIdx.x])[i];
-    total = __fadd_rn(total, __fadd_rn(__fadd_rn(v.x, v.y), __fadd_rn(v.z, v.w)));
+    auto parts = reinterpret_cast<const float4*>(partial[lane % kTile]);
+    float4 v = i == 0 || 4 * i < blockDim.y ? parts[i] : float4{};  // Warps come in fours.
+    fours[i] = __fadd_rn(__fadd_rn(v.x, v.y), __fadd_rn(v.z, v.w));
   }
-  finish<R::kType>(call, pair, 0, column, total);
+  total = __fadd_rn(__fadd_rn(fours[0], fours[1]), __fadd_rn(fours[2], fours[3]));
+  if (kSplit == 2) total = __fadd_rn(total, __shfl_xor_sync(kAllLanes, total, 4));
+  int column = blockIdx.x / kSplit * kTile + lane;
+  if (lane < kTile && lane % 8 / (8 / kSplit) == blockIdx.x % kSplit && column < call.n) {
+    finish<T>(call, pairOfBlock(batched, call), 0, column, total);
+  }
 }
 
-INLINE void multiplyOneRow(const Call& call, const Tiled& w) {
-  extern __shared__ __align__(kPiece) u8 rings[];
-  u32 lane = threadIdx.x % kWarp, warps = blockDim.x / kWarp;
-  u32 warp = uniform(threadIdx.x / kWarp);
-  if (call.lhs || call.rhs) awaitEarlierKernels();
-  Pair pair = pairOfBlock(call);
+// With kSplit = 2, the steps must be even in number.
+template <int kSplit>
+INLINE void multiplyOneRow(const Tiled& w, bool batched, const Call& call) {
+  static_assert(kSplit * kRuns <= 8, "each run needs a column");
+  constexpr u32 kLanes = kWarp / kSplit;
+  u32 lane = threadIdx.x, warp = uniform(threadIdx.y);
+  __builtin_assume(lane < kWarp);
+  Matrices matrices(w, batched, call);
+  u32 first = kSplit * warp, turn = kSplit * blockDim.y;
+  u32 laneInRecord = blockIdx.x % kSplit * kLanes + lane % kLanes;
+  Loader loader(w, laneInRecord);
+  Address record = advance(matrices.weights + laneInRecord * R::kLaneBytes,
+                           blockIdx.x / kSplit * w.steps + first + lane / kLanes, w.recordBytes);
+  int left = w.steps - first;  // The steps from this warp's next one to the end.
+  OneRowStep now;
+  if (left > 0) loader.load(now.share, record);
 
-  u32 own = __cvta_generic_to_shared(rings) + warp * kSlots * w.recordBytes;
-  u8* ring = static_cast<u8*>(__cvta_shared_to_generic(uniform(own)));
-  const u8* tile = w.data + (i64(pair.matrix) * w.tiles + blockIdx.x) * w.steps * w.recordBytes;
-  const u8* source = tile + warp * w.recordBytes;
-  int left = w.steps - warp;  // The steps from this warp's next one to the end.
-  auto fetch = [&](u32 slot, u32 turnsAhead) {
-    if (left > int(turnsAhead * warps)) {
-      fetchRecord(ring + slot * w.recordBytes, source, w.recordBytes, lane);
-    }
-    endFetch();
-    source += warps * w.recordBytes;
-  };
-#pragma unroll
-  for (u32 slot = 0; slot < kSlots; slot++) fetch(slot, slot);
-
-  const u16* next = static_cast<const u16*>(call.x) + pair.xRow * call.k +
-                    (warp * kStep + runOfColumn(lane) * R::kRun + lane % 4 * R::kRun / 4);
-  Activations x = {};
+  u32 column = lane / 4;
+  u32 k = (first + column % kSplit) * kStep + (column * kRuns / 8 * 4 + lane % 4) * R::kRun / 4;
+  auto x = static_cast<const Activations*>(__cvta_global_to_generic(advance(matrices.x, k, 2)));
   awaitEarlierKernels();
+  // Any sooner, and the blocks of several later kernels pile up unevenly on the multiprocessors.
   letNextKernelStart();
-  x.loadIf(left > 0, next);
+  if (left > 0) now.x = *x;
+
+  auto load = [&](OneRowStep& step) {
+    if (left <= 0) return;
+    loader.load(step.share, record);
+    step.x = *x;
+  };
   float2 sum = {};
+  bool secondStep = lane >= kLanes;
 #pragma unroll 1
-  for (u32 slot = 0; left > 0; slot = (slot + 1) % kSlots) {
-    left -= warps;
-    next += warps * kStep;
-    awaitOldestFetch();
-    Activations now = x;
-    x.loadIf(left > 0, next);
-    addStep(sum, ring + slot * w.recordBytes, now, w, lane);
-    __syncwarp();
-    fetch(slot, kSlots - 1);
+  while (left > 0) {
+    left -= turn;
+    record = advance(record, turn, w.recordBytes);
+    x += turn * kRowBytes / sizeof(Activations);
+    OneRowStep later;
+    float2 dots[kOwnRuns];
+#pragma unroll
+    for (int run = 0; run < kRuns; run++) {
+      // Sooner, the first step's records would queue in DRAM behind other warps' second ones.
+      if (kSplit == 1 && run == 2) load(later);
+      multiplyRun(dots, now, w, run, secondStep);
+    }
+    addOwnRuns(sum, dots, now, w, secondStep);
+    if (kSplit == 2) load(later);  // Such blocks seldom have a second step.
+    now = later;
   }
-  reduceOneRow(sum, call, pair, warp);
+  reduceOneRow<kSplit>(sum, batched, call, warp);
 }

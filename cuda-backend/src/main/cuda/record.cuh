@@ -25,6 +25,25 @@ INLINE u32 fmaPair(u32 a, u32 b, u32 c) {
   return result;
 }
 
+// A place in global memory.
+using Address = unsigned long long;
+
+INLINE Address addressOf(const void* pointer) { return __cvta_generic_to_global(pointer); }
+
+// Opaque to the compiler, which would otherwise keep each such sum in registers across a loop.
+INLINE Address advance(Address base, u32 count, u32 pitch = 1) {
+  Address result;
+  asm volatile("mad.wide.u32 %0, %1, %2, %3;" : "=l"(result) : "r"(count), "r"(pitch), "l"(base));
+  return result;
+}
+
+template <int kBytes>
+INLINE u32 loadBytes(Address address) {
+  u32 value;
+  asm volatile("ld.global.u%2 %0, [%1];" : "=r"(value) : "l"(address), "n"(8 * kBytes) : "memory");
+  return value;
+}
+
 // The stored factors of one run: pairs of scales, and of offsets or zero points.
 struct Entry {
   u32 scales, offsets;
@@ -47,42 +66,50 @@ struct Record {
   static constexpr u32 kOnes = kBias * 0x10001u << kMantissa;
   // The power of two whose last place is 1: a code put into its significand is added to it.
   static constexpr u32 kMagic = (kBias + kMantissa) * 0x10001u << kMantissa;
+  // In f16, output g + 8's 4-bit codes are decoded where they lie, at bit 4, which saves a shift.
+  static constexpr int kOddPlace = kType == kF16 && kBits == 4 ? 4 : 0;
   static constexpr u32 kSigns = 0x80008000;
   static constexpr bool kIntegers = kFamily == kZeroPoint || kFamily == kAffine;
   static constexpr float kSmall = kIntegers ? 1 << (kMantissa - 1) : 1;
 
-  const u8* bytes;
+  static constexpr int kVectorWords = vectorWords(kBits);
+  static constexpr int kLaneBytes = 4 * kVectorWords;  // From one lane's vectors to the next one's.
+  static constexpr int kScaleBytes = kFamily == kAffine ? 8 : kFamily == kZeroPoint ? 4 : 2;
+  static constexpr int kZeroBytes = zeroBits(kBits) / 4;
+
   u32 words[2 * kBits];
 
-  INLINE void read(const u8* record, int lane) {
-    bytes = record;
+  // `own` is the lane's first vector. Codes are read once, so they leave L1 to x.
+  INLINE void load(Address own) {
 #pragma unroll
-    for (int i = 0; i < 2 * kBits; i += vectorWords(kBits)) {
-      if constexpr (vectorWords(kBits) == 4) {
-        uint4 v = reinterpret_cast<const uint4*>(record)[i / 4 * kWarp + lane];
-        words[i] = v.x, words[i + 1] = v.y, words[i + 2] = v.z, words[i + 3] = v.w;
+    for (int i = 0; i < 2 * kBits; i += kVectorWords, own += kWarp * kLaneBytes) {
+      u32* v = words + i;
+      if constexpr (kVectorWords == 4) {
+        asm volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];"
+                     : "=r"(v[0]), "=r"(v[1]), "=r"(v[2]), "=r"(v[3])
+                     : "l"(own)
+                     : "memory");
       } else {
-        uint2 v = reinterpret_cast<const uint2*>(record)[i / 2 * kWarp + lane];
-        words[i] = v.x, words[i + 1] = v.y;
+        asm volatile("ld.global.L1::no_allocate.v2.u32 {%0,%1}, [%2];"
+                     : "=r"(v[0]), "=r"(v[1])
+                     : "l"(own)
+                     : "memory");
       }
     }
   }
 
-  INLINE Entry entry(const Tiled& w, int run, int g) const {
-    const u8* entries = bytes + codeBytes(kBits);
-    u32 index = (run >> w.groupShift) * 8 + g;
-    if constexpr (kFamily == kZeroPoint) {
-      // Without zero points this reads codes, which are multiplied by 0 to save a branch.
-      const u8* stored = bytes + w.zerosOffset;
-      bool wide = zeroBits(kBits) == 8;
-      u32 zeros = wide ? reinterpret_cast<const u16*>(stored)[index] : stored[index];
-      return {reinterpret_cast<const u32*>(entries)[index], zeros};
-    } else if constexpr (kFamily == kAffine) {
-      uint2 both = reinterpret_cast<const uint2*>(entries)[index];
-      return {both.x, both.y};
+  static INLINE Entry loadEntry(Address scales, Address zeros) {
+    Entry entry = {};
+    if constexpr (kFamily == kAffine) {
+      asm volatile("ld.global.v2.u32 {%0,%1}, [%2];"
+                   : "=r"(entry.scales), "=r"(entry.offsets)
+                   : "l"(scales)
+                   : "memory");
     } else {
-      return {reinterpret_cast<const u16*>(entries)[index]};
+      entry.scales = loadBytes<kScaleBytes>(scales);
+      if constexpr (kFamily == kZeroPoint) entry.offsets = loadBytes<kZeroBytes>(zeros);
     }
+    return entry;
   }
 
   static INLINE Factors factors(const Tiled& w, Entry entry) {
@@ -90,10 +117,12 @@ struct Record {
       u32 zeros = zeroPoints(w, entry);
       return {widenPair<kType>(entry.scales),
               {},
-              {addend(zeros, 0), addend(zeros, zeroBits(kBits))}};
+              {addend(zeros, 0, 0), addend(zeros, zeroBits(kBits), kOddPlace)}};
     } else if constexpr (kFamily == kAffine) {
-      u32 none = flipsTopBit(kType, kFamily, kBits) ? kMagic : kMagic | kSigns;
-      return {widenPair<kType>(entry.scales), widenPair<kType>(entry.offsets), {none, none}};
+      u32 sign = flipsTopBit(kType, kFamily, kBits) ? 0 : kSigns;
+      return {widenPair<kType>(entry.scales),
+              widenPair<kType>(entry.offsets),
+              {kMagic | sign, magic(kOddPlace) | sign}};
     } else if constexpr (kFamily == kMx) {
       return {{e8m0(entry.scales & 0xff), e8m0(entry.scales >> 8)}};
     } else {
@@ -103,10 +132,6 @@ struct Record {
       float factor = __fmul_rn(w.scaleFactor, 256);
       return {{__fmul_rn(small.x, factor), __fmul_rn(small.y, factor)}};
     }
-  }
-
-  INLINE Factors factors(const Tiled& w, int run, int g) const {
-    return factors(w, entry(w, run, g));
   }
 
   // Two neighbours along K, of output g if `pair` is even and of g + 8 if it is odd.
@@ -127,7 +152,8 @@ struct Record {
                                 maskOr(word >> shift, twice(0x80), kMagic | kSigns));
       } else {
         int here = min(kBits, 16 - shift);
-        biased = maskOr(word >> shift, twice((1 << here) - 1), kMagic);
+        int place = pair % 2 * kOddPlace;
+        biased = maskOr(word >> (shift - place), twice(((1 << here) - 1) << place), magic(place));
         if (here < kBits) {
           u32 rest = twice((1 << kBits) - (1 << here));
           biased = maskOr(words[pair * kBits / 16 + 1] << here, rest, biased);
@@ -163,6 +189,9 @@ struct Record {
   }
 
  private:
+  // kMagic for a code that starts at bit `place` of the significand.
+  static INLINE u32 magic(int place) { return kMagic - (twice(place) << kMantissa); }
+
   // Takes an integer that starts at bit `place` of the significand to 1 / kSmall of its value.
   static INLINE u32 lift(int place) { return twice(2 * kBias - place) << kMantissa; }
 
@@ -172,12 +201,13 @@ struct Record {
            twice(w.defaultZero * (1 + (1 << zeroBits(kBits))));
   }
 
-  static INLINE u32 addend(u32 zeros, int shift) {
+  static INLINE u32 addend(u32 zeros, int shift, int place) {
     if constexpr (flipsTopBit(kType, kFamily, kBits)) {
       float biased = __uint_as_float(maskOr(zeros >> shift, 0xff, 0x4b000000));  // 2^23 + zero
       return __byte_perm(__float_as_uint(__fsub_rn(0x1p23f + 128, biased)), 0, 0x3232);
     } else {
-      return maskOr(zeros >> shift, twice((1 << kBits) - 1), kMagic | kSigns);
+      u32 mask = twice(((1 << kBits) - 1) << place);
+      return maskOr(zeros >> (shift - place), mask, magic(place) | kSigns);
     }
   }
 

@@ -1,14 +1,23 @@
-// What the tensor-core kernels share: fetching a record, loading x, and the mma instruction.
+// What the tensor-core kernels share: a lane's place in the weights, and the mma instruction.
+//
+// Records go from global memory straight to registers. On an H100 that beats a ring in shared
+// memory, whether cp.async or a bulk copy fills it.
 #pragma once
+#include "call.cuh"
 #include "record.cuh"
+
+// A module whose groups are all whole steps has no factors to pass between lanes.
+#ifndef WHOLE_STEPS
+#define WHOLE_STEPS 0
+#endif
 
 using R = Record<TYPE, FAMILY, BITS, RUN>;
 constexpr Type T = R::kType;
 constexpr int kRuns = kStep / R::kRun;
 constexpr int kMmas = R::kRun / 16;  // In a run.
-constexpr int kPiece = 16;           // The bytes in one asynchronous copy.
-constexpr int kMaxFactorBytes = 512;
-constexpr u32 kSlots = 2;  // Steps in flight for each warp. On an H100, more warps beat more slots.
+// Lane 4g + t loads the factors of these many runs, from t * kOwnRuns on.
+constexpr int kOwnRuns = kRuns / 4;
+constexpr u32 kRowBytes = kStep * sizeof(u16);  // Of x, in a step.
 
 INLINE void mma(float (&d)[4], const u32 (&a)[4], u32 b0, u32 b1) {
 #define MMA(type)                                                                          \
@@ -23,43 +32,88 @@ INLINE void mma(float (&d)[4], const u32 (&a)[4], u32 b0, u32 b1) {
   }
 }
 
-// Copies past L1, which is left to x.
-INLINE void fetchRecord(u8* slot, const u8* record, int bytes, int lane) {
-  u32 target = __cvta_generic_to_shared(slot) + lane * kPiece;
-  auto source = __cvta_generic_to_global(record) + lane * kPiece;
+// Shows the assembler that a warp's lanes agree, so that it works their addresses out once.
+INLINE u32 uniform(u32 value) { return __shfl_sync(kAllLanes, value, 0); }
+
+// A value from the lane that loaded the factors of `run`.
+template <typename Value>
+INLINE Value fromOwner(Value value, int run) {
+  if (WHOLE_STEPS) return value;
+  return {__shfl_sync(kAllLanes, value.x, run / kOwnRuns, 4),
+          __shfl_sync(kAllLanes, value.y, run / kOwnRuns, 4)};
+}
+
+INLINE Factors factorsOfRun(const Factors (&own)[kOwnRuns], int run) {
+  Factors factors = own[run % kOwnRuns];
+  factors.scale = fromOwner(factors.scale, run);
+  if constexpr (R::kFamily == kAffine) factors.offset = fromOwner(factors.offset, run);
+  if constexpr (R::kFamily == kZeroPoint) factors.addend = fromOwner(factors.addend, run);
+  return factors;
+}
+
+// A lane's share of a record.
+struct Share {
+  R codes;
+  Entry own[kOwnRuns];
+
+  INLINE void decode(Factors (&factors)[kOwnRuns], const Tiled& w) const {
 #pragma unroll
-  for (int done = 0; done < codeBytes(R::kBits) + kMaxFactorBytes; done += kWarp * kPiece) {
-    if (done + kWarp * kPiece <= codeBytes(R::kBits) || done + lane * kPiece < bytes) {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                   :
-                   : "r"(target + done), "l"(source + done)
-                   : "memory");
+    for (int i = 0; i < kOwnRuns; i++) factors[i] = R::factors(w, own[i]);
+  }
+};
+
+// Loads the same lane's share of any record, given where that lane's codes start.
+struct Loader {
+  u32 toScales, toZeros;
+
+  INLINE Loader(const Tiled& w, u32 lane) {
+    u32 group = WHOLE_STEPS ? 0 : kOwnRuns > 1 ? lane % 4 * kOwnRuns : lane % 4 >> w.groupShift;
+    u32 entry = group * 8 + lane / 4;
+    toScales = codeBytes(R::kBits) + entry * R::kScaleBytes - lane * R::kLaneBytes;
+    // Without zero points this reads scales, which are multiplied by 0 to save a branch.
+    u32 zeros = max(w.zerosOffset, codeBytes(R::kBits));
+    toZeros = zeros + entry * R::kZeroBytes - lane * R::kLaneBytes;
+  }
+
+  INLINE void load(Share& share, Address own) const {
+    share.codes.load(own);
+    Address scales = advance(own, toScales);
+    Address zeros = R::kFamily == kZeroPoint ? advance(own, toZeros) : 0;
+#pragma unroll
+    for (int i = 0; i < kOwnRuns; i++) {
+      share.own[i] = R::loadEntry(scales + 8 * i * R::kScaleBytes, zeros + 8 * i * R::kZeroBytes);
     }
   }
-}
-
-INLINE void endFetch() { asm volatile("cp.async.commit_group;" ::: "memory"); }
-
-INLINE void awaitOldestFetch() {
-  asm volatile("cp.async.wait_group %0;" ::"n"(kSlots - 1) : "memory");
-  __syncwarp();
-}
+};
 
 // A lane's values of one row of x in one run: the B operands.
 struct alignas(8 * kMmas) Activations {
   u32 pairs[2 * kMmas];
+};
 
-  // A predicate, since a branch would keep the assembler from interleaving the runs.
-  INLINE void loadIf(bool wanted, const u16* x) {
-    auto address = __cvta_generic_to_global(x);
-#if RUN == 32
-    asm volatile("{.reg .pred p; setp.ne.u32 p, %4, 0; @p ld.global.v4.u32 {%0,%1,%2,%3}, [%5];}"
-                 : "+r"(pairs[0]), "+r"(pairs[1]), "+r"(pairs[2]), "+r"(pairs[3])
-                 : "r"(u32(wanted)), "l"(address));
-#else
-    asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.global.v2.u32 {%0,%1}, [%3];}"
-                 : "+r"(pairs[0]), "+r"(pairs[1])
-                 : "r"(u32(wanted)), "l"(address));
-#endif
+// What an offset multiplies: the sum of each column of B.
+INLINE void sumActivations(float (&sums)[4], const Activations& x) {
+  constexpr u32 ones[4] = {R::kOnes, R::kOnes, R::kOnes, R::kOnes};
+#pragma unroll
+  for (int i = 0; i < kMmas; i++) mma(sums, ones, x.pairs[2 * i], x.pairs[2 * i + 1]);
+}
+
+// Where a block's matrices start. A call of one pair, which most are, skips the arithmetic: every
+// instruction before the first load delays the whole kernel.
+struct Matrices {
+  Address weights, x;
+
+  INLINE Matrices(const Tiled& w, bool batched, const Call& call)
+      : weights(addressOf(w.data)), x(addressOf(call.x)) {
+    if (batched) {
+      if (call.lhs || call.rhs) awaitEarlierKernels();
+      Pair pair = pairOfBlock(call);
+      weights += i64(pair.matrix) * w.tiles * w.steps * w.recordBytes;
+      x += pair.xRow * call.k * sizeof(u16);
+    }
   }
 };
+
+INLINE Pair pairOfBlock(bool batched, const Call& call) {
+  return batched ? pairOfBlock(call) : Pair{0, 0, 0, call.alpha};
+}

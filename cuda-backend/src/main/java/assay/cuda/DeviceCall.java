@@ -51,7 +51,7 @@ public final class DeviceCall {
   Operands operandsFor(Product product) {
     int rows = workload().rows();
     if (product.fixedRows().orElse(rows) != rows) {
-      throw new BadInputException("bias is " + product.bias() + ", but x has " + rows + " rows");
+      throw new BadInputException("bias is " + product.biases() + ", but x has " + rows + " rows");
     }
     checkIndices("x", operands.lhs(), operands.xMatrices());
     checkIndices("the weights", operands.rhs(), product.weights().batch().count());

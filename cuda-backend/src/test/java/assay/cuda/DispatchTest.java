@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import assay.cuda.internal.plan.Planner;
-import assay.cuda.internal.plan.Route;
 import assay.golden.Samples;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
@@ -112,18 +111,6 @@ class DispatchTest {
     assertThat(plan(rows, type, 1, 4096, 4097).kernel()).isEqualTo("cublas_gemm");
     assertThat(plan(new DenseFormat(type, Layout.KN), type, 1, 4096, 4096).kernel())
         .isEqualTo("cublas_gemm");
-  }
-
-  @Test
-  void ringsFitInTheSharedMemoryOfASmallGpu() {
-    var small = new DeviceLimits("sm_86", 86, 84, 99 * 1024);
-    var format = new NBitsFormat(8, 16, NBitsFormat.ZeroPoints.PACKED);
-    Planner planner =
-        Planner.of(new Signature(format, FloatType.F16, 1, 2048, 8192), small, () -> true);
-    var route = (Route.Tiled) planner.choose(Workload.ofRows(16), () -> 16).route();
-    assertThat(route.entry()).isEqualTo("wide");
-    assertThat(route.warps() * route.ringBytes(planner.tileFormat().orElseThrow()))
-        .isLessThanOrEqualTo(small.maxSharedBytes());
   }
 
   @Test

@@ -5,6 +5,7 @@ import static assay.reference.FloatType.F16;
 import static assay.reference.FloatType.F32;
 import static assay.reference.device.Argument.int64;
 
+import assay.cuda.SmallDevice.Fit;
 import assay.golden.Samples;
 import assay.reference.BackendOptions;
 import assay.reference.DType;
@@ -33,10 +34,7 @@ import java.util.stream.Stream;
 
 /** Launches every entry of every module, for scripts/sanitize-gpu. It checks no results. */
 final class EveryKernel {
-  /** Just enough outputs for the wide entry at M = 17, with a ragged last tile. */
-  static final int WIDE_N = 33 * 32 + 3;
-
-  /** Some of 16 warps go round their rings, and the others stop a step sooner. */
+  /** Some of 16 teams go round their rings, and the others stop a step sooner. */
   private static final int LONG_K = 35 * 128;
 
   private static final int CAP = 18;
@@ -60,22 +58,44 @@ final class EveryKernel {
       formats.add(new NBitsFormat(bits, 16, ZeroPoints.PACKED));
       formats.add(new NBitsFormat(bits, 32, ZeroPoints.PACKED));
     }
+    formats.add(new NBitsFormat(4, 128, ZeroPoints.PACKED));
     Stream.of(2, 3, 4, 5, 6, 8).forEach(bits -> formats.add(MlxFormat.affine(bits, 64)));
     Stream.of(Mode.MXFP4, Mode.MXFP8, Mode.NVFP4).map(MlxFormat::of).forEach(formats::add);
     return formats;
   }
 
+  /** The shapes of block that the format's module has. */
+  static List<Fit> fits(Format format) {
+    boolean integers = !(format instanceof MlxFormat mlx) || mlx.mode() == Mode.AFFINE;
+    boolean large = integers && format.bits() == 4 && format.group() > 16;
+    return SmallDevice.FITS.stream().filter(fit -> large || !fit.isLarge()).toList();
+  }
+
+  /** Two matrices of x, of one row each, for a single matrix of weights. */
+  static Input twoPairs(Samples samples, Product product) {
+    Tensor x = samples.gaussian(product.type(), Shape.of(2, 1, product.k()), 1);
+    Tensor lhs = Tensor.ofIntegers(DType.U32, Shape.of(2), 1, 0);
+    return Input.gather(product.weights(), x, lhs, null);
+  }
+
   void launch() {
     var options = BackendOptions.defaults().with("small-m-cap", Integer.toString(CAP));
     try (CudaBackend own = open(options.with("cublas", "false"));
-        CudaBackend others = open(options.with("prepack", "false"))) {
+        CudaBackend others = open(options.with("prepack", "false"));
+        CudaBackend small = SmallDevice.backend("cuda", devices.get())) {
       for (FloatType type : List.of(F16, BF16)) {
         for (Format format : tiledFormats()) {
           multiply(own, format, type, LONG_K, 19, 1, 3);
-          multiply(own, format, type, 128, WIDE_N, 17);
+          multiply(own, format, type, LONG_K - 128, 19, 1);
+          for (Fit fit : fits(format)) {
+            multiply(small, format, type, 9 * 128, fit.n(), fit.m());
+          }
+          Product product = Product.of(samples.weights(format, type, 19, 128), type);
+          try (CudaProduct prepared = own.prepare(product)) {
+            prepared.multiply(twoPairs(samples, product));
+          }
           multiply(own, format, type, format.kStep() > 1 ? 192 : 168, 19, 1, 9, CAP + 1);
         }
-        multiply(own, MlxFormat.affine(3, 128), type, LONG_K, WIDE_N, 17);
         multiply(own, new DenseFormat(type, Layout.KN), type, LONG_K, 5, 1, 9);
         multiply(own, new DenseFormat(F32, Layout.KN), type, 257, 33, 1);
         multiply(own, new NBitsFormat(4, 32, ZeroPoints.FLOAT), type, 70, 9, 9);

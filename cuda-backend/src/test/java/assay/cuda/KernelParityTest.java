@@ -1,13 +1,10 @@
 package assay.cuda;
 
-import static assay.cuda.EveryKernel.WIDE_N;
 import static assay.reference.FloatType.BF16;
 import static assay.reference.FloatType.F16;
 import static assay.reference.FloatType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import assay.cuda.internal.plan.Planner;
-import assay.cuda.internal.plan.Route;
 import assay.golden.Oracle;
 import assay.golden.Samples;
 import assay.golden.Verdict;
@@ -21,9 +18,7 @@ import assay.reference.Input;
 import assay.reference.Plan;
 import assay.reference.Product;
 import assay.reference.Shape;
-import assay.reference.Signature;
 import assay.reference.Tensor;
-import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
@@ -41,7 +36,6 @@ import assay.reference.format.Weights;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -61,14 +55,12 @@ class KernelParityTest {
   @MethodSource("tiledModules")
   void tensorCoreKernels(Format format, FloatType type) {
     boolean mlx = format instanceof MlxFormat;
+    // Two blocks share each tile only if the steps are even in number.
     assertThat(check(format, type, 1, 256, 19)).isEqualTo(mlx ? "qmv_fast" : "nbits_gemv");
+    assertThat(check(format, type, 1, 384, 19)).isEqualTo(mlx ? "qmv_fast" : "nbits_gemv");
     assertThat(check(format, type, 2, 256, 19)).isEqualTo(mlx ? "qmv_fast" : "nbits_small_m");
-    assertThat(check(format, type, 17, 128, WIDE_N)).isEqualTo(mlx ? "qmv_fast" : "nbits_small_m");
-    Route route =
-        Planner.of(new Signature(format, type, 1, WIDE_N, 128), DeviceLimits.H100, () -> false)
-            .choose(Workload.ofRows(17), () -> Parity.CAP)
-            .route();
-    assertThat(((Route.Tiled) route).entry()).isEqualTo("wide");
+    Product product = Product.of(samples.weights(format, type, 19, 128), type);
+    Parity.check(product, EveryKernel.twoPairs(samples, product));
     assertThat(check(format, type, 9, mlx ? 192 : 168, 16))
         .isEqualTo(mlx ? "qmv" : "nbits_small_m");
     assertThat(check(format, type, Parity.CAP + 1, mlx ? 192 : 136, 9))
@@ -152,9 +144,9 @@ class KernelParityTest {
     }
   }
 
-  /** Long enough that every warp goes round its ring, with probes that show a single term. */
+  /** Long enough that every warp takes several steps, with probes that show a single term. */
   @ParameterizedTest
-  @CsvSource({"1, 6272", "2, 4232"})
+  @CsvSource({"1, 6272", "1, 4352", "2, 4232"})
   void longSumsPassTheProbes(int rows, int k) {
     var format = new NBitsFormat(4, 32, ZeroPoints.PACKED);
     Product product = Product.of(samples.weights(format, BF16, 3, k), BF16);
@@ -166,9 +158,14 @@ class KernelParityTest {
     }
   }
 
-  @Test
-  void theWideEntryGoesRoundItsRing() {
-    assertThat(check(MlxFormat.affine(3, 128), F16, 17, 4224, WIDE_N)).isEqualTo("qmv_fast");
+  /** Without cuBLAS, and with it on a GPU. */
+  @ParameterizedTest
+  @EnumSource(names = {"F16", "F32"})
+  void eachDenseMatrixHasItsOwnBias(FloatType type) {
+    Weights stack = samples.weights(new DenseFormat(type, Layout.NK), type, Shape.of(3), 5, 24);
+    Product product =
+        Product.of(stack, type).withBiasPerMatrix(samples.gaussian(type, Shape.of(3, 5), 1));
+    Parity.check(product, Input.of(stack, samples.gaussian(type, Shape.of(2, 1, 4, 24), 1)));
   }
 
   @ParameterizedTest

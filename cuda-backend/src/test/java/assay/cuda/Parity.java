@@ -68,8 +68,7 @@ final class Parity {
     }
   }
 
-  private static Plan check(
-      Backend simulator, List<CudaBackend> gpus, Product product, Input input) {
+  static Plan check(Backend simulator, List<CudaBackend> gpus, Product product, Input input) {
     Result cpu = run(CPU, product, input);
     Result simulated = run(simulator, product, input);
     simulated.requireNear(cpu);
@@ -93,7 +92,7 @@ final class Parity {
       String label =
           "%s on %s, %s, %s"
               .formatted(plan.kernel(), backend.name(), product.signature(), input.workload());
-      Judgement judgement = expected.judge(y);
+      Judgement judgement = expected.judgeWithoutCeiling(y);
       assertThat(judgement.wrong()).as("%s: %s", label, judgement.summary()).isZero();
       return new Result(label, plan, y, expected);
     }

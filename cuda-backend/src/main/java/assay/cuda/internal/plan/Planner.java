@@ -123,7 +123,7 @@ public final class Planner {
     if (workload.rows() == 1) {
       return tiled.choose(workload, () -> "M = 1");
     }
-    if (isBatch(workload)) {
+    if (isBatch(signature, workload)) {
       return tiled.choose(workload, () -> "a batch of matrices");
     }
     if (signature.type().dtype().bytes((long) signature.n() * signature.k())
@@ -168,7 +168,7 @@ public final class Planner {
   }
 
   private Optional<String> gemvObstacle(Workload workload) {
-    if (isBatch(workload)) {
+    if (isBatch(signature, workload)) {
       return Optional.of("a batch of matrices");
     }
     if (signature.type() == FloatType.F32) {
@@ -191,7 +191,7 @@ public final class Planner {
         && signature.k() >= GEMV_LARGE;
   }
 
-  private boolean isBatch(Workload workload) {
+  static boolean isBatch(Signature signature, Workload workload) {
     return signature.matrices() > 1 || workload.pairs() > 1 || workload.gathered();
   }
 

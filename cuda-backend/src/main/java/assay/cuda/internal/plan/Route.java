@@ -1,5 +1,7 @@
 package assay.cuda.internal.plan;
 
+import assay.reference.device.Dim3;
+
 /** A way to compute a product. */
 public sealed interface Route {
   /** The routes that need no further description. */
@@ -16,28 +18,8 @@ public sealed interface Route {
   /**
    * A launch of tiled.cu.
    *
-   * @param tiles the tiles of 16 outputs that the entry gives a block
-   * @param bands the bands of 8 rows that it gives a block
-   * @param warps how many share K; a multiple of 4
+   * @param rows the rows of y that a block makes
+   * @param columns its columns; a grid covers whole tiles, even if a block makes only half of one
    */
-  record Tiled(String entry, int tiles, int bands, int warps) implements Route {
-    static final String ONE_ROW = "one_row";
-    static final int BAND = 8;
-    private static final int SLOTS = 2;
-    private static final int PARTIAL_PADDING = 4;
-
-    public int rows() {
-      return bands * BAND;
-    }
-
-    public int columns() {
-      return tiles * TileFormat.TILE;
-    }
-
-    /** A warp's shared memory holds its records, and in the end its partial sums. */
-    public int ringBytes(TileFormat format) {
-      int partialSums = rows() * (columns() + PARTIAL_PADDING) * Float.BYTES;
-      return Math.max(SLOTS * tiles * format.recordBytes(), partialSums);
-    }
-  }
+  record Tiled(String entry, int rows, int columns, Dim3 block, int sharedBytes) implements Route {}
 }

@@ -129,15 +129,29 @@ public record TileFormat(Family family, int bits, int group, boolean zeroPoints)
     return Math.min(group, 2 * MMA_K);
   }
 
+  /** Whether the mma's eight columns can hold the runs of two steps. */
+  boolean splits() {
+    return run() > MMA_K;
+  }
+
+  /** The largest blocks take much code and many registers, so only the usual formats get them. */
+  boolean hasLargeBlocks() {
+    return bits == 4 && run() > MMA_K && (family == Family.ZERO_POINT || family == Family.AFFINE);
+  }
+
   public String module(FloatType type) {
     String name =
         switch (family) {
-          case ZERO_POINT -> "int" + bits + (run() == MMA_K ? "g16" : "");
+          case ZERO_POINT -> "int" + bits + (hasOwnModule() ? "g" + group : "");
           case AFFINE -> "affine" + bits;
           case MX -> "mxfp" + bits;
           case NV -> "nvfp" + bits;
         };
     return name + "_" + type;
+  }
+
+  private boolean hasOwnModule() {
+    return group == MMA_K || (bits == 4 && group == STEP);
   }
 
   /** Where a record's zero points start, or 0 if it has none. */

@@ -5,17 +5,27 @@ import assay.reference.Plan;
 import assay.reference.Signature;
 import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
+import assay.reference.device.Dim3;
 import assay.reference.format.MlxFormat;
+import java.util.Comparator;
 import java.util.HashSet;
+import java.util.Locale;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Launch shapes, names and contracts for the tensor-core kernels. */
 record TiledPlanner(
     Signature signature, TileFormat format, DeviceLimits limits, Shortcuts shortcuts) {
 
-  private static final int MIN_WARPS = 4;
-  private static final int MAX_WARPS = 16;
+  private static final int WARP = 32;
+
+  // How many warps, or teams of warps, take the steps along K in turn.
+  private static final int MIN_TEAMS = 4;
+  private static final int MAX_TEAMS = 16;
+
+  private static final int RESIDENT_ONE_ROW_WARPS = 32;
+  private static final int LONG_STEPS = 64;
 
   static Set<String> kernels(Shortcuts shortcuts) {
     var names = new HashSet<>(Set.of("nbits_gemv", "nbits_small_m", "qmv", "gather_qmv"));
@@ -24,9 +34,12 @@ record TiledPlanner(
   }
 
   Choice choose(Workload workload, Supplier<String> why) {
-    Route.Tiled route = route(workload);
+    boolean oneRow = fast() && workload.rows() == 1 && shortcuts.oneRow();
+    Route.Tiled route = oneRow ? oneRow(workload) : rows(workload);
+    Supplier<Contract> contract =
+        () -> contract(Math.toIntExact(oneRow ? route.block().y() : route.block().z()), oneRow);
     return new Choice(
-        route, () -> new Plan(kernel(workload), why.get() + "; " + alignment(), contract(route)));
+        route, () -> new Plan(kernel(workload), why.get() + "; " + alignment(), contract.get()));
   }
 
   private boolean fast() {
@@ -46,69 +59,91 @@ record TiledPlanner(
     return workload.rows() == 1 ? "nbits_gemv" : "nbits_small_m";
   }
 
+  /** Where tiles would leave half of the device idle, two blocks share each. */
+  private Route.Tiled oneRow(Workload workload) {
+    boolean batch = Planner.isBatch(signature, workload);
+    long tiles = blocks(1, TileFormat.TILE, workload);
+    boolean split =
+        !batch && format.splits() && steps() % 2 == 0 && 2 * tiles <= limits.multiprocessors();
+    int parts = split ? 2 : 1;
+    int warps = teams(RESIDENT_ONE_ROW_WARPS / perMultiprocessor(tiles), steps() / parts);
+    String entry = split ? "one_row_split" : batch ? "one_row_batch" : "one_row";
+    return new Route.Tiled(entry, 1, TileFormat.TILE / parts, new Dim3(WARP, warps, 1), 0);
+  }
+
   /**
-   * The wide entry reads x half as often, but needs enough outputs to fill the device. Where blocks
-   * are few, more warps share each one's K. The thresholds come from timings on an H100.
+   * Larger blocks decode the weights and read x less often, but fill the device less evenly. The
+   * one that is taken leaves the least work to the busiest multiprocessor.
    */
-  private Route.Tiled route(Workload workload) {
-    int steps = Math.ceilDiv(signature.k(), TileFormat.STEP);
-    if (fast() && workload.rows() == 1 && shortcuts.oneRow()) {
-      return fitted(Route.Tiled.ONE_ROW, 1, oneRowWarps(blocks(1, workload), steps), steps);
-    }
-    int multiprocessors = limits.multiprocessors();
-    if (fast() && workload.rows() > Route.Tiled.BAND && 2 * blocks(2, workload) > multiprocessors) {
-      long perMultiprocessor = Math.ceilDiv(blocks(2, workload), multiprocessors);
-      return fitted(
-          "wide",
-          2,
-          perMultiprocessor > 2 ? MIN_WARPS : MAX_WARPS / (int) perMultiprocessor,
-          steps);
-    }
-    boolean few = blocks(1, workload) <= 2L * multiprocessors;
-    int warps = few ? MAX_WARPS : steps >= MAX_WARPS ? MAX_WARPS / 2 : MIN_WARPS;
-    return fitted(fast() ? "narrow" : "ragged", 1, warps, steps);
+  private Route.Tiled rows(Workload workload) {
+    BlockShape shape =
+        Stream.of(BlockShape.values())
+            .filter(each -> each == BlockShape.BLOCK_8X16 || (fast() && isAvailable(each)))
+            .min(Comparator.comparingLong(each -> load(each, workload) * each.cyclesPerStep()))
+            .orElseThrow();
+    long room =
+        Math.min(
+            shape.residentTeams() / load(shape, workload),
+            limits.maxSharedBytes() / shape.ringBytes());
+    // A team is worth its share of the final sum only if it has several steps to take.
+    boolean brief = shape != BlockShape.BLOCK_8X16 && steps() < LONG_STEPS;
+    int teams = teams(brief ? Math.min(room, MAX_TEAMS / 2) : room, steps());
+    return new Route.Tiled(
+        fast() ? shape.name().toLowerCase(Locale.ROOT) : "ragged",
+        shape.rows(),
+        shape.columns(),
+        new Dim3(WARP, shape.members(), teams),
+        teams * shape.ringBytes());
   }
 
-  /** Warps are worth their share of the final sum only if each has several steps to take. */
-  private int oneRowWarps(long blocks, int steps) {
-    long perMultiprocessor = Math.ceilDiv(blocks, limits.multiprocessors());
-    if (perMultiprocessor > 2) {
-      return steps > MAX_WARPS ? MAX_WARPS / 2 : MIN_WARPS;
+  private boolean isAvailable(BlockShape shape) {
+    return (format.hasLargeBlocks() || !shape.isLarge())
+        && MIN_TEAMS * shape.ringBytes() <= limits.maxSharedBytes();
+  }
+
+  /** As many as there is room and work for. They come in fours. */
+  private static int teams(long room, int steps) {
+    int teams = MAX_TEAMS;
+    while (teams > MIN_TEAMS && teams > room) {
+      teams /= 2;
     }
-    int mostForHalf = perMultiprocessor == 1 ? MAX_WARPS : 3 * MAX_WARPS;
-    return steps > mostForHalf ? MAX_WARPS : MAX_WARPS / 2;
+    return Math.clamp(Math.ceilDiv(steps, MIN_TEAMS) * MIN_TEAMS, MIN_TEAMS, teams);
   }
 
-  /** Halves the warps while half would be idle, or their rings would not fit. */
-  private Route.Tiled fitted(String entry, int size, int warps, int steps) {
-    var route = new Route.Tiled(entry, size, size, warps);
-    boolean surplus =
-        warps >= 2 * steps || warps * route.ringBytes(format) > limits.maxSharedBytes();
-    return surplus && warps > MIN_WARPS ? fitted(entry, size, warps / 2, steps) : route;
+  private int steps() {
+    return Math.ceilDiv(signature.k(), TileFormat.STEP);
   }
 
-  /** The blocks of an entry with {@code size} tiles and as many bands. */
-  private long blocks(int size, Workload workload) {
-    double across = Math.ceilDiv(signature.n(), size * TileFormat.TILE);
-    double down = Math.ceilDiv(workload.rows(), size * Route.Tiled.BAND);
+  /** The blocks that the busiest multiprocessor gets. */
+  private long load(BlockShape shape, Workload workload) {
+    return perMultiprocessor(blocks(shape.rows(), shape.columns(), workload));
+  }
+
+  private long perMultiprocessor(long blocks) {
+    return Math.max(1, Math.ceilDiv(blocks, limits.multiprocessors()));
+  }
+
+  private long blocks(int rows, int columns, Workload workload) {
+    double across = Math.ceilDiv(signature.n(), columns);
+    double down = Math.ceilDiv(workload.rows(), rows);
     return (long) Math.min(across * down * workload.pairs(), Integer.MAX_VALUE);
   }
 
   /**
-   * A term is in one run's sum, then in its warp's, which grows once for each run (twice with
+   * A term is in one run's sum, then in its team's, which grows once for each run (twice with
    * offsets), then in the block's. Tensor cores cut each term of a run, so each counts.
    */
-  private Contract contract(Route.Tiled route) {
+  private Contract contract(int teams, boolean oneRow) {
     int perRun = format.family() == TileFormat.Family.AFFINE ? 2 : 1;
     // For one row, four lanes share a step's runs, and two additions join them.
-    int lanes = route.entry().equals(Route.Tiled.ONE_ROW) ? 4 : 1;
-    int stride = route.warps() * TileFormat.STEP;
+    int lanes = oneRow ? 4 : 1;
+    int stride = teams * TileFormat.STEP;
     return Contract.strict(
         "%s * ((K + %s) / %s) + %s"
             .formatted(
                 perRun * TileFormat.STEP / format.run() / lanes,
                 stride - 1,
                 stride,
-                format.run() + lanes / 2 + 2 + route.warps() / 4));
+                format.run() + lanes / 2 + 2 + teams / 4));
   }
 }

@@ -56,7 +56,8 @@ record Call(Product product, long bias, Operands operands) {
             int32(operands.xMatrices()),
             int32(Math.clamp(product.weights().batch().count(), 1, Integer.MAX_VALUE)),
             int32(firstRow),
-            int32(firstPair)));
+            int32(firstPair),
+            int32(product.hasBiasPerMatrix() ? product.n() : 0)));
   }
 
   /** The value of numbers.cuh's {@code Type}. */

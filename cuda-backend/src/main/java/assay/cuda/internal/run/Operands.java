@@ -16,4 +16,9 @@ public record Operands(
   public Operands(long x, long y, int xMatrices, long lhs, long rhs, Workload workload) {
     this(x, y, xMatrices, lhs, rhs, workload, Stride.SINGLE);
   }
+
+  /** Whether a block can have other matrices than the first of x, y and the weights. */
+  boolean choosesMatrices() {
+    return workload.pairs() > 1 || lhs != 0 || rhs != 0;
+  }
 }

@@ -42,7 +42,7 @@ public final class ResidentProduct implements AutoCloseable {
     this.product = product;
     buffers = new Buffers(device);
     try {
-      Tensor values = product.bias();
+      Tensor values = product.biases();
       bias = values == null ? 0 : buffers.upload("bias", values.convert(FloatType.F32).data());
       TileFormat format = planner.tileFormat().orElse(null);
       tiled = format == null ? null : new TiledWeights(device, modules, buffers, product, format);

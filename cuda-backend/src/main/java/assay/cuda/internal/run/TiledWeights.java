@@ -77,12 +77,13 @@ final class TiledWeights {
 
   void multiply(Route.Tiled route, Call call, Queue queue) {
     Kernel kernel = modules.kernel(module, route.entry());
-    int ringBytes = route.ringBytes(format);
-    Dim3 block = Dim3.of((long) route.warps() * WARP);
-    for (Call.Part part : call.parts(route.rows(), route.columns())) {
-      List<Argument> arguments = List.of(part.argument(), argument, int32(ringBytes));
-      queue.launchEarly(
-          kernel, new Launch(part.grid(), block, (long) route.warps() * ringBytes, arguments));
+    Argument batched = int32(call.operands().choosesMatrices() ? 1 : 0);
+    int columns = Math.max(route.columns(), TileFormat.TILE);
+    for (Call.Part part : call.parts(route.rows(), columns)) {
+      Dim3 tiles = part.grid();
+      var grid = new Dim3(tiles.x() * columns / route.columns(), tiles.y(), tiles.z());
+      List<Argument> arguments = List.of(argument, batched, part.argument());
+      queue.launchEarly(kernel, new Launch(grid, route.block(), route.sharedBytes(), arguments));
     }
   }
 

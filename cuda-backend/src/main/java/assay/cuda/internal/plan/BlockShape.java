@@ -1,0 +1,64 @@
+package assay.cuda.internal.plan;
+
+/** The entries of tiled.cu for several rows, by the rows and columns that a block makes. */
+enum BlockShape {
+  BLOCK_8X16(1, 1, 1, 32),
+  BLOCK_16X16(1, 2, 1, 16),
+  BLOCK_16X32(2, 2, 1, 16),
+  BLOCK_32X32(2, 4, 1, 8),
+  BLOCK_32X64(2, 4, 2, 8),
+  BLOCK_32X96(3, 4, 2, 8),
+  BLOCK_64X96(3, 8, 2, 8);
+
+  private static final int BAND = 8;
+  private static final int SLOTS = 2;
+
+  // An H100 multiprocessor's cycles in a step. They add up, since mma.sync holds up other work.
+  private static final int DECODE_CYCLES = 30;
+  private static final int BAND_CYCLES = 17;
+  private static final int ROW_CYCLES = 3;
+
+  private final int tiles;
+  private final int bands;
+  private final int members;
+  private final int residentWarps;
+
+  /** Each of a team's {@code members} warps makes {@code tiles} by {@code bands}. */
+  BlockShape(int tiles, int bands, int members, int residentWarps) {
+    this.tiles = tiles;
+    this.bands = bands;
+    this.members = members;
+    this.residentWarps = residentWarps;
+  }
+
+  int rows() {
+    return bands * BAND;
+  }
+
+  int columns() {
+    return members * tiles * TileFormat.TILE;
+  }
+
+  int members() {
+    return members;
+  }
+
+  /** Whether only the modules with {@link TileFormat#hasLargeBlocks} have it. */
+  boolean isLarge() {
+    return members > 1;
+  }
+
+  /** How many teams a multiprocessor has registers for. */
+  int residentTeams() {
+    return residentWarps / members;
+  }
+
+  /** A team's shared memory, which holds x and in the end its partial sums. */
+  int ringBytes() {
+    return SLOTS * rows() * TileFormat.STEP * Short.BYTES;
+  }
+
+  int cyclesPerStep() {
+    return members * tiles * (DECODE_CYCLES + bands * BAND_CYCLES) + rows() * ROW_CYCLES;
+  }
+}
