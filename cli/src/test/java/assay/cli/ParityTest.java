@@ -16,6 +16,7 @@ import assay.reference.BackendOptions;
 import assay.reference.Backends;
 import assay.reference.CannotCheckException;
 import assay.reference.CpuBackend;
+import assay.reference.format.CheckpointFormat;
 import assay.reference.format.GgufFormat;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +39,12 @@ class ParityTest {
   @Provide
   Arbitrary<MatmulProblem> problems() {
     List<Computes> computes =
-        Computes.all().stream().filter(each -> !(each.format() instanceof GgufFormat)).toList();
+        Computes.all().stream()
+            .filter(
+                each ->
+                    !(each.format() instanceof GgufFormat
+                        || each.format() instanceof CheckpointFormat))
+            .toList();
     return MatmulArbitraries.problems(Claim.of(computes), 1 << 14);
   }
 

@@ -24,7 +24,6 @@ import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
 import assay.reference.format.DenseWeights;
 import assay.reference.format.Format;
-import assay.reference.format.GgufWeights;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.NBitsWeights;
@@ -331,7 +330,9 @@ public final class Profiler implements AutoCloseable {
           case MlxWeights w -> Stream.of(w.codes(), w.scales(), w.biases());
           case QdqWeights w ->
               Stream.of(w.quantized().codes(), w.quantized().scales(), w.quantized().zeroPoints());
-          case GgufWeights _ -> throw new CannotCheckException("there is no CUDA kernel for GGUF");
+          default ->
+              throw new CannotCheckException(
+                  "there is no CUDA kernel for " + product.weights().format());
         };
     long stored = parts.mapToLong(part -> part == null ? 0 : part.data().byteSize()).sum();
     long used = IntStream.range(0, input.pairs()).map(input::rhs).distinct().count();

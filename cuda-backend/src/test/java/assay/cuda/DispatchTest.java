@@ -13,6 +13,7 @@ import assay.reference.Product;
 import assay.reference.Signature;
 import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
+import assay.reference.format.AwqFormat;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
@@ -22,6 +23,7 @@ import assay.reference.format.NBitsFormat;
 import assay.reference.format.Weights;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -114,10 +116,12 @@ class DispatchTest {
   }
 
   @Test
-  void ggufIsRefused() {
-    assertThatThrownBy(() -> plan(GgufFormat.Q4_0, FloatType.F16, 1, 256, 8))
-        .isInstanceOf(CannotCheckException.class)
-        .hasMessageContaining("GGUF");
+  void formatsWithNoKernelAreRefusedByName() {
+    for (Format format : List.of(GgufFormat.Q4_0, new AwqFormat(128))) {
+      assertThatThrownBy(() -> plan(format, FloatType.F16, 1, 256, 8))
+          .isInstanceOf(CannotCheckException.class)
+          .hasMessageContaining("no CUDA kernel for " + format);
+    }
   }
 
   @Test

@@ -20,6 +20,7 @@ import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.device.DeviceLimits;
+import assay.reference.format.CheckpointFormat;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
@@ -68,7 +69,8 @@ class KernelParityTest {
   }
 
   static Stream<Format> formats() {
-    return Format.all().stream().filter(format -> !(format instanceof GgufFormat));
+    return Format.all().stream()
+        .filter(format -> !(format instanceof GgufFormat || format instanceof CheckpointFormat));
   }
 
   @ParameterizedTest

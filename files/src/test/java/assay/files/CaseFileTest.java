@@ -14,6 +14,7 @@ import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.CheckpointFormat;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.DenseWeights;
 import assay.reference.format.Format;
@@ -30,6 +31,8 @@ import assay.reference.format.QdqWeights;
 import assay.reference.format.Quantizers;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
+import assay.reference.format.part.Part;
+import assay.reference.format.part.Parts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,6 +75,17 @@ class CaseFileTest {
       case DenseFormat dense -> new DenseWeights(values.convert(dense.type()), dense.layout());
       case GgufFormat gguf ->
           new GgufWeights(gguf, shape, bits(DType.U8, Shape.of(gguf.bytes(shape))).data());
+      case CheckpointFormat f -> {
+        Parts parts = Parts.NONE;
+        for (Part part : f.parts(FloatType.F16, n, k)) {
+          boolean free = !part.fields().getFirst().role().isShared();
+          parts =
+              parts.with(
+                  part.name(),
+                  free ? bits(part.dtype(), part.shape()) : part.allocate(Shape.SCALAR));
+        }
+        yield f.weights(Shape.SCALAR, n, k, parts);
+      }
       case MlxFormat mlx ->
           mlx.mode() == MlxFormat.Mode.NVFP4
               ? Quantizers.mlx(values, mlx, 1.25f).withSpecialCodes(SpecialCodes.OCP)

@@ -192,16 +192,13 @@ class CheckpointTest {
   }
 
   @Test
-  void foreignQuantizationIsNamed() throws IOException {
+  void quantizedWeightsWithoutSettingsAreNamed() throws IOException {
     tensors.put("q.qweight", bits(DType.I32, Shape.of(8, 1)));
     tensors.put("q.qzeros", bits(DType.I32, Shape.of(1, 1)));
     tensors.put("q.scales", floats(FloatType.F16, 1, 8));
-    assertThat(summary(save("{'quantization_config': {'quant_method': 'awq', 'group_size': -1}}")))
-        .containsExactly("q: unsupported, AWQ weights are not supported");
-    assertThat(summary(save("{'quantization_config': {'quant_method': 'GPTQ', 'bits': 4}}")))
-        .containsExactly("q: unsupported, GPTQ weights are not supported");
     assertThat(summary(save("{}")))
-        .containsExactly("q: unsupported, AWQ and GPTQ weights are not supported");
+        .containsExactly(
+            "q: unsupported, AWQ and GPTQ weights without their settings are not supported");
     Fixtures.safetensors(
         folder.resolve("model.safetensors"),
         "{'q.weight': {'dtype': 'F8_E4M3', 'shape': [2, 2], 'data_offsets': [0, 4]},"

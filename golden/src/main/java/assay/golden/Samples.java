@@ -16,10 +16,13 @@ import assay.reference.format.part.Stack;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.DoubleSupplier;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Seeded operands of a model's magnitudes, in any format. Codes, zero points and padding are drawn
@@ -63,8 +66,7 @@ public final class Samples {
     stack.fill(
         _ -> {
           var scales = new ArrayList<Double>();
-          return (field, codes) ->
-              draw(field, codes, span, Math.ceilDiv(k, format.group()), scales);
+          return (field, codes) -> draw(format, parts, field, codes, span, scales);
         });
     return format.weights(batch, n, k, stack.tensors());
   }
@@ -79,14 +81,18 @@ public final class Samples {
   }
 
   /** Returns false for a field that keeps its random bits. {@code scales} are those of its line. */
-  private boolean draw(Field field, int[] codes, double span, int groups, List<Double> scales) {
+  private boolean draw(
+      Format format, List<Part> parts, Field field, int[] codes, double span, List<Double> scales) {
     Encoding encoding = field.encoding();
     boolean floats = encoding instanceof Encoding.Floats;
     IntUnaryOperator code =
         switch (field.role()) {
           case CODE ->
-              floats ? _ -> encoding.encode(random.nextGaussian() * WEIGHT_DEVIATION) : null;
-          case ZERO_POINT -> floats ? _ -> encoding.encode(random.nextDouble(-1, span)) : null;
+              floats
+                  ? _ -> encoding.encode(random.nextGaussian() * WEIGHT_DEVIATION)
+                  : undisputed(encoding);
+          case ZERO_POINT ->
+              floats ? _ -> encoding.encode(random.nextDouble(-1, span)) : undisputed(encoding);
           case SCALE, OFFSET_SCALE ->
               _ -> {
                 // The codes then span a few deviations.
@@ -95,13 +101,33 @@ public final class Samples {
                 return encoding.encode(scales.getLast());
               };
           case OFFSET -> i -> encoding.encode(-scales.get(i) * random.nextDouble(0.3, 0.7) * span);
-          case GROUP_INDEX -> _ -> random.nextInt(groups);
+          case GROUP_INDEX -> groupIndex(format, codes.length);
+          case SCALE_DIVISOR -> _ -> encoding.encode(random.nextDouble(0.5, 2));
+          case SCALE_ADDEND -> _ -> encoding.encode(12 * WEIGHT_DEVIATION / span);
+          case CODE_TABLE, SUB_SCALE_TABLE -> Part.usualTable(parts, field);
           case SIGN, SUB_SCALE, SUB_OFFSET -> null;
         };
     if (code != null) {
       Arrays.setAll(codes, code);
     }
     return code != null;
+  }
+
+  /** Null if any bits will do. */
+  private @Nullable IntUnaryOperator undisputed(Encoding encoding) {
+    int top = (1 << encoding.bits()) - 1;
+    return encoding.undisputed(top) == top
+        ? null
+        : _ -> encoding.undisputed(random.nextInt(top + 1));
+  }
+
+  private IntUnaryOperator groupIndex(Format format, int k) {
+    if (format.allowsUnevenGroups()) {
+      return _ -> random.nextInt(Math.ceilDiv(k, format.group()));
+    }
+    var order = new ArrayList<>(IntStream.range(0, k).boxed().toList());
+    Collections.shuffle(order, random);
+    return i -> order.get(i) / format.group();
   }
 
   private Tensor bits(Tensor tensor) {

@@ -6,6 +6,7 @@ import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.CheckpointWeights;
 import assay.reference.format.DenseWeights;
 import assay.reference.format.Format;
 import assay.reference.format.GgufWeights;
@@ -122,6 +123,7 @@ record Problem(Format format, FloatType type, int m, int k, int n, Values values
           case MlxWeights mlx -> Stream.of(mlx.scales(), mlx.biases());
           case QdqWeights qdq -> Stream.of(qdq.quantized().scales());
           case GgufWeights _ -> Stream.of();
+          case CheckpointWeights stored -> Stream.of(stored.parts().require("scales"));
         };
     return parts.filter(part -> part != null && part.dtype().isFloat()).toList();
   }

@@ -3,6 +3,7 @@ package assay.golden;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import assay.reference.Tensor;
+import assay.reference.format.CheckpointWeights;
 import assay.reference.format.DenseWeights;
 import assay.reference.format.GgufWeights;
 import assay.reference.format.Layout;
@@ -32,7 +33,8 @@ record Term(double element, double zero, double scale, double offset) {
       case NBitsWeights nbits -> nbits(nbits, n, k);
       case MlxWeights mlx -> mlx(mlx, flat);
       case QdqWeights qdq -> qdq(qdq, matrix, n, k, flat);
-      case GgufWeights _ -> throw new IllegalArgumentException("GGUF is read by whole rows");
+      case GgufWeights _, CheckpointWeights _ ->
+          throw new IllegalArgumentException("these are read by whole rows");
     };
   }
 
@@ -79,7 +81,7 @@ record Term(double element, double zero, double scale, double offset) {
     return new Term(parts.codes().getDouble(flat), zero, parts.scales().getDouble(group), 0);
   }
 
-  /** Not a second reading: GgufTypesTest holds this one against the values that ggml gives. */
+  /** Not a second reading: GgufTypesTest and SchemesTest hold it against the libraries' values. */
   private static Term decoded(Column column, int k) {
     int group = k / column.run;
     return new Term(
@@ -97,7 +99,10 @@ record Term(double element, double zero, double scale, double offset) {
   /** Every weight, as [matrices][N][K]. */
   static Term[][][] all(Weights weights) {
     var terms = new Term[(int) weights.batch().count()][weights.n()][weights.k()];
-    Column blocks = weights instanceof GgufWeights ? Column.of(weights) : null;
+    Column blocks =
+        weights instanceof GgufWeights || weights instanceof CheckpointWeights
+            ? Column.of(weights)
+            : null;
     for (int matrix = 0; matrix < terms.length; matrix++) {
       for (int n = 0; n < weights.n(); n++) {
         if (blocks != null) {

@@ -113,6 +113,7 @@ final class OracleColumn {
     double element =
         switch (stored.range) {
           case Elements.Grid grid -> grid.unit();
+          case Elements.Table table -> table.least();
           case Elements.E4m3 _ -> SmallFloats.e4m3(1, SpecialCodes.MLX);
           case Elements.Floats floats -> floats.type().minSubnormal();
         };

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 /** Validation that the formats share. */
 final class Checks {
   /** Far above any model, and low enough that a row's bits can be counted in an int. */
-  private static final int MAX_DIMENSION = 1 << 25;
+  private static final int MAX_DIMENSION = Format.WHOLE;
 
   private Checks() {}
 
@@ -49,6 +49,26 @@ final class Checks {
   static void dtype(String name, Tensor tensor, DType expected) {
     if (tensor.dtype() != expected) {
       throw new BadInputException(name + " must be " + expected + ", but is " + tensor);
+    }
+  }
+
+  /** Checks the first {@code count} entries of a {@code g_idx}. */
+  static void groupIndex(Tensor index, long count, int blocks) {
+    dtype("g_idx", index, DType.I32);
+    for (long i = 0; i < count; i++) {
+      long block = index.getLong(i);
+      if (block < 0 || block >= blocks) {
+        throw new BadInputException(
+            "g_idx[" + i + "] is " + block + ", out of range for " + blocks + " blocks");
+      }
+    }
+  }
+
+  static void finite(String name, Tensor tensor) {
+    for (long i = 0; i < tensor.count(); i++) {
+      if (!Float.isFinite(tensor.getFloat(i))) {
+        throw new BadInputException(name + "[" + i + "] is " + tensor.getFloat(i));
+      }
     }
   }
 

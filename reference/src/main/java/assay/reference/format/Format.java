@@ -16,14 +16,18 @@ import java.util.Optional;
  * <p>{@link #parts} says where each of those lies. Case files, the buffers of kernels and the
  * generators go by that alone.
  */
-public sealed interface Format permits DenseFormat, NBitsFormat, MlxFormat, QdqFormat, GgufFormat {
+public sealed interface Format
+    permits DenseFormat, NBitsFormat, MlxFormat, QdqFormat, GgufFormat, CheckpointFormat {
+  /** The size of a group that covers its whole axis, since no axis is longer. */
+  int WHOLE = 1 << 25;
+
   /** The name in reports and {@code kernel.json}, such as {@code nbits} or {@code mxfp4}. */
   String id();
 
   /** The bits of one code. */
   int bits();
 
-  /** How many weights share a scale; 1 if there are no scales. */
+  /** How many weights share a scale; 1 if there are no scales. It may be {@link #WHOLE}. */
   int group();
 
   Layout layout();
@@ -47,11 +51,16 @@ public sealed interface Format permits DenseFormat, NBitsFormat, MlxFormat, QdqF
     return true;
   }
 
+  /** Whether {@code g_idx} may give groups any sizes, and not only shuffle the terms. */
+  default boolean allowsUnevenGroups() {
+    return false;
+  }
+
   /** What tells it from the other formats of its id, under the keys of {@code kernel.json}. */
   default Map<String, Object> options() {
     var options = new LinkedHashMap<String, Object>();
     options.put("bits", bits());
-    options.put("group", group());
+    options.put("group", group() == WHOLE ? "K" : group());
     return options;
   }
 

@@ -16,7 +16,13 @@ public final class Formats {
           NBitsFormat.family(),
           MlxFormat.family(),
           QdqFormat.family(),
-          GgufFormat.family());
+          GgufFormat.family(),
+          GptqFormat.family(),
+          AwqFormat.family(),
+          BlockScaledFormat.family(),
+          CtIntFormat.family(),
+          CtNvfp4Format.family(),
+          BnbFormat.family());
 
   static final List<Format> ALL =
       FAMILIES.stream().<Format>flatMap(family -> family.usual().stream()).toList();
@@ -51,7 +57,7 @@ public final class Formats {
     Format format = family.parser().parse(id, settings, type);
     boolean fits =
         settings.number("bits").orElse(format.bits()) == format.bits()
-            && settings.number("group").orElse(format.group()) == format.group();
+            && settings.span("group", "K").orElse(format.group()) == format.group();
     if (!fits) {
       throw new BadInputException(id + " takes no bits or group");
     }

@@ -1,6 +1,7 @@
 package assay.reference.format;
 
 import assay.reference.DType;
+import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.format.part.Encoding;
 import assay.reference.format.part.Field;
@@ -36,6 +37,10 @@ public enum Layout {
             shape,
             Part.Columns.ELEMENT_EACH,
             Field.inColumns(role, encoding, n, k, span));
+  }
+
+  Part scales(FloatType type, int n, int k, int group) {
+    return part("scales", type.dtype(), Role.SCALE, new Encoding.Floats(type), n, k, group);
   }
 
   int n(Shape stored) {

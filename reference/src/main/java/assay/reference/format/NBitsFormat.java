@@ -101,6 +101,11 @@ public record NBitsFormat(int bits, int group, ZeroPoints zeroPoints, boolean in
   }
 
   @Override
+  public boolean allowsUnevenGroups() {
+    return true;
+  }
+
+  @Override
   public Map<String, Object> options() {
     Map<String, Object> options = Format.super.options();
     options.put("zero_points", zeroPoints);
@@ -115,9 +120,7 @@ public record NBitsFormat(int bits, int group, ZeroPoints zeroPoints, boolean in
     var codes =
         new ArrayList<>(
             List.of(Field.inRows(Role.CODE, integers, n, k, 1).paddedTo((long) blocks(k) * group)));
-    var parts =
-        new ArrayList<>(
-            List.of(Layout.NK.part("scales", floats.dtype(), Role.SCALE, reals, n, k, group)));
+    var parts = new ArrayList<>(List.of(Layout.NK.scales(floats, n, k, group)));
     switch (zeroPoints) {
       case NONE -> codes.add(Field.fixedZeroPoint(defaultZeroPoint(), n, k));
       case PACKED -> {

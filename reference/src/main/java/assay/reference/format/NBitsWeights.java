@@ -43,18 +43,7 @@ public record NBitsWeights(
         zeroPoints == null ? null : zeroPoints.shape(),
         groupIndex == null ? null : groupIndex.shape());
     if (groupIndex != null) {
-      checkGroupIndex(groupIndex, k, format.blocks(k));
-    }
-  }
-
-  private static void checkGroupIndex(Tensor groupIndex, int k, int blocks) {
-    Checks.dtype("g_idx", groupIndex, DType.I32);
-    for (int i = 0; i < k; i++) {
-      long block = groupIndex.getLong(i);
-      if (block < 0 || block >= blocks) {
-        throw new BadInputException(
-            "g_idx[" + i + "] is " + block + ", out of range for " + blocks + " blocks");
-      }
+      Checks.groupIndex(groupIndex, k, format.blocks(k));
     }
   }
 

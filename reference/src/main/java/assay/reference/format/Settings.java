@@ -8,11 +8,19 @@ import java.util.Optional;
 public interface Settings {
   Optional<Integer> number(String key);
 
+  /** A number, or {@link Format#WHOLE} for the name of the axis or for -1. */
+  Optional<Integer> span(String key, String axis);
+
   Optional<Boolean> flag(String key);
 
   <T> Optional<T> word(String key, T[] choices);
 
   Optional<FloatType> type(String key);
+
+  /** The group of a format that has no usual one. */
+  default int group(String id) {
+    return span("group", "K").orElseThrow(() -> new BadInputException(id + " needs 'group'"));
+  }
 
   /** What must be there. */
   default int required(String key) {

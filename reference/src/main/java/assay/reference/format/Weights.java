@@ -8,7 +8,7 @@ import java.util.Map;
 
 /** A weight matrix, or a stack of them, as its file stores it. Constructors validate the parts. */
 public sealed interface Weights
-    permits DenseWeights, NBitsWeights, MlxWeights, QdqWeights, GgufWeights {
+    permits DenseWeights, NBitsWeights, MlxWeights, QdqWeights, GgufWeights, CheckpointWeights {
   Format format();
 
   /** The shape that the weights have once unpacked: batch axes, then the format's layout. */

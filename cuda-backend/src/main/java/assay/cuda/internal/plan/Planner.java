@@ -11,8 +11,10 @@ import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
-import assay.reference.format.GgufFormat;
 import assay.reference.format.Layout;
+import assay.reference.format.MlxFormat;
+import assay.reference.format.NBitsFormat;
+import assay.reference.format.QdqFormat;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -61,8 +63,11 @@ public final class Planner {
               .formatted(MIN_CAPABILITY, limits.name(), limits.computeCapability()));
     }
     Format format = signature.format();
-    if (format instanceof GgufFormat) {
-      throw new CannotCheckException("there is no CUDA kernel for GGUF's " + format);
+    if (!(format instanceof DenseFormat
+        || format instanceof NBitsFormat
+        || format instanceof MlxFormat
+        || format instanceof QdqFormat)) {
+      throw new CannotCheckException("there is no CUDA kernel for " + format);
     }
     this.signature = signature;
     this.cublas = cublas;

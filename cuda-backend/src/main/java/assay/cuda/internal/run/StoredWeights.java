@@ -7,7 +7,6 @@ import assay.reference.Signature;
 import assay.reference.Tensor;
 import assay.reference.device.Argument;
 import assay.reference.format.DenseWeights;
-import assay.reference.format.GgufWeights;
 import assay.reference.format.Layout;
 import assay.reference.format.LinearQuantized;
 import assay.reference.format.MlxFormat;
@@ -52,7 +51,7 @@ final class StoredWeights {
           case NBitsWeights nbits -> upload(buffers, nbits);
           case MlxWeights mlx -> upload(buffers, mlx);
           case QdqWeights qdq -> upload(buffers, qdq);
-          case GgufWeights _ -> throw new IllegalArgumentException("dispatch refuses GGUF");
+          default -> throw new IllegalArgumentException("dispatch refuses " + weights.format());
         };
   }
 

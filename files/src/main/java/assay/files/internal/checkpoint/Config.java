@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -24,41 +25,53 @@ import java.util.stream.Stream;
  *
  * @param format MLX's format for every quantized module with no override
  * @param overrides a module's own format, or none if it is not quantized
- * @param method a foreign {@code quant_method} in lower case, such as {@code awq}, or ""
+ * @param scheme the settings of any other library
  * @param type the model's float type
  * @param hiddenSize the width of what goes into a layer's experts or attention, and comes out
  */
 record Config(
     Optional<MlxFormat> format,
     Map<String, Optional<MlxFormat>> overrides,
-    String method,
+    Scheme scheme,
     Optional<FloatType> type,
     String modelType,
     Optional<Long> hiddenSize,
     Optional<Long> layers,
     boolean quantizesX) {
 
-  static final Config NONE = of(Optional.empty());
-
   static Config of(Optional<MlxFormat> format) {
     return new Config(
-        format, Map.of(), "", Optional.empty(), "", Optional.empty(), Optional.empty(), false);
+        format,
+        Map.of(),
+        Scheme.NONE,
+        Optional.empty(),
+        "",
+        Optional.empty(),
+        Optional.empty(),
+        false);
   }
 
   static Config read(Path folder) {
     Path file = folder.resolve("config.json");
     // A dangling link is a failure, not an absent file.
-    return Files.exists(file, LinkOption.NOFOLLOW_LINKS)
-        ? Failures.at(file, () -> parse(Json.read(file)))
-        : NONE;
+    Json root =
+        Files.exists(file, LinkOption.NOFOLLOW_LINKS)
+            ? Failures.at(file, () -> Json.read(file))
+            : Json.of(Map.of(), "config.json");
+    List<Json> beside = Scheme.filesIn(folder);
+    return Failures.at(file, () -> parse(root, beside));
   }
 
-  private static Config parse(Json root) {
-    Optional<Json> shared = lookUp(root, "quantization_config");
-    Optional<Json> method = shared.flatMap(config -> config.find("quant_method"));
+  private static Config parse(Json root, List<Json> beside) {
+    Optional<Json> shared =
+        lookUp(root, "quantization_config").or(() -> lookUp(root, "compression_config"));
+    Scheme scheme = Scheme.of(Stream.concat(shared.stream(), beside.stream()).toList());
     Optional<Json> mlx =
         lookUp(root, "quantization")
-            .or(() -> shared.filter(c -> method.isEmpty() && c.find("group_size").isPresent()));
+            .or(
+                () ->
+                    shared.filter(
+                        c -> scheme.method().isEmpty() && c.find("group_size").isPresent()));
     Optional<MlxFormat> format = mlx.map(settings -> MlxFormats.read(settings, Layout.NK));
     var overrides = new HashMap<String, Optional<MlxFormat>>();
     mlx.map(Json::members)
@@ -74,7 +87,7 @@ record Config(
     return new Config(
         format,
         overrides,
-        method.map(Json::text).map(Json::canonical).orElse(""),
+        scheme,
         lookUp(root, "dtype").or(() -> lookUp(root, "torch_dtype")).flatMap(Config::floatType),
         root.find("model_type").map(Json::text).map(Json::canonical).orElse(""),
         size(root, "moe_latent_size")

@@ -18,7 +18,6 @@ import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -65,15 +64,8 @@ final class Modules {
         if (isProduct(tensor, prefix, weight.matches())) {
           String module = prefix.isEmpty() ? name : prefix.substring(0, prefix.length() - 1);
           String label = Text.printable(module);
-          entries.add(
-              Products.entry(
-                  label,
-                  label,
-                  () ->
-                      matmul(
-                          label,
-                          tensor,
-                          withBias(product(tensor, module, prefix), bias(tensor, prefix)))));
+          var layer = new Layer(tensor, prefix, tensors, partial);
+          entries.add(Products.entry(label, label, () -> matmul(label, module, layer)));
         }
       }
     }
@@ -119,7 +111,7 @@ final class Modules {
     }
     boolean integers = tensor.isSupported() && !tensor.tensor().dtype().isFloat();
     // A foreign scheme may give its codes any name and rank, and they must not go unmentioned.
-    if (integers && !(namedWeight && config.method().isEmpty())) {
+    if (integers && !(namedWeight && config.scheme().method().isEmpty())) {
       return shape.rank() >= 2 && !TABLE.matcher(tensor.name()).matches();
     }
     return Products.isMatrix(tensor.name(), shape);
@@ -157,14 +149,17 @@ final class Modules {
     if (weight.is(DType.F64)) {
       return "f64 weights";
     }
-    if (weight.type().startsWith("F8")) {
+    if (weight.type().startsWith("F8") && config.scheme().method().isEmpty()) {
       return "fp8 weights (" + weight.type() + ")";
     }
-    return switch (config.method()) {
-      case "awq", "gptq", "hqq" -> config.method().toUpperCase(Locale.ROOT) + " weights";
+    String method = config.scheme().method();
+    return switch (method) {
+      case "hqq" -> "HQQ weights";
       case "" ->
-          weight.name().endsWith("qweight") ? "AWQ and GPTQ weights" : weight.type() + " weights";
-      default -> "weights quantized by " + Text.quote(config.method());
+          weight.name().endsWith("qweight")
+              ? "AWQ and GPTQ weights without their settings"
+              : weight.type() + " weights";
+      default -> "weights quantized by " + Text.quote(method);
     };
   }
 
@@ -217,15 +212,7 @@ final class Modules {
   }
 
   private Tensor part(String name) {
-    StoredTensor part = tensors.get(name);
-    if (part != null) {
-      return part.tensor();
-    }
-    if (partial) {
-      throw new CannotCheckException(
-          "tensor " + Text.quote(name) + " is not in this shard; give the model's folder");
-    }
-    throw new BadInputException("tensor " + Text.quote(name) + " is missing");
+    return Layer.require(tensors, name, partial).tensor();
   }
 
   private static Product withBias(Product product, @Nullable StoredTensor bias) {
@@ -237,16 +224,28 @@ final class Modules {
         : product.withBiasPerMatrix(bias.tensor());
   }
 
-  /** mlx-lm quantizes the x of quantized linear layers, and not that of experts. */
-  private Entry matmul(String label, StoredTensor weight, Product product) {
-    boolean quantizesX = config.quantizesX() && weight.is(DType.U32) && weight.shape().rank() == 2;
+  private Entry matmul(String label, String module, Layer layer) {
+    StoredTensor weight = layer.weight();
+    // MLX keeps the quantization_config of the model that it converted.
+    boolean isMlx = weight.is(DType.U32) || isBlocks(weight);
+    Optional<Scheme.Reading> reading = isMlx ? Optional.empty() : config.scheme().read(layer);
+    Product product =
+        reading
+            .map(Scheme.Reading::weights)
+            .map(weights -> Product.of(weights, config.type().orElse(weights.scaleType())))
+            .orElseGet(() -> product(weight, module, layer.prefix()));
     return new Entry.Matmul(
         label,
-        product,
+        withBias(product, bias(weight, layer.prefix())),
         List.of(),
         Text.printable(weight.name()),
-        quantizesX
-            ? Optional.of("quantize_activations in config.json has MLX quantize x too")
-            : Optional.empty());
+        reading.flatMap(Scheme.Reading::quantizesX).or(() -> mlxQuantizesX(weight)));
+  }
+
+  /** mlx-lm quantizes the x of quantized linear layers, and not that of experts. */
+  private Optional<String> mlxQuantizesX(StoredTensor weight) {
+    return config.quantizesX() && weight.is(DType.U32) && weight.shape().rank() == 2
+        ? Optional.of("quantize_activations in config.json has MLX quantize x too")
+        : Optional.empty();
   }
 }

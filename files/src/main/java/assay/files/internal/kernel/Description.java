@@ -125,9 +125,13 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
   /** The buffers that some claimed product lacks, and for which it passes a null pointer. */
   public Set<String> optionalBuffers() {
     var lacking = new TreeSet<String>();
+    var names = new TreeSet<>(Operand.NAMES);
+    claim
+        .computes()
+        .forEach(each -> Operand.of(each, SMALLEST, 1).forEach(one -> names.add(one.name())));
     for (Computes computes : claim.computes()) {
       List<String> present = Operand.of(computes, SMALLEST, 1).stream().map(Operand::name).toList();
-      Operand.NAMES.stream().filter(name -> !present.contains(name)).forEach(lacking::add);
+      names.stream().filter(name -> !present.contains(name)).forEach(lacking::add);
     }
     return lacking;
   }
@@ -150,6 +154,8 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     var known = new TreeSet<>(elementBytes.keySet());
     known.addAll(rules.keySet());
     var unused = new TreeSet<>(known);
+    // A kernel may have the usual table built in.
+    unused.remove("quant_map");
     var names = new HashSet<>(List.of("B", "E", "BITS", "GROUP"));
     Operand.NAMES.forEach(name -> names.add(name + ".pitch"));
     for (Step step : steps) {
@@ -173,7 +179,7 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
   }
 
   private void checkRule(String name, BufferRule rule, Map<String, Integer> elementBytes) {
-    boolean scratch = !Operand.NAMES.contains(name);
+    boolean scratch = !Operand.NAMES.contains(name) && !elementBytes.containsKey(name);
     if (scratch == (rule.bytes() == null)) {
       throw new BadInputException(
           scratch ? "a scratch buffer needs 'bytes'" : "only scratch takes 'bytes'");

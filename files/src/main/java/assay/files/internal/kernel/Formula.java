@@ -111,8 +111,12 @@ public final class Formula {
     allowOnly(values.keySet());
     return names.isEmpty()
         ? outline
-        : Expression.parse(
-            NAME.matcher(text).replaceAll(name -> String.valueOf(values.get(name.group()))));
+        : Expression.parse(NAME.matcher(text).replaceAll(name -> spell(name.group(), values)));
+  }
+
+  private static String spell(String name, Map<String, Long> values) {
+    String value = String.valueOf(values.get(name));
+    return name.equals("GROUP") && value.equals(String.valueOf(Format.WHOLE)) ? "K" : value;
   }
 
   public long evaluate(Variables at) {

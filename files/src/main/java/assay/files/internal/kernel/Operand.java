@@ -17,10 +17,10 @@ import java.util.stream.Stream;
  * @param columns how the product's N columns lie in it
  */
 public record Operand(String name, DType dtype, long rows, long length, Columns columns) {
-  /** The buffers that have a meaning of their own. */
+  /** The buffers that have a meaning of their own in every claim. */
   public static final Set<String> NAMES =
       Stream.concat(Part.NAMES.stream(), Stream.of("x", "y", "bias", "lhs_indices", "rhs_indices"))
-          .filter(name -> !name.equals("global_scale"))
+          .filter(name -> !name.matches("global_scale|quant_map|nested_.*"))
           .collect(Collectors.toUnmodifiableSet());
 
   static final Set<String> VECTORS = Set.of("bias", "g_idx", "lhs_indices", "rhs_indices");
@@ -35,7 +35,7 @@ public record Operand(String name, DType dtype, long rows, long length, Columns 
     all.add(new Operand("y", floats, pairs * at.m(), at.n(), Columns.ELEMENT_EACH));
     for (Part part : computes.format().parts(computes.type(), (int) at.n(), (int) at.k())) {
       Shape shape = part.shape();
-      long rows = shape.rank() < 2 ? 1 : shape.size(0);
+      long rows = shape.rank() < 2 ? 1 : Math.max(1, shape.size(0));
       all.add(
           new Operand(
               part.name(), part.dtype(), matrices * rows, shape.count() / rows, part.columns()));

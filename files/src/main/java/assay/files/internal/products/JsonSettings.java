@@ -2,6 +2,7 @@ package assay.files.internal.products;
 
 import assay.files.internal.io.Json;
 import assay.reference.FloatType;
+import assay.reference.format.Format;
 import assay.reference.format.Settings;
 import java.util.Optional;
 import java.util.function.Function;
@@ -16,6 +17,14 @@ public record JsonSettings(Function<String, Optional<Json>> values) implements S
   @Override
   public Optional<Integer> number(String key) {
     return values.apply(key).map(Json::toInt);
+  }
+
+  @Override
+  public Optional<Integer> span(String key, String axis) {
+    return values
+        .apply(key)
+        .map(size -> size.text().strip().equalsIgnoreCase(axis) ? -1 : size.toInt())
+        .map(size -> size == -1 ? Format.WHOLE : size);
   }
 
   @Override

@@ -159,7 +159,8 @@ final class SavedCase {
     Function<Computes, List<Object>> traits =
         computes -> {
           var options = new LinkedHashMap<>(computes.options());
-          options.computeIfPresent("group", (_, group) -> Math.min((Integer) group, sizes.k()));
+          options.computeIfPresent(
+              "group", (_, _) -> Math.min(computes.format().group(), sizes.k()));
           return List.of(
               options,
               computes.format().parts(computes.type(), sizes.n(), sizes.k()).stream()

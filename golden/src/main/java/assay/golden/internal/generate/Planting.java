@@ -1,18 +1,17 @@
 package assay.golden.internal.generate;
 
-import assay.files.internal.cases.CaseWriter;
 import assay.golden.internal.generate.Values.Special;
 import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.Weights;
 import assay.reference.format.part.Encoding;
 import assay.reference.format.part.Field;
 import assay.reference.format.part.Part;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 
 /** Puts particular values among operands that are already drawn. */
 record Planting(Product product, Tensor x, Dice dice) {
@@ -41,12 +40,8 @@ record Planting(Product product, Tensor x, Dice dice) {
     if (special == Special.BIAS && bias != null) {
       plantings.add(() -> spoil(bias.reshape(Shape.of(bias.count()))));
     }
-    Weights weights = product.weights();
-    for (Part part :
-        special == Special.WEIGHTS
-            ? weights.format().parts(product.type(), weights.n(), weights.k())
-            : List.<Part>of()) {
-      Tensor tensor = weights.parts().require(part.name());
+    for (Part part : special == Special.WEIGHTS ? plantable() : List.<Part>of()) {
+      Tensor tensor = product.weights().parts().require(part.name());
       for (Field field : part.fields()) {
         if (part.fields().size() > 1
             && field.encoding() instanceof Encoding.Floats(FloatType type)) {
@@ -57,6 +52,13 @@ record Planting(Product product, Tensor x, Dice dice) {
       }
     }
     return plantings;
+  }
+
+  /** Not the tables, which a kernel may have built in, nor the other numbers of a whole matrix. */
+  private List<Part> plantable() {
+    return product.weights().format().parts(product.type(), product.n(), product.k()).stream()
+        .filter(part -> !part.fields().getFirst().role().isShared())
+        .toList();
   }
 
   private void spoil(Tensor tensor) {
@@ -94,7 +96,9 @@ record Planting(Product product, Tensor x, Dice dice) {
       return;
     }
     var operands = new ArrayList<>(List.of(x));
-    CaseWriter.buffers(product).values().stream()
+    Stream.concat(
+            plantable().stream().map(part -> product.weights().parts().require(part.name())),
+            Stream.ofNullable(product.biases()))
         .filter(tensor -> tensor.dtype().isFloat())
         .forEach(operands::add);
     Tensor tensor = dice.pick(operands);

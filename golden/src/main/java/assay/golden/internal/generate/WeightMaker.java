@@ -27,6 +27,9 @@ final class WeightMaker {
 
   private static final int SPARSE_TERMS = 8;
 
+  /** Twice the largest scale. Were the two to cancel, it would matter whether a kernel fuses. */
+  private static final double ADDEND = 4;
+
   private final Format format;
   private final List<Part> parts;
   private final Encoding codes;
@@ -83,7 +86,9 @@ final class WeightMaker {
           default ->
               codes.largest() + encodingOf(Role.ZERO_POINT).map(Encoding::largest).orElse(0.0);
         };
-    return element * encodingOf(Role.SUB_SCALE).map(Encoding::largest).orElse(1.0);
+    return element
+        * encodingOf(Role.SUB_SCALE).map(Encoding::largest).orElse(1.0)
+        * (encodingOf(Role.SCALE_ADDEND).isPresent() ? 1 + ADDEND / 2 : 1);
   }
 
   /** The codes 0 and 1 may stand for large numbers, or be multiplied by further codes. */
@@ -94,11 +99,9 @@ final class WeightMaker {
         && codes.value(1, 0) <= 1;
   }
 
+  /** That of faint weights, whose stored zero points are all code 0. */
   private double fixedZeroPoint() {
-    return encodingOf(Role.ZERO_POINT)
-        .filter(zero -> zero.bits() == 0)
-        .map(Encoding::largest)
-        .orElse(0.0);
+    return encodingOf(Role.ZERO_POINT).map(zero -> zero.value(0, 0)).orElse(0f);
   }
 
   /** About how many of the finest steps that any weight has make up one weight. */
@@ -159,10 +162,15 @@ final class WeightMaker {
             case ZERO_POINT, SUB_OFFSET ->
                 encoding instanceof Encoding.Floats
                     ? _ -> encoding.encode(row.realZeroPoint(format.bits()))
-                    : _ -> row.zeroPoint(bits);
+                    : _ -> encoding.undisputed(row.zeroPoint(bits));
             case SCALE, OFFSET_SCALE -> scales(field);
             case OFFSET -> i -> encoding.encode(offset(scales[i]));
             case GROUP_INDEX -> groupIndex();
+            case SCALE_DIVISOR ->
+                _ -> encoding.encode(style.isExact() ? 2 : 1 + garbage.fraction());
+            case SCALE_ADDEND ->
+                _ -> encoding.encode(style == WeightStyle.SPARSE ? 0 : ADDEND * level);
+            case CODE_TABLE, SUB_SCALE_TABLE -> Part.usualTable(parts, field);
           };
       for (int i = 0; i < drawn.length; i++) {
         drawn[i] = i < field.count() ? code.applyAsInt(i) : garbage.below(1 << bits);
@@ -209,7 +217,7 @@ final class WeightMaker {
     /** Whole groups in shuffled order, as act-order models have them, or any groups at all. */
     private IntUnaryOperator groupIndex() {
       Dice dice = Dice.of(seed, -3);
-      boolean balanced = dice.percent(50);
+      boolean balanced = dice.percent(50) || !format.allowsUnevenGroups();
       List<Integer> order = dice.shuffled(IntStream.range(0, k).boxed().toList());
       int group = format.group();
       return i -> balanced ? order.get(i) / group : dice.below(Math.ceilDiv(k, group));

@@ -163,13 +163,30 @@ public sealed interface Encoding {
         : values().map(Math::abs).filter(Double::isFinite).max().orElseThrow();
   }
 
-  /** The code of a finite number near {@code value}, for any encoding of floats. */
+  /**
+   * The same code, or the one below if kernels disagree on it: E4M3's NaN, which some read as ±480,
+   * and all ones where one is added, which some wrap to zero.
+   */
+  default int undisputed(int code) {
+    boolean disputed =
+        switch (this) {
+          case E4m3(E4m3.LastCode last) -> last == E4m3.LastCode.NAN && E4m3.isLast(code);
+          case Integers(int bits, _, int added) -> bits > 0 && added > 0 && code == (1 << bits) - 1;
+          default -> false;
+        };
+    return disputed ? code - 1 : code;
+  }
+
+  /**
+   * The code of a finite number near {@code value}, for any encoding of floats. Only MLX's E4M3
+   * scales get a sign, which other libraries' kernels ignore.
+   */
   default int encode(double value) {
     return switch (this) {
       case Floats(FloatType type) ->
           type.encode((float) Math.clamp(value, -type.maxFinite(), type.maxFinite()));
       case E4m3(E4m3.LastCode last) ->
-          SmallFloats.toE4m3((float) (last == E4m3.LastCode.ZERO ? Math.abs(value) : value));
+          SmallFloats.toE4m3((float) (last == E4m3.LastCode.DISPUTED ? value : Math.abs(value)));
       case E8m0 _ -> SmallFloats.toE8m0(Math.getExponent(value));
       case Integers _, Codebook _ -> throw new UnsupportedOperationException("not floats");
     };

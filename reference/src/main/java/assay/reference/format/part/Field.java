@@ -2,7 +2,8 @@ package assay.reference.format.part;
 
 /**
  * One kind of number in a matrix, as lines of codes. A line belongs to one output, and runs along
- * K; but where a format's groups run along N, it belongs to one k.
+ * K; but where a format's groups run along N, it belongs to one k. Lines may overlap in storage,
+ * where outputs share a number.
  *
  * @param lines how many there are in a matrix
  * @param count how many codes of a line are in use

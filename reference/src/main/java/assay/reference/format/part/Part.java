@@ -1,10 +1,12 @@
 package assay.reference.format.part;
 
 import assay.reference.DType;
+import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntUnaryOperator;
 
 /**
  * One tensor of a matrix's weights, as its files store it.
@@ -15,7 +17,17 @@ import java.util.Optional;
 public record Part(String name, DType dtype, Shape shape, Columns columns, List<Field> fields) {
   /** The names that any format's parts have. */
   public static final List<String> NAMES =
-      List.of("weight", "scales", "zero_points", "biases", "g_idx", "global_scale");
+      List.of(
+          "weight",
+          "scales",
+          "zero_points",
+          "biases",
+          "g_idx",
+          "global_scale",
+          "quant_map",
+          "nested_absmax",
+          "nested_quant_map",
+          "nested_offset");
 
   /** Where the data of one of the N outputs is. */
   public enum Columns {
@@ -42,6 +54,12 @@ public record Part(String name, DType dtype, Shape shape, Columns columns, List<
     return of("g_idx", DType.I32, Shape.of(k), Columns.NOWHERE, field);
   }
 
+  /** A few floats that all outputs share, each of which serves {@code span} weights. */
+  public static Part floats(String name, Role role, int count, int span) {
+    Field field = Field.inRows(role, new Encoding.Floats(FloatType.F32), 1, count * span, span);
+    return of(name, DType.F32, Shape.of(count), Columns.NOWHERE, field);
+  }
+
   /** A stack of this part, all zeros. */
   public Tensor allocate(Shape batch) {
     return Tensor.zeros(dtype, batch.append(shape.toArray()));
@@ -53,6 +71,12 @@ public record Part(String name, DType dtype, Shape shape, Columns columns, List<
 
   public void write(Tensor stack, long matrix, Field field, int line, int[] codes) {
     field.storage().write(stack.data(), matrix * shape.count() * dtype.bits(), line, codes);
+  }
+
+  /** The codes with which a table holds its usual numbers, by their places in it. */
+  public static IntUnaryOperator usualTable(List<Part> parts, Field table) {
+    Field listed = table.role().tabulates().flatMap(role -> find(parts, role)).orElseThrow();
+    return code -> table.encoding().encode(listed.encoding().value(code, 0));
   }
 
   /** The field of any of the parts that has this role. */

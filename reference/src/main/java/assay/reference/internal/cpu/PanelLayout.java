@@ -24,6 +24,7 @@ record PanelLayout(Strip weights, @Nullable Strip offsets) {
               grid.highest() - grid.lowest() < 1 << Lanes.CODES4.bits()
                   ? Lanes.CODES4
                   : Lanes.CODES8;
+          case Elements.Table _ -> Lanes.F32;
           case Elements.E4m3 _ -> Lanes.E4M3;
           case Elements.Floats floats -> Lanes.valueOf(floats.type().name());
         });

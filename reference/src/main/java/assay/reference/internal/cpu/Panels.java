@@ -108,7 +108,7 @@ final class Panels implements AutoCloseable {
           runs.read(matrix, n);
           encode();
         }
-        if (anyNotFinite()) {
+        if (anyNotFinite() || anyZeroBeyondLanes()) {
           needsWiderLanes = true;
         }
         store(start(matrix, panel) + (long) (n - first) * Integer.BYTES);
@@ -128,7 +128,7 @@ final class Panels implements AutoCloseable {
                   SmallFloats.toE4m3(element) + (Math.abs(element) <= SmallFloats.E4M3_MAX ? 0 : 1);
               case F16 -> FloatType.F16.encode(element);
               case BF16 -> FloatType.BF16.encode(element);
-              case F32 -> FloatType.F32.encode(element);
+              case F32 -> FloatType.F32.encode(element - runs.zeros[k / runs.length]);
             };
         words[k * bits / Integer.SIZE] |= field << (k * bits % Integer.SIZE);
       }
@@ -140,6 +140,16 @@ final class Panels implements AutoCloseable {
         return anyAllOnes(0x7c007c00, 0x04000400);
       }
       return lanes == Lanes.E4M3 && runs.hasNanCodes && anyAllOnes(0x7f7f7f7f, 0x01010101);
+    }
+
+    /** GPTQ adds one to a stored zero point, which may then lie above every code. */
+    private boolean anyZeroBeyondLanes() {
+      for (int run = 0; lanes.holdsCodes() && run < runs.count; run++) {
+        if (code(runs.zeros[run]) >>> lanes.bits() != 0) {
+          return true;
+        }
+      }
+      return false;
     }
 
     /** A field of all ones carries out of the mask when its unit is added. */

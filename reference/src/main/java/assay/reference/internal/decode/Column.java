@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import assay.reference.FloatType;
+import assay.reference.format.CheckpointWeights;
 import assay.reference.format.DenseWeights;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.NBitsWeights;
@@ -58,6 +59,7 @@ public abstract sealed class Column
       case NBitsWeights nbits -> new NBitsColumn(nbits, codec);
       case MlxWeights mlx -> new MlxColumn(mlx, codec);
       case QdqWeights qdq -> new QdqColumn(qdq);
+      case CheckpointWeights stored -> new FieldColumn(stored, stored.scaleType());
       default -> new FieldColumn(weights, FloatType.F16);
     };
   }

@@ -1,19 +1,28 @@
 package assay.reference.internal.decode;
 
 import assay.reference.FloatType;
+import assay.reference.Tensor;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.part.Encoding;
 import assay.reference.format.part.Part;
+import assay.reference.format.part.Parts;
 import assay.reference.format.part.Role;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /** The numbers that a format's codes can stand for. */
 public sealed interface Elements {
   /** The largest finite magnitude. */
   double largest();
 
-  /** Those of a format with these parts. */
-  static Elements of(List<Part> parts) {
+  /** Those of a format with these parts, in these tensors. */
+  static Elements of(List<Part> parts, Parts tensors) {
+    for (Part part : parts) {
+      if (part.fields().getFirst().role() == Role.CODE_TABLE) {
+        return Table.holding(tensors.require(part.name()));
+      }
+    }
     Encoding codes = Part.find(parts, Role.CODE).orElseThrow().encoding();
     return switch (codes) {
       case Encoding.Floats(FloatType type) -> new Floats(type);
@@ -50,6 +59,18 @@ public sealed interface Elements {
     @Override
     public double largest() {
       return Math.max(-lowest, highest) * (double) unit;
+    }
+  }
+
+  /** Finite floats that lie on no grid. {@code least} is the smallest magnitude but zero. */
+  record Table(double least, double largest) implements Elements {
+    static Table holding(Tensor values) {
+      DoubleSummaryStatistics sizes =
+          LongStream.range(0, values.count())
+              .mapToDouble(i -> Math.abs(values.getDouble(i)))
+              .filter(size -> size > 0)
+              .summaryStatistics();
+      return new Table(sizes.getMin(), Math.max(sizes.getMax(), 0));
     }
   }
 

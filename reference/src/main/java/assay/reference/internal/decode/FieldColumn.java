@@ -25,7 +25,7 @@ final class FieldColumn extends Column {
     final float[] values;
 
     /** Saves a call for each code, where the codes are few. */
-    final float @Nullable [] table;
+    float @Nullable [] table;
 
     Reader(Part part, Field field, Tensor stack) {
       this.part = part;
@@ -67,16 +67,41 @@ final class FieldColumn extends Column {
   private final Map<Role, Reader> readers = new EnumMap<>(Role.class);
   private final float[] spare;
 
+  /** The matrix whose shared fields were last read. */
+  private long current = -1;
+
   FieldColumn(Weights weights, FloatType floats) {
     List<Part> parts = weights.format().parts(floats, weights.n(), weights.k());
     boolean hasOffsets =
         Part.find(parts, Role.OFFSET).or(() -> Part.find(parts, Role.SUB_OFFSET)).isPresent();
-    super(weights.k(), weights.format().group(), Elements.of(parts), hasOffsets);
+    super(weights.k(), runOf(weights, parts), Elements.of(parts, weights.parts()), hasOffsets);
     for (Part part : parts) {
       Tensor stack = weights.parts().require(part.name());
       part.fields().forEach(field -> readers.put(field.role(), new Reader(part, field, stack)));
     }
     spare = new float[groups];
+    for (Reader reader : readers.values()) {
+      reader.field.role().tabulates().ifPresent(role -> require(role).table = reader.values);
+    }
+  }
+
+  /** The spans of a format's factors divide each other, unless one covers the whole line. */
+  private static int runOf(Weights weights, List<Part> parts) {
+    return parts.stream()
+        .flatMap(part -> part.fields().stream())
+        .filter(field -> field.role() != Role.CODE && field.role() != Role.SIGN)
+        .filter(field -> field.role().tabulates().isEmpty())
+        .mapToInt(Field::span)
+        .reduce(Math.min(weights.format().group(), weights.k()), Math::min);
+  }
+
+  private Reader require(Role role) {
+    return Objects.requireNonNull(readers.get(role));
+  }
+
+  @Override
+  public boolean hasNanCodes() {
+    return require(Role.CODE).field.encoding() instanceof Encoding.E4m3;
   }
 
   @Override
@@ -87,14 +112,32 @@ final class FieldColumn extends Column {
 
   @Override
   public void read(long matrix, int n) {
-    readers.values().forEach(reader -> reader.read(matrix, n));
-    System.arraycopy(Objects.requireNonNull(readers.get(Role.CODE)).values, 0, elements, 0, k);
+    if (matrix != current) {
+      readers.values().stream()
+          .filter(reader -> reader.field.role().isShared())
+          .forEach(reader -> reader.read(matrix, 0));
+      current = matrix;
+    }
+    for (Reader reader : readers.values()) {
+      if (!reader.field.role().isShared()) {
+        reader.read(matrix, n);
+      }
+    }
+    System.arraycopy(require(Role.CODE).values, 0, elements, 0, k);
     Reader signs = readers.get(Role.SIGN);
     for (int i = 0; signs != null && i < k; i++) {
       elements[i] *= signs.values[i];
     }
     spread(Role.ZERO_POINT, 0, zeros);
     multiply(Role.SCALE, Role.SUB_SCALE, scales);
+    Reader divisor = readers.get(Role.SCALE_DIVISOR);
+    for (int g = 0; divisor != null && g < groups; g++) {
+      scales[g] /= divisor.values[0];
+    }
+    Reader addend = readers.get(Role.SCALE_ADDEND);
+    for (int g = 0; addend != null && g < groups; g++) {
+      scales[g] += addend.values[0];
+    }
     if (readers.containsKey(Role.SUB_OFFSET)) {
       multiply(Role.OFFSET_SCALE, Role.SUB_OFFSET, offsets);
     } else {
@@ -114,12 +157,13 @@ final class FieldColumn extends Column {
   /** Gives each group its number of a field. */
   private void spread(Role role, float absent, float[] byGroup) {
     Reader reader = readers.get(role);
-    if (reader == null) {
-      Arrays.fill(byGroup, absent);
+    if (reader == null || reader.values.length == 1) {
+      Arrays.fill(byGroup, reader == null ? absent : reader.values[0]);
       return;
     }
+    Reader index = readers.get(Role.GROUP_INDEX);
     for (int g = 0; g < groups; g++) {
-      byGroup[g] = reader.values[g * run / reader.field.span()];
+      byGroup[g] = reader.values[index == null ? g * run / reader.field.span() : index.codes[g]];
     }
   }
 }

@@ -5,6 +5,7 @@ import assay.golden.internal.fuzz.plan.Goal.Rank;
 import assay.golden.internal.fuzz.plan.Wish.Want;
 import assay.golden.internal.generate.Domain;
 import assay.golden.internal.generate.ShapeSpace;
+import assay.reference.format.Format;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -62,7 +63,8 @@ final class Goals {
     productsBy(domain.computes().size() <= MOST_COMBINATIONS ? Goals::combination : pairs)
         .forEach(
             (name, products) -> {
-              int groups = Math.max(64, 3 * products.getFirst().format().group());
+              int group = products.getFirst().format().group();
+              int groups = Math.max(64, group == Format.WHOLE ? 0 : 3 * group);
               var wish = new Wish(Want.about(3), Want.atLeast(groups), Want.atLeast(8));
               add(_ -> name, Rank.PRODUCT, products, wish, CHEAP);
             });

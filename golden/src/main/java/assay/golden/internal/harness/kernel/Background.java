@@ -40,8 +40,7 @@ record Background(Map<String, Byte> bytes, double leastWeight) {
 
   static Background of(Computes computes) {
     Format format = computes.format();
-    List<Part> parts =
-        format.parts(computes.type(), format.nStep(), Math.max(format.kStep(), format.group()));
+    List<Part> parts = format.parts(computes.type(), format.nStep(), terms(format));
     boolean blocks =
         parts.getFirst().fields().stream().anyMatch(field -> field.role() == Role.SCALE);
     // One byte is all of a block's fields at once, so the one that suits them must be looked for.
@@ -53,6 +52,10 @@ record Background(Map<String, Byte> bytes, double leastWeight) {
         .flatMap(Optional::stream)
         .max(Comparator.comparingDouble(Background::leastWeight))
         .orElseThrow();
+  }
+
+  private static int terms(Format format) {
+    return Math.max(format.kStep(), format.group() == Format.WHOLE ? 1 : format.group());
   }
 
   private static int byteFor(Field field) {
@@ -84,8 +87,7 @@ record Background(Map<String, Byte> bytes, double leastWeight) {
     Format format = computes.format();
     Tensor weights =
         format
-            .weights(
-                Shape.SCALAR, format.nStep(), Math.max(format.kStep(), format.group()), tensors)
+            .weights(Shape.SCALAR, format.nStep(), terms(format), tensors)
             .dequantize(FloatType.F32);
     DoubleSummaryStatistics range =
         LongStream.range(0, weights.count()).mapToDouble(weights::getDouble).summaryStatistics();

@@ -240,7 +240,7 @@ public final class KernelTarget implements Target {
 
   @Override
   public Optional<Sampling> sampling(Computes computes, Sizes sizes) {
-    if (!checking) {
+    if (!checking || !SampledRun.suits(computes.format())) {
       return Optional.empty();
     }
     Variables at = Memory.variables(file, computes, sizes, Setup.PLAIN);

@@ -10,6 +10,7 @@ import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Trial;
 import assay.reference.Contract;
 import assay.reference.DType;
+import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
@@ -18,9 +19,11 @@ import assay.reference.device.Finding;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
+import assay.reference.format.Format;
 import assay.reference.format.Weights;
 import assay.reference.format.part.Part;
 import assay.reference.format.part.Parts;
+import assay.reference.format.part.Role;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -70,6 +73,20 @@ final class SampledRun {
             Memory.variables(target.file, trial.computes(), trial.sizes(), trial.setup()));
     independent = target.isIndependent(stages);
     background = target.background(trial.computes());
+  }
+
+  /** Whether each output's weights lie apart from the others', in whole elements. */
+  static boolean suits(Format format) {
+    return format.parts(FloatType.F32, format.nStep(), format.kStep()).stream()
+        .allMatch(
+            part ->
+                switch (part.columns()) {
+                  case ROW_EACH -> true;
+                  case ELEMENT_EACH ->
+                      !part.name().equals("weight") || part.shape().size(0) == format.kStep();
+                  case NOWHERE -> part.fields().getFirst().role() == Role.GROUP_INDEX;
+                  case MINGLED -> false;
+                });
   }
 
   Outcome.Result run() {
