@@ -54,7 +54,8 @@ class SchemesTest {
     try (Model model = Model.open(checkpoint)) {
       Entry.Matmul entry = Fixtures.matmul(model);
       Input input = Input.of(entry.product().weights(), npy(checkpoint.resolve("x.npy")));
-      var example = new Example(input, Map.of("y", npy(checkpoint.resolve("y.npy")).convert(FloatType.F32)));
+      var example =
+          new Example(input, Map.of("y", npy(checkpoint.resolve("y.npy")).convert(FloatType.F32)));
       Fixtures.assertProduct(entry, example, "y", 0x1p-23);
     }
   }
