@@ -25,7 +25,8 @@ public record Recipe(Computes computes, Sizes sizes, Values values, Setup setup)
   }
 
   public Trial build() {
-    Sizes drawn = setup.isSampled() ? sizes.with(Axis.N, Trial.SAMPLED_COLUMNS) : sizes;
+    Sizes drawn =
+        setup.isSampled() ? sizes.with(Axis.N, Trial.sampledColumns(computes.format())) : sizes;
     Computes fixed = computes.withContract(Trial.contractAt(computes.contract(), sizes));
     return new Trial(
         computes,

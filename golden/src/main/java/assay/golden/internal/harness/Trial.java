@@ -11,6 +11,7 @@ import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.Format;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,11 @@ import java.util.stream.IntStream;
  */
 public record Trial(Computes computes, Sizes sizes, Operands operands, Setup setup) {
   public static final int SAMPLED_COLUMNS = 8;
+
+  /** The least N from {@link #SAMPLED_COLUMNS} on that a format can have. */
+  public static int sampledColumns(Format format) {
+    return Math.ceilDiv(SAMPLED_COLUMNS, format.nStep()) * format.nStep();
+  }
 
   /** The contract with its depth fixed, since a sampled product is narrower than N. */
   public static Contract contractAt(Contract contract, Sizes sizes) {

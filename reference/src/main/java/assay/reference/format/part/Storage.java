@@ -13,7 +13,22 @@ public interface Storage {
   void read(MemorySegment data, long base, int line, int[] codes);
 
   /** Leaves the bits of other lines and fields as they are. */
-  void write(MemorySegment data, long base, int line, int[] codes);
+  default void write(MemorySegment data, long base, int line, int[] codes) {
+    lay(line, codes, (_, bit, width, value) -> Bits.set(data, base + bit, width, value));
+  }
+
+  /**
+   * Takes the low {@code width} bits of {@code value}, which are code {@code index} or a piece of
+   * it.
+   */
+  interface Sink {
+    void put(int index, long bit, int width, int value);
+  }
+
+  /** Says which bits of a matrix a line sets. Blocks, which are copied whole, cannot. */
+  default void lay(int line, int[] codes, Sink sink) {
+    throw new UnsupportedOperationException("these codes have no places of their own");
+  }
 
   /** Each line is a stream of codes, lowest bits first, with {@code count} places. */
   static Storage inRows(int bits, long count) {
@@ -43,18 +58,14 @@ public interface Storage {
       }
 
       @Override
-      public void write(MemorySegment data, long base, int line, int[] codes) {
-        long at = base / Byte.SIZE + (long) line * Integer.BYTES;
-        long window = 0;
-        int held = 0;
-        for (int code : codes) {
-          window |= (code & ((1L << bits) - 1)) << held;
-          held += bits;
-          if (held >= Integer.SIZE) {
-            data.set(JAVA_INT_UNALIGNED, at, (int) window);
-            window >>>= Integer.SIZE;
-            held -= Integer.SIZE;
-            at += lines * Integer.BYTES;
+      public void lay(int line, int[] codes, Sink sink) {
+        for (int i = 0; i < codes.length; i++) {
+          long word = (long) i * bits / Integer.SIZE * lines + line;
+          int shift = i * bits % Integer.SIZE;
+          int width = Math.min(bits, Integer.SIZE - shift);
+          sink.put(i, word * Integer.SIZE + shift, width, codes[i]);
+          if (width < bits) {
+            sink.put(i, (word + lines) * Integer.SIZE, bits - width, codes[i] >>> width);
           }
         }
       }
@@ -76,9 +87,9 @@ public interface Storage {
       }
 
       @Override
-      public void write(MemorySegment data, long base, int line, int[] codes) {
+      public void lay(int line, int[] codes, Sink sink) {
         for (int i = 0; i < codes.length; i++) {
-          Bits.set(data, base + place.applyAsLong(line, i), bits, codes[i]);
+          sink.put(i, place.applyAsLong(line, i), bits, codes[i]);
         }
       }
     };

@@ -66,9 +66,10 @@ record Background(Map<String, Byte> bytes, double leastWeight) {
               : field.role() == Role.OFFSET ? ADDEND : FLOAT;
       case Encoding.E4m3 _ -> E4M3_ONE;
       case Encoding.E8m0 _ -> E8M0_ONE;
-      case Encoding.Codebook _ -> 0x77;
-      case Encoding.Integers _ ->
-          field.role() == Role.CODE ? 0xff : field.role() == Role.GROUP_INDEX ? 0 : 0x55;
+      case Encoding.Codebook book -> book.value(0x77 % book.size(), 0) == 0 ? 0xee : 0x77;
+      // Every column must get the same zero point, even if they cross bytes.
+      case Encoding.Integers integers ->
+          field.role() == Role.CODE ? 0xff : Byte.SIZE % integers.bits() == 0 ? 0x55 : 0;
     };
   }
 
@@ -80,8 +81,15 @@ record Background(Map<String, Byte> bytes, double leastWeight) {
     for (Part part : parts) {
       byte value = (byte) fill.applyAsInt(part);
       Tensor tensor = part.allocate(Shape.SCALAR);
-      tensor.data().fill(value);
-      bytes.put(part.name(), value);
+      Field first = part.fields().getFirst();
+      if (first.role().tabulates().isPresent()) {
+        int[] table =
+            IntStream.range(0, first.count()).map(Part.usualTable(parts, first)).toArray();
+        part.write(tensor, 0, first, 0, table);
+      } else if (first.role() != Role.GROUP_INDEX) {
+        tensor.data().fill(value);
+        bytes.put(part.name(), value);
+      }
       tensors = tensors.with(part.name(), tensor);
     }
     Format format = computes.format();
@@ -94,6 +102,11 @@ record Background(Map<String, Byte> bytes, double leastWeight) {
     return Math.max(range.getMax(), -range.getMin()) <= LARGEST_WEIGHT
         ? Optional.of(new Background(bytes, Math.max(0, Math.max(range.getMin(), -range.getMax()))))
         : Optional.empty();
+  }
+
+  /** Indices and tables keep the values that they were drawn with. */
+  boolean fills(String buffer) {
+    return bytes.containsKey(buffer);
   }
 
   byte byteOf(String buffer) {

@@ -10,7 +10,6 @@ import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Trial;
 import assay.reference.Contract;
 import assay.reference.DType;
-import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
@@ -19,11 +18,10 @@ import assay.reference.device.Finding;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
-import assay.reference.format.Format;
+import assay.reference.format.Layout;
 import assay.reference.format.Weights;
 import assay.reference.format.part.Part;
 import assay.reference.format.part.Parts;
-import assay.reference.format.part.Role;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -75,21 +73,11 @@ final class SampledRun {
     background = target.background(trial.computes());
   }
 
-  /** Whether each output's weights lie apart from the others', in whole elements. */
-  static boolean suits(Format format) {
-    return format.parts(FloatType.F32, format.nStep(), format.kStep()).stream()
-        .allMatch(
-            part ->
-                switch (part.columns()) {
-                  case ROW_EACH -> true;
-                  case ELEMENT_EACH ->
-                      !part.name().equals("weight") || part.shape().size(0) == format.kStep();
-                  case NOWHERE -> part.fields().getFirst().role() == Role.GROUP_INDEX;
-                  case MINGLED -> false;
-                });
-  }
-
   Outcome.Result run() {
+    if (!FieldScatter.keepsColumns(
+        trial.computes().format(), trial.sizes().n(), trial.sizes().k())) {
+      return Outcome.Cause.TOO_LARGE.result();
+    }
     if (trial.setup().runsEveryBlock()) {
       return runEveryBlock();
     }
@@ -143,7 +131,7 @@ final class SampledRun {
           (name, tensor) -> {
             Region region = memory.region(name);
             if (region.operand.columns() == Part.Columns.NOWHERE) {
-              region.upload(name.equals("x") ? x : tensor);
+              region.upload(name.equals("x") ? x : columns.length == 0 ? uniform(name) : tensor);
             } else {
               region.fill(background.byteOf(name));
               scatter(region, tensor, columns);
@@ -215,12 +203,19 @@ final class SampledRun {
     Operand operand = region.operand;
     int width = trial.product().n();
     boolean rowEach = operand.columns() == Part.Columns.ROW_EACH;
-    long bytes = (rowEach ? operand.length() : 1) * operand.elementBytes();
-    long outer = rowEach ? trial.sizes().matrices() : operand.rows();
-    for (long i = 0; i < outer && columns.length > 0; i++) {
-      if (!rowEach && operand.name().equals("weight") && !isUsed((int) (i % trial.sizes().k()))) {
-        continue;
+    Optional<Part> narrow = part(operand.name(), width).filter(_ -> !rowEach);
+    if (narrow.isPresent()) {
+      Part wide = part(operand.name(), trial.sizes().n()).orElseThrow();
+      // A column of [K, N] has an element on every page, and x then has few terms.
+      boolean whole = trial.computes().format().layout() == Layout.NK;
+      var fields = new FieldScatter(narrow.get(), wide, region, k -> whole || isUsed(k));
+      for (long matrix = 0; matrix < trial.sizes().matrices(); matrix++) {
+        fields.copy(tensor, matrix, columns);
       }
+      return;
+    }
+    long bytes = (rowEach ? operand.length() : 1) * operand.elementBytes();
+    for (long i = 0; i < (rowEach ? trial.sizes().matrices() : operand.rows()); i++) {
       for (int j = 0; j < columns.length; j++) {
         long offset =
             rowEach
@@ -229,6 +224,12 @@ final class SampledRun {
         region.buffer.write(offset, tensor.data().asSlice((i * width + j) * bytes, bytes));
       }
     }
+  }
+
+  private Optional<Part> part(String name, int n) {
+    return trial.computes().format().parts(trial.computes().type(), n, trial.sizes().k()).stream()
+        .filter(part -> part.name().equals(name))
+        .findFirst();
   }
 
   private boolean isUsed(int k) {
@@ -278,7 +279,7 @@ final class SampledRun {
   }
 
   private Tensor uniform(String name) {
-    if (name.equals("g_idx")) {
+    if (!background.fills(name)) {
       return tensor(name);
     }
     Tensor filled = Tensor.zeros(tensor(name).dtype(), tensor(name).shape());
