@@ -27,7 +27,7 @@ final class GgmlCodebooks {
       Codebook.ofVectors(
           128,
           8,
-          i -> ((i % 8 < 7 ? i / 8 >> (i % 8) : Integer.bitCount(i / 8)) & 1) == 0 ? 1 : -1);
+          i -> ((i % 8 < 7 ? (i / 8) >> (i % 8) : Integer.bitCount(i / 8)) & 1) == 0 ? 1 : -1);
 
   /** The zero point of the 1-bit IQ types, which is an eighth off their middle level. */
   static final Codebook SHIFTED_ONE = Codebook.of(0.875f, 1.125f);
@@ -51,7 +51,7 @@ final class GgmlCodebooks {
         Arrays.stream(GRIDS.getProperty(name + ".levels").split(" "))
             .mapToInt(Integer::parseInt)
             .toArray();
-    String[] vectors = GRIDS.getProperty(name).split(" ");
+    String[] vectors = GRIDS.getProperty(name).split(" ", -1);
     int width = vectors[0].length();
     return Codebook.ofVectors(
         vectors.length, width, i -> levels[vectors[i / width].charAt(i % width) - '0']);
