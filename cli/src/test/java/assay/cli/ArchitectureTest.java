@@ -4,6 +4,8 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.reference.format.Format;
+import assay.reference.format.Weights;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -41,6 +43,27 @@ class ArchitectureTest {
                 .map(m -> "assay." + m + "..")
                 .toArray(String[]::new))
         .check(MAIN);
+  }
+
+  /**
+   * The CUDA backend has kernels for particular formats, and its profiler knows their favourites.
+   */
+  @Test
+  void onlyTheFormatsOwnPackagesTestTheirFamily() {
+    assertThat(
+            MAIN.stream()
+                .filter(
+                    user ->
+                        !user.getPackageName()
+                            .matches(
+                                "assay\\.(reference\\.(format|internal\\.decode)|cuda|cli\\.profile).*"))
+                .flatMap(user -> user.getInstanceofChecks().stream())
+                .filter(
+                    check ->
+                        check.getRawType().isAssignableTo(Format.class)
+                            || check.getRawType().isAssignableTo(Weights.class))
+                .map(check -> check.getOwner().getFullName()))
+        .isEmpty();
   }
 
   @Test

@@ -31,6 +31,10 @@ public interface Failure {
   /** What the fault was seen to depend on. */
   List<String> patterns();
 
-  /** Writes the case, for {@link Fuzzer#replay}. */
+  /**
+   * Writes the case, for {@link Fuzzer#replay}.
+   *
+   * @throws assay.reference.BadInputException if the file holds something else
+   */
   void save(Path file);
 }
