@@ -48,6 +48,11 @@ class OnnxStoredWeightsTest {
         graph(Q, node("ArgMax", "best", "q"), node("Gather", "v", "e", "best"), USE),
         graph(node("Slice", "v", "e", "i", "i"), node("MatMul", "y", "v", "x")),
         graph(node("Mul", "v", "w", "i"), USE),
+        graph(Q, node("Sigmoid", "gate", "q"), node("Mul", "v", "w", "gate"), USE),
+        graph(Q, node("Concat", "v", "w", "q"), USE),
+        graph(Q, node("Add", "v", "w", "q"), USE),
+        graph(node("Mul", "scaled", "flat", "i"), node("Reshape", "v", "scaled", "i"), USE)
+            .add(5, stored("flat", 1, 1, 16)),
         graph(Q, node("Where", "v", "q", "w", "w"), USE),
         graph(Q, node("Mul", "each", "e", "q"), node("ReduceSum", "v", "each"), USE),
         graph(node("MatMul", "lora", "i", "i"), node("Add", "v", "w", "lora"), USE),
@@ -75,6 +80,14 @@ class OnnxStoredWeightsTest {
     return Stream.of(
         graph(Q, node("Gather", "cos", "w", "i"), node("Mul", "v", "q", "cos"), scores),
         graph(Q, node("Gather", "turn", "r", "i"), node("Mul", "v", "q", "turn"), scores),
+        graph(
+            Q,
+            node("Mul", "a", "q", "w"),
+            node("Mul", "b", "q", "w"),
+            node("Add", "v", "a", "b"),
+            scores),
+        graph(Q, node("Add", "sum", "q", "bias"), node("Reshape", "v", "sum", "i"), scores)
+            .add(5, stored("bias", 1, 1, 16)),
         graph(Q, node("Add", "biased", "q", "e"), node("Softmax", "v", "biased"), scores),
         graph(Q, node(".RotaryEmbedding", "v", "q", "i", "w", "w"), scores),
         graph(Q, node(".GroupQueryAttention", "v", "q", "q", "q", "w"), scores),

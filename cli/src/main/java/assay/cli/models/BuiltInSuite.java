@@ -43,7 +43,11 @@ final class BuiltInSuite {
           new Layer("gate_proj", MlxFormat.affine(6, 128), F16, 0, 768, 2048),
           new Layer("experts.up", MlxFormat.of(MlxFormat.Mode.MXFP4), BF16, 4, 2880, 256),
           new Layer("experts.down", MlxFormat.of(MlxFormat.Mode.MXFP8), BF16, 4, 1280, 256),
-          new Layer("embed", MlxFormat.of(MlxFormat.Mode.NVFP4), F16, 0, 1040, 1000),
+          new Layer("embed", MlxFormat.of(MlxFormat.Mode.NVFP4), F16, 0, 1040, 1000));
+
+  /** Only the CPU backend claims GGUF, so only it is asked for that. */
+  private static final List<Layer> CPU_LAYERS =
+      List.of(
           new Layer("ffn_gate", GgufFormat.Q4_K, F32, 0, 2560, 512),
           new Layer("output", GgufFormat.Q6_K, F32, 0, 1536, 1001));
 
@@ -53,14 +57,12 @@ final class BuiltInSuite {
     return new NBitsFormat(bits, group, zeroPoints);
   }
 
-  /** Only the CPU backend claims GGUF, so only it is asked for that. */
   static List<Entry> entries(String backend, long seed) {
     var samples = new Samples(seed);
     var entries = new ArrayList<Entry>();
-    for (Layer layer : LAYERS) {
-      if (layer.format instanceof GgufFormat && !backend.equals("cpu")) {
-        continue;
-      }
+    var layers = new ArrayList<>(LAYERS);
+    layers.addAll(backend.equals("cpu") ? CPU_LAYERS : List.of());
+    for (Layer layer : layers) {
       int n = backend.equals("sim") ? Math.min(layer.n, SIMULATED_N) : layer.n;
       Shape batch = layer.experts == 0 ? Shape.SCALAR : Shape.of(layer.experts);
       Weights weights = samples.weights(layer.format, layer.type, batch, n, layer.k);

@@ -15,11 +15,13 @@ import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.Tensor;
+import assay.reference.format.Format;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -39,6 +41,8 @@ import picocli.CommandLine.Option;
       "  assay golden --out cases --format nbits --bits 4 --group 32 --dtype f16 --m 1 --cases 50"
     })
 public final class GoldenCommand extends Subcommand {
+  private static final int LEAST_CASES = 28;
+
   @Option(
       names = "--out",
       paramLabel = "DIR",
@@ -73,15 +77,18 @@ public final class GoldenCommand extends Subcommand {
 
   @Mixin ContractChoice contracts = new ContractChoice();
 
-  @Option(names = "--cases", paramLabel = "N", description = "How many (default: 28).")
-  int count = 28;
+  @Option(
+      names = "--cases",
+      paramLabel = "N",
+      description = "How many (default: two for each format's name, and at least 28).")
+  @Nullable Integer asked;
 
   @Option(names = "--seed", paramLabel = "S", description = "Default: 0.")
   long seed;
 
   @Override
   public int run(Terminal terminal) {
-    positive("--cases", List.of(count));
+
     List<FloatType> dtypes = types.isEmpty() ? List.of(FloatType.values()) : types;
     Contract contract = contracts.over(Contract.DEFAULT);
     var cases =
@@ -95,6 +102,9 @@ public final class GoldenCommand extends Subcommand {
             contract,
             seed);
     formats.checkEachIsAmong(cases.formats(), "--k and --n");
+    long names = cases.formats().stream().map(Format::id).distinct().count();
+    int count = asked == null ? (int) Math.max(LEAST_CASES, 2 * names) : asked;
+    positive("--cases", List.of(count));
     Path manifestFile = out.resolve("manifest.json");
     OutputFile.checkKind(manifestFile, "--out", "a manifest of cases", GoldenCommand::isManifest);
     var listed = new ArrayList<Json>();

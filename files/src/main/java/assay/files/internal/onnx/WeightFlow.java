@@ -18,8 +18,7 @@ import java.util.stream.Stream;
 /**
  * Finds the computed values that are still stored weights: an expert that Gather picks, the layer
  * that Scan hands to its body, a matrix times a scale that is an input. Nearly all else depends on
- * weights too, so a matrix stops being one where it meets activations, as a table of rotations
- * does.
+ * weights too, so a matrix stops being one in a product, a norm, a softmax or a rotation.
  */
 final class WeightFlow {
   /** These pick from or rearrange their first input. The others only say how. */
@@ -49,6 +48,10 @@ final class WeightFlow {
           "DequantizeLinear");
 
   private static final Set<String> MEASURES = Set.of("Shape", "Size", "SequenceLength");
+
+  /** Shorter vectors are shapes and axes. */
+  private static final int LEAST_FLAT_MATRIX = 16;
+
   private static final Pattern MAKES_ACTIVATIONS = Pattern.compile("Softmax|Norm|Attention|Conv");
 
   private final Map<Value, List<Node>> readers = new HashMap<>();
@@ -87,12 +90,51 @@ final class WeightFlow {
                     .filter(node -> node.is("Constant"))
                     .flatMap(node -> node.outputs().stream()))
             .toList();
-    // A router's scores may weigh a stack of experts, so activations do not stop a stack.
-    // A router's scores may weigh a stack of experts, so activations do not stop a stack.
+    // A router's scores may weigh two stacks of experts just as a rotation does two tables.
     flow.markFrom(stored.stream().filter(WeightFlow::isStack), flow.made::contains);
     flow.markFrom(
         stored.stream().filter(value -> longAxes(value) >= 2),
-        value -> flow.made.contains(value) || flow.mixed.contains(value));
+        value -> flow.made.contains(value) || (flow.mixed.contains(value) && isRotated(value)));
+    flow.markReshaped(stored.stream().filter(value -> longAxes(value) == 1).toList());
+  }
+
+  /** Whether it has a factor that is looked up by position, or is a term of a · cos + b · sin. */
+  private static boolean isRotated(Value value) {
+    Node producer = value.producer;
+    if (producer == null || !producer.is("Mul")) {
+      return producer != null && producer.op().contains("Rotary");
+    }
+    return data(producer).stream().noneMatch(factor -> factor.constant)
+        || value.consumers.stream().anyMatch(WeightFlow::addsTwoComputedProducts);
+  }
+
+  private static boolean addsTwoComputedProducts(Node node) {
+    return (node.is("Add") || node.is("Sub"))
+        && data(node).stream()
+            .allMatch(term -> !term.constant && term.producer != null && term.producer.is("Mul"));
+  }
+
+  /** A stored vector becomes a matrix where it is reshaped before it has met activations. */
+  private void markReshaped(List<Value> vectors) {
+    entered.clear();
+    var reshaped = new ArrayList<Value>();
+    for (Value vector : vectors) {
+      if (vector.storedSizes().stream().anyMatch(size -> size >= LEAST_FLAT_MATRIX)) {
+        spread(
+            vector,
+            value -> {
+              boolean apart = !made.contains(value) && !mixed.contains(value);
+              if (apart
+                  && !value.constant
+                  && value.producer != null
+                  && value.producer.is("Reshape")) {
+                reshaped.add(value);
+              }
+              return apart;
+            });
+      }
+    }
+    markFrom(reshaped.stream(), value -> made.contains(value) || mixed.contains(value));
   }
 
   private void markFrom(Stream<Value> stored, Predicate<Value> stops) {

@@ -44,7 +44,7 @@ final class Inquest {
   }
 
   StallSearch.Conclusion searchStall(Attempt stalled, Allowance allowance, Target.Session session) {
-    return new StallSearch(log.watch(session), domain, stalled, allowance).run();
+    return StallSearch.run(log.watch(session), domain, stalled, allowance);
   }
 
   void add(Attempt failure, List<String> patterns) {

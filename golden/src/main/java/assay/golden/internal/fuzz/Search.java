@@ -8,6 +8,7 @@ import assay.golden.fuzz.FuzzOptions;
 import assay.golden.fuzz.Scope;
 import assay.golden.internal.fuzz.plan.Planned;
 import assay.golden.internal.fuzz.plan.Planner;
+import assay.golden.internal.fuzz.shrink.HoleSearch;
 import assay.golden.internal.fuzz.shrink.StallSearch;
 import assay.golden.internal.generate.Domain;
 import assay.golden.internal.generate.Sizes;
@@ -57,6 +58,7 @@ public final class Search {
   private final Planner planner;
   private final Reach reach;
   private final Inquest inquest;
+  private final HoleSearch holes;
   private final Ledger ledger = new Ledger();
   private final Pace pace = new Pace();
   private final ShapeLog log = new ShapeLog();
@@ -78,6 +80,7 @@ public final class Search {
     var costs = new Costs(target.workPerTerm());
     planner = new Planner(target, domain, costs, options.seed());
     inquest = new Inquest(domain, costs, log);
+    holes = new HoleSearch(domain, costs);
     scouted = !mustCover();
     clock = new Clock(options.time(), options.overtime());
   }
@@ -124,6 +127,9 @@ public final class Search {
       note(attempt);
       progress.accept(ledger.cases());
       if (!followUp(attempt, oldest.planned(), pipeline)) {
+        return;
+      }
+      if (holes.isDue() && !planner.floor().isOpen() && !lookForHole(pipeline)) {
         return;
       }
       if (clock.isLate() && !planner.floor().isOpen() && !scout(pipeline)) {
@@ -178,6 +184,7 @@ public final class Search {
   private void note(Attempt attempt) {
     planner.learn(attempt);
     ledger.note(attempt);
+    holes.note(attempt);
     reach.note(attempt);
     log.note(attempt.recipe().sizes(), attempt.outcome());
   }
@@ -231,6 +238,14 @@ public final class Search {
       case StallSearch.Slow _ -> {}
     }
     return doubts.isEmpty();
+  }
+
+  private boolean lookForHole(Pipeline pipeline) {
+    return pipeline
+        .start(session -> holes.next(log.watch(session)))
+        .await(() -> !clock.isUp(() -> true))
+        .map(failure -> failure.map(found -> report(found, pipeline)).orElse(true))
+        .orElse(false);
   }
 
   /** Shrinks and explains a failure, and tells whether the search goes on. */

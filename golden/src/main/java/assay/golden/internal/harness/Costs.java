@@ -12,10 +12,14 @@ import java.util.List;
 public final class Costs {
   private static final int MAX_SAMPLES = 400;
 
+  private static final double FAILED_SAMPLES_SHARE = 0.1;
+
   private record Sample(Sizes sizes, long work) {}
 
   private final double workPerTerm;
   private final List<Sample> samples = new ArrayList<>();
+
+  private double forFailedSamples = 10e6;
 
   public Costs(double workPerTerm) {
     this.workPerTerm = workPerTerm;
@@ -56,6 +60,21 @@ public final class Costs {
 
   public double full(Sizes sizes) {
     return device(sizes) + host(sizes, false);
+  }
+
+  public void spend(Attempt attempt) {
+    boolean inVain =
+        attempt.recipe().setup().isSampled()
+            && attempt.outcome().result() instanceof Outcome.Abandoned;
+    forFailedSamples +=
+        (inVain ? FAILED_SAMPLES_SHARE - 1 : FAILED_SAMPLES_SHARE) * (double) attempt.work();
+  }
+
+  /**
+   * False while too much work has gone to samples in vain, as where one block takes all the tiles.
+   */
+  public boolean affordsSamples() {
+    return forFailedSamples >= 0;
   }
 
   public void learn(Sizes sizes, long work) {

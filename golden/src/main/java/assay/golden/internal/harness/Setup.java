@@ -41,6 +41,15 @@ public record Setup(
     return blocks == 0 || blocks == EVERY_BLOCK;
   }
 
+  /** Whether a stretch of sampled blocks ends with the last block. */
+  public boolean samplesTheEnd() {
+    return (seed & 1) == 0;
+  }
+
+  public Setup samplingTheEnd() {
+    return new Setup(order, seed & ~1, misaligned, padded, calls, blocks);
+  }
+
   public Setup withOrder(RunOptions.Order other) {
     return new Setup(other, seed, misaligned, padded, calls, blocks);
   }

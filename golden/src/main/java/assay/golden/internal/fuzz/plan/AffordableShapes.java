@@ -78,7 +78,9 @@ record AffordableShapes(Target target, Domain domain, Costs costs, SizePicker pi
     if (costs.full(sizes) <= cap / 4) {
       return Optional.of(recipe);
     }
-    if (sampledWork(recipe, sizes, 1) > cap) {
+    boolean needless =
+        !costs.affordsSamples() && costs.full(domain.space(recipe.computes()).smallest()) <= cap;
+    if (needless || sampledWork(recipe, sizes, 1) > cap) {
       return Optional.empty();
     }
     Target.Sampling sampling = target.sampling(recipe.computes(), sizes).orElseThrow();

@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 public final class Floor {
   private static final int TRIES = 6;
 
-  /** What the cases of {@link Rank#PRODUCT_IN_DECODER} that a pass needs may cost together. */
-  private static final double FOR_PRODUCTS_IN_DECODERS = 20e6;
+  /** What the cases of {@link Rank#MORE_DECODERS} that a pass needs may cost together. */
+  private static final double FOR_MORE_DECODERS = 60e6;
 
   /** The share of the work for the goals that it does not need. */
   private static final double SHARE = 0.3;
@@ -67,7 +67,7 @@ public final class Floor {
   private final List<Pursuit> unmet;
   private final Map<Recipe, List<Pursuit>> running = new HashMap<>();
   private final Set<Computes> accepted = new HashSet<>();
-  private double leftForProducts = FOR_PRODUCTS_IN_DECODERS;
+  private double leftForDecoders = FOR_MORE_DECODERS;
   private double credit;
 
   Floor(AffordableShapes shapes) {
@@ -177,9 +177,9 @@ public final class Floor {
       return Optional.empty();
     }
     double work = shapes.work(recipe);
-    if (goal.rank() == Rank.PRODUCT_IN_DECODER && pursuit.needed) {
-      pursuit.needed = work <= leftForProducts;
-      leftForProducts -= pursuit.needed ? work : 0;
+    if (goal.rank() == Rank.MORE_DECODERS && pursuit.needed) {
+      pursuit.needed = work <= leftForDecoders;
+      leftForDecoders -= pursuit.needed ? work : 0;
     }
     if (!pursuit.needed) {
       if (credit <= 0 || work > Expeditions.UTMOST) {

@@ -16,8 +16,10 @@ record Goal(String name, Rank rank, List<Computes> products, Wish wish, double w
     PRODUCT,
     SIZE,
     DECODER,
-    /** A format or an option at a decoder's shape. It is part of the floor while that is cheap. */
-    PRODUCT_IN_DECODER,
+    /**
+     * A decoder's other shapes, and each format and option at one. Part of the floor while cheap.
+     */
+    MORE_DECODERS,
     /** Worth a case early on, but no part of the floor. */
     EXTRA
   }

@@ -24,7 +24,7 @@ final class Goals {
 
   private static final double CHEAP = 6e6;
   private static final int HIDDEN = 4096;
-  private static final int FEED_FORWARD = 14_336;
+  private static final int FEED_FORWARD = 11_008;
   private static final int VOCABULARY = 50_257;
 
   private static final Want ONE_ROW = Want.about(1);
@@ -80,7 +80,7 @@ final class Goals {
             new Wish(ONE_ROW, SHORT_K, Want.ragged(257)),
             new Wish(Want.atLeast(257), SHORT_K, SHORT_N),
             new Wish(ONE_ROW, Want.atLeast(16_384), SHORT_N),
-            new Wish(ONE_ROW, Want.about(64), Want.atLeast(4096)),
+            new Wish(ONE_ROW, Want.about(16), Want.atLeast(16_384)),
             new Wish(Want.atLeast(20), Want.atLeast(384), Want.atLeast(160)),
             new Wish(ONE_ROW, Want.atLeast(1024), Want.atLeast(1024)))
         .forEach(wish -> add(Rank.SIZE, wish, CHEAP));
@@ -97,29 +97,31 @@ final class Goals {
         anyShape,
         Double.POSITIVE_INFINITY);
     add(Rank.DECODER, new Wish(Want.atLeast(8), DECODER.k(), DECODER.n()), 0);
+    Want feedForward = Want.atLeast(FEED_FORWARD);
+    add(Rank.MORE_DECODERS, new Wish(ONE_ROW, feedForward, DECODER.n()), 0);
+    add(Rank.MORE_DECODERS, new Wish(ONE_ROW, DECODER.k(), feedForward), 0);
+    add(Rank.MORE_DECODERS, new Wish(ONE_ROW, Want.atLeast(2048), Want.atLeast(32_000)), 0);
     productsBy(domain.computes().size() <= MOST_IN_DECODERS ? Goals::combination : Goals::traits)
         .forEach(
             (name, products) -> {
               if (products.size() < domain.computes().size()) {
-                add(wish -> name + " at " + wish, Rank.PRODUCT_IN_DECODER, products, DECODER, 0);
+                add(wish -> name + " at " + wish, Rank.MORE_DECODERS, products, DECODER, 0);
               }
             });
   }
 
   private void addExtras() {
     Want hidden = Want.atLeast(HIDDEN);
-    Want feedForward = Want.atLeast(FEED_FORWARD);
     Want largest = Want.atLeast(Integer.MAX_VALUE);
     add(Rank.EXTRA, new Wish(ONE_ROW, largest, SHORT_N), CHEAP);
+    add(Rank.EXTRA, new Wish(Want.atLeast(64), largest, Want.about(1)), Expeditions.UTMOST / 4);
     add(Rank.EXTRA, new Wish(Want.ragged(17), Want.ragged(HIDDEN), Want.ragged(HIDDEN)), 0);
     add(
         Rank.EXTRA,
         new Wish(Want.atLeast(2), Want.about(1), Want.atLeast(VOCABULARY)),
-        Expeditions.UTMOST / 2);
+        Expeditions.UTMOST);
     add(Rank.EXTRA, new Wish(ONE_ROW, Want.about(1), largest), 0);
     add(Rank.EXTRA, new Wish(Want.atLeast(64), hidden, hidden), 0);
-    add(Rank.EXTRA, new Wish(ONE_ROW, hidden, feedForward), 0);
-    add(Rank.EXTRA, new Wish(ONE_ROW, feedForward, hidden), 0);
   }
 
   private static List<String> combination(Computes computes) {

@@ -98,6 +98,7 @@ public final class Planner {
   public void learn(Attempt attempt) {
     Recipe recipe = attempt.recipe();
     Outcome outcome = attempt.outcome();
+    costs.spend(attempt);
     expeditions.learn(attempt);
     floor.learn(attempt);
     if (outcome.result() instanceof Outcome.Refused) {
@@ -154,7 +155,8 @@ public final class Planner {
 
   /** Each bit of {@code which} puts an axis at or just below its limit. */
   private Recipe corner(Recipe drawn, int which, Dice dice) {
-    Recipe recipe = drawn.with(Values.plain(dice.bits())).with(drawn.setup().once());
+    Recipe recipe =
+        drawn.with(Values.plain(dice.bits())).with(drawn.setup().once().samplingTheEnd());
     ShapeSpace space = domain.space(recipe.computes());
     Sizes sizes = recipe.sizes();
     for (Axis axis : AXES) {

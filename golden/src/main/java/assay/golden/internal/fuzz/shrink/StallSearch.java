@@ -2,7 +2,6 @@ package assay.golden.internal.fuzz.shrink;
 
 import assay.golden.internal.generate.Axis;
 import assay.golden.internal.generate.Domain;
-import assay.golden.internal.generate.ShapeSpace;
 import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.harness.Allowance;
 import assay.golden.internal.harness.Attempt;
@@ -11,9 +10,7 @@ import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Target;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -40,23 +37,18 @@ public final class StallSearch {
   /** The block did not end, but neither are its neighbours cheap. */
   public record Undecided(Sizes sizes) implements Conclusion {}
 
-  private final Target.Session session;
-  private final ShapeSpace space;
-  private final Allowance brief;
-  private final Map<Axis, Sizes> neighbours = new EnumMap<>(Axis.class);
-  private Attempt stalled;
+  private StallSearch() {}
 
-  public StallSearch(Target.Session session, Domain domain, Attempt stalled, Allowance allowance) {
-    this.session = session;
-    this.stalled = stalled;
-    space = domain.space(stalled.recipe().computes());
-    brief = allowance.withBlock(Allowance.LEAST_FOR_BLOCK);
-  }
-
-  public Conclusion run() {
-    for (Axis axis : Axis.values()) {
-      approachEdge(axis);
-    }
+  public static Conclusion run(
+      Target.Session session, Domain domain, Attempt first, Allowance allowance) {
+    Allowance brief = allowance.withBlock(Allowance.LEAST_FOR_BLOCK);
+    var search =
+        new Edge(
+            domain,
+            first,
+            recipe -> Optional.of(Attempt.of(recipe, session, brief)),
+            attempt -> attempt.outcome().stall().isPresent());
+    Attempt stalled = search.approach(List.of(Axis.values()));
     Recipe edge = stalled.recipe();
     long patience = Allowance.UTMOST.block();
     Attempt last =
@@ -69,47 +61,21 @@ public final class StallSearch {
       return new Slow();
     }
     var patterns = new ArrayList<String>();
-    neighbours.forEach(
-        (axis, found) -> {
-          Sizes beside = edge.sizes().with(axis, found.get(axis));
-          if (space.accepts(beside)
-              && Attempt.of(edge.with(beside), session, brief.withBlock(patience / LEAP))
+    search
+        .neighbours()
+        .forEach(
+            (axis, beside) -> {
+              if (Attempt.of(edge.with(beside), session, brief.withBlock(patience / LEAP))
                   .passed()) {
-            patterns.add(
-                "with %s = %s, blocks end within %s warp instructions"
-                    .formatted(axis, beside.get(axis), patience / LEAP));
-          }
-        });
+                patterns.add(
+                    "with %s = %s, blocks end within %s warp instructions"
+                        .formatted(axis, beside.get(axis), patience / LEAP));
+              }
+            });
     var failed =
         new Outcome(new Outcome.Failed(stall), last.outcome().work(), last.outcome().paths());
     return patterns.isEmpty()
         ? new Undecided(edge.sizes())
         : new Endless(new Attempt(edge, last.trial(), failed), patterns);
-  }
-
-  /** Bisects an axis. Far from the edge it halves the size's logarithm, since stalls are dear. */
-  private void approachEdge(Axis axis) {
-    int ends = -1;
-    int stalls = space.index(axis, stalled.recipe().sizes().get(axis));
-    while (stalls - ends > 1 && !stalled.failed()) {
-      int middle =
-          ends < 0 ? 0 : Math.clamp((long) Math.sqrt((ends + 1.0) * stalls), ends + 1, stalls - 1);
-      Sizes sizes = stalled.recipe().sizes().with(axis, space.size(axis, middle));
-      Optional<Attempt> attempt =
-          Optional.of(sizes)
-              .filter(space::accepts)
-              .map(each -> Attempt.of(stalled.recipe().with(each), session, brief));
-      if (attempt.filter(StallSearch::isStuckOrFaulty).isPresent()) {
-        stalled = attempt.get();
-        stalls = middle;
-      } else {
-        attempt.ifPresent(_ -> neighbours.put(axis, sizes));
-        ends = middle;
-      }
-    }
-  }
-
-  private static boolean isStuckOrFaulty(Attempt attempt) {
-    return attempt.outcome().stall().isPresent() || (attempt.failed() && !attempt.isImplausible());
   }
 }

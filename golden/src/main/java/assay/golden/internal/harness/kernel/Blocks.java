@@ -97,7 +97,10 @@ final class Blocks {
     Dice dice = Dice.of(setup.seed(), -2);
     return independent
         ? scattered(grid.sizes, setup.blocks(), dice)
-        : stretch(grid, length(launch, setup.blocks()), dice);
+        : stretch(
+            grid,
+            length(launch, setup.blocks()),
+            setup.samplesTheEnd() ? 1 : dice.percent(50) ? 0 : dice.fraction());
   }
 
   /** An earlier launch covers the columns of the last one's stretch, with a block to spare. */
@@ -125,9 +128,8 @@ final class Blocks {
     return List.copyOf(blocks);
   }
 
-  private static List<Long> stretch(Grid grid, long length, Dice dice) {
-    int lot = dice.below(100);
-    double where = lot < 55 ? 1 : lot < 80 ? 0 : dice.fraction();
+  /** {@code where} is 0 for the start of the axis, and 1 for its end. */
+  private static List<Long> stretch(Grid grid, long length, double where) {
     long[] counts = grid.across.clone();
     counts[grid.along] = length;
     long[] first = new long[AXES];

@@ -4,6 +4,7 @@ import assay.files.internal.kernel.Operand;
 import assay.golden.Expected;
 import assay.golden.Oracle;
 import assay.golden.internal.generate.Dice;
+import assay.golden.internal.harness.Allowance;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
 import assay.golden.internal.harness.Outcome;
@@ -61,6 +62,8 @@ final class SampledRun {
   /** For each row of y, the outputs that the sampled blocks finish. */
   private final List<BitSet> finished = new ArrayList<>();
 
+  private boolean lastUnwritten;
+
   SampledRun(KernelTarget target, KernelSession session, Trial trial) {
 
     this.session = session;
@@ -90,7 +93,7 @@ final class SampledRun {
     Outcome.Result second =
         columns.length == 0 ? first : pass(tensor("x"), columns, y -> judge(y, columns));
     boolean doubtful =
-        (independent || stages.isEmpty()) && !finished.getLast().get(trial.sizes().n() - 1);
+        lastUnwritten && (independent || stages.isEmpty() || trial.setup().samplesTheEnd());
     return second instanceof Outcome.Passed
         ? new Outcome.Passed(doubtful, columns.length > 0)
         : second;
@@ -155,6 +158,14 @@ final class SampledRun {
               .options(trial, launch)
               .withBlocks(blocks.sample(i, trial.setup()))
               .withMaxFindings(complete ? 1 : Integer.MAX_VALUE);
+      if (!complete && stage.cooperates()) {
+        // A step for each of a block's terms is ample, unless it takes over the missing blocks'
+        // work.
+        long ample =
+            Allowance.LEAST_FOR_BLOCK
+                + (long) (trial.sizes().terms() / (double) Math.max(launch.grid().count(), 1));
+        options = options.withStepBudget(Math.min(ample, options.stepBudget()));
+      }
       RunReport report = session.launch(stage, launch, options);
       if (complete && (report.outOfSteps() || !report.findings().isEmpty())) {
         return session.verdictOf(report, trial, launch, 0);
@@ -252,6 +263,7 @@ final class SampledRun {
     Tensor row = Tensor.zeros(control.dtype(), Shape.of(independent ? 0 : n));
     for (int r = 0; r < y.operand.rows(); r++) {
       BitSet written = y.unwritten(r);
+      lastUnwritten = written.get(n - 1);
       written.flip(0, n);
       if (expected != null && !written.isEmpty()) {
         int index = r * trial.product().n();

@@ -1,0 +1,84 @@
+package assay.golden.internal.fuzz.shrink;
+
+import assay.golden.internal.generate.Axis;
+import assay.golden.internal.generate.Domain;
+import assay.golden.internal.harness.Allowance;
+import assay.golden.internal.harness.Attempt;
+import assay.golden.internal.harness.Costs;
+import assay.golden.internal.harness.Outcome;
+import assay.golden.internal.harness.Recipe;
+import assay.golden.internal.harness.Target;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Looks for outputs that no block writes. Sampled blocks that leave the last output unwritten prove
+ * nothing, since others may write it. But where that begins, as when a grid reaches its cap, is the
+ * least shape that could have such a fault, and often one that can run whole.
+ */
+public final class HoleSearch {
+  private static final int MOST_SEARCHES = 4;
+  private static final long FOR_BISECTING = 40_000_000;
+  private static final long FOR_WHOLE_RUNS = 400_000_000;
+
+  /** What the host and the simulator's scratch buffers can hold. */
+  private static final double MOST_ON_HOST = 12e6;
+
+  private final Domain domain;
+  private final Costs costs;
+  private final Deque<Attempt> suspects = new ArrayDeque<>();
+  private int noted;
+  private long forBisecting;
+  private long forWholeRuns = FOR_WHOLE_RUNS;
+
+  public HoleSearch(Domain domain, Costs costs) {
+    this.domain = domain;
+    this.costs = costs;
+  }
+
+  public void note(Attempt attempt) {
+    if (noted < MOST_SEARCHES && isSuspect(attempt)) {
+      noted++;
+      suspects.add(attempt);
+    }
+  }
+
+  public boolean isDue() {
+    return !suspects.isEmpty();
+  }
+
+  /** Follows one suspect, and returns a case that failed. */
+  public Optional<Attempt> next(Target.Session session) {
+    Attempt suspect = suspects.remove();
+    Allowance allowance = Allowance.forWork((double) suspect.work());
+    forBisecting = FOR_BISECTING;
+    Attempt edge =
+        new Edge(
+                domain, suspect, recipe -> probe(recipe, session, allowance), HoleSearch::isSuspect)
+            .approach(List.of(Axis.K, Axis.M, Axis.N));
+    Recipe whole = edge.recipe().with(edge.recipe().setup().withBlocks(0));
+    double work = costs.full(whole.sizes());
+    if (!edge.failed()
+        && work <= (double) forWholeRuns
+        && Costs.host(whole.sizes(), false) <= MOST_ON_HOST) {
+      edge = Attempt.of(whole, session, Allowance.forWork(work));
+      forWholeRuns -= edge.work();
+    }
+    return Optional.of(edge).filter(attempt -> attempt.failed() && !attempt.isImplausible());
+  }
+
+  private Optional<Attempt> probe(Recipe recipe, Target.Session session, Allowance allowance) {
+    if (forBisecting <= 0) {
+      return Optional.empty();
+    }
+    Attempt attempt = Attempt.of(recipe, session, allowance);
+    forBisecting -= attempt.work();
+    return Optional.of(attempt);
+  }
+
+  private static boolean isSuspect(Attempt attempt) {
+    return attempt.outcome().result() instanceof Outcome.Passed passed && passed.doubtful();
+  }
+}
