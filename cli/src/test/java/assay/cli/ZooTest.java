@@ -78,6 +78,27 @@ class ZooTest {
     assertThat(FuzzRun.of(entry.folder(), seed, 200, out, 2).exit()).isEqualTo(1);
   }
 
+  /** Sampled blocks leave the last outputs out, and whole shapes that large are seldom drawn. */
+  @Test
+  void findsTheOutputsThatACappedGridLeavesOut() throws IOException {
+    Path sound = ZooEntry.ZOO.resolve("sound/split-launches");
+    Files.copy(sound.resolve("kernel.ptx"), out.resolve("kernel.ptx"));
+    Files.writeString(
+        out.resolve("kernel.json"),
+        """
+        {"ptx": "kernel.ptx", "computes": {"format": "dense", "dtype": "bf16"},
+         "limits": {"M": 1, "K": 2048}, "buffers": {"partial": {"bytes": "4 * N"}},
+         "launches": [
+          {"entry": "split", "grid": ["N"], "block": [32], "args": ["x", "weight", "partial", "i32:K", "i32:N"]},
+          {"entry": "reduce", "grid": ["min((N + 63) / 64, 1000)"], "block": [64], "args": ["partial", "y", "i32:N", "i32:1"]}]}
+        """);
+    FuzzRun run = FuzzRun.of(out, 1, 130, out, 2);
+    assertThat(run.report().at("/failure/kind").asString())
+        .as("%s", run)
+        .isEqualTo("unwritten-output");
+    assertThat(run.report().at("/failure/N").asInt()).isGreaterThan(64_000);
+  }
+
   /** With a stride of one, each block of the persistent grid repeats nearly all the work. */
   @Test
   void givesUpOnACaseThatCostsFarMoreThanPredicted() throws IOException {

@@ -90,7 +90,7 @@ record BlockStorage(Coder coder, int perBlock, int blockBytes) implements Storag
         for (int i = 0; i < run.bytes; i++) {
           int fraction = row[next++] & 0xff;
           for (int digit = 0; digit < run.digits; digit++) {
-            codes[start + digit * run.bytes + i] = 3 * fraction >>> Byte.SIZE;
+            codes[start + digit * run.bytes + i] = (3 * fraction) >>> Byte.SIZE;
             fraction = 3 * fraction & 0xff;
           }
         }

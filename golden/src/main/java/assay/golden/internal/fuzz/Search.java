@@ -26,6 +26,7 @@ import assay.golden.internal.result.FuzzResult;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -341,8 +342,8 @@ public final class Search {
         log.shapes(),
         verdict == Verdict.FAIL
             ? List.of()
-            : Stream.concat(
-                    reach.gaps(planner.floor().shortfalls()).stream(), target.unchecked().stream())
+            : Stream.of(reach.gaps(planner.floor().shortfalls()), holes.gaps(), target.unchecked())
+                .<String>flatMap(Collection::stream)
                 .toList());
   }
 }

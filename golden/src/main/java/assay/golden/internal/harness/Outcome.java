@@ -18,8 +18,8 @@ public record Outcome(Result result, long work, BitSet paths) {
   /**
    * Nothing was wrong.
    *
-   * @param doubtful whether sampled blocks left out the last output, which only a full run can
-   *     judge
+   * @param doubtful whether sampled blocks left the last output unfinished, which only a full run
+   *     can judge
    * @param judged whether any output was judged; sampled blocks may finish none
    */
   public record Passed(boolean doubtful, boolean judged) implements Result {

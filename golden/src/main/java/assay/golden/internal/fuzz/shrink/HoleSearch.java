@@ -12,16 +12,19 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 
 /**
- * Looks for outputs that no block writes. Sampled blocks that leave the last output unwritten prove
- * nothing, since others may write it. But where that begins, as when a grid reaches its cap, is the
- * least shape that could have such a fault, and often one that can run whole.
+ * Looks for outputs or terms that no block computes. Sampled blocks that leave the last output
+ * unfinished prove nothing, since others may finish it. But where that begins, as when a grid
+ * reaches its cap, is the least shape that could have such a fault, and often one that can run
+ * whole.
  */
 public final class HoleSearch {
   private static final int MOST_SEARCHES = 4;
   private static final long FOR_BISECTING = 40_000_000;
-  private static final long FOR_WHOLE_RUNS = 400_000_000;
+  private static final long FOR_WHOLE_RUNS = 600_000_000;
 
   /** What the host and the simulator's scratch buffers can hold. */
   private static final double MOST_ON_HOST = 12e6;
@@ -29,6 +32,7 @@ public final class HoleSearch {
   private final Domain domain;
   private final Costs costs;
   private final Deque<Attempt> suspects = new ArrayDeque<>();
+  private final Set<String> gaps = new ConcurrentSkipListSet<>();
   private int noted;
   private long forBisecting;
   private long forWholeRuns = FOR_WHOLE_RUNS;
@@ -49,6 +53,10 @@ public final class HoleSearch {
     return !suspects.isEmpty();
   }
 
+  public Set<String> gaps() {
+    return gaps;
+  }
+
   /** Follows one suspect, and returns a case that failed. */
   public Optional<Attempt> next(Target.Session session) {
     Attempt suspect = suspects.remove();
@@ -65,6 +73,11 @@ public final class HoleSearch {
         && Costs.host(whole.sizes(), false) <= MOST_ON_HOST) {
       edge = Attempt.of(whole, session, Allowance.forWork(work));
       forWholeRuns -= edge.work();
+    }
+    if (!edge.failed() && (edge.recipe().setup().isSampled() || !edge.passed())) {
+      gaps.add(
+          "that every output is finished from %s on, where only sampled blocks ran"
+              .formatted(whole.sizes()));
     }
     return Optional.of(edge).filter(attempt -> attempt.failed() && !attempt.isImplausible());
   }

@@ -62,7 +62,7 @@ final class SampledRun {
   /** For each row of y, the outputs that the sampled blocks finish. */
   private final List<BitSet> finished = new ArrayList<>();
 
-  private boolean lastUnwritten;
+  private boolean lastUnfinished;
 
   SampledRun(KernelTarget target, KernelSession session, Trial trial) {
 
@@ -93,7 +93,7 @@ final class SampledRun {
     Outcome.Result second =
         columns.length == 0 ? first : pass(tensor("x"), columns, y -> judge(y, columns));
     boolean doubtful =
-        lastUnwritten && (independent || stages.isEmpty() || trial.setup().samplesTheEnd());
+        lastUnfinished && (independent || stages.isEmpty() || trial.setup().samplesTheEnd());
     return second instanceof Outcome.Passed
         ? new Outcome.Passed(doubtful, columns.length > 0)
         : second;
@@ -263,7 +263,7 @@ final class SampledRun {
     Tensor row = Tensor.zeros(control.dtype(), Shape.of(independent ? 0 : n));
     for (int r = 0; r < y.operand.rows(); r++) {
       BitSet written = y.unwritten(r);
-      lastUnwritten = written.get(n - 1);
+      lastUnfinished = written.get(n - 1);
       written.flip(0, n);
       if (expected != null && !written.isEmpty()) {
         int index = r * trial.product().n();
@@ -273,6 +273,7 @@ final class SampledRun {
           written.set(
               i, telling && row.getBits(i) != 0 && expected.share(index, row.getFloat(i)) <= 1);
         }
+        lastUnfinished |= telling && !written.get(n - 1);
       }
       finished.add(written);
     }
