@@ -46,7 +46,6 @@ public final class Products {
     return product.withBias(bias, beta);
   }
 
-  /** How MatMulNBits stores zero points of this type, which is null if there are none. */
   /** {@link Input#of}, within limits. */
   public static Input input(Weights weights, Tensor x) {
     if (weights.batch().rank() > 0) {

@@ -15,6 +15,7 @@ public final class Stack {
     boolean draw(Field field, int[] codes);
   }
 
+  @SuppressWarnings("ArrayRecordComponent") // Slots are never compared.
   private record Slot(Part part, Tensor tensor, Field field, int[] codes) {}
 
   private final List<Slot> slots = new ArrayList<>();

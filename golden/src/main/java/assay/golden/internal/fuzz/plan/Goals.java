@@ -120,6 +120,10 @@ final class Goals {
         Rank.EXTRA,
         new Wish(Want.atLeast(2), Want.about(1), Want.atLeast(VOCABULARY)),
         Expeditions.UTMOST);
+    add(
+        Rank.EXTRA,
+        new Wish(ONE_ROW, Want.ragged(FEED_FORWARD), Want.ragged(HIDDEN)),
+        Expeditions.UTMOST / 2);
     add(Rank.EXTRA, new Wish(ONE_ROW, Want.about(1), largest), 0);
     add(Rank.EXTRA, new Wish(Want.atLeast(64), hidden, hidden), 0);
   }
