@@ -183,7 +183,8 @@ def run_all(options: argparse.Namespace) -> int:
     ]
     if not chosen:
         sys.exit(f"No kernel matches {' '.join(options.kernels)}.")
-    budget = ["--cases", str(options.cases)] if options.cases else ["--seconds", options.seconds]
+    budget = ["--cases", str(options.cases)] if options.cases else []
+    budget += ["--seconds", options.seconds] if options.seconds else []
     wrong = []
     print(f"{'kernel':<38}{'right':>6}{'most cases':>12}{'most s':>8}  result")
     for kernel in chosen:
@@ -214,7 +215,7 @@ def main() -> int:
         "--seeds", type=lambda text: [int(seed) for seed in text.split(",")], default="1,2,3,4,5"
     )
     budget = run.add_mutually_exclusive_group()
-    budget.add_argument("--seconds", default="60", help="for each run; default 60")
+    budget.add_argument("--seconds", help="for each run; by default as fuzz has it")
     budget.add_argument("--cases", type=int, help="for each run, in place of a time")
     run.add_argument(
         "--out",
