@@ -1,5 +1,6 @@
 package assay.files;
 
+import assay.reference.Contract;
 import assay.reference.Product;
 import assay.reference.Signature;
 import assay.reference.Tensor;
@@ -26,7 +27,7 @@ public sealed interface Entry {
       Product product,
       List<Example> examples,
       String tensor,
-      Optional<String> quantizesX)
+      Optional<CoarseX> quantizesX)
       implements Entry {
     public Matmul {
       examples = List.copyOf(examples);
@@ -40,6 +41,14 @@ public sealed interface Entry {
       return new Matmul(otherName, otherProduct, otherExamples, tensor, quantizesX);
     }
   }
+
+  /**
+   * A model's leave for its runtime to narrow or quantize x.
+   *
+   * @param how the setting and what it allows, in words
+   * @param contract what the runtime then keeps, if a contract describes that
+   */
+  record CoarseX(String how, Optional<Contract> contract) {}
 
   /**
    * A case that quantizes or dequantizes, and has no product.

@@ -73,7 +73,7 @@ public final class Expected {
     boolean anyNotFinite = false;
     for (int i = 0; i < outputs.values.length; i++) {
       if (!Double.isFinite(value(i)) || outputs.mustOverflow(i, type)) {
-        anyNotFinite = true;
+        anyNotFinite |= !outputs.isFree(i);
       } else if (share(i, 0) <= 1) {
         hidesValue |= type.round(value(i)) != 0;
       } else {
@@ -97,6 +97,9 @@ public final class Expected {
    * these inputs are so large that a sound kernel could overflow.
    */
   public double share(int index, double actual) {
+    if (outputs.isFree(index)) {
+      return 0;
+    }
     double value = outputs.values[index];
     if (Double.isFinite(actual)) {
       double error = Math.abs(actual - value);
@@ -165,6 +168,7 @@ public final class Expected {
   private int[] comparable(IntToDoubleFunction y, IntPredicate chosen) {
     return IntStream.range(0, outputs.values.length)
         .filter(chosen)
+        .filter(i -> !outputs.isFree(i))
         .filter(i -> Double.isFinite(y.applyAsDouble(i)) && share(i, y.applyAsDouble(i)) <= 1)
         .toArray();
   }

@@ -2,6 +2,7 @@ package assay.reference;
 
 import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -14,11 +15,37 @@ import org.jspecify.annotations.Nullable;
  * @param depth the longest chain of roundings in a sum, or null for no promise
  */
 public record Contract(
-    FloatType sums, WeightPrecision weights, Subnormals subnormals, @Nullable Expression depth) {
+    FloatType sums,
+    WeightPrecision weights,
+    Subnormals subnormals,
+    @Nullable Expression depth,
+    ActivationPrecision activations,
+    Products products,
+    NonFinite nonFinite) {
+
+  /** The keys of {@link #toFields}. */
+  public static final List<String> KEYS =
+      List.of(
+          "sums",
+          "weights",
+          "subnormals",
+          "depth",
+          "activations",
+          "activation_group",
+          "activation_scales",
+          "products",
+          "non_finite");
 
   /** What is assumed of a kernel that declares nothing. */
   public static final Contract DEFAULT =
-      new Contract(FloatType.F32, WeightPrecision.ROUNDED, Subnormals.KEPT, null);
+      new Contract(
+          FloatType.F32,
+          WeightPrecision.ROUNDED,
+          Subnormals.KEPT,
+          null,
+          ActivationPrecision.EXACT,
+          Products.EXACT,
+          NonFinite.PROPAGATED);
 
   /** Whether a weight may be computed in the activation type before use. */
   public enum WeightPrecision {
@@ -42,6 +69,28 @@ public record Contract(
     }
   }
 
+  /** Whether a product may be rounded to the activation type before it is summed. */
+  public enum Products {
+    EXACT,
+    ROUNDED;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** What is promised for an output that has an Inf or a NaN among its operands. */
+  public enum NonFinite {
+    PROPAGATED,
+    ANY;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
   /** fp32 sums, exact weights and kept subnormals, with the given depth. */
   public static Contract strict(String depth) {
     return DEFAULT.withWeights(WeightPrecision.EXACT).withDepth(Expression.parse(depth));
@@ -54,7 +103,22 @@ public record Contract(
         FloatType.parse(fields.getOrDefault("sums", DEFAULT.sums.toString())),
         choice(fields, "weights", DEFAULT.weights),
         choice(fields, "subnormals", DEFAULT.subnormals),
-        depth == null ? null : Expression.parse(depth));
+        depth == null ? null : Expression.parse(depth),
+        activations(fields),
+        choice(fields, "products", DEFAULT.products),
+        choice(fields, "non_finite", DEFAULT.nonFinite));
+  }
+
+  private static ActivationPrecision activations(Map<String, String> fields) {
+    ActivationPrecision.Kind kind = choice(fields, "activations", ActivationPrecision.Kind.EXACT);
+    if (kind.quantizes() && !fields.containsKey("activation_group")) {
+      throw new BadInputException(
+          "activations " + kind + " needs activation_group: how many share a scale, or K");
+    }
+    return new ActivationPrecision(
+        kind,
+        ActivationPrecision.parseGroup(fields.getOrDefault("activation_group", "K")),
+        choice(fields, "activation_scales", ActivationPrecision.Scales.F32));
   }
 
   private static <T extends Enum<T>> T choice(Map<String, String> fields, String key, T absent) {
@@ -78,28 +142,67 @@ public record Contract(
     if (depth != null) {
       fields.put("depth", depth.toString());
     }
+    if (activations.kind() != ActivationPrecision.Kind.EXACT) {
+      fields.put("activations", activations.kind().toString());
+    }
+    if (activations.kind().quantizes()) {
+      fields.put("activation_group", activations.groupName());
+      fields.put("activation_scales", activations.scales().toString());
+    }
+    if (products != DEFAULT.products) {
+      fields.put("products", products.toString());
+    }
+    if (nonFinite != DEFAULT.nonFinite) {
+      fields.put("non_finite", nonFinite.toString());
+    }
     return fields;
   }
 
+  /** With these fields in place of its own. A quantizer's keys go when the quantizer does. */
+  public Contract withFields(Map<String, String> changed) {
+    Map<String, String> fields = toFields();
+    if (!choice(changed, "activations", activations.kind()).quantizes()) {
+      fields.remove("activation_group");
+      fields.remove("activation_scales");
+    }
+    fields.putAll(changed);
+    return fromFields(fields);
+  }
+
   public Contract withSums(FloatType type) {
-    return new Contract(type, weights, subnormals, depth);
+    return new Contract(type, weights, subnormals, depth, activations, products, nonFinite);
   }
 
   public Contract withWeights(WeightPrecision precision) {
-    return new Contract(sums, precision, subnormals, depth);
+    return new Contract(sums, precision, subnormals, depth, activations, products, nonFinite);
   }
 
   public Contract withSubnormals(Subnormals handling) {
-    return new Contract(sums, weights, handling, depth);
+    return new Contract(sums, weights, handling, depth, activations, products, nonFinite);
   }
 
   public Contract withDepth(@Nullable Expression chain) {
-    return new Contract(sums, weights, subnormals, chain);
+    return new Contract(sums, weights, subnormals, chain, activations, products, nonFinite);
+  }
+
+  public Contract withActivations(ActivationPrecision precision) {
+    return new Contract(sums, weights, subnormals, depth, precision, products, nonFinite);
+  }
+
+  public Contract withProducts(Products precision) {
+    return new Contract(sums, weights, subnormals, depth, activations, precision, nonFinite);
+  }
+
+  public Contract withNonFinite(NonFinite promise) {
+    return new Contract(sums, weights, subnormals, depth, activations, products, promise);
   }
 
   @Override
   public String toString() {
     String order = depth == null ? "any order" : "depth " + depth;
-    return "%s sums, %s weights, subnormals %s, %s".formatted(sums, weights, subnormals, order);
+    return "%s sums, %s weights, subnormals %s, %s".formatted(sums, weights, subnormals, order)
+        + (activations.equals(DEFAULT.activations) ? "" : ", " + activations)
+        + (products == DEFAULT.products ? "" : ", rounded products")
+        + (nonFinite == DEFAULT.nonFinite ? "" : ", any result from Inf or NaN");
   }
 }

@@ -226,7 +226,7 @@ public final class FuzzCommand extends ReportingCommand {
     }
     if (scope.changesContract()) {
       throw new BadInputException(
-          "a backend states its own contract, so it takes no --sums, --weights, --subnormals or --depth");
+          "a backend states its own contract, so it takes no --sums, --weights or other option of one");
     }
     String name = Objects.requireNonNullElse(backends.name, "cpu");
     return new BackendTarget(forcing -> backends.open(name, forcing));

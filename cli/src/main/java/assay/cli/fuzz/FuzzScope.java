@@ -136,10 +136,7 @@ final class FuzzScope {
 
   private List<String> contractFlags() {
     var flags = new ArrayList<String>();
-    add(flags, "sums", contracts.sums);
-    add(flags, "weights", contracts.weights);
-    add(flags, "subnormals", contracts.subnormals);
-    add(flags, "depth", contracts.depth);
+    contracts.fields().forEach((key, value) -> add(flags, key.replace('_', '-'), value));
     return flags;
   }
 

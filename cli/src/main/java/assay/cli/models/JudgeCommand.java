@@ -73,7 +73,7 @@ public final class JudgeCommand extends Subcommand {
         return report(terminal, result, check.verdict(), check.reason());
       }
       var matmul = (Entry.Matmul) entry;
-      Contract contract = contracts.over(storedContract(model));
+      Contract contract = contracts.over(storedContract(model, matmul));
       Ruling worst =
           (output == null ? matmul.examples() : List.of(choice.single(matmul)))
               .stream()
@@ -101,7 +101,11 @@ public final class JudgeCommand extends Subcommand {
           .judgement
           .doubt()
           .ifPresent(doubt -> result.put("doubt", doubt.kind().name().toLowerCase(Locale.ROOT)));
-      Optional<String> excuse = matmul.quantizesX().filter(_ -> worst.verdict != Verdict.PASS);
+      Optional<String> excuse =
+          matmul
+              .quantizesX()
+              .filter(x -> x.contract().isEmpty() && worst.verdict != Verdict.PASS)
+              .map(Entry.CoarseX::how);
       int code =
           excuse.isPresent()
               ? report(
@@ -119,9 +123,13 @@ public final class JudgeCommand extends Subcommand {
     }
   }
 
-  private Contract storedContract(Model model) {
+  private Contract storedContract(Model model, Entry.Matmul matmul) {
     try {
-      return Contract.fromFields(model.extraMetadata());
+      return matmul
+          .quantizesX()
+          .flatMap(Entry.CoarseX::contract)
+          .orElse(Contract.DEFAULT)
+          .withFields(model.extraMetadata());
     } catch (BadInputException e) {
       throw e.at(choice.path);
     }

@@ -93,7 +93,7 @@ final class VerifyReport {
     String name = matmul.name();
     matmul
         .quantizesX()
-        .ifPresent(how -> notes.add(how + "; the products were checked with x as it is"));
+        .ifPresent(x -> notes.add(x.how() + "; the products were checked with x as it is"));
     Verdict verdict = runs.stream().map(RoundResult::verdict).reduce(Verdict.PASS, Verdict::and);
     double share = runs.stream().mapToDouble(RoundResult::worstShare).max().orElse(0);
     String kernels =

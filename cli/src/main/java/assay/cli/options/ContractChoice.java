@@ -1,9 +1,11 @@
 package assay.cli.options;
 
+import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Expression;
 import assay.reference.FloatType;
-import java.util.Objects;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -31,12 +33,59 @@ public final class ContractChoice {
       description = "The longest chain of roundings, such as 'K / 128 + 7' (default: any order).")
   public @Nullable Expression depth;
 
+  @Option(
+      names = "--activations",
+      paramLabel = "A",
+      description = "What x may be turned into: exact (default), f16, bf16, tf32, int8 or e4m3.")
+  public ActivationPrecision.@Nullable Kind activations;
+
+  @Option(
+      names = "--activation-group",
+      paramLabel = "G",
+      description = "For int8 and e4m3: how many activations share a scale, or K.")
+  public @Nullable String activationGroup;
+
+  @Option(
+      names = "--activation-scales",
+      paramLabel = "T",
+      description = "The type of that scale and of the group's sum: f32 (default), f16 or e8m0.")
+  public ActivationPrecision.@Nullable Scales activationScales;
+
+  @Option(
+      names = "--products",
+      paramLabel = "P",
+      description = "exact (default), or rounded to the activation type.")
+  public Contract.@Nullable Products products;
+
+  @Option(
+      names = "--non-finite",
+      paramLabel = "N",
+      description = "propagated (default), or any result from an Inf or a NaN.")
+  public Contract.@Nullable NonFinite nonFinite;
+
+  /** The options that are given, under the keys of {@code kernel.json}. */
+  public Map<String, String> fields() {
+    var fields = new LinkedHashMap<String, String>();
+    put(fields, "sums", sums);
+    put(fields, "weights", weights);
+    put(fields, "subnormals", subnormals);
+    put(fields, "depth", depth);
+    put(fields, "activations", activations);
+    put(fields, "activation_group", activationGroup);
+    put(fields, "activation_scales", activationScales);
+    put(fields, "products", products);
+    put(fields, "non_finite", nonFinite);
+    return fields;
+  }
+
+  private static void put(Map<String, String> fields, String key, @Nullable Object value) {
+    if (value != null) {
+      fields.put(key, value.toString());
+    }
+  }
+
   /** {@code base}, with whatever the options say instead. */
   public Contract over(Contract base) {
-    return new Contract(
-        Objects.requireNonNullElse(sums, base.sums()),
-        Objects.requireNonNullElse(weights, base.weights()),
-        Objects.requireNonNullElse(subnormals, base.subnormals()),
-        depth == null ? base.depth() : depth);
+    return base.withFields(fields());
   }
 }

@@ -1,5 +1,6 @@
 package assay.cli.output;
 
+import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Signature;
 import assay.reference.format.Format;
@@ -21,7 +22,10 @@ public final class Json {
   public static Json of(Contract contract) {
     var json = new Json();
     contract.toFields().forEach(json::put);
-    return json;
+    ActivationPrecision x = contract.activations();
+    return x.group() == ActivationPrecision.WHOLE_ROW
+        ? json
+        : json.put("activation_group", x.group());
   }
 
   /** To three decimals, which is more than any timing means. */

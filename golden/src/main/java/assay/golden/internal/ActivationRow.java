@@ -1,5 +1,6 @@
 package assay.golden.internal;
 
+import assay.reference.Contract;
 import assay.reference.Tensor;
 import assay.reference.internal.twin.Codec;
 import assay.reference.internal.twin.LinearTerms;
@@ -35,10 +36,13 @@ final class ActivationRow {
   /** The window again, if the weights suit {@link Nibbles}. */
   final Nibbles.@Nullable Row forNibbles;
 
+  /** What the contract lets a kernel do to the window, if it lets it coarsen anything. */
+  final @Nullable CoarseRow coarse;
+
   private volatile @Nullable Boolean repeats;
 
   /** The shift is {@link LinearTerms#shift}. No entry is summed at 0, or for nibbles. */
-  ActivationRow(Tensor x, int row, int shift, boolean nibbles) {
+  ActivationRow(Tensor x, int row, int shift, boolean nibbles, Contract contract) {
     float[] all = new float[(int) x.shape().size(-1)];
     x.readFloats((long) row * all.length, all, 0, all.length);
     int end = all.length;
@@ -73,6 +77,7 @@ final class ActivationRow {
     largest = most;
     quantum = finest;
     subnormals = tiny.build().toArray();
+    coarse = Coarsening.applies(contract) ? new CoarseRow(values, from, contract) : null;
     forNibbles = nibbles ? new Nibbles.Row(values, from) : null;
     int entries =
         shift == 0 || nibbles || end == 0 ? 0 : ((end - 1) >>> shift) - (from >>> shift) + 1;

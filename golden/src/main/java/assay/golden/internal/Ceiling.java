@@ -37,7 +37,9 @@ public final class Ceiling {
 
   public Optional<Doubt> doubt() {
     Share share = share(Arrays.stream(indices).mapToDouble(i -> outputs.values[i]).toArray());
-    if (share.isWithin(limit) || (share.isWithin(2 * limit) && roundedWeightsExplain())) {
+    if (share.isWithin(limit)
+        || (share.isWithin(2 * limit) && roundedWeightsExplain())
+        || coarseActivationsExplain()) {
       return Optional.empty();
     }
     String figures =
@@ -57,6 +59,12 @@ public final class Ceiling {
         && Arrays.stream(WeightRounding.values())
             .anyMatch(
                 rounding -> share(outputs.second.values(indices, rounding)).isWithin(limit / 4));
+  }
+
+  /** A quantizer alone can exceed the limit, which then holds for what it leaves unexplained. */
+  private boolean coarseActivationsExplain() {
+    return outputs.second.model().coarsening.changesX()
+        && outputs.coarseValues(indices).anyMatch(values -> share(values).isWithin(limit));
   }
 
   private Share share(double[] values) {

@@ -24,11 +24,13 @@ final class ErrorModel {
   final int formingRoundings;
   final double step;
   final double floor;
+  final Coarsening coarsening;
 
   /** The unit roundoff of a 16-bit type that weights may be rounded to, or else 0. */
   final double weightRoundoff;
 
   private final FloatType type;
+  private final FloatType roundedType;
   private final FloatType outputType;
   private final boolean quantized;
   private final boolean flushes;
@@ -42,6 +44,8 @@ final class ErrorModel {
   ErrorModel(Product product, Contract contract, FloatType outputType, int rows) {
     this.outputType = outputType;
     type = product.type();
+    roundedType = contract.activations().roundedType().orElse(type);
+    coarsening = new Coarsening(product, contract);
     sums = contract.sums();
     Format format = product.weights().format();
     quantized = format.isQuantized();
@@ -50,7 +54,11 @@ final class ErrorModel {
     alpha = product.alpha();
     depth = depth(contract, rows, product);
     formingRoundings =
-        1 + (quantized ? 3 : 0) + (alpha == 1 ? 0 : 1) + (product.biases() == null ? 0 : 2);
+        1
+            + (quantized ? 3 : 0)
+            + (alpha == 1 ? 0 : 1)
+            + (product.biases() == null ? 0 : 2)
+            + (coarsening.quantizes() ? 2 : 0);
     step = step(sums);
     logStep = StrictMath.log1p(step);
     weightRoundoff = new WeightSlack(product, contract).narrows() ? type.unitRoundoff() : 0;
@@ -90,12 +98,18 @@ final class ErrorModel {
     for (int i : x.subnormals) {
       termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * column.terms().size(x.from + i);
     }
-    double lost = flushed(x, column, bias) + Math.abs(alpha) * column.total(Float64Sums.SLACK);
+    Coarsening.Loss coarse = coarsening.of(x, column);
+    double lost =
+        flushed(x, column, bias)
+            + Math.abs(alpha) * (column.total(Float64Sums.SLACK) + coarse.worst());
     double size = Math.abs(alpha) * termSizes + Math.abs(bias) + lost;
     double error = 0;
     if (lost > 0 || !isExact(x, column, size, bias)) {
       error = lost + growth(x, column) * size + underflow(x, column);
+    } else if (coarsening.quantizes() && x.terms > 0) {
+      error = underflow(x, column);
     }
+    error += coarsening.scaleNoise() * Math.abs(alpha) * termSizes;
     // However wide the bound, rounding to nearest cannot carry a sum far past its terms' sizes.
     double drift = Math.min(error, size);
     outputs.drifts[index] = drift;
@@ -103,13 +117,14 @@ final class ErrorModel {
     outputs.leastSpreads[index] = PlausibleError.leastSpread(this, x, Math.abs(alpha) * termSizes);
     outputs.mayOverflow[index] =
         column.mayOverflow
+            || coarse.mayOverflow()
             || Math.max(size + drift, termSizes) > sums.maxFinite()
             || (quantized && factoredSum(x, column) > sums.maxFinite());
   }
 
   /** Whether activations, sums or outputs have this type. */
   boolean uses(FloatType other) {
-    return type == other || sums == other || outputType == other;
+    return type == other || roundedType == other || sums == other || outputType == other;
   }
 
   /** What is lost if subnormal activations, and a subnormal bias, may be taken as zero. */
@@ -148,6 +163,7 @@ final class ErrorModel {
       operations *= 1 + column.largestScale + column.largestElement;
       operations += x.absoluteSum * (3 + column.largestElement);
     }
+    operations *= coarsening.largestCode();
     return tiny * (operations * Math.max(1, Math.abs(alpha)) + formingRoundings);
   }
 

@@ -42,8 +42,10 @@ final class OracleColumn {
   private final boolean quantized;
   private final double limit;
   private final WeightSlack slack;
+  private final Contract contract;
 
   OracleColumn(Product product, Contract contract) {
+    this.contract = contract;
     stored = Column.of(product.weights());
     terms = new LinearTerms(stored, ErrorModel.tensorCoreFloor(product.type()));
     slack = new WeightSlack(product, contract);
@@ -55,7 +57,7 @@ final class OracleColumn {
 
   /** A row of x in the form that {@link #sum} takes. */
   ActivationRow activations(Tensor x, int row) {
-    return new ActivationRow(x, row, terms.shift, nibbles != null);
+    return new ActivationRow(x, row, terms.shift, nibbles != null, contract);
   }
 
   void read(long matrix, int n) {

@@ -1,13 +1,18 @@
 package assay.golden.internal;
 
 import assay.reference.CannotCheckException;
+import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
+import assay.reference.Tensor;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The oracle's answers for one call, as [pairs, M, N]. */
 public final class Outputs {
@@ -70,6 +75,38 @@ public final class Outputs {
       plausible[i] = bound < bounds[indices[i]] ? bound : bounds[indices[i]];
     }
     return plausible;
+  }
+
+  /** The exact outputs, for each of the usual ways to narrow or quantize x. */
+  Stream<double[]> coarseValues(int[] indices) {
+    return Arrays.stream(second.changes(indices))
+        .map(
+            changes ->
+                IntStream.range(0, indices.length)
+                    .mapToDouble(i -> values[indices[i]] + changes[i])
+                    .toArray());
+  }
+
+  /** The share of these errors' squares that is left once x is coarsened as a contract allows. */
+  public static double unexplained(
+      Product product, Contract contract, Input input, Tensor y, int[] indices) {
+    Outputs outputs =
+        OraclePass.run(product, contract, product.type(), List.of(input), 1).getFirst();
+    ToDoubleFunction<double[]> squares =
+        values ->
+            IntStream.range(0, indices.length)
+                .mapToDouble(i -> outputs.errorBeforeRounding(y.getDouble(indices[i]), values[i]))
+                .map(error -> error * error)
+                .sum();
+    double[] exact = Arrays.stream(indices).mapToDouble(i -> outputs.values[i]).toArray();
+    return outputs.coarseValues(indices).mapToDouble(squares).min().orElseThrow()
+        / squares.applyAsDouble(exact);
+  }
+
+  /** Whether nothing is promised for this output, since an operand is not finite. */
+  public boolean isFree(int index) {
+    return !Double.isFinite(values[index])
+        && second.contract().nonFinite() == Contract.NonFinite.ANY;
   }
 
   public boolean hasNarrowSums() {

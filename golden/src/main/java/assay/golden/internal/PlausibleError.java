@@ -116,6 +116,9 @@ final class PlausibleError {
         Math.max(
             Math.max(slackSquares, square(2 * model.weightRoundoff) * sizeSquares),
             Math.max(squares(byWeight), squares(byScale)));
+    Coarsening.Loss coarse = model.coarsening.of(x, column);
+    weights += square(coarse.spread());
+    lost += coarse.systematic() + model.coarsening.scaleNoise() * sizes;
     return new Allowance(
         sums
             + alpha * (lost + Math.max(largest(byWeight), largest(byScale)))

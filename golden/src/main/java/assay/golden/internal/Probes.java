@@ -40,6 +40,10 @@ public final class Probes {
   private final int k;
   private final int rows;
   private final double amplitude;
+
+  /** What stands for 1 in a window: the amplitude, or near it, so that a quantizer keeps it. */
+  private final double one;
+
   private final double gaussianAmplitude;
   private final double largestTerm;
   private final int window;
@@ -64,6 +68,7 @@ public final class Probes {
     k = product.k();
     rows = call.rows();
     amplitude = amplitude(product, contract, levels, termOverBias(product, contract));
+    one = new KeptActivations(contract.activations()).one() * amplitude;
     gaussianAmplitude = amplitude(product, contract, levels, 1);
     long spareCalls = Math.min(SPARE_CALLS, SPARE_WORK / (call.outputShape().count() * k));
     int widest =
@@ -103,10 +108,12 @@ public final class Probes {
    * of them may lose a quarter of that weight together, and more would hide a whole term.
    */
   private static int widestForWeights(Product product, Contract contract) {
-    if (!new WeightSlack(product, contract).narrows()) {
-      return Integer.MAX_VALUE;
-    }
-    return (int) (1 / ((product.n() < MANY_COLUMNS ? 64 : 16) * product.type().unitRoundoff()));
+    double roundoff =
+        new Coarsening(product, contract).termRoundoff()
+            + (new WeightSlack(product, contract).narrows() ? product.type().unitRoundoff() : 0);
+    return roundoff == 0
+        ? Integer.MAX_VALUE
+        : (int) (1 / ((product.n() < MANY_COLUMNS ? 64 : 16) * roundoff));
   }
 
   /**
@@ -142,7 +149,10 @@ public final class Probes {
     double wanted = levels.weight() > 0 ? term / levels.weight() : 1;
     int summed = Math.min(product.k(), Math.max(product.weights().format().group(), 256));
     double safe = contract.sums().maxFinite() / (16.0 * summed * Math.max(levels.element(), 1));
-    int reach = product.type() == FloatType.F16 ? 10 : 100;
+    int reach =
+        new KeptActivations(contract.activations()).hasF16Range()
+            ? 6
+            : product.type() == FloatType.F16 ? 10 : 100;
     return Math.scalb(1.0, Math.clamp(Math.getExponent(Math.min(wanted, safe)), -reach, reach));
   }
 
@@ -161,7 +171,7 @@ public final class Probes {
 
   private void signs(float[] x, int from, int stride, int most, SplittableRandom random) {
     for (int i = 0; i < most && from + i * stride < k; i++) {
-      x[from + i * stride] = (float) (random.nextBoolean() ? amplitude : -amplitude);
+      x[from + i * stride] = (float) (random.nextBoolean() ? one : -one);
     }
   }
 

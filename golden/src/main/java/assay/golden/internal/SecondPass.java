@@ -52,6 +52,21 @@ record SecondPass(
     return values;
   }
 
+  /** What each of the usual ways to narrow or quantize x adds to these outputs, by way. */
+  double[][] changes(int[] indices) {
+    double[][] changes = new double[Coarsening.WAYS][indices.length];
+    visit(
+        indices,
+        () ->
+            (place, x, column, _) -> {
+              double[] byWay = model.coarsening.of(x, column).changes();
+              for (int way = 0; way < byWay.length; way++) {
+                changes[way][place] = model.alpha * byWay[way];
+              }
+            });
+    return changes;
+  }
+
   /** Tells the columns of a stack apart. */
   long columnOf(int index) {
     return (long) rows.get(index / product.n()).matrix * product.n() + index % product.n();

@@ -6,8 +6,10 @@ import assay.files.internal.io.Text;
 import assay.files.internal.products.MlxFormats;
 import assay.files.internal.products.Products;
 import assay.files.internal.safetensors.StoredTensor;
+import assay.reference.ActivationPrecision;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
+import assay.reference.Contract;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Product;
@@ -239,13 +241,23 @@ final class Modules {
         withBias(product, bias(weight, layer.prefix())),
         List.of(),
         Text.printable(weight.name()),
-        reading.flatMap(Scheme.Reading::quantizesX).or(() -> mlxQuantizesX(weight)));
+        reading.flatMap(Scheme.Reading::quantizesX).map(how -> new Entry.CoarseX(how, Optional.empty())).or(() -> mlxQuantizesX(weight, product)));
   }
 
   /** mlx-lm quantizes the x of quantized linear layers, and not that of experts. */
-  private Optional<String> mlxQuantizesX(StoredTensor weight) {
+  private Optional<Entry.CoarseX> mlxQuantizesX(StoredTensor weight, Product product) {
     return config.quantizesX() && weight.is(DType.U32) && weight.shape().rank() == 2
-        ? Optional.of("quantize_activations in config.json has MLX quantize x too")
+        ? Optional.of(coarseX(product))
         : Optional.empty();
+  }
+
+  /** MLX gives x the weights' own format, and no contract has activations of four bits. */
+  private static Entry.CoarseX coarseX(Product product) {
+    var mxfp8 =
+        new ActivationPrecision(ActivationPrecision.Kind.E4M3, 32, ActivationPrecision.Scales.E8M0);
+    return new Entry.CoarseX(
+        "quantize_activations in config.json has MLX quantize x too",
+        Optional.of(Contract.DEFAULT.withActivations(mxfp8).withNonFinite(Contract.NonFinite.ANY))
+            .filter(_ -> product.weights().format().id().equals("mxfp8")));
   }
 }

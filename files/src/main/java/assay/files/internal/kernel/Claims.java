@@ -5,6 +5,7 @@ import assay.files.Computes;
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Json;
 import assay.files.internal.products.JsonSettings;
+import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Expression;
 import assay.reference.FloatType;
@@ -16,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -26,15 +28,8 @@ public final class Claims {
       Stream.of(
               List.of("format", "dtype"),
               Formats.keys(),
-              List.of(
-                  "group_size",
-                  "block_size",
-                  "bias",
-                  "batch",
-                  "sums",
-                  "weights",
-                  "subnormals",
-                  "depth"))
+              List.of("group_size", "block_size", "bias", "batch"),
+              Contract.KEYS)
           .flatMap(List::stream)
           .toList();
 
@@ -119,20 +114,21 @@ public final class Claims {
   }
 
   private static Contract contract(Json computes) {
-    return new Contract(
-        computes
-            .find("sums")
-            .map(word -> word.as(FloatType::parse))
-            .orElse(Contract.DEFAULT.sums()),
-        computes
-            .find("weights")
-            .map(word -> word.oneOf(Contract.WeightPrecision.values()))
-            .orElse(Contract.DEFAULT.weights()),
-        computes
-            .find("subnormals")
-            .map(word -> word.oneOf(Contract.Subnormals.values()))
-            .orElse(Contract.DEFAULT.subnormals()),
-        computes.find("depth").map(text -> text.as(Expression::parse)).orElse(null));
+    var fields = new LinkedHashMap<String, String>();
+    BiConsumer<String, Function<Json, Object>> read =
+        (key, reader) ->
+            computes.find(key).map(reader).ifPresent(value -> fields.put(key, value.toString()));
+    read.accept("sums", word -> word.as(FloatType::parse));
+    read.accept("weights", word -> word.oneOf(Contract.WeightPrecision.values()));
+    read.accept("subnormals", word -> word.oneOf(Contract.Subnormals.values()));
+    read.accept("depth", text -> text.as(Expression::parse));
+    read.accept("activations", word -> word.oneOf(ActivationPrecision.Kind.values()));
+    read.accept(
+        "activation_group", size -> size.text().strip().equalsIgnoreCase("K") ? "K" : size.toInt());
+    read.accept("activation_scales", word -> word.oneOf(ActivationPrecision.Scales.values()));
+    read.accept("products", word -> word.oneOf(Contract.Products.values()));
+    read.accept("non_finite", word -> word.oneOf(Contract.NonFinite.values()));
+    return Failures.at(computes, () -> Contract.fromFields(fields));
   }
 
   private static List<Format> formats(Json computes, FloatType type) {

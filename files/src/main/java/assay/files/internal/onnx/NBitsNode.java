@@ -3,8 +3,11 @@ package assay.files.internal.onnx;
 import assay.files.Entry;
 import assay.files.Example;
 import assay.files.internal.io.Failures;
+import assay.reference.ActivationPrecision;
+import assay.reference.ActivationPrecision.Kind;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
+import assay.reference.Contract;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Input;
@@ -112,11 +115,11 @@ final class NBitsNode {
 
   private Entry matmul(String name, Product product, List<Example> examples) {
     long level = node.integer("accuracy_level", 0);
-    String coarser =
+    Kind coarser =
         switch (Math.clamp(level, 0, 5)) {
-          case 2 -> product.type() == FloatType.F32 ? "f16" : null;
-          case 3 -> product.type() == FloatType.BF16 ? null : "bf16";
-          case 4 -> "int8";
+          case 2 -> product.type() == FloatType.F32 ? Kind.F16 : null;
+          case 3 -> product.type() == FloatType.BF16 ? null : Kind.BF16;
+          case 4 -> Kind.INT8;
           default -> null;
         };
     return new Entry.Matmul(
@@ -125,7 +128,22 @@ final class NBitsNode {
         examples,
         node.input(CODES).storedName(),
         Optional.ofNullable(coarser)
-            .map(type -> "accuracy_level " + level + " lets ONNX Runtime turn x into " + type));
+            .map(
+                kind ->
+                    new Entry.CoarseX(
+                        "accuracy_level " + level + " lets ONNX Runtime turn x into " + kind,
+                        Optional.of(contract(kind)))));
+  }
+
+  /** ONNX Runtime quantizes x in the weights' blocks, and an int8 cannot carry a NaN. */
+  private Contract contract(Kind kind) {
+    return kind.quantizes()
+        ? Contract.DEFAULT
+            .withActivations(
+                new ActivationPrecision(
+                    kind, node.smallInteger("block_size", 0), ActivationPrecision.Scales.F32))
+            .withNonFinite(Contract.NonFinite.ANY)
+        : Contract.DEFAULT.withActivations(ActivationPrecision.of(kind));
   }
 
   private @Nullable Shape shape(int index) {

@@ -1,6 +1,9 @@
 package assay.golden.internal.generate;
 
+import assay.golden.internal.KeptActivations;
 import assay.golden.internal.generate.Values.ActivationStyle;
+import assay.reference.ActivationPrecision;
+import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
@@ -11,10 +14,16 @@ import java.util.function.DoubleSupplier;
 final class Activations {
   private static final int MAX_FEW = 5;
 
+  /** One wrong term shows among this many, even if their fp32 sums round. */
+  private static final int SHARP_TERMS = 1024;
+
   private final ActivationStyle style;
   private final FloatType type;
   private final int k;
   private final int sumBits;
+
+  /** The bits of an integer that the kernel must keep. */
+  private final int integerBits;
 
   /** A term that rows include, if it is one of theirs. */
   private final int cued;
@@ -27,20 +36,45 @@ final class Activations {
   /** The size of a row's sum against weights of size 1. */
   private double gain = Double.MIN_NORMAL;
 
-  Activations(Values values, FloatType type, int sumBits, double units, int count, int k) {
+  Activations(Values values, FloatType type, Contract contract, double units, int count, int k) {
     style = values.activations();
     cued = values.cue().term();
     this.type = type;
     this.k = k;
-    this.sumBits = sumBits;
-    budget = (int) Math.max(2, (1 << sumBits) / units);
+    sumBits = contract.sums().precision();
+    ActivationPrecision coarse = contract.activations();
+    var kept = new KeptActivations(coarse);
+    integerBits =
+        Math.min(
+            type.precision(),
+            coarse.kind() == ActivationPrecision.Kind.TF32
+                ? FloatType.F16.precision()
+                : coarse.roundedType().orElse(type).precision());
+    int exact = (int) Math.max(2, (1 << sumBits) / units);
+    budget = Math.max(exact / kept.largest(), Math.min(exact, SHARP_TERMS));
     rows = new double[count][k];
     for (int row = 0; row < count; row++) {
       Dice dice = Dice.of(values.seed(), row);
       // Now and then a row is all zeros, which some kernels treat apart.
       if (row == 0 || !dice.percent(3)) {
         gain = Math.max(gain, fill(rows[row], dice));
+        if (coarse.kind().quantizes()) {
+          suitQuantizer(rows[row], kept, dice);
+        }
       }
+    }
+  }
+
+  /** The exact styles stay exact, and the others now and then have a group with no scale. */
+  private void suitQuantizer(double[] x, KeptActivations kept, Dice dice) {
+    int group = kept.precision().group();
+    if (style == ActivationStyle.SIGNS
+        || style == ActivationStyle.ONES
+        || style == ActivationStyle.INTEGERS) {
+      kept.snap(x);
+    } else if (group < k && dice.percent(25)) {
+      int start = dice.place(k) / group * group;
+      Arrays.fill(x, start, Math.min(start + group, k), 0);
     }
   }
 
@@ -114,7 +148,7 @@ final class Activations {
 
   private double integers(double[] x, Dice dice) {
     int count = Math.min(k, Math.max(1, dice.percent(60) ? budget / 4 : dice.logUniform(budget)));
-    int top = Integer.highestOneBit(Math.clamp(budget / count, 2, 1 << type.precision()));
+    int top = Integer.highestOneBit(Math.clamp(budget / count, 2, 1 << integerBits));
     DoubleSupplier values = () -> dice.sign() * dice.between(1, top - 1) * 2.0 / top;
     return Math.sqrt(spread(x, count, dice, values));
   }

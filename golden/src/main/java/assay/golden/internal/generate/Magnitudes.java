@@ -1,7 +1,9 @@
 package assay.golden.internal.generate;
 
 import assay.files.Computes;
+import assay.golden.internal.KeptActivations;
 import assay.golden.internal.generate.Values.Level;
+import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 
@@ -25,6 +27,15 @@ record Magnitudes(int weights, int activations, int outputs) {
         Math.min(maker.topExponent(), Math.min(sumsTop, rounded ? top : sumsTop) - element);
     double groupSum = Math.min(x.absoluteSum(), 2.0 * computes.format().group());
     int xTop = Math.min(top, quantized ? sumsTop - element - Math.getExponent(groupSum) : top);
+    ActivationPrecision coarse = contract.activations();
+    if (new KeptActivations(coarse).hasF16Range()) {
+      int f16Top = Numbers.topExponent(FloatType.F16);
+      double summed =
+          coarse.kind().quantizes() ? Math.min(x.absoluteSum(), 2.0 * coarse.group()) : 1;
+      xTop = Math.min(xTop, f16Top - Math.getExponent(summed));
+      weightTop =
+          rounded && !coarse.kind().quantizes() ? Math.min(weightTop, f16Top - element) : weightTop;
+    }
     int gain = x.gainExponent() + Math.max(0, element - 2);
     int subnormals = type.precision() + 2;
 

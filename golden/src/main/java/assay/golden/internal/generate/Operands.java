@@ -44,7 +44,7 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
           new Activations(
               values.withSeed(values.seed() + call),
               computes.type(),
-              computes.contract().sums().precision(),
+              computes.contract(),
               maker.units(),
               inputs * sizes.m(),
               sizes.k()));

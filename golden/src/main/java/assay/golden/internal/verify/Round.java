@@ -147,7 +147,13 @@ final class Round {
   }
 
   private Judgement tally(Input input, Expected expected, boolean probe) {
-    Tensor y = Answer.of(prepared, input).exposed(expected);
+    Answer answer = Answer.of(prepared, input);
+    Tensor y = answer.exposed(expected);
+    if (answer.unwritten().stream()
+        .anyMatch(
+            i -> expected.share(i, y.getDouble(i)) == 0 && !Double.isFinite(expected.value(i)))) {
+      note(Verdict.FAIL, "an output that may hold any value was never written");
+    }
     zerosWouldPass = zerosWouldPass && expected.zerosPass();
     allZero = allZero && IntStream.range(0, (int) y.count()).allMatch(i -> expected.value(i) == 0);
     outputs += y.count();

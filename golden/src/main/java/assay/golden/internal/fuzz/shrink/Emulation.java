@@ -4,6 +4,7 @@ import assay.golden.Expected;
 import assay.golden.internal.Outputs;
 import assay.golden.internal.WeightRounding;
 import assay.golden.internal.harness.Trial;
+import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Input;
@@ -37,26 +38,47 @@ record Emulation(
     double of(Column column, int k);
   }
 
-  private record Narrowing(String type, String verb, DoubleUnaryOperator apply) {}
+  private record Narrowing(String type, String verb, DoubleUnaryOperator apply) {
+    /** No contract lets a kernel cut to a 16-bit type. */
+    String advice(boolean ofWeights, Contract contract) {
+      boolean tf32 = type.equals("tf32");
+      if (!tf32 && verb.equals("cut")) {
+        return "";
+      }
+      boolean exact = contract.weights() == Contract.WeightPrecision.EXACT;
+      return ", which \"activations\": \"%s\"%s would allow"
+          .formatted(
+              tf32 ? type : FloatType.parse(type),
+              ofWeights && exact && !tf32 ? ", \"weights\": \"rounded\"" : "");
+    }
+  }
 
   /** Within one cause, the plainer come first. */
   static List<Emulation> all(FloatType type, Contract contract) {
     DoubleBinaryOperator once = (sum, bias) -> type.round(sum + bias);
     var all = new ArrayList<Emulation>();
-    for (Narrowing narrow : narrowings(type)) {
+    boolean exactX = contract.activations().equals(ActivationPrecision.EXACT);
+    for (Narrowing narrow : exactX ? narrowings(type) : List.<Narrowing>of()) {
       String how = narrow.verb + " to " + narrow.type;
       Weight narrowed = (column, k) -> narrow.apply.applyAsDouble(EXACT.of(column, k));
       Weight scaled = (column, k) -> weight(column, k, narrow.apply);
       String cause = "operands in " + narrow.type;
-      all.add(new Emulation(cause, "x looks " + how, narrow.apply, EXACT, SAME, once));
-      all.add(new Emulation(cause, "scales look " + how, SAME, scaled, SAME, once));
-      all.add(new Emulation(cause, "weights look " + how, SAME, narrowed, SAME, once));
+      String ofX = how + narrow.advice(false, contract);
+      String ofWeights = how + narrow.advice(true, contract);
+      all.add(new Emulation(cause, "x looks " + ofX, narrow.apply, EXACT, SAME, once));
+      all.add(new Emulation(cause, "scales look " + ofWeights, SAME, scaled, SAME, once));
+      all.add(new Emulation(cause, "weights look " + ofWeights, SAME, narrowed, SAME, once));
       all.add(
-          new Emulation(cause, "x and weights look " + how, narrow.apply, narrowed, SAME, once));
+          new Emulation(
+              cause, "x and weights look " + ofWeights, narrow.apply, narrowed, SAME, once));
     }
     for (FloatType narrow : List.of(FloatType.F16, FloatType.BF16)) {
       String hint = "products look rounded to " + name(narrow) + " before they are summed";
-      all.add(new Emulation(hint, hint, SAME, EXACT, narrow::round, once));
+      boolean working = narrow == contract.activations().roundedType().orElse(type);
+      if (!working || contract.products() == Contract.Products.EXACT) {
+        hint += working ? ", which \"products\": \"rounded\" would allow" : "";
+        all.add(new Emulation(hint, hint, SAME, EXACT, narrow::round, once));
+      }
       if (narrow != type) {
         all.add(
             finishing(

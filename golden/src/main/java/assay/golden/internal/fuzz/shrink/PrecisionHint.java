@@ -15,6 +15,7 @@ import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
 import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Trial;
+import assay.reference.ActivationPrecision;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import assay.reference.FloatType;
@@ -59,6 +60,25 @@ final class PrecisionHint {
   }
 
   Optional<String> find() {
+    return ofQuantizer().or(this::ofNonFinite).or(this::ofArithmetic);
+  }
+
+  private Optional<String> ofQuantizer() {
+    Contract any = contract.withNonFinite(Contract.NonFinite.ANY);
+    boolean possible =
+        contract.activations().equals(ActivationPrecision.EXACT)
+            && QuantizerHint.widest().anyMatch(x -> covers(any.withActivations(x)));
+    return possible ? new QuantizerHint(reruns, recipe).find() : Optional.empty();
+  }
+
+  private Optional<String> ofNonFinite() {
+    if (smallest.wrong().stream().noneMatch(i -> Double.isFinite(smallest.expected().value(i)))) {
+      return Optional.of("an Inf or a NaN is lost, which \"non_finite\": \"any\" would allow");
+    }
+    return Optional.empty();
+  }
+
+  private Optional<String> ofArithmetic() {
     Contract flushed = contract.withSubnormals(Contract.Subnormals.FLUSHED);
     List<Emulation> emulations =
         reproducing(Emulation.all(smallest.trial().computes().type(), contract));
@@ -198,6 +218,10 @@ final class PrecisionHint {
 
   /** An overflow counts as covered if that contract would allow it. */
   private boolean covers(Contract looser) {
+    return covers(failures, looser);
+  }
+
+  static boolean covers(List<Mismatch> failures, Contract looser) {
     return failures.stream()
         .allMatch(
             failure -> {
