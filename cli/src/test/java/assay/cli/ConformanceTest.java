@@ -183,10 +183,12 @@ class ConformanceTest {
   }
 
   @Test
-  void judgeAcceptsOnnxRuntimeExceptWithInt8Activations() throws IOException {
+  void judgeAcceptsOnnxRuntimeAtEveryAccuracyLevel() throws IOException {
     for (Path path : onnxCases()) {
-      Outcome.of("judge", path).expect(path.toString().endsWith("acc4") ? 3 : 0);
+      Outcome.of("judge", path).expect(0);
     }
+    Outcome.of("judge", Checkout.conformance("field/files/acc4"), "--activations", "exact")
+        .expect(1);
   }
 
   @Test

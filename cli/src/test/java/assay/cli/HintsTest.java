@@ -22,6 +22,20 @@ class HintsTest {
   }
 
   @Test
+  void tritonsDefaultDotPassesOnceTf32IsDeclared() {
+    Path kernel = Checkout.conformance("field/kernels/tf32-dot/kernel.json");
+    Outcome.of("fuzz", kernel, "--cases", 40, "--activations", "tf32", "--out", out).expect(0);
+  }
+
+  @Test
+  void aQuantizerThatDividesByZeroShrinksToItsNan() {
+    assertThat(fuzz(Checkout.conformance("field/kernels/act-quant-zero-block/kernel.json")))
+        .contains("is NaN", "a group of x that is all zeros");
+    Path twin = Checkout.conformance("field/kernels/act-quant-zero-block-fixed/kernel.json");
+    Outcome.of("fuzz", twin, "--cases", 100, "--out", out).expect(0);
+  }
+
+  @Test
   void aTruncatedOutputIsNamedAsThat() {
     assertThat(fuzz(Checkout.ROOT.resolve("zoo/faulty/output-truncated/kernel.json")))
         .contains("outputs look truncated")

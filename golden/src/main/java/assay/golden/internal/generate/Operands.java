@@ -54,7 +54,10 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
       Product product = product(computes, values, maker.make(level.weights()), level.outputs());
       var calls = new ArrayList<Input>();
       for (Activations x : rows) {
-        Tensor tensor = x.toTensor(shape, level.activations());
+        Tensor tensor =
+            values.special() == Values.Special.ZEROS
+                ? Tensor.zeros(computes.type().dtype(), shape)
+                : x.toTensor(shape, level.activations());
         calls.add(
             input(
                 computes.batch(),

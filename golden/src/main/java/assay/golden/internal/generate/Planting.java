@@ -28,7 +28,7 @@ record Planting(Product product, Tensor x, Dice dice) {
     if (special == Special.DISPUTED) {
       DisputedCode.holder(product.weights())
           .ifPresent(codes -> inRows(codes, place -> DisputedCode.write(codes, place, dice)));
-    } else if (special != Special.NONE) {
+    } else if (special != Special.NONE && special != Special.ZEROS) {
       List<Runnable> plantings = plantings(special);
       (plantings.isEmpty() ? (Runnable) () -> spoil(x) : dice.pick(plantings)).run();
     }

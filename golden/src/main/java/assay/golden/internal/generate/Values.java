@@ -98,14 +98,16 @@ public record Values(
     ANYWHERE
   }
 
-  /** Which operand holds an Inf or a NaN. */
+  /** Which operand holds an Inf, a NaN or other values that kernels treat apart. */
   public enum Special {
     NONE,
     ACTIVATIONS,
     WEIGHTS,
     BIAS,
     /** The E4M3 code that is ±480 to MLX and NaN to the hardware. */
-    DISPUTED
+    DISPUTED,
+    /** All of x is zero, which leaves a quantizer no scale to divide by. */
+    ZEROS
   }
 
   /** The probe that shows most faults of indexing. */

@@ -89,9 +89,11 @@ public final class Diagnosis {
     Values values = recipe.values();
     noteIfCured(
         recipe.with(values.with(Special.NONE)),
-        values.special() == Special.DISPUTED
-            ? "only with E4M3 code 0x7F or 0xFF, which may be read as 480 or as NaN"
-            : "only with an Inf or a NaN among the operands");
+        switch (values.special()) {
+          case DISPUTED -> "only with E4M3 code 0x7F or 0xFF, which may be read as 480 or as NaN";
+          case ZEROS -> "seen with a group of x that is all zeros, and so has no scale";
+          default -> "only with an Inf or a NaN among the operands";
+        });
     if (values.cue().number() != 0) {
       noteIfCured(
           recipe.with(values.with(Values.Cue.NONE)),

@@ -78,6 +78,11 @@ public final class Shrinker {
     if (!adopt(best.recipe().with(Setup.PLAIN.withBlocks(best.recipe().setup().blocks())))) {
       setups.forEach(plainer -> adopt(best.recipe().with(plainer.apply(best.recipe().setup()))));
     }
+    Values zeros = Values.plain(best.recipe().values().seed()).with(Values.Special.ZEROS);
+    if (best.recipe().computes().contract().activations().kind().quantizes()
+        && (best.recipe().values().equals(zeros) || adopt(best.recipe().with(zeros)))) {
+      return;
+    }
     Values.SIMPLIFICATIONS.forEach(
         change -> adopt(best.recipe().with(change.apply(best.recipe().values()))));
   }
