@@ -195,9 +195,7 @@ class CoarseContractTest {
     assertThat(hint).contains("which " + keys.split(",", -1)[0]);
     String named = hint.substring(hint.indexOf("which ") + 6, hint.indexOf(" would allow"));
     if (!named.equals(keys)) {
-      assertThat(fuzz(claim(product + ", " + named), kernel).verdict())
-          .as(named)
-          .isEqualTo(Verdict.PASS);
+      assertThat(fuzz(claim(product + ", " + named), kernel).failures()).as(named).isEmpty();
     }
   }
 

@@ -71,7 +71,7 @@ final class PrecisionHint {
     return possible ? new QuantizerHint(reruns, recipe).find() : Optional.empty();
   }
 
-  private Optional<String> ofNonFinite() {
+  Optional<String> ofNonFinite() {
     if (smallest.wrong().stream().noneMatch(i -> Double.isFinite(smallest.expected().value(i)))) {
       return Optional.of("an Inf or a NaN is lost, which \"non_finite\": \"any\" would allow");
     }

@@ -7,7 +7,6 @@ import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
 import assay.golden.internal.generate.Values.ActivationStyle;
 import assay.golden.internal.generate.Values.Level;
-import assay.golden.internal.generate.Values.Special;
 import assay.golden.internal.harness.Attempt;
 import assay.golden.internal.harness.Fault;
 import assay.golden.internal.harness.Mismatch;
@@ -94,7 +93,7 @@ final class QuantizerHint {
         .map(fit -> contract.withActivations(fit.precision))
         .filter(looser -> PrecisionHint.covers(failures, looser))
         .findFirst()
-        .map(this::describe);
+        .map(QuantizerHint::describe);
   }
 
   private Optional<Mismatch> failure(Values values) {
@@ -121,26 +120,14 @@ final class QuantizerHint {
   }
 
   /** An integer cannot carry a NaN, and a conversion to E4M3 may saturate an Inf. */
-  private String describe(Contract looser) {
-    boolean swallows = looser.activations().kind() == Kind.INT8;
-    for (int number = 0; number < RUNS && !swallows; number++) {
-      swallows =
-          failure(Values.plain(number).with(Special.ACTIVATIONS))
-              .filter(
-                  found ->
-                      found.wrong().stream()
-                          .anyMatch(i -> !Double.isFinite(found.expected().value(i))))
-              .isPresent();
-    }
+  private static String describe(Contract looser) {
     String keys =
-        (swallows ? looser.withNonFinite(Contract.NonFinite.ANY) : looser)
-            .toFields().entrySet().stream()
-                .filter(
-                    field ->
-                        field.getKey().startsWith("activation")
-                            || field.getKey().equals("non_finite"))
-                .map(field -> "\"" + field.getKey() + "\": " + asJson(field.getValue()))
-                .collect(Collectors.joining(", "));
+        looser.withNonFinite(Contract.NonFinite.ANY).toFields().entrySet().stream()
+            .filter(
+                field ->
+                    field.getKey().startsWith("activation") || field.getKey().equals("non_finite"))
+            .map(field -> "\"" + field.getKey() + "\": " + asJson(field.getValue()))
+            .collect(Collectors.joining(", "));
     return "x looks quantized to %s, which %s would allow"
         .formatted(looser.activations().kind(), keys);
   }

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Takes terms out of a wrong sum until the fewest are left, and says what happens to those. */
 final class TermAnalysis {
@@ -44,7 +45,10 @@ final class TermAnalysis {
 
   List<String> explain() {
     if (failsWith(List.of())) {
-      return List.of("the output is wrong even where its row of x is all zeros");
+      return Stream.concat(
+              new PrecisionHint(reruns, recipe, smallest).ofNonFinite().stream(),
+              Stream.of("the output is wrong even where its row of x is all zeros"))
+          .toList();
     }
     List<Integer> terms = fewestTerms();
     Optional<String> hint = new PrecisionHint(reruns, recipe, smallest).find();
