@@ -45,7 +45,7 @@ final class CoarseRow {
     changes = new double[WAYS][values.length];
     if (precision.kind().quantizes()) {
       for (int start = 0, end; start < values.length; start = end) {
-        long rest = precision.group() - (from + start) % precision.group();
+        long rest = (long) precision.group() - (from + start) % precision.group();
         end = (int) Math.min(values.length, start + rest);
         quantize(start, end, precision.scales());
       }
