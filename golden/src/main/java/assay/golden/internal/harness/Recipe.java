@@ -28,10 +28,10 @@ public record Recipe(Computes computes, Sizes sizes, Values values, Setup setup)
     Sizes drawn =
         setup.isSampled() ? sizes.with(Axis.N, Trial.sampledColumns(computes.format())) : sizes;
     Computes fixed = computes.withContract(Trial.contractAt(computes.contract(), sizes));
-    return new Trial(
-        computes,
-        sizes,
-        Operands.generate(fixed, drawn, values, Math.min(setup.calls(), 2)),
-        setup);
+    Operands operands = Operands.generate(fixed, drawn, values, Math.min(setup.calls(), 2));
+    var trial = new Trial(computes, sizes, operands, setup);
+    boolean levelled =
+        setup.isSampled() && NarrowWeights.levelSharedParts(trial.product().weights());
+    return levelled ? trial.withCalls(trial.calls()) : trial;
   }
 }

@@ -240,7 +240,7 @@ public final class KernelTarget implements Target {
 
   @Override
   public Optional<Sampling> sampling(Computes computes, Sizes sizes) {
-    if (!checking || !FieldScatter.keepsColumns(computes.format(), sizes.n(), sizes.k())) {
+    if (!checking) {
       return Optional.empty();
     }
     Variables at = Memory.variables(file, computes, sizes, Setup.PLAIN);

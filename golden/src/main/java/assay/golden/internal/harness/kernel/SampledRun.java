@@ -77,10 +77,6 @@ final class SampledRun {
   }
 
   Outcome.Result run() {
-    if (!FieldScatter.keepsColumns(
-        trial.computes().format(), trial.sizes().n(), trial.sizes().k())) {
-      return Outcome.Cause.TOO_LARGE.result();
-    }
     if (trial.setup().runsEveryBlock()) {
       return runEveryBlock();
     }
