@@ -8,6 +8,9 @@ import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.internal.decode.Column;
 import assay.reference.internal.twin.LinearTerms;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +25,8 @@ final class Coarsening {
    * @param changes what each of the {@link #WAYS} adds to the output
    */
   record Loss(
-      double worst, double systematic, double spread, double[] changes, boolean mayOverflow) {
-    static final Loss NONE = new Loss(0, 0, 0, new double[WAYS], false);
+      double worst, double systematic, double spread, List<Double> changes, boolean mayOverflow) {
+    static final Loss NONE = new Loss(0, 0, 0, Collections.nCopies(WAYS, 0.0), false);
   }
 
   private final ActivationPrecision precision;
@@ -140,7 +143,7 @@ final class Coarsening {
         ofX + ofOthers,
         Math.min(ofX, usual + ofTies) + ofOthers,
         Math.sqrt(squares / 3),
-        changes,
+        Arrays.stream(changes).boxed().toList(),
         overflows);
   }
 

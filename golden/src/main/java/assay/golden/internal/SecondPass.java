@@ -59,9 +59,9 @@ record SecondPass(
         indices,
         () ->
             (place, x, column, _) -> {
-              double[] byWay = model.coarsening.of(x, column).changes();
-              for (int way = 0; way < byWay.length; way++) {
-                changes[way][place] = model.alpha * byWay[way];
+              List<Double> byWay = model.coarsening.of(x, column).changes();
+              for (int way = 0; way < byWay.size(); way++) {
+                changes[way][place] = model.alpha * byWay.get(way);
               }
             });
     return changes;
