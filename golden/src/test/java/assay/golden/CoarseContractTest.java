@@ -30,8 +30,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 class CoarseContractTest {
   private static final int CASES = Integer.getInteger("assay.cases", 80);
   private static final DoubleUnaryOperator SAME = DoubleUnaryOperator.identity();
-  private static final DoubleUnaryOperator TF32 =
-      value -> Float.intBitsToFloat(Float.floatToIntBits((float) value) >> 13 << 13);
   private static final String ANY = ", \"non_finite\": \"any\"";
 
   private record Modelled(ModelKernel kernel, Contract contract) implements Backend {
@@ -113,6 +111,10 @@ class CoarseContractTest {
     };
   }
 
+  private static double tf32(double value) {
+    return Float.intBitsToFloat(Float.floatToIntBits((float) value) >> 13 << 13);
+  }
+
   private static float largest(float[] x, int start, int end) {
     float largest = 0;
     for (int k = start; k < end; k++) {
@@ -140,7 +142,10 @@ class CoarseContractTest {
         };
     String dense = product("dense", "f32");
     return Stream.of(
-        Arguments.of(dense, "\"activations\": \"tf32\"", losing(TF32, TF32, SAME)),
+        Arguments.of(
+            dense,
+            "\"activations\": \"tf32\"",
+            losing(CoarseContractTest::tf32, CoarseContractTest::tf32, SAME)),
         Arguments.of(dense, "\"activations\": \"f16\"", losing(F16::round, SAME, SAME)),
         Arguments.of(
             product("q4_0", "f32"),
