@@ -55,6 +55,23 @@ class CaseFileTest {
   @TempDir Path folder;
 
   @Test
+  void namesThatOnlyOtherFormatsUseStayExtras() {
+    Product product = Product.of(STACK, FloatType.F16);
+    Input input = Input.of(STACK, floats(FloatType.F16, 3, 1, 64));
+    Path file = file();
+    CaseFile.write(
+        file,
+        product,
+        input,
+        Map.of("quant_map", floats(FloatType.F32, 2)),
+        Map.of("outputs", "mine"));
+    try (Model model = Model.open(file)) {
+      assertThat(model.extraTensors()).containsOnlyKeys("quant_map");
+      assertThat(model.extraMetadata()).isEqualTo(Map.of("outputs", "mine"));
+    }
+  }
+
+  @Test
   void everyFormatComesBackWhole() {
     for (Format format : Format.all()) {
       Weights weights = weights(format);

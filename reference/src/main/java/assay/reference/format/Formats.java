@@ -2,6 +2,7 @@ package assay.reference.format;
 
 import assay.reference.BadInputException;
 import assay.reference.FloatType;
+import assay.reference.format.part.Part;
 import assay.reference.format.part.Parts;
 import java.util.List;
 import java.util.Set;
@@ -31,6 +32,16 @@ public final class Formats {
 
   public static List<String> ids() {
     return ALL.stream().map(Format::id).distinct().toList();
+  }
+
+  /** The tensors that weights of this id may have, and those that every case reserves. */
+  public static List<String> partNames(String id) {
+    Stream<String> own =
+        ALL.stream()
+            .filter(format -> format.id().equals(id))
+            .flatMap(format -> format.parts(FloatType.F32, format.nStep(), format.kStep()).stream())
+            .map(Part::name);
+    return Stream.concat(Part.NAMES.stream(), own).distinct().toList();
   }
 
   /** The keys of kernel.json that choose among the formats of an id. */

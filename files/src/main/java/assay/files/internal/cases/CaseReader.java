@@ -27,7 +27,6 @@ import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.Quantizers;
 import assay.reference.format.Weights;
-import assay.reference.format.part.Part;
 import assay.reference.format.part.Parts;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
@@ -81,6 +80,11 @@ public final class CaseReader {
     }
     var extras = new LinkedHashMap<>(file.metadata());
     extras.keySet().removeAll(Keys.METADATA);
+    if (entry instanceof Entry.Matmul matmul) {
+      Weights weights = matmul.product().weights();
+      tensors.keySet().removeAll(weights.parts().byName().keySet());
+      extras.keySet().removeAll(weights.attributes().keySet());
+    }
     return new Contents(
         List.of(entry),
         true,
@@ -146,12 +150,12 @@ public final class CaseReader {
             .find("mode")
             .map(word -> word.oneOf(Formats.ids().toArray(String[]::new)))
             .orElse(has("scales") ? "affine" : "dense");
-    return Formats.restore(mode, JsonSettings.of(metadata), parts(), k);
+    return Formats.restore(mode, JsonSettings.of(metadata), parts(mode), k);
   }
 
-  private Parts parts() {
+  private Parts parts(String mode) {
     Parts parts = Parts.NONE;
-    for (String part : Part.NAMES) {
+    for (String part : Formats.partNames(mode)) {
       parts =
           parts.with(part, file.find(part).map(stored -> unflattened(part, stored)).orElse(null));
     }
@@ -173,13 +177,13 @@ public final class CaseReader {
 
   private MlxWeights mlx() {
     String mode = MlxFormats.read(metadata, layout()).id();
-    return (MlxWeights) Formats.restore(mode, JsonSettings.of(metadata), parts(), 0);
+    return (MlxWeights) Formats.restore(mode, JsonSettings.of(metadata), parts(mode), 0);
   }
 
   private Entry quantize(Path path) {
     Tensor w = file.require("w");
     MlxFormat format = MlxFormats.read(metadata, layout());
-    Float global = MlxWeights.globalScaleIn(parts());
+    Float global = MlxWeights.globalScaleIn(parts(format.id()));
     if (w.shape().rank() < 2 || FloatType.of(w.dtype()).isEmpty()) {
       throw new BadInputException("w must be a matrix of f16, bf16 or f32, but is " + w);
     }

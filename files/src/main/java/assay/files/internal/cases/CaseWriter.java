@@ -7,6 +7,7 @@ import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.Format;
+import assay.reference.format.Formats;
 import assay.reference.format.Layout;
 import assay.reference.format.Weights;
 import java.util.ArrayDeque;
@@ -127,11 +128,15 @@ public final class CaseWriter {
 
   public void addExtras(
       Input input, Map<String, Tensor> extraTensors, Map<String, String> extraMetadata) {
-    if (!Collections.disjoint(extraTensors.keySet(), Keys.TENSORS)
-        || !Collections.disjoint(extraMetadata.keySet(), Keys.METADATA)) {
+    var ownTensors = new TreeSet<>(Keys.TENSORS);
+    ownTensors.addAll(Formats.partNames(product.weights().format().id()));
+    var ownMetadata = new TreeSet<>(Keys.METADATA);
+    ownMetadata.addAll(metadata.keySet());
+    if (!Collections.disjoint(extraTensors.keySet(), ownTensors)
+        || !Collections.disjoint(extraMetadata.keySet(), ownMetadata)) {
       throw new IllegalArgumentException(
           "a case file reserves the tensors %s and the metadata %s"
-              .formatted(new TreeSet<>(Keys.TENSORS), new TreeSet<>(Keys.METADATA)));
+              .formatted(ownTensors, ownMetadata));
     }
     extraTensors.forEach(
         (name, tensor) ->

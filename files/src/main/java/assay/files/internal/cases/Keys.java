@@ -6,7 +6,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The names in a case file that mean something to its reader. */
+/**
+ * The names that mean something in every case file. A format may have more, which others may use
+ * freely.
+ */
 final class Keys {
   static final String VERSION = "assay_case_version";
   static final int NEWEST_VERSION = 1;
@@ -33,12 +36,6 @@ final class Keys {
           "special_codes",
           "output_shape",
           "axis",
-          "group_rows",
-          "checkpoint_format",
-          "symmetric",
-          "g_idx",
-          "nested",
-          "outputs",
           "block_size",
           "codes_type",
           "weight_shape",

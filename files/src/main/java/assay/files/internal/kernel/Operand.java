@@ -20,7 +20,7 @@ public record Operand(String name, DType dtype, long rows, long length, Columns 
   /** The buffers that have a meaning of their own in every claim. */
   public static final Set<String> NAMES =
       Stream.concat(Part.NAMES.stream(), Stream.of("x", "y", "bias", "lhs_indices", "rhs_indices"))
-          .filter(name -> !name.matches("global_scale|quant_map|nested_.*"))
+          .filter(name -> !name.equals("global_scale"))
           .collect(Collectors.toUnmodifiableSet());
 
   static final Set<String> VECTORS = Set.of("bias", "g_idx", "lhs_indices", "rhs_indices");

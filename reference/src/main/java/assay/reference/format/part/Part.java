@@ -15,19 +15,9 @@ import java.util.function.IntUnaryOperator;
  * @param shape for one matrix; a stack has its batch axes before these
  */
 public record Part(String name, DType dtype, Shape shape, Columns columns, List<Field> fields) {
-  /** The names that any format's parts have. */
+  /** The names that formats share. A part with any other name means nothing to other formats. */
   public static final List<String> NAMES =
-      List.of(
-          "weight",
-          "scales",
-          "zero_points",
-          "biases",
-          "g_idx",
-          "global_scale",
-          "quant_map",
-          "nested_absmax",
-          "nested_quant_map",
-          "nested_offset");
+      List.of("weight", "scales", "zero_points", "biases", "g_idx", "global_scale");
 
   /** Where the data of one of the N outputs is. */
   public enum Columns {
