@@ -69,7 +69,7 @@ final class ProfileStep extends Subcommand {
   @Override
   public int run(Terminal terminal) {
     positive("--m", List.of(rows));
-    positive("--experts", Stream.ofNullable(experts).toList());
+    positive("--experts", experts == null ? List.of() : List.of(experts));
     Optional<DecoderPreset> preset = DecoderPreset.named(target.toString());
     if (preset.isPresent()) {
       FloatType activations = Objects.requireNonNullElse(type, FloatType.F16);
@@ -115,7 +115,7 @@ final class ProfileStep extends Subcommand {
   }
 
   private void time(List<Product> products, Terminal terminal) {
-    Map<Product, Input> made = new IdentityHashMap<>();
+    var made = new IdentityHashMap<Product, Input>();
     List<Input> inputs = products.stream().map(p -> made.computeIfAbsent(p, this::input)).toList();
     var step = new StepTimer(products, inputs);
     try (var timer = new ProfileTimer(backends.open(), backends.threads)) {

@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
@@ -90,7 +89,7 @@ final class StepTimer {
   }
 
   private double timeOnHost(Backend backend) {
-    Map<Product, PreparedProduct> prepared = new IdentityHashMap<>();
+    var prepared = new IdentityHashMap<Product, PreparedProduct>();
     try {
       var calls = new ArrayList<Runnable>();
       for (int i = 0; i < products.size(); i++) {

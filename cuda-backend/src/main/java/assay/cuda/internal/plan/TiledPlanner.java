@@ -107,7 +107,7 @@ record TiledPlanner(
     while (teams > MIN_TEAMS && teams > room) {
       teams /= 2;
     }
-    return Math.clamp(Math.ceilDiv(steps, MIN_TEAMS) * MIN_TEAMS, MIN_TEAMS, teams);
+    return Math.clamp(Math.ceilDiv(steps, MIN_TEAMS) * (long) MIN_TEAMS, MIN_TEAMS, teams);
   }
 
   private int steps() {

@@ -26,7 +26,6 @@ final class TiledWeights {
 
   private final Modules modules;
   private final Signature signature;
-  private final TileFormat format;
   private final String module;
   private final long recordsPerMatrix;
   private final Argument argument;
@@ -35,7 +34,6 @@ final class TiledWeights {
   TiledWeights(
       Device device, Modules modules, Buffers buffers, Product product, TileFormat format) {
     this.modules = modules;
-    this.format = format;
     signature = product.signature();
     module = format.module(product.type());
     int tiles = Math.ceilDiv(product.n(), TileFormat.TILE);
