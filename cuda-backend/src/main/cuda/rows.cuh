@@ -1,7 +1,8 @@
 // Several rows of x. A block is (lanes, members, teams), and makes kBands bands of rows.
 //
 // Teams take the steps along K in turn. A team copies each step's x into its own ring in shared
-// memory, and each of its warps multiplies that by kTiles tiles of its own.
+// memory, and each of its warps multiplies that by kTiles tiles of its own. Teams meet only for
+// the final sum, so one can multiply while another fetches.
 #pragma once
 #include "step.cuh"
 
@@ -74,8 +75,6 @@ class Rows {
   static constexpr u32 kRows = kBands * kBand, kColumns = kTiles * kTile;
   static constexpr u32 kSlotBytes = kRows * kRowBytes;
   static constexpr u32 kRingBytes = 2 * kSlotBytes;  // Mirrors BlockShape.java.
-  // Teams of several warps all keep in step, at one barrier a turn.
-  static constexpr bool kInStep = kMembers > 1;
   // Where registers are short, the next step's records wait until half of this one's are spent.
   static constexpr bool kCrowded = kTiles * kBands > 16 || (kBands == 1 && R::kBits > 4);
   static constexpr int kRunsBeforeLoad = kCrowded ? kRuns / 2 : 0;
@@ -91,7 +90,13 @@ class Rows {
   // Half a warp copies a row of x, starting with this one.
   INLINE u32 firstCopiedRow() const { return 2 * member + lane / 16; }
 
-  static INLINE void awaitTeam() { kInStep ? __syncthreads() : __syncwarp(); }
+  INLINE void awaitTeam() const {
+    if constexpr (kMembers == 1) {
+      __syncwarp();
+    } else {
+      asm volatile("bar.sync %0, %1;" ::"r"(team + 1), "n"(kMembers * kWarp) : "memory");
+    }
+  }
 
   // Rows past M stay unwritten, since their sums are never stored. Values past K become zeros.
   INLINE void copyX(u32 slot, Address source, int step) const {
@@ -181,36 +186,34 @@ class Rows {
     letNextKernelStart();
     u32 slot = team * kRingBytes;
     fetchX(slot, step);
-    if (!kInStep) fetchX(slot + kSlotBytes, step + teams);
+    fetchX(slot + kSlotBytes, step + teams);
 
+    // All teams pass equally many barriers, or racecheck reports races across __syncthreads.
+    int end = w.steps + (kMembers > 1 ? int(team) : 0);
 #pragma unroll 1
-    for (; step < w.steps + (kInStep ? int(team) : 0); slot ^= kSlotBytes) {
+    for (; step < end; slot ^= kSlotBytes) {
       step += teams;
       record = advance(record, teams, w.recordBytes);
       // These come before the next loads, or ptxas may make them wait for those too.
       Factors own[kTiles][kOwnRuns];
 #pragma unroll
       for (int tile = 0; tile < kTiles; tile++) shares[tile].decode(own[tile], w);
-      asm volatile("cp.async.wait_group %0;" ::"n"(kInStep ? 0 : 1) : "memory");
+      asm volatile("cp.async.wait_group 1;" ::: "memory");
       awaitTeam();
-      if (kInStep) {
-        if (step - teams >= w.steps) break;  // The last turn has no step for this team.
-        fetchX(slot ^ kSlotBytes, step);
-      }
+      if (kMembers > 1 && step - teams >= w.steps) break;  // The last turn has no step for it.
       Share later[kTiles];
 #pragma unroll
       for (int run = 0; run < kRuns; run++) {
         if (run == kRunsBeforeLoad) load(later);
         if (kForm != kFenced || run == 0 || run * R::kRun < call.k) addRun(shares, own, slot, run);
       }
-      if (!kInStep) {
-        awaitTeam();
-        fetchX(slot, step + teams);
-      }
+      if (kMembers > 1 && step >= end) break;
+      awaitTeam();
+      fetchX(slot, step + teams);
 #pragma unroll
       for (int tile = 0; tile < kTiles; tile++) shares[tile] = later[tile];
     }
-    if (kInStep) awaitTeam();
+    if (kMembers > 1) __syncthreads();
   }
 
   // Adds up the teams' sums in a fixed order. Each team leaves its own where its ring was.
