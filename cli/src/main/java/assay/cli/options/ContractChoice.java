@@ -1,5 +1,6 @@
 package assay.cli.options;
 
+
 import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Expression;
@@ -47,7 +48,7 @@ public final class ContractChoice {
 
   @Option(
       names = "--activation-scales",
-      paramLabel = "T",
+      paramLabel = "TYPE",
       description = "The type of that scale and of the group's sum: f32 (default), f16 or e8m0.")
   public ActivationPrecision.@Nullable Scales activationScales;
 

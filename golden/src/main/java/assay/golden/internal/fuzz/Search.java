@@ -17,20 +17,17 @@ import assay.golden.internal.harness.Allowance;
 import assay.golden.internal.harness.Attempt;
 import assay.golden.internal.harness.Costs;
 import assay.golden.internal.harness.Fault;
-import assay.golden.internal.harness.Outcome;
 import assay.golden.internal.harness.Recipe;
 import assay.golden.internal.harness.Target;
 import assay.golden.internal.result.CaseCounts;
 import assay.golden.internal.result.FailedCase;
 import assay.golden.internal.result.FuzzResult;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -47,9 +44,6 @@ public final class Search {
   /** At first there is more to learn from each case. */
   private static final int FIRST_WINDOW = 32;
 
-  /** A worker that is stopped in a call must be killed, so a short one may end. */
-  private static final Duration GRACE = Duration.ofMillis(500);
-
   private static final int REFUSALS_TO_GIVE_UP = 400;
   private static final int MAX_SCOUTS = 6000;
 
@@ -61,9 +55,10 @@ public final class Search {
   private final Inquest inquest;
   private final HoleSearch holes;
   private final Ledger ledger = new Ledger();
-  private final Pace pace = new Pace();
+
   private final ShapeLog log = new ShapeLog();
   private final Clock clock;
+  private final Timekeeper timekeeper;
 
   /** What may be a fault, but could not be told from slowness. */
   private final List<String> doubts = new ArrayList<>();
@@ -84,6 +79,7 @@ public final class Search {
     holes = new HoleSearch(domain, costs);
     scouted = !mustCover();
     clock = new Clock(options.time(), options.overtime());
+    timekeeper = new Timekeeper(clock, planner.floor(), target);
   }
 
   private boolean mustCover() {
@@ -114,14 +110,14 @@ public final class Search {
       long window = target.isParallel() ? Math.clamp(ledger.cases() / 4, FIRST_WINDOW, WINDOW) : 1;
       for (; pipeline.size() < window && numberOf(planned) < options.cases(); planned++) {
         Planned next = planner.plan(numberOf(planned), planned);
-        pipeline.submit(next, session -> attempt(next, session));
+        pipeline.submit(next, session -> timekeeper.run(next, session));
       }
       ranAllCases = pipeline.size() == 0;
       if (ranAllCases || clock.isUp(planner.floor()::isOpen)) {
         return;
       }
       Pipeline.Case oldest = pipeline.takeOldest();
-      Attempt attempt = await(oldest).orElse(null);
+      Attempt attempt = timekeeper.await(oldest, doubts::add).orElse(null);
       if (attempt == null) {
         return;
       }
@@ -141,45 +137,6 @@ public final class Search {
 
   private long numberOf(long ordinal) {
     return ordinal * options.shards() + options.shard() - 1;
-  }
-
-  private Attempt attempt(Planned planned, Target.Session session) {
-    Recipe recipe = planned.recipe();
-    if (target.countsSteps()) {
-      return Attempt.of(recipe, session, planned.allowance());
-    }
-    if (!planned.needed() && pace.isTooSlow(planned, clock)) {
-      return Attempt.abandoned(recipe, Outcome.Cause.TOO_SLOW);
-    }
-    long start = System.nanoTime();
-    Attempt attempt = Attempt.of(recipe, session, planned.allowance());
-    pace.learn(attempt, Duration.ofNanos(System.nanoTime() - start));
-    return attempt;
-  }
-
-  /** Nothing, if the time ran out first. */
-  private Optional<Attempt> await(Pipeline.Case oldest) {
-    Recipe recipe = oldest.planned().recipe();
-    Pipeline.Job<Attempt> job = oldest.job();
-    BooleanSupplier overdue =
-        () -> !target.countsSteps() && pace.isOverdue(oldest.planned(), job.running());
-    BooleanSupplier timeIsUp =
-        () -> clock.isUp(() -> planner.floor().isOpen() || overdue.getAsBoolean());
-    BooleanSupplier greedy =
-        () -> target.countsSteps() && !oldest.planned().needed() && clock.isHalf(job.running());
-    Optional<Attempt> attempt =
-        job.await(
-            () ->
-                job.running().compareTo(GRACE) < 0
-                    || !(timeIsUp.getAsBoolean() || greedy.getAsBoolean()));
-    if (attempt.isEmpty() && overdue.getAsBoolean()) {
-      doubts.add(
-          "the call at %s (%s) had not ended after %s s, and may never end; give the run more --seconds"
-              .formatted(recipe.sizes(), recipe.computes(), job.running().toSeconds()));
-    }
-    return attempt.isEmpty() && !timeIsUp.getAsBoolean() && doubts.isEmpty()
-        ? Optional.of(Attempt.abandoned(recipe, Outcome.Cause.TOO_SLOW))
-        : attempt;
   }
 
   private void note(Attempt attempt) {
