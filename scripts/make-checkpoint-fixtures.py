@@ -3,6 +3,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import bitsandbytes.functional as bnb
 import numpy as np
@@ -14,7 +15,9 @@ from safetensors.torch import save_file
 OUT = Path(__file__).resolve().parent.parent / "files/src/test/resources/checkpoints"
 
 
-def save(name: str, tensors: dict, settings: dict, weights: torch.Tensor) -> None:
+def save(
+    name: str, tensors: dict[str, Any], settings: dict[str, Any], weights: torch.Tensor
+) -> None:
     folder = OUT / name
     folder.mkdir(parents=True, exist_ok=True)
     save_file({f"fc.{k}": v.contiguous() for k, v in tensors.items()}, folder / "model.safetensors")
@@ -35,7 +38,9 @@ def bitsandbytes(name: str, n: int, k: int, storage: torch.dtype, **options: obj
     save(name, tensors, {"quant_method": "bitsandbytes"}, weights)
 
 
-def compressed(name: str, layout: str, scales: tuple, extra: dict, **options: object) -> None:
+def compressed(
+    name: str, layout: str, scales: tuple[Any, ...], extra: dict[str, Any], **options: object
+) -> None:
     args = QuantizationArgs(**options)
     scheme = QuantizationScheme(targets=["Linear"], weights=args)
     top = 448 if args.type == "float" else 2 ** (args.num_bits - 1)

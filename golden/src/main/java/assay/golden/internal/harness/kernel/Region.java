@@ -74,9 +74,16 @@ final class Region {
   void upload(Tensor tensor) {
     byte[] image = new byte[(int) buffer.bytes()];
     Arrays.fill(image, Answer.POISON);
-    for (long row = 0; row < operand.rows(); row++) {
+    // Some formats have a row for each byte.
+    long together = pitchBytes == rowBytes ? operand.rows() : 1;
+    for (long row = 0; row < operand.rows(); row += together) {
       MemorySegment.copy(
-          tensor.data(), JAVA_BYTE, row * rowBytes, image, (int) offset(row, 0), (int) rowBytes);
+          tensor.data(),
+          JAVA_BYTE,
+          row * rowBytes,
+          image,
+          (int) offset(row, 0),
+          (int) (together * rowBytes));
     }
     buffer.write(0, MemorySegment.ofArray(image));
     uploaded = image;
