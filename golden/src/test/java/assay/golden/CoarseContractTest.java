@@ -10,15 +10,9 @@ import assay.files.Computes;
 import assay.golden.fuzz.FuzzOptions;
 import assay.golden.fuzz.FuzzReport;
 import assay.golden.fuzz.Fuzzer;
-import assay.reference.Backend;
 import assay.reference.Contract;
 import assay.reference.FloatType;
-import assay.reference.Input;
-import assay.reference.Plan;
-import assay.reference.PreparedProduct;
 import assay.reference.Product;
-import assay.reference.Tensor;
-import assay.reference.Workload;
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 import java.util.stream.Stream;
@@ -31,33 +25,6 @@ class CoarseContractTest {
   private static final int CASES = Integer.getInteger("assay.cases", 80);
   private static final DoubleUnaryOperator SAME = DoubleUnaryOperator.identity();
   private static final String ANY = ", \"non_finite\": \"any\"";
-
-  private record Modelled(ModelKernel kernel, Contract contract) implements Backend {
-    @Override
-    public String name() {
-      return "modelled";
-    }
-
-    @Override
-    public PreparedProduct prepare(Product product) {
-      return new PreparedProduct() {
-        @Override
-        public Product product() {
-          return product;
-        }
-
-        @Override
-        public Plan plan(Workload workload) {
-          return new Plan("modelled", "", contract);
-        }
-
-        @Override
-        public void multiply(Input input, Tensor y) {
-          y.data().copyFrom(kernel.multiply(product, input).data());
-        }
-      };
-    }
-  }
 
   private static ModelKernel losing(
       DoubleUnaryOperator x, DoubleUnaryOperator weight, DoubleUnaryOperator term) {

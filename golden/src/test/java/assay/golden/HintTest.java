@@ -10,15 +10,8 @@ import assay.files.Computes;
 import assay.golden.fuzz.FuzzOptions;
 import assay.golden.fuzz.FuzzReport;
 import assay.golden.fuzz.Fuzzer;
-import assay.reference.Backend;
 import assay.reference.Contract;
 import assay.reference.FloatType;
-import assay.reference.Input;
-import assay.reference.Plan;
-import assay.reference.PreparedProduct;
-import assay.reference.Product;
-import assay.reference.Tensor;
-import assay.reference.Workload;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
@@ -36,33 +29,6 @@ class HintTest {
       Contract.DEFAULT.withWeights(Contract.WeightPrecision.EXACT);
   private static final DoubleUnaryOperator SAME = DoubleUnaryOperator.identity();
   private static final String NONE = "";
-
-  private record Modelled(ModelKernel kernel) implements Backend {
-    @Override
-    public String name() {
-      return "modelled";
-    }
-
-    @Override
-    public PreparedProduct prepare(Product product) {
-      return new PreparedProduct() {
-        @Override
-        public Product product() {
-          return product;
-        }
-
-        @Override
-        public Plan plan(Workload workload) {
-          return new Plan("modelled", "", EXACT);
-        }
-
-        @Override
-        public void multiply(Input input, Tensor y) {
-          y.data().copyFrom(kernel.multiply(product, input).data());
-        }
-      };
-    }
-  }
 
   /** Exact arithmetic, but for what these do to x, the weights, the products and the output. */
   private static ModelKernel losing(
@@ -137,7 +103,7 @@ class HintTest {
     var hints = new ArrayList<String>();
     for (int seed = 0; seed < 3; seed++) {
       FuzzReport report;
-      try (Fuzzer fuzzer = Fuzzer.ofBackend(_ -> new Modelled(kernel))) {
+      try (Fuzzer fuzzer = Fuzzer.ofBackend(_ -> new Modelled(kernel, EXACT))) {
         report = fuzzer.run(claim, FuzzOptions.ofCases(500).withSeed(seed).withThreads(1), _ -> {});
       }
       report.failures().getFirst().patterns().stream()

@@ -27,6 +27,10 @@ final class Clock {
     return !left.isPositive() && !(left.plus(overtime).isPositive() && unfinished.getAsBoolean());
   }
 
+  boolean isOvertimeUp() {
+    return isUp(() -> true);
+  }
+
   /** Whether the last third has begun. */
   boolean isLate() {
     return left().multipliedBy(3).compareTo(time) < 0;

@@ -20,7 +20,6 @@ final class Ledger {
   private final Set<Computes> judgedProducts = new HashSet<>();
   private long cases;
   private long right;
-  private long refused;
 
   void note(Attempt attempt) {
     cases++;
@@ -31,7 +30,7 @@ final class Ledger {
     }
     attempt.outcome().cause().ifPresent(cause -> abandoned.merge(cause.toString(), 1L, Long::sum));
     if (attempt.outcome().result() instanceof Outcome.Refused(String reason)) {
-      refused++;
+
       refusedProducts.merge(computes, 1L, Long::sum);
       boolean listed = refusals.size() < MAX_REASONS || refusals.containsKey(reason);
       refusals.merge(listed ? reason : "other reasons", 1L, Long::sum);
@@ -47,7 +46,7 @@ final class Ledger {
   }
 
   long refused() {
-    return refused;
+    return refusals.values().stream().mapToLong(count -> count).sum();
   }
 
   /** The refused cases of products that the target has been seen to accept. */

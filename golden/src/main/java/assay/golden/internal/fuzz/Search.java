@@ -175,7 +175,7 @@ public final class Search {
     Optional<StallSearch.Conclusion> conclusion =
         pipeline
             .start(session -> inquest.searchStall(attempt, planned.allowance(), session))
-            .await(() -> !clock.isUp(() -> true));
+            .await(() -> !clock.isOvertimeUp());
     switch (conclusion.orElse(null)) {
       case null ->
           doubts.add(
@@ -201,7 +201,7 @@ public final class Search {
   private boolean lookForHole(Pipeline pipeline) {
     return pipeline
         .start(session -> holes.next(log.watch(session)))
-        .await(() -> !clock.isUp(() -> true))
+        .await(() -> !clock.isOvertimeUp())
         .map(failure -> failure.map(found -> report(found, pipeline)).orElse(true))
         .orElse(false);
   }
@@ -232,7 +232,7 @@ public final class Search {
       Recipe recipe = planner.scout(i).with(Values.plain(i));
       BitSet known = log.paths();
       Optional<Optional<Attempt>> outcome =
-          clock.isUp(() -> true)
+          clock.isOvertimeUp()
               ? Optional.empty()
               : pipeline
                   .start(
@@ -240,7 +240,7 @@ public final class Search {
                           Optional.of(recipe)
                               .filter(_ -> session.reachesNew(recipe.build(), known))
                               .map(_ -> Attempt.of(recipe, log.watch(session), Allowance.UTMOST)))
-                  .await(() -> !clock.isUp(() -> true));
+                  .await(() -> !clock.isOvertimeUp());
       if (outcome.isEmpty()) {
         doubts.add(
             "the time ran out before a case reached "

@@ -44,7 +44,7 @@ public final class Floor {
     final Goal goal;
     final Set<Computes> products;
     boolean needed;
-    boolean met;
+
     boolean running;
     boolean sampleWillDo;
     int tries;
@@ -58,7 +58,7 @@ public final class Floor {
     }
 
     boolean isSettled() {
-      return met || (tries >= TRIES && !running);
+      return tries >= TRIES && !running;
     }
   }
 
@@ -118,8 +118,7 @@ public final class Floor {
 
       // Values that are drawn freely may have too few terms to stand for their shape.
       if (aims != null && !attempt.judged().operands().expected().getFirst().zerosPass()) {
-        unmet.forEach(each -> each.met = isCovered(each, recipe));
-        unmet.removeIf(each -> each.met);
+        unmet.removeIf(each -> isCovered(each, recipe));
       }
     }
   }
