@@ -21,6 +21,7 @@
   <modules>
     <module>reference</module>
     <module>files</module>
+    <module>ptx</module>
     <module>golden</module>
     <module>simulator</module>
     <module>cuda-backend</module>
@@ -47,6 +48,11 @@
       <dependency>
         <groupId>assay</groupId>
         <artifactId>assay-files</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>assay</groupId>
+        <artifactId>assay-ptx</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -18,6 +18,10 @@
       <artifactId>assay-reference</artifactId>
     </dependency>
     <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-ptx</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.ejml</groupId>
       <artifactId>ejml-ddense</artifactId>
     </dependency>

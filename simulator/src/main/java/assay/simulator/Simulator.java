@@ -1,5 +1,6 @@
 package assay.simulator;
 
+import assay.ptx.ModuleSyntax;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.CheckingDevice;
@@ -19,7 +20,6 @@ import assay.simulator.internal.memory.Footprint;
 import assay.simulator.internal.memory.GlobalBuffer;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.ops.LoadedModule;
-import assay.simulator.internal.ptx.ModuleSyntax;
 import assay.simulator.internal.time.DeviceFile;
 import assay.simulator.internal.time.Estimator;
 import java.util.BitSet;

@@ -1,9 +1,9 @@
 package assay.simulator.differential;
 
+import assay.ptx.Type;
 import assay.simulator.differential.Job.Answer;
 import assay.simulator.internal.alu.Form;
 import assay.simulator.internal.alu.Forms;
-import assay.simulator.internal.alu.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;

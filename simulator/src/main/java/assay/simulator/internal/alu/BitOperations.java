@@ -1,8 +1,9 @@
 package assay.simulator.internal.alu;
 
-import static assay.simulator.internal.alu.Type.B32;
-import static assay.simulator.internal.alu.Type.U32;
+import static assay.ptx.Type.B32;
+import static assay.ptx.Type.U32;
 
+import assay.ptx.Type;
 import assay.reference.device.KernelInfo.Category;
 
 /** Logic, shifts, bit fields and byte permutations. */

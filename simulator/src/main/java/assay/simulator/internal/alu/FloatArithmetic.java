@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.ptx.Type;
 import assay.reference.device.KernelInfo.Category;
 
 /** The float instructions whose result IEEE 754 defines. */

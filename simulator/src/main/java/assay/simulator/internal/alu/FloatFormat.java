@@ -1,5 +1,7 @@
 package assay.simulator.internal.alu;
 
+import assay.ptx.Type;
+
 /** A binary floating-point encoding. Every value of each of them is a {@code double}. */
 public enum FloatFormat {
   /** Has no infinity, and only all ones is NaN. */

@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.ptx.Type;
 import assay.reference.device.KernelInfo.Category;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

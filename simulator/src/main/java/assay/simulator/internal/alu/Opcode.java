@@ -1,5 +1,6 @@
 package assay.simulator.internal.alu;
 
+import assay.ptx.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

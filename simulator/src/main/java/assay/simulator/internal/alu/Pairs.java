@@ -1,5 +1,7 @@
 package assay.simulator.internal.alu;
 
+import assay.ptx.Type;
+
 /** Instructions on two 16-bit values in one register. */
 final class Pairs {
   private Pairs() {}

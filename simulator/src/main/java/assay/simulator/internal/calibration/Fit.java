@@ -1,12 +1,12 @@
 package assay.simulator.internal.calibration;
 
+import assay.ptx.ModuleSyntax;
 import assay.reference.BadInputException;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.DeviceLimits;
 import assay.simulator.internal.memory.GlobalBuffer;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.ops.LoadedModule;
-import assay.simulator.internal.ptx.ModuleSyntax;
 import assay.simulator.internal.time.Demand;
 import assay.simulator.internal.time.DeviceFile;
 import assay.simulator.internal.time.Parameter;

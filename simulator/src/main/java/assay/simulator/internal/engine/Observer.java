@@ -1,7 +1,7 @@
 package assay.simulator.internal.engine;
 
+import assay.ptx.Space;
 import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.ptx.Space;
 
 /** Sees each warp's path and addresses, for the time model. */
 public interface Observer {

@@ -1,8 +1,8 @@
 package assay.simulator.internal.engine;
 
+import assay.ptx.Symbol;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.memory.Region;
-import assay.simulator.internal.ptx.Symbol;
 import java.util.List;
 import java.util.Map;
 

@@ -1,7 +1,7 @@
 package assay.simulator.internal.lane;
 
+import assay.ptx.Type;
 import assay.simulator.internal.alu.Opcode;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;

@@ -1,9 +1,9 @@
 package assay.simulator.internal.lane;
 
+import assay.ptx.Type;
 import assay.simulator.internal.alu.Form;
 import assay.simulator.internal.alu.LaneFunction;
 import assay.simulator.internal.alu.Opcode;
-import assay.simulator.internal.alu.Type;
 
 /** Which bits of a result are undefined, given those of its sources. */
 public enum Dependence {

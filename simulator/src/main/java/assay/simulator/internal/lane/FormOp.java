@@ -1,8 +1,8 @@
 package assay.simulator.internal.lane;
 
+import assay.ptx.Type;
 import assay.simulator.internal.alu.Form;
 import assay.simulator.internal.alu.LaneFunction;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Warp;

@@ -1,6 +1,6 @@
 package assay.simulator.internal.lane;
 
-import assay.simulator.internal.alu.Type;
+import assay.ptx.Type;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;

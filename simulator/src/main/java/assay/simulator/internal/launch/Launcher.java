@@ -1,5 +1,6 @@
 package assay.simulator.internal.launch;
 
+import assay.ptx.Space;
 import assay.reference.BadInputException;
 import assay.reference.KernelFaultException;
 import assay.reference.device.Argument;
@@ -18,7 +19,6 @@ import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Journal;
 import assay.simulator.internal.memory.Region;
-import assay.simulator.internal.ptx.Space;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

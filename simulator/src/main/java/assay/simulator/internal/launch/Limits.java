@@ -1,10 +1,10 @@
 package assay.simulator.internal.launch;
 
+import assay.ptx.Symbol;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.simulator.internal.engine.Program;
-import assay.simulator.internal.ptx.Symbol;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

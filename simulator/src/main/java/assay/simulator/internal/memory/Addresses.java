@@ -1,7 +1,7 @@
 package assay.simulator.internal.memory;
 
+import assay.ptx.Space;
 import assay.reference.CannotCheckException;
-import assay.simulator.internal.ptx.Space;
 import java.util.List;
 
 /**

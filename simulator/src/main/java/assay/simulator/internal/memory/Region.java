@@ -1,6 +1,6 @@
 package assay.simulator.internal.memory;
 
-import assay.simulator.internal.ptx.Space;
+import assay.ptx.Space;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.BitSet;

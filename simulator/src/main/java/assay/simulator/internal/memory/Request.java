@@ -1,6 +1,6 @@
 package assay.simulator.internal.memory;
 
-import assay.simulator.internal.ptx.Space;
+import assay.ptx.Space;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Reach;

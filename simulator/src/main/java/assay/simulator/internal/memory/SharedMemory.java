@@ -1,7 +1,7 @@
 package assay.simulator.internal.memory;
 
-import assay.simulator.internal.ptx.Space;
-import assay.simulator.internal.ptx.Symbol;
+import assay.ptx.Space;
+import assay.ptx.Symbol;
 import assay.simulator.internal.race.Shadow;
 import java.util.Arrays;
 import java.util.Map;

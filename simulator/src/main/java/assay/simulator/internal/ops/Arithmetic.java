@@ -1,14 +1,14 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Operand;
+import assay.ptx.Type;
 import assay.simulator.internal.alu.Form;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.Opcode;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.lane.Dependence;
 import assay.simulator.internal.lane.Recipe;
 import assay.simulator.internal.lane.WarpLoops;
-import assay.simulator.internal.ptx.Operand;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,10 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Space;
+import assay.ptx.Type;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.LaneFunction;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
@@ -11,7 +12,6 @@ import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
 import java.util.Objects;

@@ -1,9 +1,11 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Operand;
+import assay.ptx.Symbol;
+import assay.ptx.Type;
 import assay.reference.CannotCheckException;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Control;
 import assay.simulator.internal.engine.Frame;
 import assay.simulator.internal.engine.Lanes;
@@ -12,8 +14,6 @@ import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Segment;
 import assay.simulator.internal.engine.Stop;
 import assay.simulator.internal.engine.Warp;
-import assay.simulator.internal.ptx.Operand;
-import assay.simulator.internal.ptx.Symbol;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,10 +1,11 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Operand;
+import assay.ptx.Type;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.LaneFunction;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Collective;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
@@ -15,7 +16,6 @@ import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.engine.access.Payload;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.memory.Taint;
-import assay.simulator.internal.ptx.Operand;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,7 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Space;
+import assay.ptx.Symbol;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.DeviceLimits;
@@ -8,8 +10,6 @@ import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.engine.Routine;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.SharedMemory;
-import assay.simulator.internal.ptx.Space;
-import assay.simulator.internal.ptx.Symbol;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

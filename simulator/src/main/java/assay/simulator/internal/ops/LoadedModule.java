@@ -1,5 +1,8 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.ModuleSyntax;
+import assay.ptx.Space;
+import assay.ptx.Symbol;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.DeviceLimits;
@@ -7,9 +10,6 @@ import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Region;
-import assay.simulator.internal.ptx.ModuleSyntax;
-import assay.simulator.internal.ptx.Space;
-import assay.simulator.internal.ptx.Symbol;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

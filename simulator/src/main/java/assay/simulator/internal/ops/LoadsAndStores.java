@@ -1,7 +1,10 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Operand;
+import assay.ptx.Space;
+import assay.ptx.Symbol;
+import assay.ptx.Type;
 import assay.reference.device.KernelInfo;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
@@ -11,9 +14,6 @@ import assay.simulator.internal.engine.access.DirectLoad;
 import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.lane.WarpLoops;
 import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.ptx.Operand;
-import assay.simulator.internal.ptx.Space;
-import assay.simulator.internal.ptx.Symbol;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,9 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Space;
+import assay.ptx.Type;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Collective;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Party;
@@ -15,7 +16,6 @@ import assay.simulator.internal.matrix.MatrixForms;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.memory.Taint;
-import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
 import java.util.ArrayList;
 import java.util.Arrays;

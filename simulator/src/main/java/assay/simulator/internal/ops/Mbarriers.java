@@ -1,8 +1,9 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Space;
+import assay.ptx.Type;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
@@ -12,7 +13,6 @@ import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.lane.WarpLoops;
 import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Mbarrier;
 import assay.simulator.internal.race.Reach;

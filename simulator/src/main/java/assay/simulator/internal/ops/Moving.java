@@ -1,11 +1,13 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Operand;
+import assay.ptx.Space;
+import assay.ptx.Type;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Form;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.LaneFunction;
 import assay.simulator.internal.alu.Opcode;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
@@ -16,8 +18,6 @@ import assay.simulator.internal.lane.Recipe;
 import assay.simulator.internal.lane.WarpLoops;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Origin;
-import assay.simulator.internal.ptx.Operand;
-import assay.simulator.internal.ptx.Space;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

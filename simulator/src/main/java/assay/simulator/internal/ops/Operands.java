@@ -1,18 +1,18 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Operand;
+import assay.ptx.Space;
+import assay.ptx.Statement;
+import assay.ptx.Symbol;
+import assay.ptx.Type;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.simulator.internal.alu.Opcode;
 import assay.simulator.internal.alu.Syntax;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.SpecialRegister;
 import assay.simulator.internal.memory.Addresses;
-import assay.simulator.internal.ptx.Operand;
-import assay.simulator.internal.ptx.Space;
-import assay.simulator.internal.ptx.Statement;
-import assay.simulator.internal.ptx.Symbol;
 import assay.simulator.internal.race.Reach;
 import java.util.ArrayList;
 import java.util.List;

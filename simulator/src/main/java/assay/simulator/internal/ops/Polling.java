@@ -1,8 +1,8 @@
 package assay.simulator.internal.ops;
 
-import assay.simulator.internal.ptx.Operand;
-import assay.simulator.internal.ptx.Statement;
-import assay.simulator.internal.ptx.Symbol;
+import assay.ptx.Operand;
+import assay.ptx.Statement;
+import assay.ptx.Symbol;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.IdentityHashMap;

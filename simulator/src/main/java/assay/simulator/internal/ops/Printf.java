@@ -1,6 +1,6 @@
 package assay.simulator.internal.ops;
 
-import assay.simulator.internal.alu.Type;
+import assay.ptx.Type;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;

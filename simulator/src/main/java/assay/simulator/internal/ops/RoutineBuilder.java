@@ -1,13 +1,13 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Space;
+import assay.ptx.Statement;
+import assay.ptx.Symbol;
 import assay.reference.CannotCheckException;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Routine;
 import assay.simulator.internal.engine.Segment;
-import assay.simulator.internal.ptx.Space;
-import assay.simulator.internal.ptx.Statement;
-import assay.simulator.internal.ptx.Symbol;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;

@@ -1,5 +1,6 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Space;
 import assay.reference.device.Finding;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
@@ -9,7 +10,6 @@ import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.memory.Taint;
-import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;

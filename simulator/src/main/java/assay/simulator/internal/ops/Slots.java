@@ -1,12 +1,12 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Space;
+import assay.ptx.Symbol;
 import assay.reference.BadInputException;
 import assay.simulator.internal.engine.CallStack;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.SpecialRegister;
-import assay.simulator.internal.ptx.Space;
-import assay.simulator.internal.ptx.Symbol;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

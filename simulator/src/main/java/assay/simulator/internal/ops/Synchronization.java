@@ -1,8 +1,9 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.Space;
+import assay.ptx.Type;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
-import assay.simulator.internal.alu.Type;
 import assay.simulator.internal.engine.Barriers;
 import assay.simulator.internal.engine.Collective;
 import assay.simulator.internal.engine.Lanes;
@@ -11,7 +12,6 @@ import assay.simulator.internal.engine.Party;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
-import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Reach;
 import java.util.List;
 

@@ -1,7 +1,7 @@
 package assay.simulator.internal.ops;
 
-import assay.simulator.internal.ptx.Statement;
-import assay.simulator.internal.ptx.Symbol;
+import assay.ptx.Statement;
+import assay.ptx.Symbol;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

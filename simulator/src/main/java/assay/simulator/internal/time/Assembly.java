@@ -1,9 +1,9 @@
 package assay.simulator.internal.time;
 
+import assay.ptx.Operand;
+import assay.ptx.Statement;
+import assay.ptx.Symbol;
 import assay.simulator.internal.engine.Program;
-import assay.simulator.internal.ptx.Operand;
-import assay.simulator.internal.ptx.Statement;
-import assay.simulator.internal.ptx.Symbol;
 import assay.simulator.internal.time.Instruction.Role;
 import java.util.ArrayList;
 import java.util.Arrays;

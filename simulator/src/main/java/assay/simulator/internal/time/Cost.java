@@ -13,9 +13,9 @@ import static assay.simulator.internal.time.Parameter.SHARED_LATENCY;
 import static assay.simulator.internal.time.Parameter.SPECIAL_CYCLES;
 import static assay.simulator.internal.time.Parameter.SPECIAL_LATENCY;
 
+import assay.ptx.Operand;
+import assay.ptx.Statement;
 import assay.reference.device.KernelInfo.Category;
-import assay.simulator.internal.ptx.Operand;
-import assay.simulator.internal.ptx.Statement;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,9 +1,9 @@
 package assay.simulator.internal.time;
 
+import assay.ptx.Operand;
+import assay.ptx.Statement;
+import assay.ptx.Symbol;
 import assay.reference.device.KernelInfo.Category;
-import assay.simulator.internal.ptx.Operand;
-import assay.simulator.internal.ptx.Statement;
-import assay.simulator.internal.ptx.Symbol;
 import java.util.List;
 import java.util.Map;
 

@@ -1,9 +1,9 @@
 package assay.simulator.internal.time;
 
+import assay.ptx.Symbol;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Launch;
 import assay.simulator.internal.engine.Program;
-import assay.simulator.internal.ptx.Symbol;
 import java.util.Arrays;
 import java.util.List;
 

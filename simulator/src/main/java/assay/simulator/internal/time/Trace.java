@@ -1,8 +1,8 @@
 package assay.simulator.internal.time;
 
+import assay.ptx.Space;
 import assay.simulator.internal.engine.Observer;
 import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.ptx.Space;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -2,6 +2,7 @@ package assay.simulator.internal.alu;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.ptx.Type;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;

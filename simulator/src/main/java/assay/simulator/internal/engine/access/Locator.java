@@ -1,5 +1,6 @@
 package assay.simulator.internal.engine.access;
 
+import assay.ptx.Space;
 import assay.reference.device.Finding;
 import assay.simulator.internal.engine.CallStack;
 import assay.simulator.internal.engine.Lanes;
@@ -11,7 +12,6 @@ import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.Request;
-import assay.simulator.internal.ptx.Space;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

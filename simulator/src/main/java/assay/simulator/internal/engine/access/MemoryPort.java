@@ -1,5 +1,6 @@
 package assay.simulator.internal.engine.access;
 
+import assay.ptx.Space;
 import assay.reference.device.Finding;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Register;
@@ -13,7 +14,6 @@ import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.memory.Taint;
-import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Reach;

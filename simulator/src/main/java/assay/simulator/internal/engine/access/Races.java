@@ -1,11 +1,11 @@
 package assay.simulator.internal.engine.access;
 
+import assay.ptx.Space;
 import assay.reference.device.Finding;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Reporter;
 import assay.simulator.internal.engine.Worker;
 import assay.simulator.internal.memory.Origin;
-import assay.simulator.internal.ptx.Space;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Shadow;

@@ -1,5 +1,5 @@
 /** PTX text to syntax. Nothing here knows what an instruction does. */
 @NullMarked
-package assay.simulator.internal.ptx;
+package assay.ptx;
 
 import org.jspecify.annotations.NullMarked;

@@ -1,4 +1,4 @@
-package assay.simulator.internal.alu;
+package assay.ptx;
 
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package assay.simulator.internal.ptx;
+package assay.ptx;
 
 import assay.reference.device.CodeLine;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package assay.simulator.internal.ptx;
+package assay.ptx;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;

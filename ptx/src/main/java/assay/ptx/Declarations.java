@@ -1,6 +1,5 @@
-package assay.simulator.internal.ptx;
+package assay.ptx;
 
-import assay.simulator.internal.alu.Type;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

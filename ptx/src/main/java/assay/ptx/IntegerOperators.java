@@ -1,6 +1,6 @@
-package assay.simulator.internal.ptx;
+package assay.ptx;
 
-import assay.simulator.internal.ptx.Operand.Int;
+import assay.ptx.Operand.Int;
 
 /** The operators of constant expressions, with the rules for signs that ptxas follows. */
 final class IntegerOperators {
