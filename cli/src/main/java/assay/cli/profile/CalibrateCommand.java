@@ -12,11 +12,11 @@ import assay.files.internal.io.OutputFile;
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
 import assay.reference.device.Device;
-import assay.simulator.internal.calibration.Bench;
-import assay.simulator.internal.calibration.Fit;
-import assay.simulator.internal.calibration.Measurements;
-import assay.simulator.internal.calibration.Microbenchmarks;
-import assay.simulator.internal.calibration.Trial;
+import assay.simulator.calibration.Bench;
+import assay.simulator.calibration.Fit;
+import assay.simulator.calibration.Measurements;
+import assay.simulator.calibration.Microbenchmarks;
+import assay.simulator.calibration.Trial;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -68,7 +68,7 @@ public final class CalibrateCommand extends Subcommand {
     if (out != null) {
       Fit.Result fit = fit(times, trials);
       checkOut(out);
-      OutputFile.writeString(out, fit.device().text());
+      OutputFile.writeString(out, fit.text());
       double median = fit.errors().get(fit.errors().size() / 2);
       double most = fit.errors().get(fit.errors().size() * 9 / 10);
       result.put("median_error", Json.rounded(median)).put("p90_error", Json.rounded(most));

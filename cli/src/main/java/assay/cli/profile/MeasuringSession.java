@@ -5,7 +5,7 @@ import assay.reference.AssayException;
 import assay.reference.BadInputException;
 import assay.reference.KernelFaultException;
 import assay.reference.device.DeviceLimits;
-import assay.simulator.internal.calibration.Measurements;
+import assay.simulator.calibration.Measurements;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

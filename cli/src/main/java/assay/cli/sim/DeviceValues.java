@@ -2,7 +2,7 @@ package assay.cli.sim;
 
 import assay.files.internal.io.Failures;
 import assay.files.internal.io.Json;
-import assay.simulator.internal.time.DeviceFile;
+import assay.simulator.DeviceFiles;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,10 +17,10 @@ public final class DeviceValues {
         file,
         () -> {
           Json json = Json.read(file);
-          json.require("version").checkVersion(DeviceFile.VERSION);
-          json.allowOnly(DeviceFile.keys());
+          json.require("version").checkVersion(DeviceFiles.VERSION);
+          json.allowOnly(DeviceFiles.keys());
           var values = new HashMap<String, String>();
-          DeviceFile.keys().forEach(key -> values.put(key, json.require(key).text()));
+          DeviceFiles.keys().forEach(key -> values.put(key, json.require(key).text()));
           return values;
         });
   }

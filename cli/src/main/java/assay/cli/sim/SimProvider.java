@@ -5,12 +5,11 @@ import assay.cuda.internal.Settings;
 import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.BackendProvider;
+import assay.simulator.DeviceFiles;
 import assay.simulator.Simulator;
-import assay.simulator.internal.time.DeviceFile;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.HashSet;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -41,8 +40,7 @@ public final class SimProvider implements BackendProvider {
     if (device == null) {
       return new Simulator(threads);
     }
-    boolean isFile =
-        !DeviceFile.SHIPPED.contains(device.toLowerCase(Locale.ROOT)) && new File(device).exists();
+    boolean isFile = !DeviceFiles.isBuiltIn(device) && new File(device).exists();
     return isFile
         ? new Simulator(threads, device, DeviceValues.read(Path.of(device)))
         : new Simulator(threads, device);

@@ -7,7 +7,7 @@ import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.KernelFaultException;
 import assay.reference.device.DeviceLimits;
-import assay.simulator.internal.calibration.Measurements;
+import assay.simulator.calibration.Measurements;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,7 +4,7 @@ import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.format.Format;
-import assay.simulator.internal.calibration.Trial;
+import assay.simulator.calibration.Trial;
 import java.util.List;
 import java.util.Map;
 

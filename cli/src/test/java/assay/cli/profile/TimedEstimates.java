@@ -8,8 +8,8 @@ import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Estimate;
 import assay.reference.device.Kernel;
 import assay.simulator.Simulator;
-import assay.simulator.internal.calibration.Bench;
-import assay.simulator.internal.calibration.Trial;
+import assay.simulator.calibration.Bench;
+import assay.simulator.calibration.Trial;
 import java.util.HashMap;
 import java.util.List;
 

@@ -6,7 +6,6 @@ import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
-import assay.simulator.internal.engine.access.Bystanders;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.SharedMemory;
 import java.util.HashSet;

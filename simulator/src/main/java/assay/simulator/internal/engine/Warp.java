@@ -1,7 +1,6 @@
 package assay.simulator.internal.engine;
 
 import assay.reference.device.Finding;
-import assay.simulator.internal.engine.access.MemoryPort;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.race.CopyQueue;
 import assay.simulator.internal.race.WarpClock;

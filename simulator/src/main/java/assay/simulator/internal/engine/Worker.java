@@ -1,9 +1,6 @@
 package assay.simulator.internal.engine;
 
 import assay.reference.CannotCheckException;
-import assay.simulator.internal.engine.access.Bystanders;
-import assay.simulator.internal.engine.access.MemoryPort;
-import assay.simulator.internal.engine.access.Overlap;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Journal;
 import assay.simulator.internal.race.Timeline;

@@ -1,9 +1,9 @@
 package assay.simulator.internal.ops;
 
 import assay.simulator.internal.engine.Lanes;
+import assay.simulator.internal.engine.Payload;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Warp;
-import assay.simulator.internal.engine.access.Payload;
 import assay.simulator.internal.memory.Taint;
 import org.jspecify.annotations.Nullable;
 

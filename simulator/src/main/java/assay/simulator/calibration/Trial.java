@@ -1,4 +1,4 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Launch;

@@ -1,8 +1,8 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import assay.reference.device.DeviceLimits;
-import assay.simulator.internal.calibration.StreamKernel.Kind;
-import assay.simulator.internal.calibration.Walk.Layout;
+import assay.simulator.calibration.StreamKernel.Kind;
+import assay.simulator.calibration.Walk.Layout;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -1,13 +1,7 @@
-package assay.simulator.internal.engine.access;
+package assay.simulator.internal.engine;
 
 import assay.ptx.Space;
 import assay.reference.device.Finding;
-import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.engine.Reporter;
-import assay.simulator.internal.engine.Stop;
-import assay.simulator.internal.engine.Warp;
-import assay.simulator.internal.engine.Worker;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.memory.Page;

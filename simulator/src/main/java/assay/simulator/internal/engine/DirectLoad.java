@@ -1,10 +1,5 @@
-package assay.simulator.internal.engine.access;
+package assay.simulator.internal.engine;
 
-import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.engine.Tally;
-import assay.simulator.internal.engine.Warp;
-import assay.simulator.internal.engine.Worker;
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.Request;

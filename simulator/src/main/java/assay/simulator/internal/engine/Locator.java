@@ -1,13 +1,8 @@
-package assay.simulator.internal.engine.access;
+package assay.simulator.internal.engine;
+
 
 import assay.ptx.Space;
 import assay.reference.device.Finding;
-import assay.simulator.internal.engine.CallStack;
-import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.engine.Reporter;
-import assay.simulator.internal.engine.Warp;
-import assay.simulator.internal.engine.Worker;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;

@@ -1,7 +1,4 @@
-package assay.simulator.internal.engine.access;
-
-import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.Tally;
+package assay.simulator.internal.engine;
 
 /** Counts the sectors and the bank passes that a warp's addresses need. */
 final class Traffic {

@@ -1,4 +1,4 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import static assay.reference.device.Argument.int32;
 import static assay.reference.device.Argument.pointer;

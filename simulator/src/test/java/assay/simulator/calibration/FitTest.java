@@ -1,4 +1,4 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
@@ -7,8 +7,8 @@ import assay.reference.device.Argument;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Launch;
 import assay.simulator.Simulator;
-import assay.simulator.internal.calibration.StreamKernel.Kind;
-import assay.simulator.internal.calibration.Walk.Layout;
+import assay.simulator.calibration.StreamKernel.Kind;
+import assay.simulator.calibration.Walk.Layout;
 import assay.simulator.internal.time.Demand;
 import assay.simulator.internal.time.DeviceFile;
 import assay.simulator.internal.time.Parameter;

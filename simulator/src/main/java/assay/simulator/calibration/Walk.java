@@ -1,4 +1,4 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import static assay.reference.device.Argument.int32;
 import static assay.reference.device.Argument.pointer;
@@ -6,9 +6,9 @@ import static assay.reference.device.Argument.pointer;
 import assay.reference.device.Argument;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
-import assay.simulator.internal.calibration.StreamKernel.Kind;
-import assay.simulator.internal.calibration.Trial.Operand;
-import assay.simulator.internal.calibration.Trial.Role;
+import assay.simulator.calibration.StreamKernel.Kind;
+import assay.simulator.calibration.Trial.Operand;
+import assay.simulator.calibration.Trial.Role;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,8 +1,5 @@
-package assay.simulator.internal.engine.access;
+package assay.simulator.internal.engine;
 
-import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.Register;
-import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.memory.Taint;
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,4 @@
-package assay.simulator.internal.engine.access;
+package assay.simulator.internal.engine;
 
 import assay.reference.device.Finding;
 import assay.simulator.internal.race.Access;

@@ -1,4 +1,4 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import assay.ptx.ModuleSyntax;
 import assay.reference.BadInputException;
@@ -42,12 +42,30 @@ public final class Fit {
   private final List<Demand> demands;
   private final double[] times;
 
-  /**
-   * A fitted device.
-   *
-   * @param errors each trial's, as a share of its time, ascending
-   */
-  public record Result(DeviceFile device, List<Double> errors) {}
+  /** A fitted device. */
+  public static final class Result {
+    private final DeviceFile device;
+    private final List<Double> errors;
+
+    private Result(DeviceFile device, List<Double> errors) {
+      this.device = device;
+      this.errors = errors;
+    }
+
+    /** The text of its device file. */
+    public String text() {
+      return device.text();
+    }
+
+    /** Each trial's error, as a share of its time, ascending. */
+    public List<Double> errors() {
+      return errors;
+    }
+
+    DeviceFile device() {
+      return device;
+    }
+  }
 
   /** {@code times} are the microseconds that the launches with these demands took. */
   Fit(DeviceLimits device, List<Demand> demands, double[] times) {

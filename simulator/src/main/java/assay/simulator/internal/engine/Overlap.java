@@ -1,11 +1,6 @@
-package assay.simulator.internal.engine.access;
+package assay.simulator.internal.engine;
 
 import assay.reference.device.Finding;
-import assay.simulator.internal.engine.Block;
-import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.Reporter;
-import assay.simulator.internal.engine.Warp;
-import assay.simulator.internal.engine.Worker;
 import assay.simulator.internal.memory.Footprint;
 import assay.simulator.internal.memory.Footprint.Touch;
 import assay.simulator.internal.memory.Origin;

@@ -1,12 +1,12 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Estimate.Limit;
-import assay.simulator.internal.calibration.StreamKernel.Kind;
-import assay.simulator.internal.calibration.Walk.Layout;
+import assay.simulator.calibration.StreamKernel.Kind;
+import assay.simulator.calibration.Walk.Layout;
 import assay.simulator.internal.time.Demand;
 import assay.simulator.internal.time.DeviceFile;
 import assay.simulator.internal.time.Parameter;

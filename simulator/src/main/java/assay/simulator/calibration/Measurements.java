@@ -1,4 +1,4 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import assay.reference.BadInputException;
 import assay.reference.device.DeviceLimits;

@@ -1,4 +1,4 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import java.util.Locale;
 import java.util.StringJoiner;

@@ -1,12 +1,12 @@
-package assay.simulator.internal.calibration;
+package assay.simulator.calibration;
 
 import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
-import assay.simulator.internal.calibration.Trial.Operand;
-import assay.simulator.internal.calibration.Trial.Role;
+import assay.simulator.calibration.Trial.Operand;
+import assay.simulator.calibration.Trial.Role;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HashMap;
