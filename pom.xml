@@ -22,6 +22,7 @@
     <module>reference</module>
     <module>files</module>
     <module>ptx</module>
+    <module>harness</module>
     <module>golden</module>
     <module>simulator</module>
     <module>cuda-backend</module>
@@ -53,6 +54,11 @@
       <dependency>
         <groupId>assay</groupId>
         <artifactId>assay-ptx</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>assay</groupId>
+        <artifactId>assay-harness</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -191,7 +197,7 @@
         <artifactId>maven-javadoc-plugin</artifactId>
         <version>3.12.0</version>
         <configuration>
-          <excludePackageNames>*.internal,*.internal.*</excludePackageNames>
+          <excludePackageNames>*.internal,*.internal.*,assay.files.*,assay.reference.simd,assay.reference.support</excludePackageNames>
           <doclint>all,-missing</doclint>
           <quiet>true</quiet>
           <detectOfflineLinks>false</detectOfflineLinks>

@@ -10,7 +10,7 @@
   </parent>
   <artifactId>assay-files</artifactId>
   <name>Assay files</name>
-  <description>Reads ONNX, safetensors, model folders, GGUF, .npy and kernel.json; writes cases.</description>
+  <description>Reads ONNX, safetensors, model folders, GGUF and .npy; writes cases.</description>
 
   <dependencies>
     <dependency>

@@ -21,6 +21,10 @@
       <groupId>assay</groupId>
       <artifactId>assay-files</artifactId>
     </dependency>
+    <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-harness</artifactId>
+    </dependency>
     <!-- Only assay.golden.junit uses these two, and whoever uses that package has them. -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>

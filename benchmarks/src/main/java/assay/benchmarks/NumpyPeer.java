@@ -1,6 +1,6 @@
 package assay.benchmarks;
 
-import assay.files.internal.npy.Npy;
+import assay.files.search.TensorFile;
 import assay.golden.Oracle;
 import assay.reference.Contract;
 import assay.reference.Shape;
@@ -27,12 +27,16 @@ final class NumpyPeer implements Contender {
   NumpyPeer(Work work) throws IOException {
     var weights = (NBitsWeights) work.product().weights();
     folder = Files.createTempDirectory("assay-numpy");
-    Npy.write(
+    TensorFile.write(
         folder.resolve("x.npy"),
+        "x",
         work.input().x().reshape(Shape.of(work.input().rows(), weights.k())));
-    Npy.write(folder.resolve("codes.npy"), weights.codes());
-    Npy.write(folder.resolve("scales.npy"), weights.scales());
-    Npy.write(folder.resolve("zero_points.npy"), Objects.requireNonNull(weights.zeroPoints()));
+    TensorFile.write(folder.resolve("codes.npy"), "codes", weights.codes());
+    TensorFile.write(folder.resolve("scales.npy"), "scales", weights.scales());
+    TensorFile.write(
+        folder.resolve("zero_points.npy"),
+        "zero_points",
+        Objects.requireNonNull(weights.zeroPoints()));
     Path script = folder.resolve("numpy_peer.py");
     try (InputStream source = NumpyPeer.class.getResourceAsStream("numpy_peer.py")) {
       Files.copy(Objects.requireNonNull(source), script);

@@ -11,9 +11,9 @@ import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.Column;
 import assay.reference.format.Format;
 import assay.reference.format.NBitsFormat;
-import assay.reference.internal.decode.Column;
 import java.util.function.LongToDoubleFunction;
 
 /** A seeded product with its input. */

@@ -1,6 +1,6 @@
 package assay.cli;
 
-import static assay.files.internal.io.Text.nearest;
+import static assay.reference.support.Text.nearest;
 
 import assay.cli.fuzz.FuzzCommand;
 import assay.cli.models.GoldenCommand;
@@ -18,7 +18,7 @@ import assay.reference.AssayException;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.FloatType;
-import assay.reference.internal.RunInputs;
+import assay.reference.support.RunInputs;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -4,17 +4,27 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.files.Model;
+import assay.reference.CpuBackend;
+import assay.reference.Input;
+import assay.reference.Product;
+import assay.reference.Signature;
 import assay.reference.format.Format;
 import assay.reference.format.Weights;
+import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class ArchitectureTest {
   static final JavaClasses MAIN =
@@ -23,26 +33,76 @@ class ArchitectureTest {
           .withImportOption(location -> !location.contains("test-classes"))
           .importPackages("assay");
 
-  @ParameterizedTest
-  @CsvSource({
-    "reference, files golden simulator cuda cli",
-    "files, golden simulator cuda cli",
-    "golden, simulator cuda cli",
-    "simulator, files golden cuda cli",
-    "cuda, files golden simulator cli"
-  })
-  void modulesDependOnlyAlongTheArrows(String module, String forbidden) {
-    noClasses()
-        .that()
-        .resideInAPackage("assay." + module + "..")
-        .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage(
-            Pattern.compile(" ")
-                .splitAsStream(forbidden)
-                .map(m -> "assay." + m + "..")
-                .toArray(String[]::new))
-        .check(MAIN);
+  private static final Map<String, Set<String>> ARROWS =
+      Map.of(
+          "reference",
+          Set.of(),
+          "files",
+          Set.of("reference"),
+          "ptx",
+          Set.of("reference"),
+          "simulator",
+          Set.of("reference", "ptx"),
+          "cuda",
+          Set.of("reference"),
+          "runtime",
+          Set.of("reference", "ptx"),
+          "harness",
+          Set.of("reference", "files", "ptx", "runtime"),
+          "golden",
+          Set.of("reference", "files", "harness"));
+
+  /** The manual shows these names, so they stay beside the types that their implementations use. */
+  private static final Set<Class<?>> ENTRY_POINTS =
+      Set.of(Product.class, Input.class, Signature.class, CpuBackend.class, Model.class);
+
+  private static final List<Dependency> USES =
+      MAIN.stream()
+          .flatMap(user -> user.getDirectDependenciesFromSelf().stream())
+          .filter(use -> to(use).startsWith("assay.") && !to(use).equals(from(use)))
+          .toList();
+
+  private static String from(Dependency use) {
+    return use.getOriginClass().getPackageName();
+  }
+
+  private static String to(Dependency use) {
+    return use.getTargetClass().getBaseComponentType().getPackageName();
+  }
+
+  private static String moduleOf(String packageName) {
+    return packageName.replaceFirst("assay\\.(\\w+).*", "$1");
+  }
+
+  private static Stream<Dependency> acrossModules() {
+    return USES.stream().filter(use -> !moduleOf(from(use)).equals(moduleOf(to(use))));
+  }
+
+  @Test
+  void modulesDependOnlyAlongTheArrows() {
+    assertThat(acrossModules())
+        .isNotEmpty()
+        .filteredOn(use -> !moduleOf(from(use)).equals("cli"))
+        .allMatch(use -> ARROWS.get(moduleOf(from(use))).contains(moduleOf(to(use))));
+  }
+
+  @Test
+  void noModuleReachesIntoAnothersInternals() {
+    assertThat(acrossModules()).isNotEmpty().noneMatch(use -> to(use).contains(".internal"));
+  }
+
+  @Test
+  void noTwoPackagesUseEachOther() {
+    Set<List<String>> arrows =
+        USES.stream()
+            .filter(use -> !isEntryPoint(use.getOriginClass()))
+            .map(use -> List.of(from(use), to(use)))
+            .collect(Collectors.toSet());
+    assertThat(arrows).isNotEmpty().noneMatch(arrow -> arrows.contains(arrow.reversed()));
+  }
+
+  private static boolean isEntryPoint(JavaClass type) {
+    return ENTRY_POINTS.stream().anyMatch(type::isEquivalentTo);
   }
 
   /**
@@ -55,8 +115,7 @@ class ArchitectureTest {
                 .filter(
                     user ->
                         !user.getPackageName()
-                            .matches(
-                                "assay\\.(reference\\.(format|internal\\.decode)|cuda|cli\\.profile).*"))
+                            .matches("assay\\.(reference\\.format|cuda|cli\\.profile).*"))
                 .flatMap(user -> user.getInstanceofChecks().stream())
                 .filter(
                     check ->
@@ -78,16 +137,19 @@ class ArchitectureTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"jdk.incubator.vector", "jcuda"})
-  void eachPlatformLibraryStaysInOnePackage(String library) {
-    assertThat(
-            MAIN.stream()
-                .filter(
-                    user ->
-                        user.getDirectDependenciesFromSelf().stream()
-                            .anyMatch(d -> d.getTargetClass().getPackageName().startsWith(library)))
-                .map(JavaClass::getPackageName)
-                .distinct())
-        .hasSize(1);
+  @CsvSource({
+    "jdk.incubator.vector, ..simd",
+    "jcuda, assay.cuda.internal.driver",
+    "tools.jackson, assay.files.io assay.simulator.internal.time"
+  })
+  void eachLibraryStaysInItsPackages(String library, String packages) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(
+            Pattern.compile(" ").splitAsStream(packages).toArray(String[]::new))
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(library + "..")
+        .check(MAIN);
   }
 }

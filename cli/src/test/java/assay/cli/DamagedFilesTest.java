@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import assay.cli.output.ExitCode;
+import assay.files.CaseFile;
 import assay.files.Safetensors;
-import assay.files.internal.TensorFile;
-import assay.files.internal.cases.CaseWriter;
+import assay.files.search.TensorFile;
 import assay.golden.Samples;
 import assay.reference.FloatType;
 import assay.reference.Product;
@@ -78,7 +78,7 @@ class DamagedFilesTest {
   void modelFolder() throws IOException {
     var weights = new Samples(1).weights(MlxFormat.affine(4, 32), FloatType.F16, 2, 32);
     var tensors = new TreeMap<String, Tensor>();
-    CaseWriter.buffers(Product.of(weights, FloatType.F16))
+    CaseFile.buffers(Product.of(weights, FloatType.F16))
         .forEach((name, tensor) -> tensors.put("a." + name, tensor));
     Safetensors.write(folder.resolve("model.safetensors"), tensors, Map.of());
     Files.writeString(

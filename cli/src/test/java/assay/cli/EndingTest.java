@@ -3,8 +3,8 @@ package assay.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import assay.files.internal.io.ChildProcess;
-import assay.files.internal.io.OutputFile;
+import assay.files.io.OutputFile;
+import assay.harness.ChildProcess;
 import assay.reference.FloatType;
 import java.io.IOException;
 import java.nio.file.Files;

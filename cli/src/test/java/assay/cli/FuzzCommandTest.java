@@ -2,9 +2,9 @@ package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.files.CaseFile;
 import assay.files.Safetensors;
-import assay.files.internal.TensorFile;
-import assay.files.internal.cases.CaseWriter;
+import assay.files.search.TensorFile;
 import assay.golden.Samples;
 import assay.golden.junit.MatmulAssertions;
 import assay.reference.Contract;
@@ -307,7 +307,7 @@ class FuzzCommandTest {
             samples.weights(new DenseFormat(FloatType.BF16, Layout.NK), FloatType.BF16, 3, 4096),
             FloatType.BF16);
     Tensor x = samples.gaussian(FloatType.BF16, Shape.of(1, 4096), 1);
-    var tensors = new HashMap<>(CaseWriter.buffers(product));
+    var tensors = new HashMap<>(CaseFile.buffers(product));
     tensors.putAll(Map.of("x", x, "y", Tensor.zeros(DType.BF16, Shape.of(1, 3))));
     Path in = folder.resolve("in.safetensors");
     Path out = folder.resolve("out.safetensors");

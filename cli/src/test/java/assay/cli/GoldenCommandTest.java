@@ -2,7 +2,7 @@ package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import assay.files.internal.TensorFile;
+import assay.files.search.TensorFile;
 import assay.reference.Tensor;
 import assay.reference.format.Format;
 import java.io.IOException;

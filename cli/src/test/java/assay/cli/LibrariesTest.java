@@ -27,7 +27,9 @@ class LibrariesTest {
   @CsvSource({
     "reference, ''",
     "files, jackson-core protobuf-java",
-    "golden, jackson-core protobuf-java",
+    "ptx, ''",
+    "harness, commons-io jackson-core protobuf-java",
+    "golden, commons-io jackson-core protobuf-java",
     "simulator, ejml-ddense jackson-core",
     "cuda-backend, jcuda jcuda-natives"
   })

@@ -6,7 +6,7 @@ import assay.files.CaseFile;
 import assay.files.Entry;
 import assay.files.Model;
 import assay.files.Safetensors;
-import assay.files.internal.TensorFile;
+import assay.files.search.TensorFile;
 import assay.golden.Samples;
 import assay.reference.FloatType;
 import assay.reference.Input;

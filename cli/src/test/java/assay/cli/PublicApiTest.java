@@ -23,12 +23,17 @@ import org.junit.jupiter.api.Test;
 /** Whatever is public is promised for ever, so nothing becomes public, or goes, by accident. */
 class PublicApiTest {
   private static final Path LIST = Checkout.ROOT.resolve("config/public-api.txt");
+
+  /** Beside the internal packages, those that are public only for Assay's other modules. */
+  private static final String NOT_API =
+      ".*\\.internal\\b.*|assay\\.(cli|ptx|harness|runtime|files\\.\\w+|reference\\.(simd|support)).*";
+
   private static final Set<String> IMPLIED =
       Set.of("equals", "hashCode", "toString", "values", "valueOf");
 
   private static final List<String> API =
       ArchitectureTest.MAIN.stream()
-          .filter(type -> !type.getPackageName().matches("assay\\.cli.*|.*\\.internal\\b.*"))
+          .filter(type -> !type.getPackageName().matches(NOT_API))
           .sorted(Comparator.comparing(JavaClass::getName))
           .<Class<?>>map(JavaClass::reflect)
           .filter(PublicApiTest::isVisible)

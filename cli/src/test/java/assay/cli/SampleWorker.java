@@ -1,7 +1,7 @@
 package assay.cli;
 
 import assay.files.Safetensors;
-import assay.files.internal.TensorFile;
+import assay.files.search.TensorFile;
 import assay.reference.BackendOptions;
 import assay.reference.CpuBackend;
 import assay.reference.FloatType;

@@ -3,7 +3,7 @@ package assay.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.files.Safetensors;
-import assay.files.internal.TensorFile;
+import assay.files.search.TensorFile;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;

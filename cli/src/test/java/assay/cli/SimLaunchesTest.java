@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import assay.files.Safetensors;
-import assay.files.internal.io.ChildProcess;
+import assay.harness.ChildProcess;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;

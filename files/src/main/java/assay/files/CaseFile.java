@@ -1,6 +1,5 @@
 package assay.files;
 
-import assay.files.internal.cases.CaseWriter;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Tensor;
@@ -10,6 +9,11 @@ import java.util.Map;
 /** A product and its input in one safetensors file, which {@link Model#open} gives back whole. */
 public final class CaseFile {
   private CaseFile() {}
+
+  /** A product's parts and its bias, under the names of kernel.json's buffers. */
+  public static Map<String, Tensor> buffers(Product product) {
+    return new CaseWriter(product).tensors();
+  }
 
   /**
    * Writes a case whole or not at all.

@@ -1,9 +1,10 @@
 package assay.files;
 
-import assay.files.internal.io.Json;
-import assay.files.internal.kernel.Claims;
-import assay.files.internal.kernel.Formula;
+import assay.files.formula.Formula;
+import assay.files.io.Json;
 import assay.reference.BadInputException;
+import assay.reference.Expression;
+import assay.reference.format.Format;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -44,7 +45,19 @@ public record Claim(List<Computes> computes, List<String> requires, int maxM, in
   public static Claim parse(String json) {
     Json holder = Json.parse(MemorySegment.ofArray(json.getBytes(StandardCharsets.UTF_8)));
     holder.allowOnly(List.of("computes", "requires", "limits"));
+    return read(holder);
+  }
+
+  /** Reads those keys of an object that may have others. */
+  public static Claim read(Json holder) {
     return Claims.read(holder);
+  }
+
+  /** The conditions, with the format's BITS and GROUP filled in. */
+  public List<Expression> conditions(Format format) {
+    return requires.stream()
+        .map(text -> Formula.parse(text).bind(Formula.valuesOf(format)))
+        .toList();
   }
 
   private static void checkLimit(String axis, int limit, int largest) {

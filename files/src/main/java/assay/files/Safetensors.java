@@ -1,8 +1,8 @@
 package assay.files;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.OutputFile;
 import assay.files.internal.safetensors.Container;
+import assay.files.io.Failures;
+import assay.files.io.OutputFile;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Tensor;

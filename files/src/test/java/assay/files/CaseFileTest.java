@@ -6,7 +6,6 @@ import static assay.files.Fixtures.floats;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import assay.files.internal.cases.CaseWriter;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.FloatType;
@@ -29,10 +28,10 @@ import assay.reference.format.NBitsWeights;
 import assay.reference.format.QdqFormat;
 import assay.reference.format.QdqWeights;
 import assay.reference.format.Quantizers;
-import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import assay.reference.format.part.Part;
 import assay.reference.format.part.Parts;
+import assay.reference.format.part.SpecialCodes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -182,10 +181,10 @@ class CaseFileTest {
       assertThat(facts(entry.product(), example.input())).isEqualTo(facts(product, input));
       Tensor weights = product.weights().dequantize(FloatType.F32);
       Fixtures.assertSame("W", entry.product().weights().dequantize(FloatType.F32), weights);
-      CaseWriter.buffers(product)
+      CaseFile.buffers(product)
           .forEach(
               (key, tensor) ->
-                  Fixtures.assertSame(key, CaseWriter.buffers(entry.product()).get(key), tensor));
+                  Fixtures.assertSame(key, CaseFile.buffers(entry.product()).get(key), tensor));
       Fixtures.assertSame("x", example.input().x(), input.x());
       Fixtures.assertSame("y", example.outputs().get("y"), y);
       assertThat(model.extraTensors()).containsOnlyKeys("y", "bound");
@@ -267,7 +266,7 @@ class CaseFileTest {
   }
 
   private Path mlx(String op, Map<String, Tensor> more) {
-    var tensors = new HashMap<>(CaseWriter.buffers(Product.of(STACK, FloatType.F16)));
+    var tensors = new HashMap<>(CaseFile.buffers(Product.of(STACK, FloatType.F16)));
     tensors.putAll(more);
     Safetensors.write(file(), tensors, Map.of("op", op, "group_size", "32"));
     return file();

@@ -7,8 +7,7 @@ import static assay.files.Fixtures.summary;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import assay.files.internal.ModelSearch;
-import assay.files.internal.cases.CaseWriter;
+import assay.files.search.ModelSearch;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Product;
@@ -301,7 +300,7 @@ class CheckpointTest {
   }
 
   private void quantize(String module, MlxFormat format) {
-    CaseWriter.buffers(
+    CaseFile.buffers(
             Product.of(Quantizers.mlx(floats(FloatType.F32, 2, 64), format), FloatType.F32))
         .forEach((name, tensor) -> tensors.put(module + "." + name, tensor));
   }

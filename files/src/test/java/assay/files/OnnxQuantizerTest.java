@@ -1,6 +1,5 @@
 package assay.files;
 
-import assay.files.internal.cases.CaseWriter;
 import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.format.NBitsFormat;
@@ -22,7 +21,7 @@ class OnnxQuantizerTest {
           NBitsWeights ours =
               Quantizers.nbits(file.tensor(name + ".w"), new NBitsFormat(bits, group, zeros));
           String prefix = name + "." + bits + "." + zeros + ".";
-          CaseWriter.buffers(Product.of(ours, FloatType.F32))
+          CaseFile.buffers(Product.of(ours, FloatType.F32))
               .forEach(
                   (key, tensor) ->
                       Fixtures.assertSame(prefix + key, tensor, file.tensor(prefix + key)));

@@ -3,9 +3,9 @@ package assay.files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import assay.files.internal.io.OutputFile;
+import assay.files.io.OutputFile;
 import assay.reference.BadInputException;
-import assay.reference.internal.WholeFile;
+import assay.reference.support.WholeFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package assay.files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import assay.files.internal.TensorFile;
+import assay.files.search.TensorFile;
 import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.FloatType;

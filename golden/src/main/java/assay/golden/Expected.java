@@ -1,8 +1,10 @@
 package assay.golden;
 
-import assay.golden.internal.Ceiling;
-import assay.golden.internal.Outputs;
-import assay.golden.internal.Plausibility;
+import assay.golden.doubt.Doubt;
+import assay.golden.internal.oracle.Ceiling;
+import assay.golden.internal.oracle.Outputs;
+import assay.golden.internal.oracle.Plausibility;
+import assay.harness.Answer;
 import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.FloatType;
@@ -163,6 +165,16 @@ public final class Expected {
   /** Why the errors of the chosen outputs are more than rounding plausibly gives, if they are. */
   public Optional<Doubt> doubt(Tensor y, IntPredicate chosen) {
     return new Plausibility(outputs, y::getDouble, comparable(y::getDouble, chosen)).doubt();
+  }
+
+  /**
+   * The answer's y, changed so that no unwritten output can pass: it is zero where a NaN would do.
+   */
+  public Tensor exposed(Answer answer) {
+    answer.unwritten().stream()
+        .filter(i -> share(i, Double.NaN) == 0)
+        .forEach(i -> answer.y().setBits(i, 0));
+    return answer.y();
   }
 
   private int[] comparable(IntToDoubleFunction y, IntPredicate chosen) {

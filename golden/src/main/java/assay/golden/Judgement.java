@@ -1,6 +1,7 @@
 package assay.golden;
 
-import assay.golden.internal.Outputs;
+import assay.golden.doubt.Doubt;
+import assay.golden.internal.oracle.Outputs;
 import assay.reference.Shape;
 import java.util.List;
 import java.util.Locale;

@@ -1,6 +1,6 @@
 package assay.golden;
 
-import assay.golden.internal.OraclePass;
+import assay.golden.internal.oracle.OraclePass;
 import assay.reference.BackendOptions;
 import assay.reference.Contract;
 import assay.reference.FloatType;

@@ -3,11 +3,11 @@ package assay.golden;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.files.Computes;
-import assay.golden.internal.generate.Dice;
 import assay.golden.internal.generate.Operands;
-import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
 import assay.golden.internal.generate.Values.ActivationStyle;
+import assay.harness.Dice;
+import assay.harness.Sizes;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import assay.reference.FloatType;

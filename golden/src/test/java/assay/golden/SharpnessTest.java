@@ -2,7 +2,7 @@ package assay.golden;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import assay.golden.internal.GoldenCases;
+import assay.golden.doubt.Doubt;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Input;

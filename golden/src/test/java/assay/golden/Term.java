@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import assay.reference.Tensor;
 import assay.reference.format.CheckpointWeights;
+import assay.reference.format.Column;
 import assay.reference.format.DenseWeights;
 import assay.reference.format.GgufWeights;
 import assay.reference.format.Layout;
@@ -12,10 +13,9 @@ import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.NBitsWeights;
 import assay.reference.format.QdqWeights;
-import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
-import assay.reference.internal.decode.Column;
-import assay.reference.internal.decode.SmallFloats;
+import assay.reference.format.part.SmallFloats;
+import assay.reference.format.part.SpecialCodes;
 
 /** One weight, read bit by bit from its format's description and not through the main decoders. */
 record Term(double element, double zero, double scale, double offset) {

@@ -2,7 +2,7 @@ package assay.reference;
 
 import assay.reference.internal.cpu.PanelProduct;
 import assay.reference.internal.cpu.ScalarProduct;
-import assay.reference.internal.twin.Simd;
+import assay.reference.simd.Simd;
 import java.util.Set;
 
 /**

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import assay.files.Safetensors;
-import assay.files.internal.kernel.KernelFile;
+import assay.harness.spec.KernelFile;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Kernel;
 import assay.reference.device.RunOptions;

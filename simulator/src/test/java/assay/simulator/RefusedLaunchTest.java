@@ -3,7 +3,7 @@ package assay.simulator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import assay.files.internal.io.ChildProcess;
+import assay.harness.ChildProcess;
 import assay.reference.device.Finding;
 import assay.reference.device.Kernel;
 import assay.reference.device.RunOptions;

@@ -1,8 +1,7 @@
 package assay.cli.fuzz;
 
 import assay.cli.output.Terminal;
-import assay.golden.internal.fuzz.Origin;
-import assay.golden.internal.result.FailedCase;
+import assay.golden.fuzz.Failure;
 import assay.reference.BadInputException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,16 +13,15 @@ import java.util.stream.Collectors;
  *
  * @param flags the words after {@code fuzz} with which another run gets the same target and claim
  */
-record FailureFolder(Path folder, long seed, Origin origin, List<String> flags) {
+record FailureFolder(Path folder, long seed, List<String> flags) {
   /** A fault is still reported if its case cannot be written. */
-  FuzzOutput.Saved save(FailedCase failure, Terminal terminal) {
+  FuzzOutput.Saved save(Failure failure, Terminal terminal) {
     String stem =
         "%s-m%s-k%s-n%s-seed%s"
             .formatted(failure.kind(), failure.m(), failure.k(), failure.n(), seed);
-    FailedCase signed = origin.sign(failure);
     try {
       Path file = folder.resolve(stem + ".safetensors");
-      for (int number = 2; !signed.saveIfFree(file); number++) {
+      for (int number = 2; !failure.saveIfFree(file); number++) {
         file = folder.resolve(stem + "-" + number + ".safetensors");
       }
       return savedAs(failure, file);
@@ -33,7 +31,7 @@ record FailureFolder(Path folder, long seed, Origin origin, List<String> flags) 
     }
   }
 
-  FuzzOutput.Saved savedAs(FailedCase failure, Path file) {
+  FuzzOutput.Saved savedAs(Failure failure, Path file) {
     var words = new ArrayList<>(List.of(System.getProperty("assay.command", "assay"), "fuzz"));
     words.addAll(flags);
     words.addAll(List.of("--replay", file.toString()));

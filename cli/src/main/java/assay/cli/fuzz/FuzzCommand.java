@@ -8,17 +8,11 @@ import assay.cli.output.Terminal;
 import assay.cli.report.CodeBook;
 import assay.cuda.CudaDevice;
 import assay.files.Claim;
+import assay.golden.fuzz.Failure;
 import assay.golden.fuzz.FuzzOptions;
-import assay.golden.internal.fuzz.Origin;
-import assay.golden.internal.fuzz.Replay;
-import assay.golden.internal.fuzz.Search;
-import assay.golden.internal.harness.BackendTarget;
-import assay.golden.internal.harness.Target;
-import assay.golden.internal.harness.kernel.KernelTarget;
-import assay.golden.internal.harness.worker.WorkerTarget;
-import assay.golden.internal.result.FailedCase;
-import assay.golden.internal.result.FuzzResult;
-import assay.golden.internal.result.KernelCode;
+import assay.golden.fuzz.FuzzReport;
+import assay.golden.fuzz.Fuzzer;
+import assay.harness.KernelCode;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.simulator.Simulator;
@@ -119,30 +113,29 @@ public final class FuzzCommand extends ReportingCommand {
       ResultFile.junit(junit).check();
     }
     long start = System.nanoTime();
-    FuzzResult report;
+    FuzzReport report;
     var code = new ArrayList<KernelCode>();
-    try (Target target = open()) {
-      code.addAll(target.code());
-      Claim claim = scope.narrow(target.claim());
+    try (Fuzzer fuzzer = open()) {
+      code.addAll(fuzzer.code());
+      Claim claim = scope.narrow(fuzzer.claim());
       if (backends.hasSettings()) {
         // A setting may rule out a kernel, and only a run of the whole claim must reach them all.
         claim = claim.requiring("1");
       }
       report =
           replay != null
-              ? Replay.run(replay, target, claim, origin())
-              : new Search(target, claim, options)
-                  .run(done -> showProgress(terminal, options, done, start));
+              ? fuzzer.replay(claim, replay)
+              : fuzzer.run(claim, options, done -> showProgress(terminal, options, done, start));
     } catch (CannotCheckException e) {
       String reason = String.valueOf(e.getMessage());
       terminal.warn(reason);
       String name =
           String.valueOf(kernel != null ? kernel : worker != null ? worker : backends.name);
-      report = FuzzResult.unsupported(name, reason, seed);
+      report = FuzzReport.unsupported(name, reason, seed);
     }
     var saved = new ArrayList<FuzzOutput.Saved>();
-    for (FailedCase failure : report.failures()) {
-      var folder = new FailureFolder(out, seed, origin(), replayFlags());
+    for (Failure failure : report.failures()) {
+      var folder = new FailureFolder(out, seed, replayFlags());
       saved.add(replay == null ? folder.save(failure, terminal) : folder.savedAs(failure, replay));
     }
     var output = new FuzzOutput(report, saved, (System.nanoTime() - start) / 1e9);
@@ -204,7 +197,7 @@ public final class FuzzCommand extends ReportingCommand {
     return Duration.ofNanos((long) Math.ceil(length * 1e9));
   }
 
-  private Target open() {
+  private Fuzzer open() {
     if (backends.hasSettings() && (worker != null || kernel != null)) {
       throw new BadInputException(
           "--option, --tune-small-m and --device are for a backend, not for a kernel or a worker");
@@ -213,12 +206,12 @@ public final class FuzzCommand extends ReportingCommand {
       if (kernel != null || backends.name != null) {
         throw new BadInputException("--worker takes no KERNEL.json and no --backend");
       }
-      return new WorkerTarget(worker, duration("--timeout", timeout));
+      return Fuzzer.ofWorker(worker, duration("--timeout", timeout));
     }
     if (kernel != null) {
       return switch (Objects.requireNonNullElse(backends.name, "sim")) {
-        case "sim" -> new KernelTarget(kernel, () -> new Simulator(1));
-        case "cuda" -> new KernelTarget(kernel, CudaDevice::open);
+        case "sim" -> Fuzzer.ofKernel(kernel, () -> new Simulator(1));
+        case "cuda" -> Fuzzer.ofKernel(kernel, CudaDevice::open);
         default ->
             throw new BadInputException(
                 "a kernel runs on --backend sim or cuda, not on '" + backends.name + "'");
@@ -229,17 +222,7 @@ public final class FuzzCommand extends ReportingCommand {
           "a backend states its own contract, so it takes no --sums, --weights or other option of one");
     }
     String name = Objects.requireNonNullElse(backends.name, "cpu");
-    return new BackendTarget(forcing -> backends.open(name, forcing));
-  }
-
-  private Origin origin() {
-    if (worker != null) {
-      return Origin.ofWorker(worker);
-    }
-    return kernel != null
-        ? Origin.ofKernel(kernel)
-        : Origin.ofBackend(
-            Objects.requireNonNullElse(backends.name, "cpu"), backends.options().settings());
+    return Fuzzer.ofBackend(forcing -> backends.open(name, forcing), backends.options().settings());
   }
 
   private List<String> replayFlags() {

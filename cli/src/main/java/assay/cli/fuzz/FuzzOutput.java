@@ -7,9 +7,9 @@ import assay.cli.report.FuzzPage;
 import assay.cli.report.Page;
 import assay.files.Computes;
 import assay.golden.Verdict;
-import assay.golden.fuzz.Coverage;
-import assay.golden.internal.result.FailedCase;
-import assay.golden.internal.result.FuzzResult;
+import assay.golden.fuzz.Failure;
+import assay.golden.fuzz.FuzzReport;
+import assay.harness.Coverage;
 import assay.reference.Signature;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,11 +20,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A run's result as text, as JSON, as a page and as JUnit XML. */
-record FuzzOutput(FuzzResult report, List<Saved> failures, double seconds) {
+record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
   private static final int MISSED_SHOWN = 10;
 
   /** A failure, where its case is, and the command that runs it again. */
-  record Saved(FailedCase failure, @Nullable Path file, @Nullable String replay) {
+  record Saved(Failure failure, @Nullable Path file, @Nullable String replay) {
     String text() {
       return failure + (file == null ? "" : "\n  case: " + file + "\n  replay: " + replay);
     }
@@ -132,7 +132,7 @@ record FuzzOutput(FuzzResult report, List<Saved> failures, double seconds) {
   }
 
   Page page(CodeBook code) {
-    var replays = new IdentityHashMap<FailedCase, String>();
+    var replays = new IdentityHashMap<Failure, String>();
     for (Saved saved : failures) {
       if (saved.replay() != null) {
         replays.put(saved.failure(), saved.replay());

@@ -5,7 +5,7 @@ import assay.cli.options.FormatChoice;
 import assay.cli.output.Json;
 import assay.files.Claim;
 import assay.files.Computes;
-import assay.golden.internal.generate.ShapeSpace;
+import assay.golden.fuzz.Fuzzer;
 import assay.reference.BadInputException;
 import assay.reference.FloatType;
 import assay.reference.format.Format;
@@ -93,7 +93,7 @@ final class FuzzScope {
           .map(Computes::format)
           .filter(format -> format.id().equalsIgnoreCase(id))
           .distinct()
-          .allMatch(format -> ShapeSpace.of(claim, format).isEmpty())) {
+          .noneMatch(format -> Fuzzer.hasShapes(claim, format))) {
         throw new BadInputException(
             "--format " + id + ": no shape of it meets the limits and what is required");
       }

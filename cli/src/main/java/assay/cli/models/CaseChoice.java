@@ -5,7 +5,7 @@ import assay.cli.output.Text;
 import assay.files.Entry;
 import assay.files.Example;
 import assay.files.Model;
-import assay.files.internal.TensorFile;
+import assay.files.search.TensorFile;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Input;

@@ -9,8 +9,8 @@ import assay.cli.output.Terminal;
 import assay.cli.output.Text;
 import assay.files.CaseFile;
 import assay.files.Model;
-import assay.files.internal.io.OutputFile;
-import assay.golden.internal.GoldenCases;
+import assay.files.io.OutputFile;
+import assay.golden.GoldenCases;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Product;
@@ -124,7 +124,7 @@ public final class GoldenCommand extends Subcommand {
   }
 
   private static boolean isManifest(Path file) {
-    return assay.files.internal.io.Json.read(file)
+    return assay.files.io.Json.read(file)
         .members()
         .keySet()
         .containsAll(List.of("seed", "contract", "cases"));

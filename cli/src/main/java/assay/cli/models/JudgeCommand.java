@@ -9,9 +9,8 @@ import assay.cli.output.Text;
 import assay.files.Entry;
 import assay.files.Example;
 import assay.files.Model;
-import assay.files.internal.TensorFile;
-import assay.files.internal.io.Failures;
-import assay.files.internal.products.Products;
+import assay.files.io.Failures;
+import assay.files.search.TensorFile;
 import assay.golden.Expected;
 import assay.golden.Judgement;
 import assay.golden.Oracle;
@@ -171,7 +170,7 @@ public final class JudgeCommand extends Subcommand {
     }
     return Failures.at(
         Objects.requireNonNullElse(output, choice.path),
-        () -> Products.output("y", y, example.input().outputShape()));
+        () -> TensorFile.asOutput(y, example.input().outputShape()));
   }
 
   /** Files often hold 16-bit results as wider floats; those still had a 16-bit rounding. */

@@ -2,7 +2,7 @@ package assay.cli.models;
 
 import assay.files.Entry;
 import assay.files.Model;
-import assay.files.internal.ModelSearch;
+import assay.files.search.ModelSearch;
 import assay.reference.CannotCheckException;
 import java.nio.file.Path;
 import java.util.ArrayList;

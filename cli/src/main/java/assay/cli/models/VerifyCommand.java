@@ -7,7 +7,7 @@ import assay.cli.output.ExitCode;
 import assay.cli.output.Terminal;
 import assay.files.Entry;
 import assay.golden.Verdict;
-import assay.golden.internal.verify.Rounds;
+import assay.golden.Verifier;
 import assay.reference.Backend;
 import assay.reference.CannotCheckException;
 import assay.reference.Input;
@@ -104,7 +104,7 @@ public final class VerifyCommand extends ReportingCommand {
   }
 
   private void verify(Sources.Source source, Backend backend, VerifyReport report) {
-    var verifier = new Rounds(backend, seed, backends.threads);
+    var verifier = new Verifier(backend, seed, backends.threads);
     report.begin(source.name(), backend, source.entries());
     for (Entry entry : source.entries()) {
       report.starting(entry);

@@ -7,7 +7,7 @@ import assay.cli.report.Page;
 import assay.cli.report.VerifyPage;
 import assay.files.Entry;
 import assay.golden.Verdict;
-import assay.golden.internal.result.RoundResult;
+import assay.golden.Verification;
 import assay.reference.Backend;
 import assay.reference.Plan;
 import assay.reference.Signature;
@@ -89,13 +89,13 @@ final class VerifyReport {
     add(name, Verdict.FAIL, reason).putSignature(signature).put("runs", List.of());
   }
 
-  void product(Entry.Matmul matmul, Signature signature, List<RoundResult> runs) {
+  void product(Entry.Matmul matmul, Signature signature, List<Verification> runs) {
     String name = matmul.name();
     matmul
         .quantizesX()
         .ifPresent(x -> notes.add(x.how() + "; the products were checked with x as it is"));
-    Verdict verdict = runs.stream().map(RoundResult::verdict).reduce(Verdict.PASS, Verdict::and);
-    double share = runs.stream().mapToDouble(RoundResult::worstShare).max().orElse(0);
+    Verdict verdict = runs.stream().map(Verification::verdict).reduce(Verdict.PASS, Verdict::and);
+    double share = runs.stream().mapToDouble(Verification::worstShare).max().orElse(0);
     String kernels =
         runs.stream()
             .flatMap(run -> Stream.ofNullable(run.plan()))
@@ -115,7 +115,7 @@ final class VerifyReport {
             ran ? Text.share(share) : "no output",
             kernels));
     var reasons = new LinkedHashMap<String, StringJoiner>();
-    for (RoundResult run : runs) {
+    for (Verification run : runs) {
       if (run.verdict() != Verdict.PASS) {
         reasons.computeIfAbsent(run.reason(), _ -> new StringJoiner(",")).add("" + run.rows());
       }
@@ -132,7 +132,7 @@ final class VerifyReport {
         .put("runs", runs.stream().map(VerifyReport::json).toList());
   }
 
-  private static Json json(RoundResult run) {
+  private static Json json(Verification run) {
     Plan plan = run.plan();
     return new Json()
         .put("M", run.rows())

@@ -1,12 +1,12 @@
 package assay.cli.options;
 
-import assay.files.internal.io.Text;
 import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.BackendProvider;
 import assay.reference.Backends;
 import assay.reference.BadInputException;
-import assay.reference.internal.RunInputs;
+import assay.reference.support.RunInputs;
+import assay.reference.support.Text;
 import java.io.File;
 import java.net.MalformedURLException;
 import java.net.URL;

@@ -1,22 +1,16 @@
 package assay.cli.output;
 
+import assay.files.io.JsonText;
 import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Signature;
 import assay.reference.format.Format;
-import java.io.StringWriter;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.ObjectWriteContext;
-import tools.jackson.core.json.JsonFactory;
-import tools.jackson.core.json.JsonWriteFeature;
-import tools.jackson.core.util.DefaultPrettyPrinter;
 
 /** A JSON object for output. A number that is not finite is written as null. */
-public final class Json {
+public final class Json implements JsonText.Fields {
   private final Map<String, @Nullable Object> fields = new LinkedHashMap<>();
 
   public static Json of(Contract contract) {
@@ -53,40 +47,12 @@ public final class Json {
   }
 
   @Override
-  public String toString() {
-    var text = new StringWriter();
-    var context =
-        new ObjectWriteContext.Base() {
-          @Override
-          public DefaultPrettyPrinter getPrettyPrinter() {
-            return new DefaultPrettyPrinter();
-          }
-        };
-    JsonFactory factory = JsonFactory.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
-    try (JsonGenerator generator = factory.createGenerator(context, text)) {
-      write(this, generator);
-    }
-    return text.toString();
+  public Map<String, @Nullable Object> fields() {
+    return fields;
   }
 
-  private static void write(@Nullable Object value, JsonGenerator out) {
-    switch (value) {
-      case null -> out.writeNull();
-      case Boolean flag -> out.writeBoolean(flag);
-      case Double number when !Double.isFinite(number) -> out.writeNull();
-      case Float number when !Float.isFinite(number) -> out.writeNull();
-      case Number number -> out.writeNumber(number.toString());
-      case Json object -> {
-        out.writeStartObject();
-        object.fields.forEach((name, field) -> write(field, out.writeName(name)));
-        out.writeEndObject();
-      }
-      case Collection<?> items -> {
-        out.writeStartArray();
-        items.forEach(item -> write(item, out));
-        out.writeEndArray();
-      }
-      default -> out.writeString(value.toString());
-    }
+  @Override
+  public String toString() {
+    return JsonText.indented(this);
   }
 }

@@ -1,6 +1,6 @@
 package assay.cli.output;
 
-import assay.files.internal.io.OutputFile;
+import assay.files.io.OutputFile;
 import assay.reference.BadInputException;
 import java.io.IOException;
 import java.io.InputStream;

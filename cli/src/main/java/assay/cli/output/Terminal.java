@@ -93,6 +93,6 @@ public final class Terminal {
     return WITHIN_A_LINE
         .matcher(text)
         .replaceAll(
-            part -> Matcher.quoteReplacement(assay.files.internal.io.Text.printable(part.group())));
+            part -> Matcher.quoteReplacement(assay.reference.support.Text.printable(part.group())));
   }
 }

@@ -8,7 +8,7 @@ import assay.cli.sim.DeviceValues;
 import assay.cuda.CudaBackend;
 import assay.cuda.CudaDevice;
 import assay.cuda.Profiler;
-import assay.files.internal.io.OutputFile;
+import assay.files.io.OutputFile;
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
 import assay.reference.device.Device;

@@ -1,6 +1,6 @@
 package assay.cli.profile;
 
-import assay.files.internal.io.OutputFile;
+import assay.files.io.OutputFile;
 import assay.reference.AssayException;
 import assay.reference.BadInputException;
 import assay.reference.KernelFaultException;

@@ -4,7 +4,7 @@ import static assay.cli.report.Html.Tag.P;
 import static assay.cli.report.Html.all;
 import static assay.cli.report.Html.text;
 
-import assay.golden.internal.result.KernelCode;
+import assay.harness.KernelCode;
 import assay.reference.device.CodeLine;
 import assay.reference.device.Finding;
 import java.nio.file.Files;

@@ -7,9 +7,9 @@ import static assay.cli.report.Html.Tag.UL;
 import static assay.cli.report.Html.all;
 import static assay.cli.report.Html.text;
 
-import assay.golden.fuzz.Coverage;
-import assay.golden.internal.result.FailedCase;
-import assay.golden.internal.result.FuzzResult;
+import assay.golden.fuzz.Failure;
+import assay.golden.fuzz.FuzzReport;
+import assay.harness.Coverage;
 import assay.reference.device.CodeLine;
 import java.util.List;
 import java.util.Map;
@@ -22,13 +22,13 @@ import java.util.stream.Stream;
  *
  * @param replays the command that runs a failure again, for those that were saved
  */
-public record FuzzPage(FuzzResult report, Map<FailedCase, String> replays, CodeBook code) {
+public record FuzzPage(FuzzReport report, Map<Failure, String> replays, CodeBook code) {
   private static final int FAILURES_OPEN = 3;
 
   private static final String UNBROKEN_EQUALS = "\u00a0=\u00a0";
 
   public Page page() {
-    List<FailedCase> failures = report.failures();
+    List<Failure> failures = report.failures();
     return new Page(
         "fuzz",
         report.verdict(),
@@ -67,7 +67,7 @@ public record FuzzPage(FuzzResult report, Map<FailedCase, String> replays, CodeB
   }
 
   private String headline() {
-    List<FailedCase> failures = report.failures();
+    List<Failure> failures = report.failures();
     if (failures.isEmpty()) {
       return switch (report.verdict()) {
         case PASS -> "No fault in " + Wording.count(report.passed(), "case");
@@ -82,7 +82,7 @@ public record FuzzPage(FuzzResult report, Map<FailedCase, String> replays, CodeB
             : ", and " + Wording.count(failures.size() - 1, "more failure"));
   }
 
-  private static String name(FailedCase failure) {
+  private static String name(Failure failure) {
     String batch =
         failure.pairs() == 1 && failure.matrices() == 1
             ? ""
@@ -93,7 +93,7 @@ public record FuzzPage(FuzzResult report, Map<FailedCase, String> replays, CodeB
   }
 
   private Html failure(int index) {
-    FailedCase failure = report.failures().get(index);
+    Failure failure = report.failures().get(index);
     String replay = replays.get(failure);
     Html details =
         all(

@@ -1,6 +1,6 @@
 package assay.cli.report;
 
-import assay.files.internal.io.Text;
+import assay.reference.support.Text;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -6,8 +6,8 @@ import static assay.cli.report.Html.Tag.G;
 import static assay.cli.report.Html.Tag.H3;
 import static assay.cli.report.Html.all;
 
-import assay.golden.internal.result.FailedCase;
-import assay.golden.internal.result.WrongOutputs;
+import assay.golden.fuzz.Failure;
+import assay.golden.fuzz.WrongOutputs;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.stream.IntStream;
@@ -50,12 +50,12 @@ final class OutputMap {
     }
   }
 
-  private final FailedCase failure;
+  private final Failure failure;
   private final WrongOutputs wrong;
   private final Side across;
   private final Side down;
 
-  OutputMap(FailedCase failure, WrongOutputs wrong) {
+  OutputMap(Failure failure, WrongOutputs wrong) {
     this.failure = failure;
     this.wrong = wrong;
     across = Side.of(failure.n(), MAX_COLUMNS);

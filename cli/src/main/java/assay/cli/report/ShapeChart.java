@@ -5,8 +5,8 @@ import static assay.cli.report.Html.Tag.G;
 import static assay.cli.report.Html.Tag.H2;
 import static assay.cli.report.Html.all;
 
-import assay.golden.internal.result.FailedCase;
-import assay.golden.internal.result.TriedShape;
+import assay.golden.fuzz.Failure;
+import assay.golden.fuzz.TriedShape;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 
 /** The shapes that the fuzzer tried, as N and M against K. */
-record ShapeChart(List<TriedShape> shapes, List<FailedCase> failures) {
+record ShapeChart(List<TriedShape> shapes, List<Failure> failures) {
   private static final int HEIGHT = 200;
 
   /** A cell of a grid this fine gets one mark of each kind, so that their number has a limit. */
@@ -28,7 +28,7 @@ record ShapeChart(List<TriedShape> shapes, List<FailedCase> failures) {
     }
     return all(
         H2.of("Shapes tried"),
-        DIV.of(plot("N", TriedShape::n, FailedCase::n), plot("M", TriedShape::m, FailedCase::m))
+        DIV.of(plot("N", TriedShape::n, Failure::n), plot("M", TriedShape::m, Failure::m))
             .as("pair"),
         Svg.legend(
             key(ShapeChart::passed, Svg.Mark.DOT, "pass", " passed"),
@@ -62,7 +62,7 @@ record ShapeChart(List<TriedShape> shapes, List<FailedCase> failures) {
         : Svg.key(mark, style, Wording.count(count, "shape") + meaning);
   }
 
-  private Html plot(String name, ToIntFunction<TriedShape> size, ToIntFunction<FailedCase> shrunk) {
+  private Html plot(String name, ToIntFunction<TriedShape> size, ToIntFunction<Failure> shrunk) {
     var plot =
         new Plot(
             Plot.Axis.ofSizes("K", shapes.stream().mapToDouble(TriedShape::k)),

@@ -1,7 +1,7 @@
 package assay.cli.report;
 
-import assay.golden.internal.result.KernelCode;
-import assay.reference.internal.RunInputs;
+import assay.harness.KernelCode;
+import assay.reference.support.RunInputs;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

@@ -9,9 +9,9 @@ import static assay.cli.report.Html.Tag.SVG;
 import static assay.cli.report.Html.all;
 import static assay.cli.report.Html.text;
 
+import assay.golden.ShareHistogram;
 import assay.golden.Verdict;
-import assay.golden.internal.result.RoundResult;
-import assay.golden.internal.result.ShareHistogram;
+import assay.golden.Verification;
 import assay.reference.Plan;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,16 +41,16 @@ public final class VerifyPage {
       String kind,
       Verdict verdict,
       String reason,
-      List<RoundResult> runs) {
+      List<Verification> runs) {
     private boolean ran() {
       return runs.stream().anyMatch(run -> run.outputs() > 0);
     }
 
     private double share() {
-      return ran() ? runs.stream().mapToDouble(RoundResult::worstShare).max().orElse(0) : -1;
+      return ran() ? runs.stream().mapToDouble(Verification::worstShare).max().orElse(0) : -1;
     }
 
-    private String each(Function<RoundResult, Stream<String>> part) {
+    private String each(Function<Verification, Stream<String>> part) {
       return runs.stream().flatMap(part).distinct().collect(Collectors.joining(", "));
     }
   }
@@ -123,7 +123,7 @@ public final class VerifyPage {
     List<Long> counts =
         products.stream()
             .flatMap(product -> product.runs.stream())
-            .map(RoundResult::shares)
+            .map(Verification::shares)
             .reduce(ShareHistogram.EMPTY, ShareHistogram::plus)
             .counts();
     long outputs = counts.stream().mapToLong(Long::longValue).sum();
@@ -185,7 +185,7 @@ public final class VerifyPage {
             .of(worstFirst, PRODUCTS_SHOWN));
   }
 
-  private static Stream<String> kernel(RoundResult run) {
+  private static Stream<String> kernel(Verification run) {
     Plan plan = run.plan();
     return plan == null ? Stream.empty() : Stream.of(plan.kernel());
   }

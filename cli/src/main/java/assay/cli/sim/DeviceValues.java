@@ -1,7 +1,7 @@
 package assay.cli.sim;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Json;
+import assay.files.io.Failures;
+import assay.files.io.Json;
 import assay.simulator.DeviceFiles;
 import java.nio.file.Path;
 import java.util.HashMap;

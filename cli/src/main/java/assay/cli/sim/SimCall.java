@@ -2,9 +2,9 @@ package assay.cli.sim;
 
 import assay.cli.report.SimPage;
 import assay.files.Safetensors;
-import assay.files.internal.kernel.Code;
-import assay.files.internal.kernel.KernelFile;
-import assay.golden.internal.result.KernelCode;
+import assay.harness.KernelCode;
+import assay.harness.spec.Code;
+import assay.harness.spec.KernelFile;
 import assay.reference.BadInputException;
 import assay.reference.Tensor;
 import assay.reference.device.CheckingDevice;

@@ -1,14 +1,14 @@
 package assay.cli.mutation;
 
+import assay.files.CaseFile;
 import assay.files.Computes;
-import assay.files.internal.cases.CaseWriter;
-import assay.files.internal.kernel.BufferRule;
-import assay.files.internal.kernel.Description;
-import assay.files.internal.kernel.Step;
-import assay.files.internal.kernel.Variables;
+import assay.files.formula.Variables;
 import assay.golden.Expected;
 import assay.golden.Oracle;
 import assay.golden.Samples;
+import assay.harness.spec.BufferRule;
+import assay.harness.spec.Description;
+import assay.harness.spec.Step;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
@@ -78,7 +78,7 @@ final class Allclose {
 
   private Case draw(Samples samples, Product product, int m) {
     Tensor x = samples.gaussian(computes.type(), Shape.of(m, K), 1);
-    var inputs = new HashMap<>(CaseWriter.buffers(product));
+    var inputs = new HashMap<>(CaseFile.buffers(product));
     inputs.put("x", x);
     Input input = Input.of(product.weights(), x);
     return new Case(m, inputs, Oracle.of(product, computes.contract()).expect(input));

@@ -1,8 +1,8 @@
 package assay.cli.mutation;
 
 import assay.cli.FuzzRun;
-import assay.files.internal.kernel.BufferRule;
-import assay.files.internal.kernel.Description;
+import assay.harness.spec.BufferRule;
+import assay.harness.spec.Description;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

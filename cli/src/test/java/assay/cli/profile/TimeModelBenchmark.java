@@ -5,7 +5,7 @@ import assay.cli.profile.TimedScore.Point;
 import assay.cuda.CudaBackend;
 import assay.cuda.CudaDevice;
 import assay.cuda.Profiler;
-import assay.files.internal.io.OutputFile;
+import assay.files.io.OutputFile;
 import assay.reference.BackendOptions;
 import assay.reference.Product;
 import assay.reference.device.Device;

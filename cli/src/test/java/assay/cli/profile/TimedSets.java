@@ -6,7 +6,7 @@ import static assay.reference.FloatType.F32;
 
 import assay.cli.profile.ProfileWeights.Size;
 import assay.files.Computes;
-import assay.files.internal.kernel.KernelFile;
+import assay.harness.spec.KernelFile;
 import assay.reference.FloatType;
 import assay.reference.device.Argument;
 import assay.reference.device.Dim3;

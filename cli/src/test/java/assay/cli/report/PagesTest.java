@@ -4,17 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.files.Claim;
 import assay.files.Computes;
+import assay.golden.ShareHistogram;
 import assay.golden.Verdict;
-import assay.golden.fuzz.Coverage;
+import assay.golden.Verification;
+import assay.golden.fuzz.CaseCounts;
+import assay.golden.fuzz.Failure;
+import assay.golden.fuzz.FuzzReport;
 import assay.golden.fuzz.Scope;
-import assay.golden.internal.result.CaseCounts;
-import assay.golden.internal.result.FailedCase;
-import assay.golden.internal.result.FuzzResult;
-import assay.golden.internal.result.KernelCode;
-import assay.golden.internal.result.RoundResult;
-import assay.golden.internal.result.ShareHistogram;
-import assay.golden.internal.result.TriedShape;
-import assay.golden.internal.result.WrongOutputs;
+import assay.golden.fuzz.TriedShape;
+import assay.golden.fuzz.WrongOutputs;
+import assay.harness.Coverage;
+import assay.harness.KernelCode;
 import assay.reference.device.CodeLine;
 import assay.reference.device.Dim3;
 import assay.reference.device.Finding;
@@ -58,7 +58,7 @@ class PagesTest {
     for (int i = 0; i < 20_000; i++) {
       Verdict verdict = i == 12_345 ? Verdict.FAIL : Verdict.PASS;
       double share = i == 12_345 ? 1.0001 : i / 40_000.0;
-      var run = new RoundResult(1, null, verdict, share, ShareHistogram.EMPTY, 1, 0, "");
+      var run = new Verification(1, null, verdict, share, ShareHistogram.EMPTY, 1, 0, "");
       verify.add(new VerifyPage.Product("model", "cpu", "w" + i, "", verdict, "", List.of(run)));
     }
     String html = verify.page(Verdict.FAIL).html();
@@ -97,11 +97,11 @@ class PagesTest {
             .toList();
     var site = new Finding.Site("trap", Dim3.of(0), Dim3.of(0), line(length + 1));
     var failure =
-        new FailedCase(
+        new Failure(
             "trap", "", DENSE, 1, 1, 1, 1, 1, List.of(), List.of(site), Optional.empty(), _ -> {});
     var coverage = new Coverage("instructions", odd.size(), length, List.of(), odd, even);
     var report =
-        new FuzzResult(
+        new FuzzReport(
             "k",
             List.of(),
             Verdict.FAIL,
@@ -128,7 +128,7 @@ class PagesTest {
   void oneWrongOutputOfMillionsShowsInItsBlockAndUnjudgedOnesAreNotCalledRight() {
     var wrong = new WrongOutputs(List.of(new WrongOutputs.Run(63, 262_143, 1)), true);
     var failure =
-        new FailedCase(
+        new Failure(
             "wrong-result",
             "",
             DENSE,

@@ -1,10 +1,10 @@
 package assay.files.internal;
 
 import assay.files.internal.gguf.GgufReader;
-import assay.files.internal.io.Folders;
-import assay.files.internal.io.Mapped;
 import assay.files.internal.npy.Npy;
 import assay.files.internal.safetensors.Container;
+import assay.files.io.Folders;
+import assay.files.io.Mapped;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import java.lang.foreign.MemorySegment;
@@ -12,14 +12,14 @@ import java.nio.file.Path;
 import java.util.Locale;
 
 /** What a file holds, by its first bytes. Its name decides only when those are damaged. */
-enum FileKind {
+public enum FileKind {
   NPY,
   GGUF,
   SAFETENSORS,
   PROTOBUF,
   OTHER;
 
-  static FileKind of(Path file, MemorySegment bytes) {
+  public static FileKind of(Path file, MemorySegment bytes) {
     if (bytes.byteSize() == 0) {
       throw new BadInputException("is empty");
     }
@@ -50,7 +50,7 @@ enum FileKind {
     return protobuf || hasExtension(file, "onnx") || hasExtension(file, "pb") ? PROTOBUF : OTHER;
   }
 
-  static boolean hasExtension(Path file, String extension) {
+  public static boolean hasExtension(Path file, String extension) {
     return Folders.name(file).toLowerCase(Locale.ROOT).endsWith("." + extension);
   }
 }

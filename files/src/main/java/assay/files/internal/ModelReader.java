@@ -3,14 +3,14 @@ package assay.files.internal;
 import assay.files.internal.cases.CaseReader;
 import assay.files.internal.checkpoint.Checkpoint;
 import assay.files.internal.gguf.GgufReader;
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Folders;
-import assay.files.internal.io.Mapped;
-import assay.files.internal.io.Text;
 import assay.files.internal.onnx.OnnxReader;
 import assay.files.internal.products.Contents;
 import assay.files.internal.safetensors.Container;
+import assay.files.io.Failures;
+import assay.files.io.Folders;
+import assay.files.io.Mapped;
 import assay.reference.CannotCheckException;
+import assay.reference.support.Text;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -73,20 +73,20 @@ public final class ModelReader {
     return file(models.getFirst(), arena);
   }
 
-  static boolean isCheckpoint(Path folder) {
+  public static boolean isCheckpoint(Path folder) {
     return Checkpoint.matches(folder)
         && (Folders.list(folder, ".*\\.onnx").isEmpty() || !OnnxReader.hasTestData(folder));
   }
 
   /** The ONNX model that the folder's test data belongs to. */
-  static Optional<Path> mainOnnx(Path folder) {
+  public static Optional<Path> mainOnnx(Path folder) {
     List<Path> onnx = Folders.list(folder, ".*\\.onnx");
     return onnx.stream()
         .filter(file -> onnx.size() == 1 || Folders.name(file).equals("model.onnx"))
         .findFirst();
   }
 
-  static List<Path> modelFiles(Path folder) {
+  public static List<Path> modelFiles(Path folder) {
     return Folders.list(folder, ".*\\.(onnx|gguf|safetensors)");
   }
 

@@ -1,17 +1,18 @@
 package assay.golden.fuzz;
 
 import assay.files.Claim;
-import assay.golden.internal.fuzz.Origin;
-import assay.golden.internal.fuzz.Replay;
-import assay.golden.internal.fuzz.Search;
-import assay.golden.internal.harness.BackendTarget;
-import assay.golden.internal.harness.Target;
-import assay.golden.internal.harness.kernel.KernelTarget;
-import assay.golden.internal.harness.worker.WorkerTarget;
+import assay.golden.internal.generate.ShapeSpace;
+import assay.harness.KernelCode;
+import assay.harness.Target;
+import assay.harness.backend.BackendTarget;
+import assay.harness.kernel.KernelTarget;
+import assay.harness.worker.WorkerTarget;
 import assay.reference.Backend;
 import assay.reference.device.Device;
+import assay.reference.format.Format;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
@@ -53,8 +54,27 @@ public final class Fuzzer implements AutoCloseable {
    * @param backends opens a new backend with the given settings, which the fuzzer closes
    */
   public static Fuzzer ofBackend(Function<Map<String, String>, Backend> backends) {
+    return ofBackend(backends, Map.of());
+  }
+
+  /**
+   * The same for backends that are opened with settings of the caller's too, which saved cases
+   * name.
+   */
+  public static Fuzzer ofBackend(
+      Function<Map<String, String>, Backend> backends, Map<String, String> settings) {
     var target = new BackendTarget(backends);
-    return new Fuzzer(target, Origin.ofBackend(target.name(), Map.of()));
+    return new Fuzzer(target, Origin.ofBackend(target.name(), settings));
+  }
+
+  /** The PTX of the kernels under test, as far as it is known. */
+  public List<KernelCode> code() {
+    return target.code().modules();
+  }
+
+  /** Whether any shape of a format meets a claim's limits and conditions. */
+  public static boolean hasShapes(Claim claim, Format format) {
+    return ShapeSpace.of(claim, format).isPresent();
   }
 
   /** All that the implementation says it can do. */

@@ -2,13 +2,13 @@ package assay.golden.junit;
 
 import assay.files.Claim;
 import assay.files.Computes;
-import assay.golden.internal.generate.Axis;
-import assay.golden.internal.generate.Dice;
 import assay.golden.internal.generate.Domain;
 import assay.golden.internal.generate.ShapeSpace;
 import assay.golden.internal.generate.SizePicker;
-import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
+import assay.harness.Axis;
+import assay.harness.Dice;
+import assay.harness.Sizes;
 import assay.reference.FloatType;
 import assay.reference.format.Format;
 import java.util.List;

@@ -5,8 +5,8 @@ import assay.golden.Judgement;
 import assay.golden.Oracle;
 import assay.golden.Verdict;
 import assay.golden.fuzz.FuzzReport;
-import assay.golden.internal.harness.Answer;
-import assay.golden.internal.harness.Snapshot;
+import assay.harness.Answer;
+import assay.harness.backend.Snapshot;
 import assay.reference.Backend;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
@@ -100,7 +100,7 @@ public final class MatmulAssertions {
             throw new CannotCheckException(
                 "these values are outside the range of " + plan.kernel());
           }
-          Tensor y = Answer.of(prepared, problem.input()).exposed(expected);
+          Tensor y = expected.exposed(Answer.of(prepared, problem.input()));
           assertPasses(
               expected.judgeWithoutCeiling(y),
               backend.name() + "'s " + plan.kernel() + " on " + problem);

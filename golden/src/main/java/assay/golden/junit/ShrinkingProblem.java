@@ -1,9 +1,9 @@
 package assay.golden.junit;
 
-import assay.golden.internal.generate.Axis;
 import assay.golden.internal.generate.ShapeSpace;
-import assay.golden.internal.generate.Sizes;
 import assay.golden.internal.generate.Values;
+import assay.harness.Axis;
+import assay.harness.Sizes;
 import java.util.Arrays;
 import java.util.function.Function;
 import java.util.stream.IntStream;

@@ -3,8 +3,8 @@ package assay.golden.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import assay.files.internal.io.ChildProcess;
 import assay.golden.Verdict;
+import assay.harness.ChildProcess;
 import assay.simulator.Simulator;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package assay.golden.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import assay.files.internal.TensorFile;
+import assay.files.search.TensorFile;
 import assay.golden.Verdict;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;

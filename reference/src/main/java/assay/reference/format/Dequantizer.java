@@ -2,8 +2,7 @@ package assay.reference.format;
 
 import assay.reference.FloatType;
 import assay.reference.Tensor;
-import assay.reference.internal.decode.Column;
-import assay.reference.internal.twin.Codec;
+import assay.reference.simd.Codec;
 
 /** Turns stored weights into floats, with the roundings of each format's own library. */
 final class Dequantizer {

@@ -4,8 +4,9 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.internal.decode.SmallFloats;
-import assay.reference.internal.twin.Codec;
+import assay.reference.format.part.SmallFloats;
+import assay.reference.format.part.SpecialCodes;
+import assay.reference.simd.Codec;
 import org.jspecify.annotations.Nullable;
 
 /** MLX's CPU quantizer. Its GPU quantizers break ties otherwise, and so give other bits. */

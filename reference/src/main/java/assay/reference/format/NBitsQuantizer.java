@@ -4,7 +4,7 @@ import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Tensor;
-import assay.reference.internal.twin.Codec;
+import assay.reference.simd.Codec;
 import java.util.Arrays;
 
 /** ONNX Runtime's default block quantizer. */

@@ -1,7 +1,7 @@
 package assay.reference.format;
 
 import assay.reference.BadInputException;
-import assay.reference.internal.twin.Codec;
+import assay.reference.simd.Codec;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 

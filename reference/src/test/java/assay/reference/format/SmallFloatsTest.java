@@ -6,7 +6,8 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.internal.decode.SmallFloats;
+import assay.reference.format.part.SmallFloats;
+import assay.reference.format.part.SpecialCodes;
 import org.junit.jupiter.api.Test;
 
 class SmallFloatsTest {

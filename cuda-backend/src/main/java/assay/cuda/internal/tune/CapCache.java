@@ -5,7 +5,7 @@ import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Signature;
 import assay.reference.device.DeviceLimits;
-import assay.reference.internal.WholeFile;
+import assay.reference.support.WholeFile;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;

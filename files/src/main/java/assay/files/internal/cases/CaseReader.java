@@ -2,17 +2,17 @@ package assay.files.internal.cases;
 
 import assay.files.Entry;
 import assay.files.Example;
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Folders;
-import assay.files.internal.io.Json;
-import assay.files.internal.io.Limits;
-import assay.files.internal.io.Text;
 import assay.files.internal.products.Contents;
-import assay.files.internal.products.JsonSettings;
 import assay.files.internal.products.MlxFormats;
 import assay.files.internal.products.Products;
+import assay.files.internal.safetensors.CaseKeys;
 import assay.files.internal.safetensors.Container;
 import assay.files.internal.safetensors.StoredTensor;
+import assay.files.io.Failures;
+import assay.files.io.Folders;
+import assay.files.io.Json;
+import assay.files.io.JsonSettings;
+import assay.files.io.Limits;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
@@ -28,6 +28,7 @@ import assay.reference.format.MlxWeights;
 import assay.reference.format.Quantizers;
 import assay.reference.format.Weights;
 import assay.reference.format.part.Parts;
+import assay.reference.support.Text;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -55,11 +56,11 @@ public final class CaseReader {
     this.file = file;
     this.name = name;
     metadata = Json.of(file.metadata(), "metadata");
-    isOwn = file.metadata().containsKey(Keys.VERSION);
+    isOwn = file.metadata().containsKey(CaseKeys.VERSION);
   }
 
   public static boolean matches(Container file) {
-    return file.metadata().containsKey(Keys.VERSION)
+    return file.metadata().containsKey(CaseKeys.VERSION)
         || file.metadata().containsKey("op")
         || file.tensors().keySet().containsAll(List.of("x", "weight"));
   }
@@ -70,16 +71,19 @@ public final class CaseReader {
     Failures.check(
         path,
         () ->
-            reader.metadata.find(Keys.VERSION).ifPresent(v -> v.checkVersion(Keys.NEWEST_VERSION)));
+            reader
+                .metadata
+                .find(CaseKeys.VERSION)
+                .ifPresent(v -> v.checkVersion(CaseKeys.NEWEST_VERSION)));
     Entry entry = Products.entry(name, path.toString(), () -> reader.entry(path));
     var tensors = new LinkedHashMap<String, Tensor>();
     for (StoredTensor stored : file.tensors().values()) {
-      if (stored.isSupported() && !Keys.TENSORS.contains(stored.name())) {
+      if (stored.isSupported() && !CaseKeys.TENSORS.contains(stored.name())) {
         tensors.put(stored.name(), stored.tensor());
       }
     }
     var extras = new LinkedHashMap<>(file.metadata());
-    extras.keySet().removeAll(Keys.METADATA);
+    extras.keySet().removeAll(CaseKeys.METADATA);
     if (entry instanceof Entry.Matmul matmul) {
       Weights weights = matmul.product().weights();
       tensors.keySet().removeAll(weights.parts().byName().keySet());
@@ -138,7 +142,7 @@ public final class CaseReader {
         metadata.find("output_shape").map(CaseReader::shape).map(natural::reshaped).orElse(natural);
     product.check(input);
     var outputs = new LinkedHashMap<String, Tensor>();
-    stored(Keys.OUTPUTS)
+    stored(CaseKeys.OUTPUTS)
         .forEach((key, y) -> outputs.put(key, Products.output(key, y, input.outputShape())));
     return new Entry.Matmul(
         name, product, List.of(new Example(input, Collections.unmodifiableMap(outputs))));

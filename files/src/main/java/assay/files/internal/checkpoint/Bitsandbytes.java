@@ -1,9 +1,8 @@
 package assay.files.internal.checkpoint;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Json;
-import assay.files.internal.io.Text;
 import assay.files.internal.safetensors.StoredTensor;
+import assay.files.io.Failures;
+import assay.files.io.Json;
 import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
@@ -11,6 +10,7 @@ import assay.reference.Tensor;
 import assay.reference.format.BnbFormat;
 import assay.reference.format.CheckpointWeights;
 import assay.reference.format.part.Parts;
+import assay.reference.support.Text;
 import java.util.List;
 import java.util.stream.Stream;
 

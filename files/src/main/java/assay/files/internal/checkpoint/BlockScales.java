@@ -1,6 +1,6 @@
 package assay.files.internal.checkpoint;
 
-import assay.files.internal.io.Json;
+import assay.files.io.Json;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.BlockScaledFormat;

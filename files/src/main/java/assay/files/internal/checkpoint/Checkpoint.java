@@ -1,14 +1,14 @@
 package assay.files.internal.checkpoint;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Folders;
-import assay.files.internal.io.Json;
-import assay.files.internal.io.Text;
 import assay.files.internal.products.Contents;
 import assay.files.internal.products.MlxFormats;
 import assay.files.internal.safetensors.Container;
 import assay.files.internal.safetensors.StoredTensor;
+import assay.files.io.Failures;
+import assay.files.io.Folders;
+import assay.files.io.Json;
 import assay.reference.format.Layout;
+import assay.reference.support.Text;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,8 +2,7 @@ package assay.files.internal.checkpoint;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import assay.files.internal.io.Json;
-import assay.files.internal.io.Text;
+import assay.files.io.Json;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
@@ -16,6 +15,7 @@ import assay.reference.format.CtIntFormat;
 import assay.reference.format.CtNvfp4Format;
 import assay.reference.format.Format;
 import assay.reference.format.part.Parts;
+import assay.reference.support.Text;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -1,13 +1,13 @@
 package assay.files.internal.checkpoint;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Json;
-import assay.files.internal.io.Text;
 import assay.files.internal.products.MlxFormats;
+import assay.files.io.Failures;
+import assay.files.io.Json;
 import assay.reference.BadInputException;
 import assay.reference.FloatType;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
+import assay.reference.support.Text;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;

@@ -1,7 +1,6 @@
 package assay.files.internal.checkpoint;
 
-import assay.files.internal.io.Json;
-import assay.files.internal.io.Text;
+import assay.files.io.Json;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.Shape;
@@ -11,6 +10,7 @@ import assay.reference.format.CheckpointWeights;
 import assay.reference.format.Format;
 import assay.reference.format.GptqFormat;
 import assay.reference.format.part.Parts;
+import assay.reference.support.Text;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;

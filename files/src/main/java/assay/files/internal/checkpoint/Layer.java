@@ -1,8 +1,7 @@
 package assay.files.internal.checkpoint;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Text;
 import assay.files.internal.safetensors.StoredTensor;
+import assay.files.io.Failures;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
@@ -12,6 +11,7 @@ import assay.reference.Tensor;
 import assay.reference.format.CheckpointFormat;
 import assay.reference.format.CheckpointWeights;
 import assay.reference.format.part.Parts;
+import assay.reference.support.Text;
 import java.util.Map;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;

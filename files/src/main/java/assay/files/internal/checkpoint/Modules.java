@@ -1,11 +1,10 @@
 package assay.files.internal.checkpoint;
 
 import assay.files.Entry;
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Text;
 import assay.files.internal.products.MlxFormats;
 import assay.files.internal.products.Products;
 import assay.files.internal.safetensors.StoredTensor;
+import assay.files.io.Failures;
 import assay.reference.ActivationPrecision;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
@@ -18,6 +17,7 @@ import assay.reference.Tensor;
 import assay.reference.format.DenseWeights;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
+import assay.reference.support.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

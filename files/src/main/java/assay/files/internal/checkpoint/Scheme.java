@@ -1,7 +1,7 @@
 package assay.files.internal.checkpoint;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Json;
+import assay.files.io.Failures;
+import assay.files.io.Json;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.format.CheckpointFormat;

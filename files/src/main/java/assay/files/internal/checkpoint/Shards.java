@@ -1,10 +1,10 @@
 package assay.files.internal.checkpoint;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Folders;
-import assay.files.internal.io.Json;
-import assay.files.internal.io.Text;
 import assay.files.internal.safetensors.Container;
+import assay.files.io.Failures;
+import assay.files.io.Folders;
+import assay.files.io.Json;
+import assay.reference.support.Text;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;

@@ -4,13 +4,13 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Limits;
-import assay.files.internal.io.Mapped;
-import assay.files.internal.io.Text;
+import assay.files.io.Failures;
+import assay.files.io.Limits;
+import assay.files.io.Mapped;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Shape;
+import assay.reference.support.Text;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

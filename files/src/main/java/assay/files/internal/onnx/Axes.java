@@ -1,6 +1,6 @@
 package assay.files.internal.onnx;
 
-import assay.files.internal.io.Limits;
+import assay.files.io.Limits;
 import assay.reference.BadInputException;
 import assay.reference.Shape;
 import assay.reference.Tensor;

@@ -1,11 +1,11 @@
 package assay.files.internal.onnx;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Limits;
-import assay.files.internal.io.Text;
 import assay.files.internal.onnx.Wire.Message;
+import assay.files.io.Failures;
+import assay.files.io.Limits;
 import assay.reference.FloatType;
 import assay.reference.Shape;
+import assay.reference.support.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

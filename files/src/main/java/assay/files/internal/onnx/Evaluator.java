@@ -1,8 +1,8 @@
 package assay.files.internal.onnx;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Limits;
 import assay.files.internal.onnx.Wire.Message;
+import assay.files.io.Failures;
+import assay.files.io.Limits;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;

@@ -1,11 +1,11 @@
 package assay.files.internal.onnx;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Limits;
-import assay.files.internal.io.Text;
 import assay.files.internal.onnx.Value.Source;
 import assay.files.internal.onnx.Wire.Message;
+import assay.files.io.Failures;
+import assay.files.io.Limits;
 import assay.reference.BadInputException;
+import assay.reference.support.Text;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

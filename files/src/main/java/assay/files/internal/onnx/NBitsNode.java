@@ -2,7 +2,7 @@ package assay.files.internal.onnx;
 
 import assay.files.Entry;
 import assay.files.Example;
-import assay.files.internal.io.Failures;
+import assay.files.io.Failures;
 import assay.reference.ActivationPrecision;
 import assay.reference.ActivationPrecision.Kind;
 import assay.reference.BadInputException;

@@ -1,8 +1,8 @@
 package assay.files.internal.onnx;
 
-import assay.files.internal.io.Text;
 import assay.files.internal.onnx.Wire.Message;
 import assay.reference.BadInputException;
+import assay.reference.support.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

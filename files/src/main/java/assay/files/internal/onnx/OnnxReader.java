@@ -2,10 +2,10 @@ package assay.files.internal.onnx;
 
 import assay.files.Entry;
 import assay.files.Example;
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Folders;
 import assay.files.internal.products.Contents;
 import assay.files.internal.products.Products;
+import assay.files.io.Failures;
+import assay.files.io.Folders;
 import assay.reference.Tensor;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

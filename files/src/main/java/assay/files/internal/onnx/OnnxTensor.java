@@ -1,15 +1,15 @@
 package assay.files.internal.onnx;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Json;
-import assay.files.internal.io.Limits;
-import assay.files.internal.io.Mapped;
-import assay.files.internal.io.Text;
 import assay.files.internal.onnx.Wire.Message;
+import assay.files.io.Failures;
+import assay.files.io.Json;
+import assay.files.io.Limits;
+import assay.files.io.Mapped;
 import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.support.Text;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.HashMap;

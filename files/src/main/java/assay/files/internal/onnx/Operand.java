@@ -1,8 +1,8 @@
 package assay.files.internal.onnx;
 
-import assay.files.internal.io.Text;
 import assay.reference.BadInputException;
 import assay.reference.FloatType;
+import assay.reference.support.Text;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -1,7 +1,7 @@
 package assay.files.internal.onnx;
 
 import assay.files.Entry;
-import assay.files.internal.io.Text;
+import assay.reference.support.Text;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,14 +1,14 @@
 package assay.files.internal.onnx;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Folders;
-import assay.files.internal.io.Mapped;
-import assay.files.internal.io.Text;
+import assay.files.io.Failures;
+import assay.files.io.Folders;
+import assay.files.io.Mapped;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.support.Text;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -1,12 +1,12 @@
 package assay.files.internal.onnx;
 
 import assay.files.Example;
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Folders;
-import assay.files.internal.io.Limits;
-import assay.files.internal.io.Mapped;
 import assay.files.internal.onnx.Wire.Message;
 import assay.files.internal.products.Products;
+import assay.files.io.Failures;
+import assay.files.io.Folders;
+import assay.files.io.Limits;
+import assay.files.io.Mapped;
 import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.Input;

@@ -1,7 +1,7 @@
 package assay.files.internal.onnx;
 
-import assay.files.internal.io.Text;
 import assay.files.internal.onnx.Wire.Message;
+import assay.reference.support.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

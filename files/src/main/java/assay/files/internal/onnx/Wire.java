@@ -2,7 +2,7 @@ package assay.files.internal.onnx;
 
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 
-import assay.files.internal.io.Mapped;
+import assay.files.io.Mapped;
 import assay.reference.BadInputException;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;

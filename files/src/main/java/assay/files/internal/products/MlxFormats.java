@@ -1,7 +1,7 @@
 package assay.files.internal.products;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Json;
+import assay.files.io.Failures;
+import assay.files.io.Json;
 import assay.reference.FloatType;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;

@@ -1,8 +1,7 @@
 package assay.files.internal.products;
 
 import assay.files.Entry;
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Text;
+import assay.files.io.Failures;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Input;
@@ -10,6 +9,7 @@ import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.Weights;
+import assay.reference.support.Text;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.function.Supplier;

@@ -2,15 +2,15 @@ package assay.files.internal.safetensors;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import assay.files.internal.io.Failures;
-import assay.files.internal.io.Json;
-import assay.files.internal.io.Limits;
-import assay.files.internal.io.Mapped;
-import assay.files.internal.io.Text;
+import assay.files.io.Failures;
+import assay.files.io.Json;
+import assay.files.io.JsonText;
+import assay.files.io.Limits;
+import assay.files.io.Mapped;
 import assay.reference.BadInputException;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import java.io.ByteArrayOutputStream;
+import assay.reference.support.Text;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.Arena;
@@ -28,9 +28,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.ObjectWriteContext;
-import tools.jackson.core.json.JsonFactory;
 
 /** A safetensors file: a length, a JSON header of that length, and the data. */
 public record Container(Map<String, StoredTensor> tensors, Map<String, String> metadata) {
@@ -131,32 +128,25 @@ public record Container(Map<String, StoredTensor> tensors, Map<String, String> m
 
   private static byte[] header(
       List<Map.Entry<String, Tensor>> tensors, Map<String, String> metadata) {
-    var header = new ByteArrayOutputStream();
-    try (JsonGenerator json =
-        new JsonFactory().createGenerator(ObjectWriteContext.empty(), header)) {
-      json.writeStartObject();
-      if (!metadata.isEmpty()) {
-        json.writeObjectPropertyStart(METADATA);
-        metadata.forEach(json::writeStringProperty);
-        json.writeEndObject();
-      }
-      long offset = 0;
-      for (Map.Entry<String, Tensor> entry : tensors) {
-        Tensor tensor = entry.getValue();
-        if (tensor.dtype().bits() < Byte.SIZE || entry.getKey().equals(METADATA)) {
-          throw new BadInputException(
-              "safetensors cannot hold " + tensor + " as " + Text.quote(entry.getKey()));
-        }
-        long end = offset + tensor.data().byteSize();
-        json.writeObjectPropertyStart(entry.getKey());
-        json.writeStringProperty("dtype", tensor.dtype().name());
-        json.writeName("shape").writeArray(tensor.shape().toArray(), 0, tensor.shape().rank());
-        json.writeName("data_offsets").writeArray(new long[] {offset, end}, 0, 2);
-        json.writeEndObject();
-        offset = end;
-      }
-      json.writeEndObject();
+    var header = new LinkedHashMap<String, Object>();
+    if (!metadata.isEmpty()) {
+      header.put(METADATA, metadata);
     }
-    return header.toByteArray();
+    long offset = 0;
+    for (Map.Entry<String, Tensor> entry : tensors) {
+      Tensor tensor = entry.getValue();
+      if (tensor.dtype().bits() < Byte.SIZE || entry.getKey().equals(METADATA)) {
+        throw new BadInputException(
+            "safetensors cannot hold " + tensor + " as " + Text.quote(entry.getKey()));
+      }
+      long end = offset + tensor.data().byteSize();
+      var fields = new LinkedHashMap<String, Object>();
+      fields.put("dtype", tensor.dtype().name());
+      fields.put("shape", Arrays.stream(tensor.shape().toArray()).boxed().toList());
+      fields.put("data_offsets", List.of(offset, end));
+      header.put(entry.getKey(), fields);
+      offset = end;
+    }
+    return JsonText.line(header).getBytes(StandardCharsets.UTF_8);
   }
 }

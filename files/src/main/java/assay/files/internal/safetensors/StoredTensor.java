@@ -1,11 +1,11 @@
 package assay.files.internal.safetensors;
 
-import assay.files.internal.io.Text;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.support.Text;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Map;

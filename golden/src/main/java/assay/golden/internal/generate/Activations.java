@@ -1,7 +1,8 @@
 package assay.golden.internal.generate;
 
-import assay.golden.internal.KeptActivations;
 import assay.golden.internal.generate.Values.ActivationStyle;
+import assay.golden.internal.oracle.KeptActivations;
+import assay.harness.Dice;
 import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.FloatType;

@@ -2,6 +2,7 @@ package assay.golden.internal.generate;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import assay.harness.Dice;
 import assay.reference.FloatType;
 import assay.reference.Tensor;
 import assay.reference.format.Format;

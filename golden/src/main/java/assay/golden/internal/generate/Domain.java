@@ -2,7 +2,9 @@ package assay.golden.internal.generate;
 
 import assay.files.Claim;
 import assay.files.Computes;
-import assay.files.internal.kernel.Claims;
+import assay.harness.Axis;
+import assay.harness.Dice;
+import assay.harness.Sizes;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.format.Format;
@@ -32,7 +34,7 @@ public final class Domain {
     }
     var solved = new HashMap<Key, Optional<ShapeSpace>>();
     for (Format format : claim.computes().stream().map(Computes::format).distinct().toList()) {
-      var key = new Key(format.kStep(), format.nStep(), Claims.conditions(claim, format));
+      var key = new Key(format.kStep(), format.nStep(), claim.conditions(format));
       solved
           .computeIfAbsent(key, _ -> ShapeSpace.of(claim, format))
           .ifPresent(space -> spaces.put(format, space));
@@ -51,7 +53,8 @@ public final class Domain {
                       : " satisfies '" + String.join("' and '", claim.requires()) + "'",
                   format.kStep() * format.nStep() == 1 ? "" : " in whole groups of " + format));
     }
-    Claims.conditions(claim, computes.getFirst().format())
+    claim
+        .conditions(computes.getFirst().format())
         .forEach(condition -> constants.addAll(condition.constants()));
   }
 

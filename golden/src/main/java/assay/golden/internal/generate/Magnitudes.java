@@ -1,8 +1,9 @@
 package assay.golden.internal.generate;
 
 import assay.files.Computes;
-import assay.golden.internal.KeptActivations;
 import assay.golden.internal.generate.Values.Level;
+import assay.golden.internal.oracle.KeptActivations;
+import assay.harness.Dice;
 import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.FloatType;

@@ -1,5 +1,6 @@
 package assay.golden.internal.generate;
 
+import assay.harness.Dice;
 import assay.reference.FloatType;
 
 /** Finite floats of a type, and the ends of its range. */

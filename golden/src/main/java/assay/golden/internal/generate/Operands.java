@@ -3,6 +3,8 @@ package assay.golden.internal.generate;
 import assay.files.Computes;
 import assay.golden.Expected;
 import assay.golden.Oracle;
+import assay.harness.Dice;
+import assay.harness.Sizes;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import assay.reference.DType;

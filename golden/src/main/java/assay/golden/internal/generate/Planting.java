@@ -1,6 +1,7 @@
 package assay.golden.internal.generate;
 
 import assay.golden.internal.generate.Values.Special;
+import assay.harness.Dice;
 import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.Shape;

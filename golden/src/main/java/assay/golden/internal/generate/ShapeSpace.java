@@ -1,7 +1,9 @@
 package assay.golden.internal.generate;
 
 import assay.files.Claim;
-import assay.files.internal.kernel.Claims;
+import assay.harness.Axis;
+import assay.harness.Dice;
+import assay.harness.Sizes;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.format.Format;
@@ -29,7 +31,7 @@ public final class ShapeSpace {
   private final List<Sizes> anchors = new ArrayList<>();
 
   private ShapeSpace(Claim claim, Format format) {
-    List<Expression> conditions = Claims.conditions(claim, format);
+    List<Expression> conditions = claim.conditions(format);
     List<Expression> parts = conditions.stream().flatMap(c -> conjuncts(c).stream()).toList();
     for (Axis axis : Axis.values()) {
       List<Expression> own =

@@ -1,5 +1,7 @@
 package assay.golden.internal.generate;
 
+import assay.harness.Axis;
+import assay.harness.Dice;
 import java.util.List;
 
 /**

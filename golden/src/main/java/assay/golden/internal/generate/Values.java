@@ -1,5 +1,6 @@
 package assay.golden.internal.generate;
 
+import assay.harness.Dice;
 import java.util.List;
 import java.util.function.UnaryOperator;
 

@@ -2,6 +2,7 @@ package assay.golden.internal.generate;
 
 import assay.files.Computes;
 import assay.golden.internal.generate.Values.WeightStyle;
+import assay.harness.Dice;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.format.Format;
@@ -10,8 +11,8 @@ import assay.reference.format.part.Encoding;
 import assay.reference.format.part.Field;
 import assay.reference.format.part.Part;
 import assay.reference.format.part.Role;
+import assay.reference.format.part.SmallFloats;
 import assay.reference.format.part.Stack;
-import assay.reference.internal.decode.SmallFloats;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;

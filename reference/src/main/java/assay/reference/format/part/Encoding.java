@@ -1,8 +1,6 @@
 package assay.reference.format.part;
 
 import assay.reference.FloatType;
-import assay.reference.format.SpecialCodes;
-import assay.reference.internal.decode.SmallFloats;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;

@@ -1,12 +1,13 @@
 package assay.reference.internal.cpu;
 
-import static assay.reference.internal.simd.Lines.TILE_ROWS;
+import static assay.reference.simd.Lines.TILE_ROWS;
 
 import assay.reference.CannotCheckException;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Tensor;
-import assay.reference.internal.simd.FloatKernels;
+import assay.reference.internal.cpu.simd.FloatKernels;
+import assay.reference.internal.cpu.simd.Strip;
 import java.util.Arrays;
 
 /**

@@ -1,7 +1,8 @@
 package assay.reference.internal.cpu;
 
-import assay.reference.internal.cpu.Strip.Lanes;
-import assay.reference.internal.decode.Elements;
+import assay.reference.format.Elements;
+import assay.reference.internal.cpu.simd.Strip;
+import assay.reference.internal.cpu.simd.Strip.Lanes;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;

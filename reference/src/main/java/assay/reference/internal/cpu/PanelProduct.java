@@ -2,9 +2,9 @@ package assay.reference.internal.cpu;
 
 import static assay.reference.internal.cpu.Activations.inTiles;
 import static assay.reference.internal.cpu.Activations.padded;
-import static assay.reference.internal.simd.Lines.COLUMNS;
-import static assay.reference.internal.simd.Lines.TILE_ROWS;
-import static assay.reference.internal.simd.Lines.VECTORS;
+import static assay.reference.simd.Lines.COLUMNS;
+import static assay.reference.simd.Lines.TILE_ROWS;
+import static assay.reference.simd.Lines.VECTORS;
 
 import assay.reference.Contract;
 import assay.reference.Input;
@@ -13,10 +13,11 @@ import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.Workload;
-import assay.reference.internal.Workers;
-import assay.reference.internal.cpu.Strip.Lanes;
-import assay.reference.internal.simd.CodeKernels;
-import assay.reference.internal.simd.FloatKernels;
+import assay.reference.internal.cpu.simd.CodeKernels;
+import assay.reference.internal.cpu.simd.FloatKernels;
+import assay.reference.internal.cpu.simd.Strip;
+import assay.reference.internal.cpu.simd.Strip.Lanes;
+import assay.reference.support.Workers;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Set;

@@ -1,18 +1,19 @@
 package assay.reference.internal.cpu;
 
-import static assay.reference.internal.simd.Lines.COLUMNS;
-import static assay.reference.internal.simd.Lines.LINE;
-import static assay.reference.internal.simd.Lines.ORDER;
+import static assay.reference.simd.Lines.COLUMNS;
+import static assay.reference.simd.Lines.LINE;
+import static assay.reference.simd.Lines.ORDER;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import assay.reference.FloatType;
+import assay.reference.format.Elements;
 import assay.reference.format.Weights;
-import assay.reference.internal.Workers;
-import assay.reference.internal.cpu.Strip.Lanes;
-import assay.reference.internal.decode.Elements;
-import assay.reference.internal.decode.SmallFloats;
+import assay.reference.format.part.SmallFloats;
+import assay.reference.internal.cpu.simd.Strip;
+import assay.reference.internal.cpu.simd.Strip.Lanes;
+import assay.reference.support.Workers;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

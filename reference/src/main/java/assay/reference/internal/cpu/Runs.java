@@ -3,10 +3,11 @@ package assay.reference.internal.cpu;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Product;
+import assay.reference.format.Column;
+import assay.reference.format.Elements;
 import assay.reference.format.Weights;
-import assay.reference.internal.decode.Column;
-import assay.reference.internal.decode.Elements;
-import assay.reference.internal.twin.Codec;
+import assay.reference.internal.cpu.simd.Strip;
+import assay.reference.simd.Codec;
 import java.util.Arrays;
 
 /**

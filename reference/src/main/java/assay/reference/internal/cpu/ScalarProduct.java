@@ -6,8 +6,8 @@ import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import assay.reference.Tensor;
 import assay.reference.Workload;
-import assay.reference.internal.Workers;
-import assay.reference.internal.twin.ScalarCodec;
+import assay.reference.simd.ScalarCodec;
+import assay.reference.support.Workers;
 
 /** The definition of a product on the CPU, down to the order of its roundings. */
 public final class ScalarProduct implements PreparedProduct {

@@ -1,7 +1,7 @@
 package assay.simulator.internal.launch;
 
 import assay.ptx.ModuleSyntax;
-import assay.reference.internal.Cleanup;
+import assay.reference.support.Cleanup;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;

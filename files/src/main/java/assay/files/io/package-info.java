@@ -1,0 +1,5 @@
+/** Mapped files, JSON and messages, for every reader. */
+@NullMarked
+package assay.files.io;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Chooses each case from the seed and from what earlier cases cost and reached. */
-@NullMarked
-package assay.golden.internal.fuzz.plan;
-
-import org.jspecify.annotations.NullMarked;

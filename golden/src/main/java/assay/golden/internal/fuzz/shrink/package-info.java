@@ -1,5 +1,0 @@
-/** Makes a failing case small, and says what its fault depends on. */
-@NullMarked
-package assay.golden.internal.fuzz.shrink;
-
-import org.jspecify.annotations.NullMarked;

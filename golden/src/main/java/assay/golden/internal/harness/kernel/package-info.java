@@ -1,5 +1,0 @@
-/** The kernels of a kernel.json, on the simulator or between guard zones on a GPU. */
-@NullMarked
-package assay.golden.internal.harness.kernel;
-
-import org.jspecify.annotations.NullMarked;

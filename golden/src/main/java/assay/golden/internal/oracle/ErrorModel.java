@@ -1,0 +1,245 @@
+package assay.golden.internal.oracle;
+
+import assay.golden.internal.simd.Float64Sums;
+import assay.reference.BadInputException;
+import assay.reference.Contract;
+import assay.reference.Expression;
+import assay.reference.FloatType;
+import assay.reference.Product;
+import assay.reference.format.Column;
+import assay.reference.format.Elements;
+import assay.reference.format.Format;
+
+/** The float64 value of an output, and how far from it a kernel that keeps a contract can land. */
+final class ErrorModel {
+  /** Twice fp32's unit roundoff, because tensor cores cut toward zero. */
+  private static final double F32_STEP = 2 * FloatType.F32.unitRoundoff();
+
+  private static final double F64_STEP = 0x1p-52;
+  static final long MANTISSA_BITS = (1L << 52) - 1;
+
+  final FloatType sums;
+  final double alpha;
+  final long depth;
+  final int formingRoundings;
+  final double step;
+  final double floor;
+  final Coarsening coarsening;
+
+  /** The unit roundoff of a 16-bit type that weights may be rounded to, or else 0. */
+  final double weightRoundoff;
+
+  private final FloatType type;
+  private final FloatType roundedType;
+  private final FloatType outputType;
+  private final boolean quantized;
+  private final boolean flushes;
+  private final double logStep;
+
+  /** The most that one underflowing operation loses. */
+  private final double tiny;
+
+  private final int group;
+
+  ErrorModel(Product product, Contract contract, FloatType outputType, int rows) {
+    this.outputType = outputType;
+    type = product.type();
+    roundedType = contract.activations().roundedType().orElse(type);
+    coarsening = new Coarsening(product, contract);
+    sums = contract.sums();
+    Format format = product.weights().format();
+    quantized = format.isQuantized();
+    group = format.group();
+    flushes = contract.subnormals() == Contract.Subnormals.FLUSHED;
+    alpha = product.alpha();
+    depth = depth(contract, rows, product);
+    formingRoundings =
+        1
+            + (quantized ? 3 : 0)
+            + (alpha == 1 ? 0 : 1)
+            + (product.biases() == null ? 0 : 2)
+            + (coarsening.quantizes() ? 2 : 0);
+    step = step(sums);
+    logStep = StrictMath.log1p(step);
+    weightRoundoff = new WeightSlack(product, contract).narrows() ? type.unitRoundoff() : 0;
+    floor = tensorCoreFloor(type);
+    tiny = flushes ? sums.minNormal() : sums.minSubnormal();
+  }
+
+  /** The relative error of one operation in a sum of this type. */
+  static double step(FloatType sums) {
+    return sums == FloatType.F32 ? F32_STEP : sums.unitRoundoff() + F32_STEP;
+  }
+
+  /** Tensor cores align terms by exponent, and a subnormal has the least normal's exponent. */
+  static double tensorCoreFloor(FloatType type) {
+    return type == FloatType.F32 ? 0 : type.minNormal();
+  }
+
+  private static long depth(Contract contract, int rows, Product product) {
+    Expression expression = contract.depth();
+    long depth =
+        expression == null ? Long.MAX_VALUE : expression.evaluate(rows, product.k(), product.n());
+    if (depth < 0) {
+      throw new BadInputException("depth '" + expression + "' is negative at K = " + product.k());
+    }
+    return depth;
+  }
+
+  void answer(ActivationRow x, OracleColumn column, double bias, Outputs outputs, int index) {
+    column.sum(x);
+    double sum = column.finite ? column.total(Float64Sums.VALUE) : Double.NaN;
+    double value = alpha * sum + bias;
+    outputs.values[index] = value;
+    if (!Double.isFinite(value)) {
+      return;
+    }
+    double termSizes = column.total(Float64Sums.SIZE);
+    for (int i : x.subnormals) {
+      termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * column.terms().size(x.from + i);
+    }
+    Coarsening.Loss coarse = coarsening.of(x, column);
+    double lost =
+        flushed(x, column, bias)
+            + Math.abs(alpha) * (column.total(Float64Sums.SLACK) + coarse.worst());
+    double size = Math.abs(alpha) * termSizes + Math.abs(bias) + lost;
+    double error = 0;
+    if (lost > 0 || !isExact(x, column, size, bias)) {
+      error = lost + growth(x, column) * size + underflow(x, column);
+    } else if (coarsening.quantizes() && x.terms > 0) {
+      error = underflow(x, column);
+    }
+    error += coarsening.scaleNoise() * Math.abs(alpha) * termSizes;
+    // However wide the bound, rounding to nearest cannot carry a sum far past its terms' sizes.
+    double drift = Math.min(error, size);
+    outputs.drifts[index] = drift;
+    outputs.bounds[index] = error + finalRounding(value, error);
+    outputs.leastSpreads[index] = PlausibleError.leastSpread(this, x, Math.abs(alpha) * termSizes);
+    outputs.mayOverflow[index] =
+        column.mayOverflow
+            || coarse.mayOverflow()
+            || Math.max(size + drift, termSizes) > sums.maxFinite()
+            || (quantized && factoredSum(x, column) > sums.maxFinite());
+  }
+
+  /** Whether activations, sums or outputs have this type. */
+  boolean uses(FloatType other) {
+    return type == other || roundedType == other || sums == other || outputType == other;
+  }
+
+  /** What is lost if subnormal activations, and a subnormal bias, may be taken as zero. */
+  double flushed(ActivationRow x, OracleColumn column, double bias) {
+    if (!flushes) {
+      return 0;
+    }
+    double lost = Math.abs(bias) < type.minNormal() ? Math.abs(bias) : 0;
+    for (int i : x.subnormals) {
+      lost += Math.abs(alpha * x.values[i]) * column.terms().size(x.from + i);
+    }
+    return lost;
+  }
+
+  /** The most operations that one term passes through. */
+  double roundings(ActivationRow x, OracleColumn column) {
+    long additions = x.terms + (column.shifted ? Math.min(x.terms, column.stored.groups) : 0L);
+    return (double) (Math.min(additions, depth) + formingRoundings);
+  }
+
+  /** {@code (1 + step)^roundings − 1}, and the oracle's own error. */
+  double growth(ActivationRow x, OracleColumn column) {
+    double exponent = roundings(x, column) * logStep;
+    // Below 1, e^t − 1 is at most t + t², which is far cheaper to compute.
+    double growth =
+        exponent < 0x1p-6
+            ? exponent + exponent * exponent
+            : StrictMath.expm1(Math.min(exponent, 400));
+    return growth + (x.terms + 8) * F64_STEP;
+  }
+
+  /** A loss in a factored sum is multiplied by whatever has not been applied yet. */
+  double underflow(ActivationRow x, OracleColumn column) {
+    double operations = 2.0 * x.terms;
+    if (quantized) {
+      operations *= 1 + column.largestScale + column.largestElement;
+      operations += x.absoluteSum * (3 + column.largestElement);
+    }
+    operations *= coarsening.largestCode();
+    return tiny * (operations * Math.max(1, Math.abs(alpha)) + formingRoundings);
+  }
+
+  /** The most that a group's activations can add up to with only one of their two factors. */
+  private double factoredSum(ActivationRow x, OracleColumn column) {
+    double run =
+        column.stored.run == 1 ? x.absoluteSum : Math.min(x.absoluteSum, group * x.largest);
+    return Math.max(run * column.largestElement, x.largest * column.largestScale);
+  }
+
+  double finalRounding(double value, double error) {
+    double magnitude = Math.abs(value);
+    if (flushes && magnitude + error > 0 && magnitude - error < outputType.minNormal()) {
+      return Math.max(outputType.minNormal(), outputType.ulp(magnitude + error) / 2);
+    }
+    return error == 0 && outputType.holds(value) ? 0 : outputType.ulp(magnitude + error) / 2;
+  }
+
+  /**
+   * Whether no permitted operation can round: every part of every term is a multiple of one power
+   * of two, and all of them together are few enough of those to fit in the sums' type.
+   */
+  private boolean isExact(ActivationRow x, OracleColumn column, double size, double bias) {
+    if (!sums.holds(size) || lowestBit(alpha) != Math.abs(alpha)) {
+      return false;
+    }
+    double needed = Math.max(size * sums.unitRoundoff(), tiny);
+    if (lowestBit(bias) < needed) {
+      return false;
+    }
+    double neededOfTerms = Math.max(needed / Math.abs(alpha), tiny);
+    Column stored = column.stored;
+    int end = Math.min(x.from + x.values.length, stored.k);
+    for (int k = x.from, g = k / stored.run; k < end; g++) {
+      int groupEnd = Math.min((g + 1) * stored.run, end);
+      double scale = lowestBit(stored.scales[g]);
+      double offset = lowestBit(stored.offsets[g]);
+      double step =
+          stored.range instanceof Elements.Grid grid
+              ? Math.min(grid.unit(), lowestBit(stored.zeros[g]))
+              : 0;
+      if (step > 0 && isCoarse(x.quantum, step, scale, offset, neededOfTerms)) {
+        k = groupEnd;
+      }
+      for (; k < groupEnd; k++) {
+        double activation = lowestBit(x.values[k - x.from]);
+        double element = step > 0 ? step : lowestBit(stored.elements[k]);
+        if (x.values[k - x.from] != 0
+            && !isCoarse(activation, element, scale, offset, neededOfTerms)) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /** Takes the lowest bits of a term's operands. No product of two of them may underflow. */
+  private boolean isCoarse(
+      double activation, double element, double scale, double offset, double needed) {
+    double weight = element * scale;
+    return activation * weight >= needed
+        && activation * offset >= needed
+        && (!quantized
+            || (weight >= tiny
+                && offset >= tiny
+                && scale >= tiny
+                && activation * element >= tiny
+                && activation * scale >= tiny));
+  }
+
+  /** The largest power of two that divides a value; infinite for zero. */
+  static double lowestBit(double value) {
+    long bits = Double.doubleToRawLongBits(Math.abs(value));
+    if ((bits & MANTISSA_BITS) == 0) {
+      return bits == 0 ? Double.POSITIVE_INFINITY : Math.abs(value);
+    }
+    return Math.abs(value) - Double.longBitsToDouble(bits & (bits - 1));
+  }
+}

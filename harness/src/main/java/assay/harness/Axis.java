@@ -1,0 +1,8 @@
+package assay.harness;
+
+/** A dimension of a product. */
+public enum Axis {
+  M,
+  K,
+  N
+}
