@@ -3,12 +3,16 @@ package assay.files.io;
 import java.io.StringWriter;
 import java.util.Collection;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.PrettyPrinter;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonWriteFeature;
 import tools.jackson.core.util.DefaultPrettyPrinter;
+import tools.jackson.core.util.MinimalPrettyPrinter;
+import tools.jackson.core.util.Separators;
 
 /**
  * Writes JSON from maps, collections, numbers, booleans and null; anything else becomes text. A
@@ -27,23 +31,35 @@ public final class JsonText {
   private JsonText() {}
 
   /** With no spaces or line ends. */
+  public static String compact(Object value) {
+    return write(PLAIN, MinimalPrettyPrinter::new, value);
+  }
+
+  /** As <code>{"a": 1, "b": 2}</code>, which a script may take apart without a JSON library. */
   public static String line(Object value) {
-    return write(PLAIN, ObjectWriteContext.empty(), value);
+    Separators spaced =
+        Separators.createDefaultInstance()
+            .withObjectNameValueSpacing(Separators.Spacing.AFTER)
+            .withObjectEntrySpacing(Separators.Spacing.AFTER);
+    return write(
+        PLAIN,
+        () -> new DefaultPrettyPrinter(spaced).withObjectIndenter(null).withArrayIndenter(null),
+        value);
   }
 
   /** For people too, whatever their terminal's encoding. */
   public static String indented(Object value) {
+    return write(ASCII, DefaultPrettyPrinter::new, value);
+  }
+
+  private static String write(JsonFactory factory, Supplier<PrettyPrinter> layout, Object value) {
     var context =
         new ObjectWriteContext.Base() {
           @Override
-          public DefaultPrettyPrinter getPrettyPrinter() {
-            return new DefaultPrettyPrinter();
+          public PrettyPrinter getPrettyPrinter() {
+            return layout.get();
           }
         };
-    return write(ASCII, context, value);
-  }
-
-  private static String write(JsonFactory factory, ObjectWriteContext context, Object value) {
     var text = new StringWriter();
     try (JsonGenerator generator = factory.createGenerator(context, text)) {
       write(value, generator);

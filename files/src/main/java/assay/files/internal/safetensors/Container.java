@@ -147,6 +147,6 @@ public record Container(Map<String, StoredTensor> tensors, Map<String, String> m
       header.put(entry.getKey(), fields);
       offset = end;
     }
-    return JsonText.line(header).getBytes(StandardCharsets.UTF_8);
+    return JsonText.compact(header).getBytes(StandardCharsets.UTF_8);
   }
 }
