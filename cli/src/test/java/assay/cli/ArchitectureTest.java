@@ -30,7 +30,7 @@ class ArchitectureTest {
   static final JavaClasses MAIN =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
-          .withImportOption(location -> !location.contains("test-classes"))
+          .withImportOption(location -> !location.contains("/test-"))
           .importPackages("assay");
 
   private static final Map<String, Set<String>> ARROWS =
@@ -98,7 +98,10 @@ class ArchitectureTest {
             .filter(use -> !isEntryPoint(use.getOriginClass()))
             .map(use -> List.of(from(use), to(use)))
             .collect(Collectors.toSet());
-    assertThat(arrows).isNotEmpty().noneMatch(arrow -> arrows.contains(arrow.reversed()));
+    assertThat(arrows)
+        .isNotEmpty()
+        .filteredOn(arrow -> arrows.contains(arrow.reversed()))
+        .isEmpty();
   }
 
   private static boolean isEntryPoint(JavaClass type) {

@@ -26,6 +26,7 @@ public final class Lines {
    * Constants are built on these. The JIT keeps such a vector in a register, while it would redo a
    * broadcast at every use.
    */
+  @SuppressWarnings("MutablePublicArray") // The JIT must not know that it never changes.
   public static final int[] OPAQUE_ZEROS = new int[LANES];
 
   public static final ByteOrder ORDER = ByteOrder.LITTLE_ENDIAN;
