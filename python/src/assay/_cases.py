@@ -1,0 +1,100 @@
+"""Runs the fuzzer's cases, each with every choice of the autotuners."""
+
+from collections.abc import Iterable
+
+from assay import _choices, _function, _wording
+from assay._choices import Round
+from assay._errors import Fault, NotChecked, Unsupported
+from assay._function import Function
+from assay._server import Message, server
+from assay._simulation import opened
+
+_MOST_WORK_TO_TUNE = 1_000_000
+"""The call that tunes goes wrong at any size if it does at all, so only cheap cases have one."""
+
+_NO_CUDA = ("Torch not compiled with CUDA", "without ATen_cuda", "Tried to instantiate dummy base")
+
+
+class Cases:
+    def __init__(self, function: Function, device: str) -> None:
+        self._function = function
+        self._device = device
+        self._failed: Round | None = None
+        self.calls = 0
+        self.calls_with_no_kernel = 0
+        self.asked_for_gpu = False
+        self.choices: set[tuple[str, str]] = set()
+        self.choice_by_note: dict[str, str | None] = {}
+
+    def run(self, case: Message) -> Message:
+        """The request that ends the case's call."""
+        self.calls += 1
+        work = 0
+        for attempt in self._rounds():
+            if attempt.tunes and work > _MOST_WORK_TO_TUNE and self._failed is None:
+                break
+            end, spent = self._run_round(case, attempt)
+            work += spent
+            if end is not None:
+                return {"op": "end", **end}
+            self.choices.update(attempt.made.items())
+        self.calls_with_no_kernel += work == 0
+        return {"op": "end"}
+
+    def _rounds(self) -> Iterable[Round]:
+        """A fault is shrunk with the choice that showed it."""
+        return _choices.rounds() if self._failed is None else [self._failed.again()]
+
+    def _run_round(self, case: Message, attempt: Round) -> tuple[Message | None, int]:
+        returned = None
+        error: Exception | None = None
+        call = self._function.prepare(case)
+        with opened(self._device, attempt=attempt) as simulation:
+            if self._function.library == "torch":
+                from assay import _cuda
+
+                _cuda.adopt(call.arguments)
+            try:
+                returned = self._function.run(**call.arguments)
+            except Exception as raised:
+                error = raised
+        self.asked_for_gpu |= simulation.observed.asked_for_gpu
+        error = next(iter(simulation.problems), error)
+        if error is not None:
+            return self._end_with(error, attempt), simulation.work
+        if modified := _function.modified_input(call, case):
+            return self._fault("input-modified", [modified], attempt), simulation.work
+        reply = server().ask({"op": "answer", "y": self._function.answer(call, returned)})
+        if reply["right"]:
+            return None, simulation.work
+        if reply["sure"]:
+            self._failed = self._failed or attempt
+        notes = [f"{self._function.name} takes no '{name}'" for name in self._function.untaken(case)]
+        return self._noted(notes + attempt.describe(), attempt), simulation.work
+
+    def _end_with(self, error: Exception, attempt: Round) -> Message:
+        if isinstance(error, NotChecked | Unsupported | NotImplementedError):
+            return {"refusal": str(error).partition("\n")[0] or type(error).__name__}
+        if any(words in str(error) for words in _NO_CUDA):
+            return {"refusal": "it needs a real GPU: " + " ".join(_wording.crash(error)[:2])}
+        if not isinstance(error, Fault):
+            return self._fault("crash", _wording.crash(error), attempt)
+        lines = str(error).removeprefix(f"{error.kind}: ").split("\n  ")
+        return self._fault(error.kind, [x for x in lines if x not in attempt.describe()], attempt)
+
+    def _fault(self, kind: str, lines: list[str], attempt: Round) -> Message:
+        # A block that has spent its steps may only be slow, and then the search goes on.
+        if kind != "endless-loop":
+            self._failed = self._failed or attempt
+        return {"kind": kind, "message": "\n  ".join(lines)} | self._noted(
+            attempt.describe(), attempt
+        )
+
+    def _noted(self, lines: list[str], attempt: Round) -> Message:
+        note = "".join(f"\n  {line}" for line in lines)
+        self.choice_by_note[note] = attempt.choice
+        return {"note": note}
+
+    def choice_in(self, message: str) -> str | None:
+        notes = [note for note in self.choice_by_note if message.endswith(note)]
+        return self.choice_by_note[max(notes, key=len)] if notes else None

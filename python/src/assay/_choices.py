@@ -1,0 +1,52 @@
+"""Which choice each autotuner makes, in a series of runs that together try them all."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+_TUNING = (
+    "on the call that tunes, which launches the kernel repeatedly on the same tensors;"
+    " does it need reset_to_zero or restore_value?"
+)
+
+
+@dataclass
+class Round:
+    """One run of the code under test."""
+
+    number: int = 0
+    tunes: bool = False
+    """Whether this is a first call, on which an autotuner also launches its kernel to time it."""
+    wanted: dict[str, str] = field(default_factory=dict)
+    """Choices to make again, by kernel."""
+    made: dict[str, str] = field(default_factory=dict)
+    most: int = 1
+    """The most choices that any autotuner had."""
+
+    def order(self, kernel: str, choices: list[str]) -> list[int]:
+        """The choice to make, and then those to fall back on if it does not fit the GPU."""
+        self.most = max(self.most, len(choices))
+        wanted = self.wanted.get(kernel)
+        first = choices.index(wanted) if wanted in choices else self.number
+        return [(first + i) % len(choices) for i in range(len(choices))]
+
+    def again(self) -> "Round":
+        return Round(self.number, self.tunes, self.made or self.wanted)
+
+    @property
+    def choice(self) -> str | None:
+        return "; ".join(self.made.values()) or None
+
+    def describe(self) -> list[str]:
+        lines = [f"autotuner's choice for {kernel}: {made}" for kernel, made in self.made.items()]
+        return [*lines, _TUNING] if self.tunes and lines else lines
+
+
+def rounds() -> Iterator[Round]:
+    """Each must have run before the next is asked for, since only that shows the autotuners."""
+    number, most = 0, 1
+    while number < most:
+        current = Round(number)
+        yield current
+        number, most = number + 1, max(most, current.most)
+    if most > 1:
+        yield Round(tunes=True)

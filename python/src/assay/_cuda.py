@@ -1,0 +1,248 @@
+"""Has PyTorch's CPU tensors pass for CUDA tensors, so that a wrapper takes its path for a GPU."""
+
+import contextlib
+import ctypes
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import torch
+import torch.utils._device
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+from assay import _unwritten
+from assay._arrays import Bytes
+from assay._simulation import current
+
+DEVICE = torch.device("cuda", 0)
+
+_EMPTY = {
+    torch.empty,
+    torch.empty_like,
+    torch.empty_permuted,
+    torch.empty_strided,
+    Tensor.new_empty,
+    Tensor.new_empty_strided,
+}
+_PLACE = {
+    Tensor.is_cuda.__get__: True,
+    Tensor.is_cpu.__get__: False,
+    Tensor.device.__get__: DEVICE,
+    Tensor.get_device: 0,
+}
+_ON_HOST = "_assay_on_host"
+_BEGAN_UNWRITTEN = "_assay_began_unwritten"
+
+
+def bytes_at(address: int, size: int) -> Bytes:
+    """Unlike `Tensor.numpy`, this leaves the storage resizable."""
+    return np.frombuffer((ctypes.c_uint8 * size).from_address(address) if size else b"", np.uint8)
+
+
+def began_unwritten(tensor: Any) -> bool:
+    return hasattr(tensor.untyped_storage(), _BEGAN_UNWRITTEN)
+
+
+def _leave_unwritten(tensor: Any) -> None:
+    storage = tensor.untyped_storage()
+    if storage.nbytes():
+        _unwritten.mark(bytes_at(storage.data_ptr(), storage.nbytes()))
+    setattr(storage, _BEGAN_UNWRITTEN, True)
+
+
+def adopt(arguments: dict[str, Any]) -> None:
+    """Takes the tensors of a case to be on the GPU, and all but its output to be written."""
+    with truthfully():
+        _place(list(arguments.values()), on_host=False)
+        for name, value in arguments.items():
+            if name != "y" and _is_plain(value) and began_unwritten(value):
+                delattr(value.untyped_storage(), _BEGAN_UNWRITTEN)
+
+
+def truthfully() -> contextlib.AbstractContextManager[Any]:
+    """Suspends the pretence."""
+    return torch._C.DisableTorchFunction()  # type: ignore[no-any-return]
+
+
+def _is_plain(value: Any) -> bool:
+    return (
+        type(value) in (Tensor, torch.nn.Parameter)
+        and value.is_cpu
+        and value.layout == torch.strided
+        and torch._C._has_storage(value)
+    )
+
+
+def _on_host(value: Any) -> bool | None:
+    """None for a tensor whose place the program has never named. That passes for either."""
+    return getattr(value.untyped_storage(), _ON_HOST, None) if _is_plain(value) else None
+
+
+def _place(value: Any, on_host: bool) -> None:
+    for each in value if isinstance(value, tuple | list) else [value]:
+        if _is_plain(each) and _on_host(each) is None:
+            setattr(each.untyped_storage(), _ON_HOST, on_host)
+
+
+def _type_of(device: Any) -> str | None:
+    if isinstance(device, str | torch.device):
+        return str(torch.device(device).type)
+    return "cuda" if type(device) is int else None
+
+
+class _Tensors(TorchFunctionMode):
+    def __torch_function__(
+        self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
+    ) -> Any:
+        __tracebackhide__ = True
+        kwargs = dict(kwargs or {})
+        if func in _PLACE and args[0].is_cpu and not _on_host(args[0]):
+            current().observed.asked_for_gpu |= func == Tensor.is_cuda.__get__
+            return _PLACE[func]
+        if func is Tensor.data_ptr:
+            current().observed.addresses.add(func(*args))
+        if func is Tensor.pin_memory:
+            return args[0].clone()
+        if func in (Tensor.cuda, Tensor.cpu):
+            return self._move(args[0], func is Tensor.cpu)
+        if func is Tensor.to:
+            return self._to(args, kwargs)
+        if (kernel := _custom_kernel(func, args, kwargs)) is not None:
+            with self:
+                return kernel(*args, **kwargs)
+        return self._compute(func, args, kwargs)
+
+    def _compute(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        __tracebackhide__ = True
+        device = kwargs.get("device")
+        if device is None and func in torch.utils._device._device_constructors():
+            device = torch.utils._device.CURRENT_DEVICE
+        if _type_of(device) == "cuda":
+            kwargs["device"] = "cpu"
+        kwargs.pop("pin_memory", None)
+        result = func(*args, **kwargs)
+        if func in _EMPTY and _is_plain(result) and "out" not in kwargs:
+            _leave_unwritten(result)
+        operands = [v for each in args for v in (each if type(each) in (list, tuple) else [each])]
+        places = {_on_host(operand) for operand in operands} - {None}
+        if _type_of(device) == "cuda":
+            _place(result, on_host=False)
+        elif places and device is None:
+            _place(result, on_host=all(places))
+        return result
+
+    def _to(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        tensor, *rest = args
+        target = _type_of(kwargs.get("device", rest[0] if rest else None))
+        if target not in ("cpu", "cuda"):
+            return self._compute(Tensor.to, args, kwargs)
+        if "device" in kwargs:
+            kwargs["device"] = "cpu"
+        else:
+            rest[0] = "cpu"
+        converted = tensor.to(*rest, **kwargs)
+        if converted is tensor:
+            return self._move(tensor, target == "cpu")
+        _place(converted, target == "cpu")
+        return converted
+
+    def _move(self, tensor: Any, to_host: bool) -> Any:
+        """Between the host and the GPU, that is a copy."""
+        if not _is_plain(tensor):
+            return tensor
+        if (_on_host(tensor) is not False) == to_host:
+            return tensor
+        copy = tensor.clone()
+        _place(copy, to_host)
+        if began_unwritten(tensor):
+            setattr(copy.untyped_storage(), _BEGAN_UNWRITTEN, True)
+        return copy
+
+
+def _custom_kernel(func: Any, args: Any, kwargs: Any) -> Callable[..., Any] | None:
+    """The CUDA implementation of an operator of `torch.library`, if that is written in Python."""
+    if isinstance(func, torch._ops.OpOverloadPacket) and func.overloads() == ["default"]:
+        func = func.default
+    if not isinstance(func, torch._ops.OpOverload) or func.namespace in ("aten", "prims"):
+        return None
+    tensors = [each for each in (*args, *kwargs.values()) if isinstance(each, Tensor)]
+    if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
+        return None
+    if tensors and all(_on_host(tensor) for tensor in tensors):
+        return None
+    # torch.library names each registration that it makes as "namespace/name/key".
+    keys = ("CUDA", "CompositeExplicitAutograd", "CompositeImplicitAutograd")
+    name = func.name().replace("::", "/")
+    if not any(f"{name}/{key}" in torch.library._impls for key in keys):
+        return None
+    kernel = torch.library.get_kernel(func, "CUDA")
+    return functools.partial(kernel.call_boxed, torch.DispatchKeySet(torch.DispatchKey.CUDA))
+
+
+class _Stream:
+    """Every launch has ended when its call returns, so there is nothing to wait for."""
+
+    cuda_stream = 0
+    device = DEVICE
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def _nothing(self, *_: Any, **__: Any) -> None:
+        pass
+
+    synchronize = wait_stream = wait_event = record = wait = __enter__ = __exit__ = _nothing
+
+
+def _functions() -> dict[str, Any]:
+    def is_available() -> bool:
+        # PyTorch's own modules would go on to call the driver.
+        asker = sys._getframe(1).f_globals.get("__name__", "")
+        if asker.partition(".")[0] == "torch":
+            return False
+        current().observed.asked_for_gpu = True
+        return True
+
+    def properties(device: Any = None) -> SimpleNamespace:
+        gpu = current().gpu
+        return SimpleNamespace(
+            name=gpu.name,
+            major=gpu.capability // 10,
+            minor=gpu.capability % 10,
+            multi_processor_count=gpu.multiprocessors,
+            shared_memory_per_block=48 << 10,
+            shared_memory_per_block_optin=gpu.shared_bytes,
+            shared_memory_per_multiprocessor=gpu.shared_bytes + 1024,
+            regs_per_multiprocessor=1 << 16,
+            warp_size=32,
+        )
+
+    return {
+        "is_available": is_available,
+        "device_count": lambda: 1,
+        "current_device": lambda: 0,
+        "is_bf16_supported": lambda *_, **__: True,
+        "is_current_stream_capturing": lambda: False,
+        "get_device_properties": properties,
+        "get_device_name": lambda device=None: current().gpu.name,
+        "get_device_capability": lambda device=None: divmod(current().gpu.capability, 10),
+        **dict.fromkeys(["synchronize", "set_device", "empty_cache"], lambda device=None: None),
+        **dict.fromkeys(["device", "device_of", "stream", "Stream", "Event"], _Stream),
+        **dict.fromkeys(["current_stream", "default_stream"], _Stream),
+    }
+
+
+@contextlib.contextmanager
+def pretend() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        # Inductor would generate other code for the CPU than it does for a GPU.
+        if "torch._dynamo" in sys.modules:
+            stack.enter_context(torch.compiler.set_stance("force_eager"))
+        stack.enter_context(mock.patch.multiple(torch.cuda, **_functions()))
+        stack.enter_context(_Tensors())
+        yield

@@ -1,0 +1,74 @@
+"""Faults in terms of the user's Python."""
+
+import linecache
+import os
+import traceback
+from types import TracebackType
+
+from assay._server import Message
+
+_LIBRARIES = ("assay", "triton", "torch", "contextlib")
+
+
+def finding(found: Message, views: list[str]) -> list[str]:
+    """`views` names the buffers that are only a part of their storage."""
+    lines = [found["message"]]
+    for site in found["sites"]:
+        who = f"{site['action']} by program {site['block']} thread {site['thread']}"
+        if site["line"]:
+            lines += [f"{who} at {place(site['file'], site['line'])}"]
+            lines += _source(site["file"], site["line"])
+        else:
+            lines += [f"{who} at line {site['ptx_line']} of the PTX"]
+    if found["buffer"] in views and found["kind"] in ("out-of-bounds", "undefined-value"):
+        lines.append(_about_view(found["buffer"]))
+    return lines
+
+
+def stray_write(buffer: str, offset: int) -> list[str]:
+    written = f"offset {offset} of '{buffer}' is written, which is in none of its elements"
+    return [written, _about_view(buffer)]
+
+
+def _about_view(buffer: str) -> str:
+    return f"'{buffer}' is a view; if the kernel may reach past its elements, pass the whole tensor"
+
+
+def place(file: str, line: int) -> str:
+    near = os.path.relpath(file)
+    return f"{file if near.startswith('..') else near}:{line}"
+
+
+def _source(file: str, line: int) -> list[str]:
+    text = linecache.getline(file, line).strip()
+    return [f"    {text}"] if text else []
+
+
+def _users_frames(frames: object) -> list[tuple[str, int]]:
+    walk = traceback.walk_tb(frames) if isinstance(frames, TracebackType) else None
+    return [
+        (frame.f_code.co_filename, line)
+        for frame, line in walk or reversed(list(traceback.walk_stack(None)))
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES
+    ]
+
+
+def caller() -> str:
+    return place(*_users_frames(None)[-1])
+
+
+def crash(error: BaseException) -> list[str]:
+    lines = "".join(traceback.format_exception_only(error)).strip().splitlines()
+    # Triton wraps an error once for each function that it is compiling.
+    cause = error
+    while cause.__cause__ is not None:
+        cause = cause.__cause__
+    if cause is not error:
+        lines += "".join(traceback.format_exception_only(cause)).strip().splitlines()
+    for file, line in reversed(_users_frames(error.__traceback__)[-3:]):
+        lines += [f"at {place(file, line)}", *_source(file, line)]
+    if isinstance(error, AssertionError | ValueError):
+        lines.append("if it refuses such calls on purpose, leave them out with requires or limits")
+    if isinstance(error, AttributeError) and "'Tensor' object" in str(error):
+        lines.append('if it takes NumPy arrays, pass arrays="numpy"')
+    return lines
