@@ -13,18 +13,23 @@ import java.util.stream.Collectors;
  *
  * @param flags the words after {@code fuzz} with which another run gets the same target and claim
  */
-record FailureFolder(Path folder, long seed, List<String> flags) {
-  /** A fault is still reported if its case cannot be written. */
-  FuzzOutput.Saved save(Failure failure, Terminal terminal) {
+public record FailureFolder(Path folder, long seed, List<String> flags) {
+  /** Returns the case's file. */
+  public static Path save(Failure failure, Path folder, long seed) {
     String stem =
         "%s-m%s-k%s-n%s-seed%s"
             .formatted(failure.kind(), failure.m(), failure.k(), failure.n(), seed);
+    Path file = folder.resolve(stem + ".safetensors");
+    for (int number = 2; !failure.saveIfFree(file); number++) {
+      file = folder.resolve(stem + "-" + number + ".safetensors");
+    }
+    return file;
+  }
+
+  /** A fault is still reported if its case cannot be written. */
+  FuzzOutput.Saved save(Failure failure, Terminal terminal) {
     try {
-      Path file = folder.resolve(stem + ".safetensors");
-      for (int number = 2; !failure.saveIfFree(file); number++) {
-        file = folder.resolve(stem + "-" + number + ".safetensors");
-      }
-      return savedAs(failure, file);
+      return savedAs(failure, save(failure, folder, seed));
     } catch (BadInputException e) {
       terminal.warn("cannot save the case in " + folder + ": " + e.getMessage());
       return new FuzzOutput.Saved(failure, null, null);

@@ -63,6 +63,10 @@ public record FuzzOptions(
     return new FuzzOptions(seed, count, limit, Duration.ZERO, threads, shard, shards, keepGoing);
   }
 
+  public FuzzOptions withOvertime(Duration other) {
+    return new FuzzOptions(seed, cases, time, other, threads, shard, shards, keepGoing);
+  }
+
   public FuzzOptions withSeed(long other) {
     return new FuzzOptions(other, cases, time, overtime, threads, shard, shards, keepGoing);
   }

@@ -28,6 +28,11 @@ public final class Fuzzer implements AutoCloseable {
     this.origin = origin;
   }
 
+  /** For a target of the caller's own, which the fuzzer closes. */
+  public static Fuzzer of(Target target) {
+    return new Fuzzer(target, new Origin(target.name()));
+  }
+
   /**
    * For the kernels of a kernel.json. On a {@code CheckingDevice} they get all its checks, and on
    * any other device guard zones.

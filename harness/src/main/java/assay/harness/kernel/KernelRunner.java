@@ -4,10 +4,10 @@ import assay.harness.Allowance;
 import assay.harness.Answer;
 import assay.harness.Fault;
 import assay.harness.Job;
+import assay.harness.LaunchRules;
 import assay.harness.Outcome;
 import assay.harness.Referee;
 import assay.harness.Runner;
-import assay.harness.Sizes;
 import assay.harness.spec.Code;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
@@ -15,21 +15,16 @@ import assay.reference.KernelFaultException;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.device.CheckingDevice;
-import assay.reference.device.Counters;
 import assay.reference.device.Device;
-import assay.reference.device.Finding;
 import assay.reference.device.Kernel;
-import assay.reference.device.KernelInfo;
 import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -38,21 +33,6 @@ import java.util.concurrent.TimeoutException;
 /** Runs cases of a kernel.json on one device. */
 final class KernelRunner implements Runner {
   private static final long GPU_TIMEOUT_SECONDS = 30;
-
-  /** What a warp's way into and out of a kernel costs, and a launch's. */
-  private static final int WARP_WORK = 20;
-
-  private static final int LAUNCH_WORK = 500;
-
-  /** A matrix instruction takes about as long to simulate as this many others. */
-  private static final int MATRIX_WORK = 40;
-
-  /** More than a warp needs for one k of the largest tile that its registers can hold. */
-  private static final int STEPS_PER_K = 400;
-
-  private static final int MAX_FINDINGS = 4;
-  private static final Set<Finding.Kind> RACES =
-      Set.of(Finding.Kind.SHARED_RACE, Finding.Kind.GLOBAL_RACE, Finding.Kind.ASYNC_COPY);
 
   private final KernelTarget target;
   private final Device device;
@@ -196,61 +176,27 @@ final class KernelRunner implements Runner {
 
   /** Returns a result if the launch ends the case. */
   private Optional<Outcome.Result> simulate(Job job, int call, Stage stage, Launch launch) {
-    RunReport report = launch(stage, launch, options(job, launch).withMaxFindings(MAX_FINDINGS));
+    RunReport report =
+        launch(stage, launch, options(job, launch).withMaxFindings(LaunchRules.MAX_FINDINGS));
     return verdictOf(report, job, launch, call);
   }
 
   /** What a launch means for its case, if no block that it needs was left out. */
   Optional<Outcome.Result> verdictOf(RunReport report, Job job, Launch launch, int call) {
-    List<Finding> findings = report.findings();
-    if (findings.isEmpty()) {
-      return report.outOfSteps() ? Optional.of(Outcome.Cause.TOO_DEAR.result()) : Optional.empty();
-    }
-    Finding first = findings.getFirst();
-    if (first.kind() == Finding.Kind.UNDEFINED_VALUE) {
-      // That is often only the symptom of a race that is reported after it.
-      first =
-          findings.stream().filter(each -> RACES.contains(each.kind())).findFirst().orElse(first);
-    }
-    Fault fault = Fault.of(first, call);
-    boolean mayYetEnd =
-        first.kind() == Finding.Kind.ENDLESS_LOOP
-            && report.outOfSteps()
-            && (double) allowance.block() < plausibleSteps(job.sizes(), launch);
-    return Optional.of(
-        mayYetEnd
-            ? new Outcome.Abandoned(Outcome.Cause.TOO_DEAR, Optional.of(fault))
-            : new Outcome.Failed(fault));
-  }
-
-  /**
-   * A block that computes the product alone would be done by then, even if one thread does it all,
-   * and if it is padded to a generous tile.
-   */
-  private static double plausibleSteps(Sizes sizes, Launch launch) {
-    double tile = 2.0 * (sizes.m() + 64) * (sizes.n() + 128);
-    double warps = (double) Math.ceilDiv(launch.block().count(), 32);
-    return 4e6 + 400 * sizes.terms() + Math.min(tile, STEPS_PER_K * warps) * (sizes.k() + 256);
+    return new LaunchRules(job, allowance).verdictOf(report, launch, call);
   }
 
   RunOptions options(Job job, Launch launch) {
-    return RunOptions.DEFAULT
-        .withOrder(job.setup().order(), job.setup().seed())
-        .withThreads(1)
-        .withStepBudget(Math.min(allowance.block(), (long) plausibleSteps(job.sizes(), launch)))
-        .withLaunchBudget(allowance.launch());
+    return new LaunchRules(job, allowance).options(launch);
   }
 
   /** Runs a launch on the checking device, and notes its work and its paths. */
   RunReport launch(Stage stage, Launch launch, RunOptions options) {
     RunReport report = ((CheckingDevice) device).run(kernel(stage), launch, options);
     target.unchecked.addAll(report.unchecked());
-    work += LAUNCH_WORK + WARP_WORK * report.blocks() * Math.ceilDiv(launch.block().count(), 32);
+    work += LaunchRules.work(report, launch, stage.instructions());
     for (int i = 0; i < report.counters().size(); i++) {
-      Counters counters = report.counters().get(i);
-      boolean matrix = stage.instructions().get(i).category() == KernelInfo.Category.MATRIX;
-      work += counters.executions() * (matrix ? MATRIX_WORK : 1) + counters.sectors();
-      stage.note(i, counters, paths);
+      stage.note(i, report.counters().get(i), paths);
     }
     return report;
   }
@@ -262,7 +208,7 @@ final class KernelRunner implements Runner {
   }
 
   private Optional<Outcome.Result> launchOnGpu(int call, Stage stage, Launch launch) {
-    work += LAUNCH_WORK;
+    work += LaunchRules.LAUNCH_WORK;
     Kernel kernel = kernel(stage);
     var task =
         new FutureTask<>(
