@@ -82,7 +82,7 @@ class SimCommandTest {
     assertThat(sim(PTX, "K", args).out()).containsPattern("estimated time .*H100.*by launch");
     assertThat(sim(PTX, "K + 1", args).expect(1).out()).doesNotContain("estimated");
     assertThat(sim(PTX, "K", args, "--no-estimate").expect(0).out()).doesNotContain("estimated");
-    sim(PTX, "K", args, "--device", "a100").expectRefusal(2, "unknown device 'a100'", "h200");
+    sim(PTX, "K", args, "--device", "v100").expectRefusal(2, "unknown device 'v100'", "h200");
   }
 
   @Test

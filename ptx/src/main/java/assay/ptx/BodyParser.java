@@ -150,7 +150,7 @@ final class BodyParser {
         lexer.kind() == Lexer.Kind.WORD
             ? new Operand.Address(lexer.take(), constants.offset())
             : new Operand.Address(null, constants.integer());
-    // Tensor and texture coordinates must parse, so that their instruction is named as unsupported.
+    // A tensor map or a texture is followed by coordinates.
     var parts = new ArrayList<>(List.of(address));
     while (lexer.accept(",")) {
       parts.add(lexer.accept("{") ? new Operand.Vector(list("}")) : scalar());

@@ -8,10 +8,16 @@ import java.util.Map;
  *
  * @param target the number of the {@code .target}, such as 90
  * @param specific whether the target is for one architecture alone, as {@code sm_90a} is
+ * @param debug whether it is to be assembled for a debugger, as after {@code nvcc -G}
  * @param files the names that {@code .file} directives give
  */
 public record ModuleSyntax(
-    String name, int target, boolean specific, Scope scope, Map<Long, String> files) {
+    String name,
+    int target,
+    boolean specific,
+    boolean debug,
+    Scope scope,
+    Map<Long, String> files) {
   public static ModuleSyntax parse(String name, String text) {
     return new Parser(name, text).module();
   }

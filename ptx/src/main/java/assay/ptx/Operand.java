@@ -40,6 +40,6 @@ public sealed interface Operand {
   /** {@code a|b}: two results. */
   record Pair(Operand first, Operand second) implements Operand {}
 
-  /** {@code (a, b)}: the arguments or results of a call. */
+  /** {@code (a, b)}: the arguments or results of a call. Also an address with coordinates. */
   record Group(List<Operand> elements) implements Operand {}
 }

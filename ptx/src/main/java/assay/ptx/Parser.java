@@ -18,6 +18,7 @@ final class Parser {
   private final Map<Long, String> files = new HashMap<>();
   private int target;
   private boolean specific;
+  private boolean debug;
   private boolean wideAddresses;
 
   Parser(String name, String text) {
@@ -39,7 +40,7 @@ final class Parser {
     if (!wideAddresses) {
       throw lexer.unsupported("32-bit addresses: the module needs .address_size 64");
     }
-    return new ModuleSyntax(name, target, specific, scope, files);
+    return new ModuleSyntax(name, target, specific, debug, scope, files);
   }
 
   private void version() {
@@ -89,6 +90,7 @@ final class Parser {
         target = digits(word.substring(word.indexOf('_') + 1));
         specific = word.endsWith("a");
       }
+      debug |= word.equals("debug");
     } while (lexer.accept(","));
   }
 
@@ -158,16 +160,11 @@ final class Parser {
         lexer.take();
         function.explicitCluster = true;
       }
-      case ".reqnctapercluster" -> {
-        function.sizesCluster = true;
-        for (long extent : numbers()) {
-          function.needsClusters |= extent != 1;
-        }
-      }
+      case ".reqnctapercluster" -> function.clusterSize.addAll(numbers());
+      case ".maxclusterrank" -> function.largestCluster.addAll(numbers());
       case ".minnctapersm" -> function.leastBlocks.addAll(numbers());
       case ".maxnreg" -> function.mostRegisters.addAll(numbers());
       case ".maxnctapersm",
-          ".maxclusterrank",
           ".blocksareclusters",
           ".abi_preserve",
           ".abi_preserve_control",

@@ -8,15 +8,18 @@ public enum Space {
   GENERIC,
   GLOBAL,
   SHARED,
+  /** The shared memory of every block of a cluster. */
+  CLUSTER,
   LOCAL,
   CONST,
   PARAM;
 
-  /** The space that a modifier names, or null. A block is a cluster of one. */
+  /** The space that a modifier names, or null. */
   public static @Nullable Space find(String modifier) {
     return switch (modifier) {
       case "global" -> GLOBAL;
-      case "shared", "shared::cta", "shared::cluster" -> SHARED;
+      case "shared", "shared::cta" -> SHARED;
+      case "shared::cluster" -> CLUSTER;
       case "local" -> LOCAL;
       case "const" -> CONST;
       case "param", "param::entry", "param::func" -> PARAM;
@@ -26,6 +29,6 @@ public enum Space {
 
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT);
+    return this == CLUSTER ? "shared::cluster" : name().toLowerCase(Locale.ROOT);
   }
 }

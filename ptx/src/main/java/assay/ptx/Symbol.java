@@ -92,12 +92,14 @@ public sealed interface Symbol {
     public final BitSet rolled = new BitSet();
 
     public boolean defined;
-    public boolean needsClusters;
 
-    /** Whether it has {@code .explicitcluster}, and whether it has {@code .reqnctapercluster}. */
+    /** Whether it has {@code .explicitcluster}. */
     public boolean explicitCluster;
 
-    public boolean sizesCluster;
+    /** The numbers after {@code .reqnctapercluster} and {@code .maxclusterrank}, or none. */
+    public final List<Long> clusterSize = new ArrayList<>();
+
+    public final List<Long> largestCluster = new ArrayList<>();
 
     /** The parameters, and the names declared outside any inner braces. */
     public final Scope scope;

@@ -1,5 +1,6 @@
 package assay.simulator;
 
+import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.time.DeviceFile;
 import java.util.List;
 import java.util.Locale;
@@ -17,6 +18,7 @@ public final class DeviceFiles {
 
   /** Whether {@code device} names a GPU that the simulator knows, and so is no file's name. */
   public static boolean isBuiltIn(String device) {
-    return DeviceFile.SHIPPED.contains(device.toLowerCase(Locale.ROOT));
+    return DeviceFile.SHIPPED.contains(device.toLowerCase(Locale.ROOT))
+        || Architecture.find(device).isPresent();
   }
 }

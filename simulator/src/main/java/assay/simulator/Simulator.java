@@ -14,6 +14,7 @@ import assay.reference.device.PtxModule;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
 import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.launch.Launcher;
 import assay.simulator.internal.launch.Ptxas;
 import assay.simulator.internal.memory.Footprint;
@@ -38,6 +39,7 @@ import org.jspecify.annotations.Nullable;
 public final class Simulator implements CheckingDevice {
   private final GlobalMemory memory = new GlobalMemory();
   private final int threads;
+  private final Architecture architecture;
   private final DeviceLimits limits;
   private @Nullable DeviceFile gpu;
   private @Nullable Timing timing;
@@ -54,15 +56,16 @@ public final class Simulator implements CheckingDevice {
 
   /** A simulator that runs a launch's blocks on at most {@code threads} threads. */
   public Simulator(int threads) {
-    this(threads, (DeviceFile) null);
+    this(threads, Architecture.H100, null);
   }
 
   /**
-   * A simulator whose times are those of {@code device}: {@code h100}, {@code h200} or a file as
-   * {@code assay calibrate} wrote it. Its results stay those of an H100.
+   * A simulator of {@code device}. {@code a100} and {@code ada} have their own arithmetic, limits
+   * and instructions, and no times. With {@code h100}, {@code h200} or a file as {@code assay
+   * calibrate} wrote it, the times are that device's and all else is an H100's.
    */
   public Simulator(int threads, String device) {
-    this(threads, DeviceFile.find(device));
+    this(threads, Architecture.find(device).orElse(Architecture.H100), timesOf(device));
   }
 
   /**
@@ -72,12 +75,13 @@ public final class Simulator implements CheckingDevice {
    * @param device its values by their keys
    */
   public Simulator(int threads, String source, Map<String, String> device) {
-    this(threads, DeviceFile.of(source, device));
+    this(threads, Architecture.H100, DeviceFile.of(source, device));
   }
 
-  private Simulator(int threads, @Nullable DeviceFile gpu) {
+  private Simulator(int threads, Architecture architecture, @Nullable DeviceFile gpu) {
+    this.architecture = architecture;
     this.gpu = gpu;
-    limits = gpu == null ? DeviceLimits.H100 : gpu.simulatedLimits();
+    limits = gpu == null ? architecture.limits() : gpu.simulatedLimits();
     if (threads < 1) {
       throw new BadInputException("the simulator needs at least one thread, not " + threads);
     }
@@ -186,6 +190,12 @@ public final class Simulator implements CheckingDevice {
 
   private Estimate estimate(Runnable launches, boolean overlap, boolean runs) {
     checkOpen();
+    if (!architecture.equals(Architecture.H100)) {
+      throw new CannotCheckException(
+          "the time model has no figures for "
+              + architecture.title()
+              + "; 'assay calibrate' fits a device file on one");
+    }
     if (gpu == null) {
       gpu = DeviceFile.find(DeviceFile.DEFAULT);
     }
@@ -198,6 +208,12 @@ public final class Simulator implements CheckingDevice {
       timing = outer;
     }
     return estimator.total();
+  }
+
+  private static @Nullable DeviceFile timesOf(String device) {
+    return Architecture.find(device).orElse(Architecture.H100).equals(Architecture.H100)
+        ? DeviceFile.find(device)
+        : null;
   }
 
   private Program programOf(Kernel kernel) {
@@ -250,7 +266,7 @@ public final class Simulator implements CheckingDevice {
     Code(String ptx, ModuleSyntax syntax) {
       this.ptx = ptx;
       this.syntax = syntax;
-      module = new LoadedModule(syntax, memory);
+      module = new LoadedModule(syntax, memory, architecture);
     }
 
     @Override

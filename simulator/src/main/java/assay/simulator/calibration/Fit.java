@@ -4,6 +4,7 @@ import assay.ptx.ModuleSyntax;
 import assay.reference.BadInputException;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.DeviceLimits;
+import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.memory.GlobalBuffer;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.ops.LoadedModule;
@@ -102,7 +103,8 @@ public final class Fit {
         residents.warm().add(buffer.region());
       }
     }
-    var module = new LoadedModule(ModuleSyntax.parse(trial.name(), trial.ptx()), memory);
+    var module =
+        new LoadedModule(ModuleSyntax.parse(trial.name(), trial.ptx()), memory, Architecture.H100);
     return Demand.of(
         module.link(trial.entry()),
         trial.launch().apply(buffers),

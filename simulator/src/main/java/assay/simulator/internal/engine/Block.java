@@ -57,9 +57,7 @@ public final class Block {
     this.worker = worker;
     grid = worker.grid;
     clock = new BlockClock(worker.timeline);
-    shared =
-        new SharedMemory(
-            grid.program.shared(), grid.program.dynamicSharedName(), grid.launch.sharedBytes());
+    shared = new SharedMemory(grid.program.shared(), grid.launch.sharedBytes());
     turns = new Warp[grid.warps()];
     for (int i = 0; i < turns.length; i++) {
       warps.add(new Warp(this, i));

@@ -2,24 +2,23 @@ package assay.simulator.internal.engine;
 
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
-import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
+import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.memory.Region;
-import assay.simulator.internal.memory.SharedMemory;
+import assay.simulator.internal.memory.SharedLayout;
 import java.util.HashSet;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One launch's sizes, parameters and order of blocks. A block's ordinal is its turn. */
 public final class Grid {
-  static final int WARPS_PER_MULTIPROCESSOR = 64;
 
-  private static final int BLOCKS_PER_MULTIPROCESSOR = 32;
   private static final int MOST_BLOCKS = 1 << 30;
 
   public final Program program;
+  public final Architecture gpu;
   final Launch launch;
   public final RunOptions options;
   public final Region parameters;
@@ -28,7 +27,7 @@ public final class Grid {
   final boolean joinsLate;
 
   /** The most warps that a multiprocessor has registers for. Asking may wait for ptxas. */
-  public IntSupplier warpsByRegisters = () -> WARPS_PER_MULTIPROCESSOR;
+  public IntSupplier warpsByRegisters;
 
   /** The loads whose values count as undefined in this attempt. */
   public Bystanders excused = new Bystanders();
@@ -39,6 +38,8 @@ public final class Grid {
   /** The launch must be one that a GPU accepts. */
   public Grid(Program program, Launch launch, RunOptions options, Region parameters) {
     this.program = program;
+    gpu = program.architecture();
+    warpsByRegisters = gpu::warps;
     this.launch = launch;
     this.options = options;
     this.parameters = parameters;
@@ -71,15 +72,15 @@ public final class Grid {
     return (int) Math.ceilDiv(launch.block().count(), Lanes.COUNT);
   }
 
-  /** How many blocks an H100 holds at once. */
+  /** How many blocks the GPU holds at once. */
   public int residents() {
     int each = Math.clamp(warpsByRegisters.getAsInt() / warps(), 1, neighbours());
-    return each * DeviceLimits.H100.multiprocessors();
+    return each * gpu.limits().multiprocessors();
   }
 
   /** Blocks are dealt out evenly, but in reverse order they fill one multiprocessor at a time. */
   int multiprocessorOf(int ordinal) {
-    int count = DeviceLimits.H100.multiprocessors();
+    int count = gpu.limits().multiprocessors();
     int turn = options.order() == RunOptions.Order.REVERSE ? ordinal / neighbours() : ordinal;
     return ordered(turn % count, count, options.seed());
   }
@@ -87,18 +88,18 @@ public final class Grid {
   /** A warp's place in its multiprocessor, which no other warp there has at the same time. */
   int slotOf(int ordinal, int warp) {
     boolean packed = options.order() == RunOptions.Order.REVERSE;
-    int place = (packed ? ordinal : ordinal / DeviceLimits.H100.multiprocessors()) % neighbours();
+    int place = (packed ? ordinal : ordinal / gpu.limits().multiprocessors()) % neighbours();
     long seed = options.seed() + multiprocessorOf(ordinal);
-    return ordered(place * warps() + warp, WARPS_PER_MULTIPROCESSOR, seed);
+    return ordered(place * warps() + warp, gpu.warps(), seed);
   }
 
   /** How many blocks share a multiprocessor, if registers set no limit. */
   private int neighbours() {
     long shared = launch.sharedBytes() + program.info().staticSharedBytes();
     long byMemory =
-        (DeviceLimits.H100.maxSharedBytes() + SharedMemory.RESERVED_BYTES)
-            / (shared + SharedMemory.RESERVED_BYTES);
-    int byWarps = Math.min(BLOCKS_PER_MULTIPROCESSOR, WARPS_PER_MULTIPROCESSOR / warps());
+        (gpu.limits().maxSharedBytes() + SharedLayout.RESERVED_BYTES)
+            / (shared + SharedLayout.RESERVED_BYTES);
+    int byWarps = Math.min(gpu.blocks(), gpu.warps() / warps());
     return (int) Math.min(byMemory, byWarps);
   }
 

@@ -1,6 +1,5 @@
 package assay.simulator.internal.engine;
 
-
 import assay.ptx.Space;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Addresses;
@@ -67,6 +66,7 @@ final class Locator {
     int first = Lanes.first(lanes);
     long address = addresses[first];
     space = request.space() == Space.GENERIC ? Addresses.spaceOf(address) : request.space();
+    space = space == Space.CLUSTER ? Space.SHARED : space;
     long window = request.space() == Space.GENERIC ? Addresses.window(space) : 0;
     if (space == Space.LOCAL
         || (space == Space.PARAM && address - window < Addresses.KERNEL_PARAMETERS / 2)) {

@@ -1,9 +1,7 @@
 package assay.simulator.internal.engine;
 
-import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
-import assay.simulator.internal.memory.SharedMemory;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -97,9 +95,9 @@ public enum SpecialRegister {
       case NCTAID_Z -> launch.grid().z();
       case LANEID -> thread % Lanes.COUNT;
       case WARPID -> block.grid.slotOf(block.ordinal, warp.index);
-      case NWARPID -> Grid.WARPS_PER_MULTIPROCESSOR;
+      case NWARPID -> block.grid.gpu.warps();
       case SMID -> block.grid.multiprocessorOf(block.ordinal);
-      case NSMID -> DeviceLimits.H100.multiprocessors();
+      case NSMID -> block.grid.gpu.limits().multiprocessors();
       case LANEMASK_EQ -> Integer.toUnsignedLong(bit);
       case LANEMASK_LE -> Integer.toUnsignedLong(bit | (bit - 1));
       case LANEMASK_LT -> Integer.toUnsignedLong(bit - 1);
@@ -107,7 +105,7 @@ public enum SpecialRegister {
       case LANEMASK_GT -> Integer.toUnsignedLong(-bit & ~bit);
       case DYNAMIC_SMEM_SIZE -> launch.sharedBytes();
       case TOTAL_SMEM_SIZE -> launch.sharedBytes() + block.grid.program.info().staticSharedBytes();
-      case RESERVED_SMEM -> SharedMemory.RESERVED;
+      case RESERVED_SMEM -> block.grid.program.shared().reserved();
       case CLOCK -> block.steps;
       case ONE -> 1;
       case ZERO -> 0;

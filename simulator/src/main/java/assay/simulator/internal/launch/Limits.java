@@ -1,14 +1,14 @@
 package assay.simulator.internal.launch;
 
 import assay.ptx.Symbol;
-import assay.reference.device.DeviceLimits;
+import assay.reference.CannotCheckException;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.simulator.internal.engine.Program;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What an H100, and the kernel's own directives, allow a launch. */
+/** What a GPU, and the kernel's own directives, allow a launch. */
 final class Limits {
   private static final int MOST_THREADS = 1024;
   private static final int DEEPEST_BLOCK = 64;
@@ -86,15 +86,19 @@ final class Limits {
     if (!most.isEmpty() && block.count() > dimensions(most).count()) {
       return "the block is " + block + ", but .maxntid allows only " + dimensions(most);
     }
-    if (program.entry().explicitCluster && !program.entry().sizesCluster) {
+    if (program.entry().explicitCluster && program.entry().clusterSize.isEmpty()) {
       return ".explicitcluster asks for a cluster size, and neither the launch nor .reqnctapercluster gives one";
+    }
+    if (launch.cluster().isPresent()
+        || program.entry().clusterSize.stream().anyMatch(n -> n != 1)) {
+      throw new CannotCheckException("the simulator does not support clusters");
     }
     long declared = program.info().staticSharedBytes();
     if (declared > program.mostStaticShared()) {
       return "the kernel declares %s bytes of shared memory; the limit is %s"
           .formatted(declared, program.mostStaticShared());
     }
-    long room = DeviceLimits.H100.maxSharedBytes() - declared;
+    long room = program.architecture().limits().maxSharedBytes() - declared;
     if (launch.sharedBytes() < 0 || launch.sharedBytes() > room) {
       return launch.sharedBytes() + " bytes of dynamic shared memory are not within 0 and " + room;
     }

@@ -69,7 +69,11 @@ final class Scheduler {
                   + residents.size() * STEPS_PER_WAITER) {
         String why =
             started < grid.blocks
-                ? "; an H100 holds only " + grid.residents() + " of these blocks at once"
+                ? "; "
+                    + grid.gpu.title()
+                    + " holds only "
+                    + grid.residents()
+                    + " of these blocks at once"
                 : "";
         throw Stalls.spinning(
             residents.getFirst(),

@@ -40,7 +40,7 @@ public final class Addresses {
   public static long window(Space space) {
     return switch (space) {
       case GLOBAL, GENERIC -> 0;
-      case SHARED -> 1L << WINDOW_SHIFT;
+      case SHARED, CLUSTER -> 1L << WINDOW_SHIFT;
       case LOCAL -> 2L << WINDOW_SHIFT;
       case CONST -> 3L << WINDOW_SHIFT;
       case PARAM -> 4L << WINDOW_SHIFT;

@@ -1,39 +1,32 @@
 package assay.simulator.internal.memory;
 
 import assay.ptx.Space;
-import assay.ptx.Symbol;
 import assay.simulator.internal.race.Shadow;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A block's shared memory: the driver's reserve, the dynamic part, then each static variable. */
 public final class SharedMemory {
-  /** Cooperative groups keeps barriers here, and sets them up by clearing bits one at a time. */
-  public static final long RESERVED = Addresses.ofVariable(0, 0);
-
-  public static final int RESERVED_BYTES = 1024;
-
-  public static final long DYNAMIC = Addresses.ofVariable(1, 0);
-
   private final Region[] regions;
+  private final boolean packed;
   private boolean reserveIsReady;
 
-  /** {@code variables} are the static ones, with addresses from {@link #addressOf}. */
-  public SharedMemory(Map<Symbol.Variable, Long> variables, String dynamicName, long dynamicBytes) {
-    regions = new Region[variables.size() + 2];
-    regions[0] = new Region("reserved shared memory", Space.SHARED, RESERVED, RESERVED_BYTES);
-    regions[1] = new Region(dynamicName, Space.SHARED, DYNAMIC, dynamicBytes);
-    variables.forEach(
+  public SharedMemory(SharedLayout layout, long dynamicBytes) {
+    packed = layout.packed;
+    var all = new ArrayList<Region>();
+    all.add(
+        new Region(
+            "reserved shared memory",
+            Space.SHARED,
+            layout.reserved(),
+            SharedLayout.RESERVED_BYTES));
+    all.add(new Region(layout.dynamicName, Space.SHARED, layout.dynamic, dynamicBytes));
+    layout.variables.forEach(
         (variable, address) ->
-            regions[Addresses.variableAt(address)] =
-                new Region(variable.name, Space.SHARED, address, variable.bytes));
-  }
-
-  /** The address of a kernel's {@code index}-th static variable, at {@code offset} on a GPU. */
-  public static long addressOf(int index, long offset) {
-    return Addresses.ofVariable(index + 2, offset);
+            all.add(new Region(variable.name, Space.SHARED, address, variable.bytes)));
+    regions = all.toArray(new Region[0]);
   }
 
   public void erase() {
@@ -43,14 +36,40 @@ public final class SharedMemory {
     }
   }
 
+  /** The variable that an address without a rank lies in, or has strayed from. */
   public @Nullable Region nearest(long address) {
-    int index = Addresses.variableAt(address);
+    int index = packed ? search(address, -1) : Addresses.variableAt(address);
+    return index >= 0 && index < regions.length ? region(index) : null;
+  }
+
+  /** The whole address for the 18 bits of one that a matrix descriptor holds. */
+  public long addressAt(int offset) {
+    long mask = (1 << SharedLayout.OFFSET_BITS) - 1;
+    return (regions[search(offset, mask)].address & ~mask) + offset;
+  }
+
+  private int search(long address, long mask) {
+    int nearest = 0;
+    long least = Long.MAX_VALUE;
+    for (int i = 0; i < regions.length && least > 0; i++) {
+      long offset = address - (regions[i].address & mask);
+      long distance = offset < 0 ? -offset : Math.max(0, offset - regions[i].bytes + 1);
+      if (distance < least) {
+        nearest = i;
+        least = distance;
+      }
+    }
+    return nearest;
+  }
+
+  /** Cooperative groups sets up its barriers in the reserve by clearing bits one at a time. */
+  private Region region(int index) {
     if (index == 0 && !reserveIsReady) {
       erase(regions[0]);
       Arrays.fill(Objects.requireNonNull(regions[0].page(0).undefined), 0);
       reserveIsReady = true;
     }
-    return index >= 0 && index < regions.length ? regions[index] : null;
+    return regions[index];
   }
 
   private static void erase(Region region) {

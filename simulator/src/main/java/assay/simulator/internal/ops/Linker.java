@@ -3,19 +3,16 @@ package assay.simulator.internal.ops;
 import assay.ptx.Space;
 import assay.ptx.Symbol;
 import assay.reference.BadInputException;
-import assay.reference.CannotCheckException;
-import assay.reference.device.DeviceLimits;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.engine.Routine;
 import assay.simulator.internal.memory.Addresses;
-import assay.simulator.internal.memory.SharedMemory;
+import assay.simulator.internal.memory.SharedLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +23,7 @@ final class Linker {
   private static final int MOST_STATIC_SHARED = 48 * 1024;
 
   final LoadedModule module;
+  final SharedLayout shared;
   final List<KernelInfo.Instruction> instructions = new ArrayList<>();
   final Set<Long> literals = new TreeSet<>();
 
@@ -36,22 +34,17 @@ final class Linker {
   private final List<Symbol.Function> functions = new ArrayList<>();
   private final List<Routine> routines = new ArrayList<>();
   private final Map<Symbol, Integer> parameterOffsets = new LinkedHashMap<>();
-  private final Map<Symbol.Variable, Long> shared = new LinkedHashMap<>();
-  private long sharedBytes;
-  private String dynamicSharedName = "dynamic shared memory";
+
   private boolean callsIndirectly;
 
   Linker(LoadedModule module, Symbol.Function entry) {
     this.module = module;
     this.entry = entry;
+    shared = SharedVariables.layOut(module.syntax, entry);
   }
 
   Program link() {
-    if (entry.needsClusters) {
-      throw new CannotCheckException(place(entry) + "the simulator does not support clusters");
-    }
     List<Integer> parameterBytes = layOutParameters();
-    layOutShared();
     routineOf(entry);
     for (int i = 0; i < functions.size(); i++) {
       new RoutineBuilder(this, functions.get(i)).build(routines.get(i));
@@ -62,13 +55,16 @@ final class Linker {
       }
     }
     return new Program(
+        module.architecture,
         functions,
-        new KernelInfo(parameterBytes, sharedBytes, new ArrayList<>(literals), instructions),
+        new KernelInfo(
+            parameterBytes, shared.staticBytes(), new ArrayList<>(literals), instructions),
         routines,
         new ArrayList<>(parameterOffsets.values()),
         shared,
-        module.syntax.specific() ? DeviceLimits.H100.maxSharedBytes() : MOST_STATIC_SHARED,
-        dynamicSharedName,
+        module.syntax.specific()
+            ? module.architecture.limits().maxSharedBytes()
+            : MOST_STATIC_SHARED,
         module.constants,
         has("griddepcontrol.wait"),
         has("activemask.b32"));
@@ -123,48 +119,7 @@ final class Linker {
     if (variable.space != Space.SHARED) {
       return module.addressOf(variable);
     }
-    if (variable.external) {
-      dynamicSharedName = variable.name;
-      return SharedMemory.DYNAMIC;
-    }
-    if (!shared.containsKey(variable)) {
-      // Where ptxas puts these is not modelled, so they get the benefit of the doubt.
-      reserve(variable);
-      shared.put(variable, SharedMemory.addressOf(shared.size(), 0));
-    }
-    return Objects.requireNonNull(shared.get(variable));
-  }
-
-  /**
-   * As ptxas does: the kernel's own variables and then the module's, as declared, without the
-   * unused. A function that is called may tie the module's to the layout of other kernels.
-   */
-  private void layOutShared() {
-    var uses = new Uses(entry.body);
-    var symbols = new ArrayList<>(entry.scope.symbols());
-    boolean calls = false;
-    for (Symbol symbol : module.syntax.scope().symbols()) {
-      calls |=
-          symbol instanceof Symbol.Function function
-              && function.defined
-              && !uses.of(function).isEmpty();
-    }
-    symbols.addAll(calls ? List.of() : module.syntax.scope().symbols());
-    for (Symbol symbol : symbols) {
-      if (symbol instanceof Symbol.Variable variable
-          && variable.space == Space.SHARED
-          && !variable.external
-          && !uses.of(variable).isEmpty()) {
-        shared.put(variable, SharedMemory.addressOf(shared.size(), reserve(variable)));
-      }
-    }
-  }
-
-  /** Returns the variable's offset in static shared memory. */
-  private long reserve(Symbol.Variable variable) {
-    long offset = Math.ceilDiv(sharedBytes, variable.alignment) * variable.alignment;
-    sharedBytes = offset + variable.bytes;
-    return offset;
+    return variable.external ? shared.dynamic(variable) : shared.add(variable, false);
   }
 
   private List<Integer> layOutParameters() {

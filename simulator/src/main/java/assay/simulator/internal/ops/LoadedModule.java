@@ -5,8 +5,8 @@ import assay.ptx.Space;
 import assay.ptx.Symbol;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
-import assay.reference.device.DeviceLimits;
 import assay.simulator.internal.engine.Program;
+import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Region;
@@ -21,11 +21,12 @@ import java.util.Objects;
 
 /** A module whose variables are in a device's memory. Its kernels are decoded on request. */
 public final class LoadedModule {
-  private static final int NEWEST_TARGET = DeviceLimits.H100.computeCapability();
+
   private static final long FIRST_FUNCTION = 0x1000;
   private static final int CONSTANT_BYTES = 64 * 1024;
 
   final ModuleSyntax syntax;
+  final Architecture architecture;
   final List<Region> constants = new ArrayList<>();
 
   /** The functions whose addresses stand in initializers. */
@@ -35,12 +36,15 @@ public final class LoadedModule {
   private final Map<Symbol, Region> regions = new LinkedHashMap<>();
   private final Map<Symbol, Long> functions = new HashMap<>();
 
-  public LoadedModule(ModuleSyntax syntax, GlobalMemory memory) {
+  public LoadedModule(ModuleSyntax syntax, GlobalMemory memory, Architecture architecture) {
     this.syntax = syntax;
+    this.architecture = architecture;
     this.memory = memory;
-    if (syntax.target() > NEWEST_TARGET) {
+    if (syntax.target() > architecture.target()) {
       throw new CannotCheckException(
-          syntax.name() + ": the simulator runs PTX up to sm_90a, not sm_" + syntax.target());
+          "%s: the simulator, as %s, runs PTX up to sm_%s, not sm_%s"
+              .formatted(
+                  syntax.name(), architecture.title(), architecture.target(), syntax.target()));
     }
     for (Symbol symbol : syntax.scope().symbols()) {
       if (symbol instanceof Symbol.Function) {

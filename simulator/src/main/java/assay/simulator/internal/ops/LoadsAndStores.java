@@ -82,7 +82,7 @@ final class LoadsAndStores {
   static KernelInfo.Category category(Space space) {
     return switch (space) {
       case GLOBAL -> KernelInfo.Category.GLOBAL_MEMORY;
-      case SHARED -> KernelInfo.Category.SHARED_MEMORY;
+      case SHARED, CLUSTER -> KernelInfo.Category.SHARED_MEMORY;
       case LOCAL -> KernelInfo.Category.LOCAL_MEMORY;
       case GENERIC -> KernelInfo.Category.GENERIC_MEMORY;
       case CONST, PARAM -> KernelInfo.Category.MOVE;

@@ -109,7 +109,7 @@ final class Moving {
   }
 
   private static Op classify(Operands in) {
-    Space space = in.space();
+    Space space = in.space() == Space.CLUSTER ? Space.SHARED : in.space();
     LaneFunction test =
         (address, _, _, _) -> {
           Space found = Addresses.spaceOf(address);

@@ -257,7 +257,8 @@ final class Operands {
   }
 
   private Address addressOf(Symbol.Variable variable, long offset, Space space) {
-    if (space != Space.GENERIC && space != variable.space) {
+    if (space != Space.GENERIC
+        && (space == Space.CLUSTER ? Space.SHARED : space) != variable.space) {
       throw error(
           "cannot reach '" + variable.name + "', which is in ." + variable.space + " space");
     }

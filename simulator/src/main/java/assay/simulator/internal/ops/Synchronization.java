@@ -92,7 +92,8 @@ final class Synchronization {
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
-      warp.clock.fenceProxy(lanes, space != Space.GLOBAL, space != Space.SHARED);
+      warp.clock.fenceProxy(
+          lanes, space != Space.GLOBAL, space == Space.GLOBAL || space == Space.GENERIC);
     }
   }
 

@@ -74,7 +74,7 @@ public record DeviceFile(DeviceLimits limits, Map<Parameter, Double> parameters)
       return of(device, read(device, Objects.requireNonNull(in)));
     } catch (NoSuchFileException | InvalidPathException e) {
       throw new BadInputException(
-          "unknown device '%s': choose %s, or a file from 'assay calibrate'"
+          "unknown device '%s': choose %s, a100, ada, or a file from 'assay calibrate'"
               .formatted(device, String.join(", ", SHIPPED)),
           e);
     } catch (IOException | JacksonException e) {
