@@ -1,9 +1,9 @@
 package assay.cuda;
 
-import assay.cuda.internal.Settings;
 import assay.cuda.internal.driver.Gpu;
 import assay.cuda.internal.driver.GpuStream;
 import assay.cuda.internal.plan.Planner;
+import assay.cuda.internal.plan.Settings;
 import assay.cuda.internal.run.EstimatingQueue;
 import assay.cuda.internal.run.Modules;
 import assay.cuda.internal.run.Queue;
@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * their calls take turns.
  */
 public final class CudaBackend implements Backend {
+  /** The keys of its options. */
+  public static final Set<String> OPTIONS = Settings.KEYS;
+
   private final String name;
   private final Device device;
   private final Settings settings;

@@ -1,9 +1,9 @@
 package assay.cuda;
 
-import assay.cuda.internal.Settings;
 import assay.cuda.internal.driver.Gpu;
 import assay.cuda.internal.plan.Choice;
 import assay.cuda.internal.plan.Planner;
+import assay.cuda.internal.plan.Settings;
 import assay.cuda.internal.run.Buffers;
 import assay.cuda.internal.run.HostCall;
 import assay.cuda.internal.run.Operands;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import assay.cuda.internal.Settings;
 import assay.cuda.internal.plan.Planner;
+import assay.cuda.internal.plan.Settings;
 import assay.golden.Samples;
 import assay.reference.BackendOptions;
 import assay.reference.Backends;

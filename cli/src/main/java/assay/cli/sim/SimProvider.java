@@ -1,7 +1,6 @@
 package assay.cli.sim;
 
 import assay.cuda.CudaBackend;
-import assay.cuda.internal.Settings;
 import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.BackendProvider;
@@ -23,7 +22,7 @@ public final class SimProvider implements BackendProvider {
 
   @Override
   public Optional<Set<String>> settings() {
-    var keys = new HashSet<>(Settings.KEYS);
+    var keys = new HashSet<>(CudaBackend.OPTIONS);
     keys.add("device");
     return Optional.of(keys);
   }

@@ -17,7 +17,7 @@ public final class CudaProvider implements BackendProvider {
 
   @Override
   public Optional<Set<String>> settings() {
-    return Optional.of(Settings.KEYS);
+    return Optional.of(CudaBackend.OPTIONS);
   }
 
   @Override

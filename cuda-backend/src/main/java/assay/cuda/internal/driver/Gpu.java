@@ -2,7 +2,6 @@ package assay.cuda.internal.driver;
 
 import static assay.cuda.internal.driver.Status.check;
 
-import assay.reference.CannotCheckException;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Kernel;
@@ -55,15 +54,8 @@ public final class Gpu implements AutoCloseable {
 
   public static Gpu open() {
     Libcuda libcuda = Libcuda.load();
-    try {
-      return new Gpu(libcuda);
-    } catch (LinkageError e) {
-      throw new CannotCheckException(
-          "cannot use a GPU: JCuda's native library does not load from "
-              + System.getProperty("java.io.tmpdir")
-              + ", which must be writable and allow programs to run",
-          e);
-    }
+    JcudaLibrary.load();
+    return new Gpu(libcuda);
   }
 
   public DeviceLimits limits() {

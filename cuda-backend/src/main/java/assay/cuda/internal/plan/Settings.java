@@ -1,7 +1,5 @@
-package assay.cuda.internal;
+package assay.cuda.internal.plan;
 
-import assay.cuda.internal.plan.Planner;
-import assay.cuda.internal.plan.Shortcuts;
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
 import java.nio.file.Path;
