@@ -83,12 +83,16 @@ class ArchitectureTest {
     assertThat(acrossModules())
         .isNotEmpty()
         .filteredOn(use -> !moduleOf(from(use)).equals("cli"))
-        .allMatch(use -> ARROWS.get(moduleOf(from(use))).contains(moduleOf(to(use))));
+        .filteredOn(use -> !ARROWS.get(moduleOf(from(use))).contains(moduleOf(to(use))))
+        .isEmpty();
   }
 
   @Test
   void noModuleReachesIntoAnothersInternals() {
-    assertThat(acrossModules()).isNotEmpty().noneMatch(use -> to(use).contains(".internal"));
+    assertThat(acrossModules())
+        .isNotEmpty()
+        .filteredOn(use -> to(use).contains(".internal"))
+        .isEmpty();
   }
 
   @Test

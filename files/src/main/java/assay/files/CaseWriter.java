@@ -74,7 +74,11 @@ final class CaseWriter {
       Shape batch = plain ? output.dropLast(2) : Shape.of(input.pairs());
       add("x", input.x());
       add("lhs_indices", indices(batch, input::lhs));
-      add("rhs_indices", indices(batch, input::rhs));
+      boolean absent = IntStream.range(0, input.pairs()).anyMatch(input::isAbsent);
+      add("rhs_indices", input.rhsIndices(absent).reshape(batch));
+      if (absent) {
+        set(CaseKeys.ABSENT, "zero");
+      }
       natural = batch.append(input.rows(), product.n());
     } else {
 

@@ -5,8 +5,6 @@ import assay.files.io.Json;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.format.Format;
-import java.lang.foreign.MemorySegment;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -43,7 +41,7 @@ public record Claim(List<Computes> computes, List<String> requires, int maxM, in
    * limits}.
    */
   public static Claim parse(String json) {
-    Json holder = Json.parse(MemorySegment.ofArray(json.getBytes(StandardCharsets.UTF_8)));
+    Json holder = Json.parse(json);
     holder.allowOnly(List.of("computes", "requires", "limits"));
     return read(holder);
   }

@@ -8,6 +8,7 @@ import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Expression;
 import assay.reference.FloatType;
+import assay.reference.Types;
 import assay.reference.format.Format;
 import assay.reference.format.Formats;
 import java.util.ArrayList;
@@ -25,9 +26,10 @@ import java.util.stream.Stream;
 final class Claims {
   private static final List<String> KEYS =
       Stream.of(
-              List.of("format", "dtype"),
+              List.of("format"),
+              TypeKeys.ALL,
               Formats.keys(),
-              List.of("group_size", "block_size", "bias", "batch"),
+              List.of("group_size", "block_size", "bias", "batch", "absent_expert"),
               Contract.KEYS)
           .flatMap(List::stream)
           .toList();
@@ -35,6 +37,7 @@ final class Claims {
   /** Of the formats that one object's lists can make. */
   private static final int MAX_COMBINATIONS = 1 << 14;
 
+  private static final int MAX_PRODUCTS = 1 << 19;
   private static final int MAX_CHOICES = 64;
 
   private Claims() {}
@@ -92,17 +95,40 @@ final class Claims {
             computes.find("batch"),
             word -> word.oneOf(Computes.Batch.values()),
             Computes.Batch.NONE);
+    List<Computes.AbsentExpert> absences =
+        choices(
+            computes.find("absent_expert"),
+            word -> word.oneOf(Computes.AbsentExpert.values()),
+            Computes.AbsentExpert.NONE);
     var all = new ArrayList<Computes>();
-    for (FloatType type : distinct(computes.require("dtype"), word -> word.as(FloatType::parse))) {
-      for (Format format : formats(computes, type)) {
+    for (Types types : types(computes)) {
+      for (Format format : formats(computes, types.dtype())) {
+        Failures.check(computes, () -> TypeKeys.checkScales(format, types));
         for (boolean bias : biases) {
           for (Computes.Batch batch : batches) {
-            all.add(Failures.at(computes, () -> new Computes(format, type, bias, batch, contract)));
+            // Where batches are listed, only the gathers among them have indices.
+            boolean exempt = !batch.gathers() && batches.stream().anyMatch(Computes.Batch::gathers);
+            for (Computes.AbsentExpert absent :
+                exempt ? List.of(Computes.AbsentExpert.NONE) : absences) {
+              all.add(
+                  Failures.at(
+                      computes, () -> new Computes(format, types, bias, batch, absent, contract)));
+            }
           }
+        }
+        if (all.size() > MAX_PRODUCTS) {
+          throw computes.failure("its lists make more than " + MAX_PRODUCTS + " products");
         }
       }
     }
     return all;
+  }
+
+  private static List<Types> types(Json computes) {
+    return crossed(computes, TypeKeys.ALL).stream()
+        .map(keys -> TypeKeys.read(computes, key -> Optional.ofNullable(keys.get(key))))
+        .distinct()
+        .toList();
   }
 
   private static Contract contract(Json computes) {
@@ -123,9 +149,10 @@ final class Claims {
     return Failures.at(computes, () -> Contract.fromFields(fields));
   }
 
-  private static List<Format> formats(Json computes, FloatType type) {
+  /** Every way to give each of these keys one of its values. */
+  private static List<Map<String, Json>> crossed(Json computes, List<String> keys) {
     List<Map<String, Json>> combinations = List.of(Map.of());
-    for (String key : Formats.keys()) {
+    for (String key : keys) {
       Optional<Json> given =
           key.equals("group") ? computes.find(key, "group_size", "block_size") : computes.find(key);
       if (given.isPresent()) {
@@ -139,6 +166,11 @@ final class Claims {
                 .toList();
       }
     }
+    return combinations;
+  }
+
+  private static List<Format> formats(Json computes, FloatType type) {
+    List<Map<String, Json>> combinations = crossed(computes, Formats.keys());
     var formats = new LinkedHashSet<Format>();
     String[] ids = Formats.ids().toArray(String[]::new);
     for (String id : distinct(computes.require("format"), word -> word.oneOf(ids))) {

@@ -23,7 +23,7 @@ public final class Oracle {
   }
 
   public static Oracle of(Product product, Contract contract) {
-    return new Oracle(product, contract, product.type(), BackendOptions.defaults().threads());
+    return new Oracle(product, contract, product.types().y(), BackendOptions.defaults().threads());
   }
 
   /** For a kernel that returns another type than it takes, such as its fp32 sums unrounded. */

@@ -4,6 +4,7 @@ import assay.reference.Input;
 import assay.reference.PreparedProduct;
 import assay.reference.Tensor;
 import java.util.BitSet;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /**
@@ -33,6 +34,30 @@ public record Answer(Tensor y, BitSet unwritten) {
     return holdsPoison(y)
         ? of(y, multiply(prepared, input, (byte) 0))
         : new Answer(y, new BitSet());
+  }
+
+  /** The first of these rows of n outputs in which this differs from what y held {@code before}. */
+  public OptionalInt firstChanged(BitSet rows, int n, Answer before) {
+    return rows.stream()
+        .filter(
+            row ->
+                IntStream.range(row * n, (row + 1) * n)
+                    .anyMatch(
+                        i ->
+                            y.getBits(i) != before.y.getBits(i)
+                                || unwritten.get(i) != before.unwritten.get(i)))
+        .findFirst();
+  }
+
+  /** Makes these rows of n outputs zeros, which is what the oracle has for an absent expert. */
+  public Answer zeroed(BitSet rows, int n) {
+    rows.stream()
+        .forEach(
+            row -> {
+              unwritten.clear(row * n, (row + 1) * n);
+              IntStream.range(row * n, (row + 1) * n).forEach(i -> y.setBits(i, 0));
+            });
+    return this;
   }
 
   private static IntStream poisoned(Tensor y) {

@@ -37,6 +37,15 @@ public record Fault(
     return new Fault(finding.kind().label(), message, call, false, finding.sites());
   }
 
+  /** For a row of y, counted through its matrices of m rows, that had to stay as it was. */
+  public static Fault ofTouched(int row, int m, int call) {
+    return of(
+        WRONG_RESULT,
+        "y[%s, %s] is written, but its expert is absent and it must stay untouched"
+            .formatted(row / m, row % m),
+        call);
+  }
+
   /** A device's report begins with its kind, if the device knows it. */
   public static Fault of(KernelFaultException failure, int call) {
     String message = String.valueOf(failure.getMessage());

@@ -1,6 +1,9 @@
 package assay.reference;
 
 import assay.reference.format.Weights;
+import java.util.Arrays;
+import java.util.function.IntPredicate;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,6 +11,9 @@ import org.jspecify.annotations.Nullable;
  * {@code p} is matrix {@code lhs(p)} of x times matrix {@code rhs(p)} of the weights.
  */
 public final class Input {
+  /** The index of an expert that another device holds. */
+  public static final int ABSENT = -1;
+
   private final Tensor x;
   private final Pairs pairs;
   private final Shape outputShape;
@@ -60,6 +66,30 @@ public final class Input {
       Weights weights, Tensor x, @Nullable Tensor lhsIndices, @Nullable Tensor rhsIndices) {
     checkActivations(weights, x, 2);
     return pair(weights, x, lhsIndices, rhsIndices, true);
+  }
+
+  /**
+   * As {@link #gather}, but an index of {@link #ABSENT} among {@code rhsIndices} names no matrix.
+   */
+  public static Input gatherSome(
+      Weights weights, Tensor x, @Nullable Tensor lhsIndices, Tensor rhsIndices) {
+    if (!rhsIndices.dtype().isInteger()) {
+      return gather(weights, x, lhsIndices, rhsIndices);
+    }
+    long[] present =
+        LongStream.range(0, rhsIndices.count())
+            .map(rhsIndices::getLong)
+            .map(index -> index == ABSENT ? 0 : index)
+            .toArray();
+    Input all =
+        gather(
+            weights,
+            x,
+            lhsIndices,
+            Tensor.ofIntegers(rhsIndices.dtype(), rhsIndices.shape(), present));
+    Shape batch = all.outputShape.dropLast(2);
+    return all.withAbsent(
+        pair -> rhsIndices.getLong(rhsIndices.shape().sourceIndex(batch, pair)) == ABSENT);
   }
 
   private static Input pair(
@@ -127,6 +157,14 @@ public final class Input {
     return new Input(x, pairs, shape, weightMatrices, n);
   }
 
+  /** The matrix of each pair, as u32; or as i32 if {@code signed}, which an absent one needs. */
+  public Tensor rhsIndices(boolean signed) {
+    return Tensor.ofIntegers(
+        signed ? DType.I32 : DType.U32,
+        Shape.of(pairs()),
+        Arrays.stream(pairs.rhs).asLongStream().toArray());
+  }
+
   /** The same pairs with other activations, as many as before and of any float type. */
   public Input withX(Tensor values) {
     return new Input(values.reshape(x.shape()), pairs, outputShape, weightMatrices, n);
@@ -150,8 +188,33 @@ public final class Input {
     return pairs.lhs[pair];
   }
 
+  /**
+   * @throws CannotCheckException if the pair {@link #isAbsent}, so that a backend which knows
+   *     nothing of that refuses the call and is not blamed for it
+   */
   public int rhs(int pair) {
+    if (isAbsent(pair)) {
+      throw new CannotCheckException("an absent expert, whose index is -1, is not supported");
+    }
     return pairs.rhs[pair];
+  }
+
+  /** Whether a pair names no matrix. Its outputs are zero, with no bias. */
+  public boolean isAbsent(int pair) {
+    return pairs.rhs[pair] == ABSENT;
+  }
+
+  /** {@link #rhs}, or {@link #ABSENT}. */
+  public int index(int pair) {
+    return pairs.rhs[pair];
+  }
+
+  /** The same gather, in which the chosen pairs name no matrix. */
+  public Input withAbsent(IntPredicate chosen) {
+    var changed = new Pairs(Shape.of(pairs()), true);
+    Arrays.setAll(changed.lhs, this::lhs);
+    Arrays.setAll(changed.rhs, pair -> chosen.test(pair) ? ABSENT : pairs.rhs[pair]);
+    return new Input(x, changed, outputShape, weightMatrices, n);
   }
 
   /** The shape that the caller expects. Its elements lie as [pairs, M, N]. */

@@ -10,25 +10,30 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Product {
   private final Weights weights;
-  private final FloatType type;
+  private final Types types;
   private final float alpha;
   private final @Nullable Tensor bias;
   private final float beta;
 
-  private Product(Weights weights, FloatType type, float alpha, @Nullable Tensor bias, float beta) {
+  private Product(Weights weights, Types types, float alpha, @Nullable Tensor bias, float beta) {
     this.weights = weights;
-    this.type = type;
+    this.types = types;
     this.alpha = alpha;
     this.bias = bias;
     this.beta = beta;
   }
 
   public static Product of(Weights weights, FloatType type) {
-    return new Product(weights, type, 1, null, 1);
+    return new Product(weights, Types.of(type), 1, null, 1);
   }
 
   public Product withType(FloatType activations) {
-    return new Product(weights, activations, alpha, bias, beta);
+    return withTypes(Types.of(activations));
+  }
+
+  /** For the oracle, as a kernel.json has them. Backends know only {@link #type}. */
+  public Product withTypes(Types separate) {
+    return new Product(weights, separate, alpha, bias, beta);
   }
 
   /** The same product on other weights of the same shape. */
@@ -39,11 +44,11 @@ public final class Product {
       throw new BadInputException(
           "weights of shape " + other.shape() + " cannot replace " + weights.shape());
     }
-    return new Product(other, type, alpha, bias, beta);
+    return new Product(other, types, alpha, bias, beta);
   }
 
   public Product withAlpha(float factor) {
-    return new Product(weights, type, factor, bias, beta);
+    return new Product(weights, types, factor, bias, beta);
   }
 
   /** Adds a bias of any float type that broadcasts to [M, N]; usually it is [N]. */
@@ -63,7 +68,7 @@ public final class Product {
     for (long i = 0; i < matrix.count(); i++) {
       matrix.setBits(i, values.getBits(shape.sourceIndex(matrix.shape(), i)));
     }
-    return new Product(weights, type, alpha, matrix, factor);
+    return new Product(weights, types, alpha, matrix, factor);
   }
 
   /** Gives each matrix of a stack its own bias, as experts have: [batch axes..., N]. */
@@ -78,7 +83,7 @@ public final class Product {
     }
     Tensor stack = Tensor.zeros(values.floatType().dtype(), Shape.of(matrices, 1, n()));
     stack.data().copyFrom(values.data());
-    return new Product(weights, type, alpha, stack, 1);
+    return new Product(weights, types, alpha, stack, 1);
   }
 
   public Weights weights() {
@@ -87,7 +92,11 @@ public final class Product {
 
   /** The activation type. */
   public FloatType type() {
-    return type;
+    return types.x();
+  }
+
+  public Types types() {
+    return types;
   }
 
   public int n() {
@@ -155,13 +164,14 @@ public final class Product {
   }
 
   public Signature signature() {
-    return new Signature(weights.format(), type, weights.batch().count(), n(), k());
+    return new Signature(weights.format(), type(), weights.batch().count(), n(), k());
   }
 
   /** Refuses an input that was made for another product. */
   public void check(Input input) {
-    if (input.x().dtype() != type.dtype()) {
-      throw new BadInputException("x is " + input.x().dtype() + ", but the product takes " + type);
+    if (input.x().dtype() != type().dtype()) {
+      throw new BadInputException(
+          "x is " + input.x().dtype() + ", but the product takes " + type());
     }
     if (!input.fits(weights)) {
       throw new BadInputException("the input was made for weights of another shape");
@@ -174,8 +184,8 @@ public final class Product {
   /** Refuses an input, or a tensor for its result, that was made for another product. */
   public void check(Input input, Tensor y) {
     check(input);
-    if (y.dtype() != type.dtype() || y.count() != input.outputShape().count()) {
-      throw new BadInputException("y is " + y + ", not " + type + " " + input.outputShape());
+    if (y.dtype() != type().dtype() || y.count() != input.outputShape().count()) {
+      throw new BadInputException("y is " + y + ", not " + type() + " " + input.outputShape());
     }
   }
 }

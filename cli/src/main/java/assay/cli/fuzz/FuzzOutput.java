@@ -31,13 +31,19 @@ record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
 
     Json json() {
       Computes computes = failure.computes();
-      return new Json()
-          .put("kind", failure.kind())
-          .put("M", failure.m())
-          .putSignature(
-              new Signature(
-                  computes.format(), computes.type(), failure.matrices(), failure.n(), failure.k()))
-          .put("batch", computes.batch())
+      Json json =
+          new Json()
+              .put("kind", failure.kind())
+              .put("M", failure.m())
+              .putSignature(
+                  new Signature(
+                      computes.format(),
+                      computes.type(),
+                      failure.matrices(),
+                      failure.n(),
+                      failure.k()));
+      computes.types().options().forEach(json::put);
+      return json.put("batch", computes.batch())
           .put("B", failure.pairs())
           .put("bias", computes.bias())
           .put("g_idx", computes.options().getOrDefault("g_idx", false))

@@ -2,6 +2,7 @@ package assay.cli.sim;
 
 import assay.cli.report.SimPage;
 import assay.files.Safetensors;
+import assay.harness.Job;
 import assay.harness.KernelCode;
 import assay.harness.spec.Code;
 import assay.harness.spec.KernelFile;
@@ -107,7 +108,7 @@ final class SimCall {
     buffers.forEach(
         (name, buffer) ->
             tensors.computeIfPresent(
-                name,
+                keyOf(name),
                 (_, before) -> {
                   Tensor after = Tensor.zeros(before.dtype(), before.shape());
                   buffer.read(0, after.data());
@@ -140,21 +141,30 @@ final class SimCall {
         .kernel(launch.entry());
   }
 
+  private String keyOf(String buffer) {
+    boolean coded =
+        file.claim().computes().stream().anyMatch(each -> each.types().quantized() != null);
+    return buffer.equals("x") && coded && input.tensors().containsKey(Job.X_CODES)
+        ? Job.X_CODES
+        : buffer;
+  }
+
   private void upload() {
     buffers.values().forEach(DeviceBuffer::close);
     for (String name : file.buffers()) {
-      boolean stored = input.tensors().containsKey(name);
+      String key = keyOf(name);
+      boolean stored = input.tensors().containsKey(key);
       Optional<Long> scratch = file.scratchBytes(name, sizes.m, sizes.k, sizes.n);
       if (!stored && file.isOptional(name)) {
         continue;
       }
       long bytes =
-          stored || scratch.isEmpty() ? input.tensor(name).data().byteSize() : scratch.get();
+          stored || scratch.isEmpty() ? input.tensor(key).data().byteSize() : scratch.get();
       DeviceBuffer buffer = device.allocate(name, bytes);
       if (file.startsZeroed(name)) {
         buffer.fill((byte) 0);
       } else if (stored && !unwritten.contains(name)) {
-        buffer.write(0, input.tensor(name).data());
+        buffer.write(0, input.tensor(key).data());
       }
       buffers.put(name, buffer);
     }

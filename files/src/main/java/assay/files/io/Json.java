@@ -6,6 +6,7 @@ import assay.reference.support.Text;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -31,6 +32,10 @@ public final class Json {
 
   public static Json parse(MemorySegment bytes) {
     return new Json(JsonTree.parse(bytes), null, "");
+  }
+
+  public static Json parse(String text) {
+    return parse(MemorySegment.ofArray(text.getBytes(StandardCharsets.UTF_8)));
   }
 
   /** Reads a file. The caller adds the file's name to a failure. */

@@ -5,6 +5,9 @@ import assay.files.Claim;
 import assay.files.Computes;
 import assay.files.Entry;
 import assay.files.Model;
+import assay.files.TypeKeys;
+import assay.files.io.Json;
+import assay.files.io.JsonText;
 import assay.golden.Expected;
 import assay.golden.internal.generate.Operands;
 import assay.golden.internal.generate.ShapeSpace;
@@ -20,6 +23,7 @@ import assay.reference.Contract;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Tensor;
+import assay.reference.Types;
 import assay.reference.device.RunOptions;
 import java.math.BigInteger;
 import java.nio.file.Path;
@@ -27,16 +31,20 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A failing case as a case file, with the rest of its trial among the extras. */
 final class SavedCase {
   private static final String SETUP = "fuzz_setup";
   private static final String FAULT = "fault";
   private static final String CALLS = "fuzz_calls";
+  private static final String TYPES = "fuzz_types";
+  private static final String ABSENT = "fuzz_absent";
   private static final String EARLIER = "earlier_";
 
   /** The batch, the whole N, and the fields of a {@link Setup} but its calls. */
@@ -58,18 +66,26 @@ final class SavedCase {
     // The two inputs take turns and the second ends, so the first can have come after it too.
     int calls = fault.call() > 0 ? setup.calls() : setup.calls() - 1;
     if (calls > 1) {
-      trial
-          .job()
-          .tensors(1 - fault.call())
-          .forEach(
-              (name, tensor) -> {
-                if (Job.changesWithTheCall(name)) {
-                  tensors.put(EARLIER + name, tensor);
-                }
-              });
+      Map<String, Tensor> earlier = trial.job().tensors(1 - fault.call());
+      tensors.put(EARLIER + "x", trial.calls().get(1 - fault.call()).x());
+      Stream.of("lhs_indices", "rhs_indices")
+          .filter(earlier::containsKey)
+          .forEach(name -> tensors.put(EARLIER + name, earlier.get(name)));
+    }
+    Types types = trial.computes().types();
+    if (types.quantized() != null) {
+      Map<String, Tensor> buffers = trial.job().tensors(fault.call());
+      tensors.put(Job.X_CODES, Objects.requireNonNull(buffers.get("x")));
+      tensors.put(Job.X_SCALES, Objects.requireNonNull(buffers.get(Job.X_SCALES)));
     }
     var metadata = new LinkedHashMap<>(trial.computes().contract().toFields());
     metadata.put(FAULT, fault.kind());
+    if (types.options().size() > 1) {
+      metadata.put(TYPES, JsonText.line(types.options()));
+    }
+    if (trial.computes().absent() != Computes.AbsentExpert.NONE) {
+      metadata.put(ABSENT, trial.computes().absent().toString());
+    }
     if (calls > 1) {
       metadata.put(CALLS, Integer.toString(calls));
     }
@@ -98,7 +114,10 @@ final class SavedCase {
         || matmul.examples().isEmpty()) {
       throw new BadInputException("is not a case that 'assay fuzz' saved");
     }
-    Product product = matmul.product();
+    Product product =
+        Optional.ofNullable(model.extraMetadata().get(TYPES))
+            .map(text -> matmul.product().withTypes(TypeKeys.read(Json.parse(text))))
+            .orElse(matmul.product());
     Input input = matmul.examples().getFirst().input();
     var calls = new ArrayList<>(List.of(input));
     Map<String, Tensor> extras = model.extraTensors();
@@ -108,7 +127,7 @@ final class SavedCase {
       calls.addFirst(
           rhs == null
               ? input.withX(x)
-              : Input.gather(product.weights(), x, extras.get(EARLIER + "lhs_indices"), rhs));
+              : Input.gatherSome(product.weights(), x, extras.get(EARLIER + "lhs_indices"), rhs));
     }
     var setup =
         new Setup(
@@ -125,9 +144,13 @@ final class SavedCase {
     var stored =
         new Computes(
             product.weights().format(),
-            product.type(),
+            product.types(),
             product.bias() != null,
             Computes.Batch.valueOf(fields.group(1)),
+            Json.of(model.extraMetadata(), "metadata")
+                .find(ABSENT)
+                .map(word -> word.oneOf(Computes.AbsentExpert.values()))
+                .orElse(Computes.AbsentExpert.NONE),
             Contract.DEFAULT);
     Computes computes = claimed(stored, sizes, claim);
     Operands operands = Operands.of(product, calls, Trial.contractAt(computes.contract(), sizes));
@@ -165,7 +188,7 @@ final class SavedCase {
               "group", (_, _) -> Math.min(computes.format().group(), sizes.k()));
           return List.of(
               options,
-              computes.format().parts(computes.type(), sizes.n(), sizes.k()).stream()
+              computes.parts(sizes.n(), sizes.k()).stream()
                   .map(part -> List.of(part.name(), part.dtype(), part.shape(), part.columns()))
                   .toList());
         };

@@ -40,7 +40,7 @@ record Background(Map<String, Byte> bytes, double leastWeight) {
 
   static Background of(Computes computes) {
     Format format = computes.format();
-    List<Part> parts = format.parts(computes.type(), format.nStep(), terms(format));
+    List<Part> parts = computes.parts(format.nStep(), terms(format));
     boolean blocks =
         parts.getFirst().fields().stream().anyMatch(field -> field.role() == Role.SCALE);
     // One byte is all of a block's fields at once, so the one that suits them must be looked for.

@@ -25,6 +25,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -112,6 +113,9 @@ final class KernelRunner implements Runner {
                 memory.region(name).upload(tensor);
               }
             });
+    memory.prepare(first);
+    BitSet untouched = job.untouchedRows(call);
+    Answer before = untouched.isEmpty() ? null : read(job, call, memory);
     Optional<Outcome.Result> end = launchAll(job, call, first, memory);
     if (end.isPresent()) {
       return end.get();
@@ -121,14 +125,21 @@ final class KernelRunner implements Runner {
     if (stray.isPresent()) {
       return Outcome.of(stray);
     }
+    Answer answer = read(job, call, memory);
+    int n = job.sizes().n();
+    OptionalInt touched =
+        before == null ? OptionalInt.empty() : answer.firstChanged(untouched, n, before);
+    if (touched.isPresent()) {
+      return new Outcome.Failed(Fault.ofTouched(touched.getAsInt(), job.sizes().m(), call));
+    }
+    answer = answer.zeroed(untouched, n);
     return device instanceof CheckingDevice
-        ? judgeSimulated(job, call, memory.region("y"), referee)
-        : judgeOnGpu(job, call, memory, referee);
+        ? Outcome.of(referee.judge(call, answer))
+        : judgeOnGpu(job, call, answer.y(), memory, referee);
   }
 
   /** Returns a result if a launch ends the case. */
   private Optional<Outcome.Result> launchAll(Job job, int call, boolean first, Memory memory) {
-    memory.prepare(first);
     for (Stage stage : target.active(memory.variables())) {
       if (!first && stage.step().once()) {
         continue;
@@ -148,23 +159,25 @@ final class KernelRunner implements Runner {
     return Optional.empty();
   }
 
-  private static Outcome.Result judgeSimulated(Job job, int call, Region output, Referee referee) {
+  /** Only a checking device can tell which outputs are unwritten. */
+  private static Answer read(Job job, int call, Memory memory) {
+    Region output = memory.region("y");
     Tensor y = output.download(job.calls().get(call).outputShape());
     var unwritten = new BitSet();
     for (int row = 0; row < output.operand.rows(); row++) {
       int first = row * job.sizes().n();
       output.unwritten(row).stream().forEach(column -> unwritten.set(first + column));
     }
-    return Outcome.of(referee.judge(call, new Answer(y, unwritten)));
+    return new Answer(y, unwritten);
   }
 
-  private Outcome.Result judgeOnGpu(Job job, int call, Memory memory, Referee referee) {
+  private Outcome.Result judgeOnGpu(Job job, int call, Tensor y, Memory memory, Referee referee) {
     Region output = memory.region("y");
     Shape shape = job.calls().get(call).outputShape();
-    Tensor y = output.download(shape);
     Tensor second = y;
     if (Answer.holdsPoison(y)) {
       output.fill((byte) 0);
+      memory.prepare(false);
       Optional<Outcome.Result> end = launchAll(job, call, false, memory);
       if (end.isPresent()) {
         return end.get();

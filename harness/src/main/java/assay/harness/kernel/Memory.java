@@ -24,13 +24,19 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** The buffers of one case on a device, laid out as kernel.json allows. */
 final class Memory implements AutoCloseable {
   /** Gaps add at most about this many elements to a buffer. */
   private static final long GAP_ELEMENTS = 1 << 19;
+
+  /** The buffers that may be a null pointer. */
+  private static final List<String> OPTIONAL =
+      Stream.concat(Operand.NAMES.stream(), Stream.of(Job.X_SCALES)).toList();
 
   private final Device device;
   private final Description file;
@@ -51,7 +57,7 @@ final class Memory implements AutoCloseable {
           .ifPresent(
               bytes -> operands.add(new Operand(name, DType.U8, 1, bytes, Part.Columns.NOWHERE)));
     }
-    Operand.NAMES.forEach(name -> pointers.put(name, Argument.int64(0)));
+    OPTIONAL.forEach(name -> pointers.put(name, Argument.int64(0)));
     try {
       for (Operand operand : operands) {
         String name = operand.name();
@@ -71,7 +77,7 @@ final class Memory implements AutoCloseable {
     named.put("B", (long) sizes.pairs());
     named.put("E", (long) sizes.matrices());
     var shape = new Variables(sizes.m(), sizes.k(), sizes.n(), Map.copyOf(named));
-    Operand.NAMES.forEach(name -> named.put(name + ".pitch", 0L));
+    OPTIONAL.forEach(name -> named.put(name + ".pitch", 0L));
     for (Operand operand : Operand.of(computes, shape, sizes.pairs())) {
       String place = file.path() + ": buffers." + operand.name() + ".pitch";
       named.put(

@@ -121,6 +121,11 @@ final class Region {
     return elements;
   }
 
+  /** Whether a row is unwritten, or still holds what it was filled with. */
+  boolean isAsPrepared(long row) {
+    return firstTouched(offset(row, 0), offset(row, operand.length())) < 0;
+  }
+
   /** Finds a write to an input, to a guard zone or to a gap between rows. */
   Optional<Fault> strayWrite(int call) {
     long at =

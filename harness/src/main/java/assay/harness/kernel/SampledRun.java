@@ -7,11 +7,12 @@ import assay.harness.Job;
 import assay.harness.Outcome;
 import assay.harness.Referee;
 import assay.harness.spec.Operand;
-import assay.reference.DType;
+import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.Types;
 import assay.reference.device.Finding;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
@@ -84,7 +85,7 @@ final class SampledRun {
     }
     int[] columns = chooseColumns();
     Outcome.Result second =
-        columns.length == 0 ? first : pass(tensor("x"), columns, y -> judge(y, columns));
+        columns.length == 0 ? first : pass(x(), columns, y -> judge(y, columns));
     boolean doubtful =
         lastUnfinished && (independent || stages.isEmpty() || job.setup().samplesTheEnd());
     return second instanceof Outcome.Passed
@@ -98,14 +99,15 @@ final class SampledRun {
     var all = new BitSet();
     all.set(0, n);
     finished.addAll(Collections.nCopies(job.sizes().pairs() * job.sizes().m(), all));
+    job.untouchedRows(0).stream().forEach(row -> finished.set(row, new BitSet()));
     int[] columns = chooseColumns();
     return pass(
-        tensor("x"),
+        x(),
         columns,
         y -> {
           for (int row = 0; row < finished.size(); row++) {
             int column = y.unwritten(row).nextSetBit(0);
-            if (column >= 0) {
+            if (column >= 0 && !finished.get(row).isEmpty()) {
               String message = "column %s of row %s of y is never written".formatted(column, row);
               return new Outcome.Failed(Fault.of(Fault.UNWRITTEN_OUTPUT, message, 0));
             }
@@ -118,24 +120,40 @@ final class SampledRun {
     return Objects.requireNonNull(tensors.get(name), name);
   }
 
+  private Tensor x() {
+    return job.calls().getFirst().x();
+  }
+
   private Outcome.Result pass(Tensor x, int[] columns, Function<Region, Outcome.Result> check) {
     try (Memory memory = runner.allocate(job).orElse(null)) {
       if (memory == null || !memory.region("x").fitsHost()) {
         return Outcome.Cause.TOO_LARGE.result();
       }
-      tensors.forEach(
-          (name, tensor) -> {
-            Region region = memory.region(name);
-            if (region.operand.columns() == Part.Columns.NOWHERE) {
-              region.upload(name.equals("x") ? x : columns.length == 0 ? uniform(name) : tensor);
-            } else {
-              region.fill(background.byteOf(name));
-              scatter(region, tensor, columns);
-            }
-          });
+      job.tensors(job.calls().getFirst().withX(x))
+          .forEach(
+              (name, tensor) -> {
+                Region region = memory.region(name);
+                if (region.operand.columns() == Part.Columns.NOWHERE) {
+                  region.upload(
+                      columns.length == 0 && background.fills(name) ? uniform(name) : tensor);
+                } else {
+                  region.fill(background.byteOf(name));
+                  scatter(region, tensor, columns);
+                }
+              });
       memory.prepare(true);
-      return launch(memory).orElseGet(() -> check.apply(memory.region("y")));
+      return launch(memory)
+          .or(() -> touched(memory.region("y")))
+          .orElseGet(() -> check.apply(memory.region("y")));
     }
+  }
+
+  private Optional<Outcome.Result> touched(Region y) {
+    return job.untouchedRows(0).stream()
+        .filter(row -> !y.isAsPrepared(row))
+        .<Outcome.Result>mapToObj(
+            row -> new Outcome.Failed(Fault.ofTouched(row, job.sizes().m(), 0)))
+        .findFirst();
   }
 
   /** Returns a result if the launches end the case. */
@@ -187,11 +205,16 @@ final class SampledRun {
 
   /** The background bytes make larger scales in fp16 than in the other types. */
   private float controlValue() {
-    return tensor("x").dtype() == DType.F16 ? 0x1p-4f : 1;
+    Types types = job.computes().types();
+    return types.x() == FloatType.F16
+            || types.y() == FloatType.F16
+            || types.scales() == FloatType.F16
+        ? 0x1p-4f
+        : 1;
   }
 
   private Tensor controlActivations() {
-    Tensor x = tensor("x");
+    Tensor x = x();
     Tensor control = Tensor.zeros(x.dtype(), x.shape());
     long bits = x.floatType().encode(controlValue());
     for (long i = 0; i < x.count(); i++) {
@@ -231,13 +254,13 @@ final class SampledRun {
   }
 
   private Optional<Part> part(String name, int n) {
-    return job.computes().format().parts(job.computes().type(), n, job.sizes().k()).stream()
+    return job.computes().parts(n, job.sizes().k()).stream()
         .filter(part -> part.name().equals(name))
         .findFirst();
   }
 
   private boolean isUsed(int k) {
-    Tensor x = tensor("x");
+    Tensor x = x();
     for (long i = k; i < x.count(); i += job.sizes().k()) {
       if (x.getBits(i) != 0) {
         return true;
@@ -253,8 +276,13 @@ final class SampledRun {
     int n = job.sizes().n();
     Input input = job.calls().getFirst().withX(control);
     Referee.Bounds expected = independent ? null : referee.boundsOf(uniformProduct(), input);
-    Tensor row = Tensor.zeros(control.dtype(), Shape.of(independent ? 0 : n));
+    Tensor row = Tensor.zeros(y.operand.dtype(), Shape.of(independent ? 0 : n));
+    BitSet untouched = job.untouchedRows(0);
     for (int r = 0; r < y.operand.rows(); r++) {
+      if (untouched.get(r)) {
+        finished.add(new BitSet());
+        continue;
+      }
       BitSet written = y.unwritten(r);
       lastUnfinished = written.get(n - 1);
       written.flip(0, n);

@@ -5,6 +5,7 @@ import assay.files.Computes;
 import assay.files.formula.Variables;
 import assay.files.io.Failures;
 import assay.files.io.Json;
+import assay.harness.Job;
 import assay.reference.BadInputException;
 import assay.reference.support.Text;
 import java.nio.file.Files;
@@ -56,6 +57,7 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
   public boolean isInUseAhead(String buffer) {
     return !claim.computes().isEmpty()
         && (List.of("x", "y", "lhs_indices", "rhs_indices").contains(buffer)
+            || (buffer.equals(Job.X_SCALES) && rule(buffer).bytes() == null)
             || rule(buffer).init() == BufferRule.Init.ZERO_ONCE);
   }
 
@@ -163,7 +165,8 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     // A kernel may have the usual table built in.
     unused.remove("quant_map");
     var names = new HashSet<>(List.of("B", "E", "BITS", "GROUP"));
-    Operand.NAMES.forEach(name -> names.add(name + ".pitch"));
+    Stream.concat(Operand.NAMES.stream(), elementBytes.keySet().stream())
+        .forEach(name -> names.add(name + ".pitch"));
     for (Step step : steps) {
       for (String buffer : step.buffers()) {
         if (!known.contains(buffer)) {

@@ -2,7 +2,9 @@ package assay.harness.spec;
 
 import assay.files.Computes;
 import assay.files.formula.Variables;
+import assay.harness.Job;
 import assay.reference.DType;
+import assay.reference.QuantizedX;
 import assay.reference.Shape;
 import assay.reference.format.part.Part;
 import assay.reference.format.part.Part.Columns;
@@ -28,13 +30,26 @@ public record Operand(String name, DType dtype, long rows, long length, Columns 
 
   /** The buffers of a call with {@code inputs} matrices of x. {@code at} gives B and E. */
   public static List<Operand> of(Computes computes, Variables at, long inputs) {
-    DType floats = computes.type().dtype();
+
     long pairs = at.named().getOrDefault("B", 1L);
     long matrices = at.named().getOrDefault("E", 1L);
     var all = new ArrayList<Operand>();
-    all.add(new Operand("x", floats, inputs * at.m(), at.k(), Columns.NOWHERE));
-    all.add(new Operand("y", floats, pairs * at.m(), at.n(), Columns.ELEMENT_EACH));
-    for (Part part : computes.format().parts(computes.type(), (int) at.n(), (int) at.k())) {
+    QuantizedX quantized = computes.types().quantized();
+    DType x = quantized == null ? computes.types().x().dtype() : quantized.storage();
+    all.add(new Operand("x", x, inputs * at.m(), at.k(), Columns.NOWHERE));
+    if (quantized != null) {
+      all.add(
+          new Operand(
+              Job.X_SCALES,
+              DType.F32,
+              inputs * at.m(),
+              quantized.groups((int) at.k()),
+              Columns.NOWHERE));
+    }
+    all.add(
+        new Operand(
+            "y", computes.types().y().dtype(), pairs * at.m(), at.n(), Columns.ELEMENT_EACH));
+    for (Part part : computes.parts((int) at.n(), (int) at.k())) {
       Shape shape = part.shape();
       long rows = shape.rank() < 2 ? 1 : Math.max(1, shape.size(0));
       all.add(
@@ -42,13 +57,12 @@ public record Operand(String name, DType dtype, long rows, long length, Columns 
               part.name(), part.dtype(), matrices * rows, shape.count() / rows, part.columns()));
     }
     if (computes.bias()) {
-      all.add(new Operand("bias", floats, 1, at.n(), Columns.ELEMENT_EACH));
+      all.add(new Operand("bias", computes.type().dtype(), 1, at.n(), Columns.ELEMENT_EACH));
     }
     if (computes.batch() == Computes.Batch.GATHER_BOTH) {
       all.add(new Operand("lhs_indices", DType.U32, 1, pairs, Columns.NOWHERE));
     }
-    if (computes.batch() == Computes.Batch.GATHER_BOTH
-        || computes.batch() == Computes.Batch.GATHER) {
+    if (computes.batch().gathers()) {
       all.add(new Operand("rhs_indices", DType.U32, 1, pairs, Columns.NOWHERE));
     }
     return all;

@@ -25,8 +25,6 @@ import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.support.Text;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -125,9 +123,7 @@ public final class WorkerTarget implements Target {
   }
 
   private static Json parse(String line) {
-    return Failures.at(
-        "the worker's line " + Text.quote(line),
-        () -> Json.parse(MemorySegment.ofArray(line.getBytes(StandardCharsets.UTF_8))));
+    return Failures.at("the worker's line " + Text.quote(line), () -> Json.parse(line));
   }
 
   @Override
@@ -250,13 +246,18 @@ public final class WorkerTarget implements Target {
           : new Outcome.Refused(reason);
     }
     Tensor y = TensorFile.read(answer, "y");
-    DType dtype = job.computes().type().dtype();
+    DType dtype = job.computes().types().y().dtype();
     Shape shape = job.calls().get(call).outputShape();
     if (y.dtype() != dtype || !y.shape().equals(shape)) {
       return new Outcome.Failed(
           Fault.of(Fault.WRONG_RESULT, "y is " + y + ", not " + dtype + " " + shape, call));
     }
-    return Outcome.of(referee.judge(call, new Answer(y, new BitSet())));
+    // A worker makes its own y, so what it leaves untouched may hold anything.
+    Tensor copy = Tensor.zeros(dtype, shape);
+    copy.data().copyFrom(y.data());
+    return Outcome.of(
+        referee.judge(
+            call, new Answer(copy, new BitSet()).zeroed(job.untouchedRows(call), job.sizes().n())));
   }
 
   private void stop() {

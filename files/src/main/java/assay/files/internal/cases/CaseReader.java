@@ -29,8 +29,6 @@ import assay.reference.format.Quantizers;
 import assay.reference.format.Weights;
 import assay.reference.format.part.Parts;
 import assay.reference.support.Text;
-import java.lang.foreign.MemorySegment;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -134,10 +132,7 @@ public final class CaseReader {
     if (has("bias")) {
       product = Products.withBias(product, file.require("bias"), factor("beta"));
     }
-    Input natural =
-        gathered
-            ? Products.gather(weights, x, optional("lhs_indices"), optional("rhs_indices"))
-            : Products.input(weights, x);
+    Input natural = gathered ? gather(weights, x) : Products.input(weights, x);
     Input input =
         metadata.find("output_shape").map(CaseReader::shape).map(natural::reshaped).orElse(natural);
     product.check(input);
@@ -146,6 +141,12 @@ public final class CaseReader {
         .forEach((key, y) -> outputs.put(key, Products.output(key, y, input.outputShape())));
     return new Entry.Matmul(
         name, product, List.of(new Example(input, Collections.unmodifiableMap(outputs))));
+  }
+
+  private Input gather(Weights weights, Tensor x) {
+    return has("rhs_indices") && metadata.find(CaseKeys.ABSENT).isPresent()
+        ? Input.gatherSome(weights, x, optional("lhs_indices"), file.require("rhs_indices"))
+        : Products.gather(weights, x, optional("lhs_indices"), optional("rhs_indices"));
   }
 
   private Weights weights(long k) {
@@ -251,9 +252,7 @@ public final class CaseReader {
     return Shape.of(
         list.as(
             text ->
-                Json.parse(MemorySegment.ofArray(text.getBytes(StandardCharsets.UTF_8)))
-                    .elements(Limits.MAX_RANK)
-                    .stream()
+                Json.parse(text).elements(Limits.MAX_RANK).stream()
                     .mapToLong(Json::toLong)
                     .toArray()));
   }

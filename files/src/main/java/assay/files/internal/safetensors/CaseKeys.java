@@ -14,6 +14,9 @@ public final class CaseKeys {
   public static final String VERSION = "assay_case_version";
   public static final int NEWEST_VERSION = 1;
 
+  /** Set only where an index is -1, so other cases may use it as an extra. */
+  public static final String ABSENT = "absent_expert";
+
   public static final List<String> OUTPUTS = List.of("y", "y_f32");
 
   public static final Set<String> TENSORS =

@@ -6,8 +6,10 @@ import assay.harness.Dice;
 import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.FloatType;
+import assay.reference.QuantizedX;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.Types;
 import java.util.Arrays;
 import java.util.function.DoubleSupplier;
 
@@ -37,17 +39,20 @@ final class Activations {
   /** The size of a row's sum against weights of size 1. */
   private double gain = Double.MIN_NORMAL;
 
-  Activations(Values values, FloatType type, Contract contract, double units, int count, int k) {
+  Activations(Values values, Types types, Contract contract, double units, int count, int k) {
     style = values.activations();
     cued = values.cue().term();
-    this.type = type;
+    type = types.x();
     this.k = k;
     sumBits = contract.sums().precision();
     ActivationPrecision coarse = contract.activations();
     var kept = new KeptActivations(coarse);
+    QuantizedX quantized = types.quantized();
     integerBits =
         Math.min(
-            type.precision(),
+            quantized == null
+                ? type.precision()
+                : quantized.codes() == QuantizedX.Codes.FP8 ? 4 : 7,
             coarse.kind() == ActivationPrecision.Kind.TF32
                 ? FloatType.F16.precision()
                 : coarse.roundedType().orElse(type).precision());

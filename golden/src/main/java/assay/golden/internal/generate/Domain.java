@@ -7,6 +7,7 @@ import assay.harness.Dice;
 import assay.harness.Sizes;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
+import assay.reference.QuantizedX;
 import assay.reference.format.Format;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -56,13 +57,19 @@ public final class Domain {
     claim
         .conditions(computes.getFirst().format())
         .forEach(condition -> constants.addAll(condition.constants()));
+    computes.stream()
+        .map(each -> each.types().quantized())
+        .filter(x -> x != null && x.group() != QuantizedX.WHOLE_ROW)
+        .map(x -> (long) x.group())
+        .distinct()
+        .forEach(constants::add);
   }
 
   public List<Computes> computes() {
     return computes;
   }
 
-  /** The numbers in the conditions. */
+  /** The numbers in the conditions, and the groups of a quantized x. */
   public List<Long> constants() {
     return constants;
   }

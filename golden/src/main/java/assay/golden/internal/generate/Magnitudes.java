@@ -7,6 +7,7 @@ import assay.harness.Dice;
 import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.FloatType;
+import assay.reference.Types;
 
 /**
  * The powers of two by which a case's weights and activations are scaled, and its outputs' size.
@@ -16,7 +17,8 @@ record Magnitudes(int weights, int activations, int outputs) {
   /** Aims at the level's end of the range, while outputs stay visible and no sum can overflow. */
   static Magnitudes choose(
       Computes computes, Level level, WeightMaker maker, Activations x, Dice dice) {
-    FloatType type = computes.type();
+    Types types = computes.types();
+    FloatType type = types.y();
     Contract contract = computes.contract();
     boolean quantized = computes.format().isQuantized();
     int element = Math.getExponent(maker.largestElement());
@@ -25,9 +27,14 @@ record Magnitudes(int weights, int activations, int outputs) {
     int least = Numbers.leastExponent(type);
     boolean rounded = contract.weights() == Contract.WeightPrecision.ROUNDED;
     int weightTop =
-        Math.min(maker.topExponent(), Math.min(sumsTop, rounded ? top : sumsTop) - element);
+        Math.min(
+            maker.topExponent(),
+            Math.min(sumsTop, rounded ? Numbers.topExponent(types.working()) : sumsTop) - element);
     double groupSum = Math.min(x.absoluteSum(), 2.0 * computes.format().group());
-    int xTop = Math.min(top, quantized ? sumsTop - element - Math.getExponent(groupSum) : top);
+    boolean coded = types.quantized() != null;
+    int xLeast = coded ? -Snapping.OCTAVES : Numbers.leastExponent(types.x());
+    int xTop = coded ? Snapping.OCTAVES - 1 : Numbers.topExponent(types.x());
+    xTop = quantized ? Math.min(xTop, sumsTop - element - Math.getExponent(groupSum)) : xTop;
     ActivationPrecision coarse = contract.activations();
     if (new KeptActivations(coarse).hasF16Range()) {
       int f16Top = Numbers.topExponent(FloatType.F16);
@@ -54,7 +61,7 @@ record Magnitudes(int weights, int activations, int outputs) {
           case ORDINARY -> dice.between(-5, 3) - element;
           case SMALL_WEIGHTS -> maker.leastExponent() + dice.between(0, subnormals);
           case LARGE_WEIGHTS -> weightTop - dice.oneOf(0, 0, 1, 2);
-          case SMALL_ACTIVATIONS -> product - least - dice.between(0, subnormals);
+          case SMALL_ACTIVATIONS -> product - xLeast - dice.between(0, subnormals);
           case LARGE_ACTIVATIONS -> product - xTop + dice.oneOf(0, 0, 1, 2);
           case SMALL_OUTPUTS, LARGE_OUTPUTS -> (product - element) / 2 + dice.between(-4, 4);
           case ANYWHERE -> dice.between(maker.leastExponent(), weightTop);
@@ -63,9 +70,9 @@ record Magnitudes(int weights, int activations, int outputs) {
         Math.clamp(weights, maker.leastExponent(), Math.max(weightTop, maker.leastExponent()));
     int activations =
         switch (level) {
-          case SMALL_ACTIVATIONS -> least + dice.between(0, subnormals);
+          case SMALL_ACTIVATIONS -> xLeast + dice.between(0, subnormals);
           case LARGE_ACTIVATIONS -> xTop - dice.oneOf(0, 0, 1, 2);
-          default -> Math.clamp(product - weights, least + 2, Math.max(xTop, least + 2));
+          default -> Math.clamp(product - weights, xLeast + 2, Math.max(xTop, xLeast + 2));
         };
     int excess =
         Math.max(0, weights + activations + element + Math.getExponent(x.absoluteSum()) - sumsTop);

@@ -11,6 +11,7 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
+import assay.reference.QuantizedX;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.Weights;
@@ -45,7 +46,7 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
       rows.addFirst(
           new Activations(
               values.withSeed(values.seed() + call),
-              computes.type(),
+              computes.types(),
               computes.contract(),
               maker.units(),
               inputs * sizes.m(),
@@ -58,21 +59,22 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
       for (Activations x : rows) {
         Tensor tensor =
             values.special() == Values.Special.ZEROS
-                ? Tensor.zeros(computes.type().dtype(), shape)
+                ? Tensor.zeros(computes.types().x().dtype(), shape)
                 : x.toTensor(shape, level.activations());
+        Dice indices = Dice.of(values.seed(), -5 - calls.size());
+        Input input = input(computes.batch(), product, tensor, sizes, indices);
         calls.add(
-            input(
-                computes.batch(),
-                product,
-                tensor,
-                sizes,
-                Dice.of(values.seed(), -5 - calls.size())));
+            computes.absent() == Computes.AbsentExpert.NONE ? input : someAbsent(input, indices));
       }
       var planting = new Planting(product, calls.getFirst().x(), Dice.of(values.seed(), -7));
       if (attempt < ATTEMPTS_WITH_CUE) {
         planting.number(values.cue().number());
       }
       planting.special(values.special());
+      QuantizedX quantized = computes.types().quantized();
+      if (quantized != null) {
+        calls.forEach(call -> Snapping.snap(call.x(), quantized, Dice.of(values.seed(), -9)));
+      }
       Operands operands = of(product, List.copyOf(calls), computes.contract());
       if (operands.inRange()) {
         return operands;
@@ -89,7 +91,8 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
     FloatType type = computes.type();
     Dice dice = Dice.of(values.seed(), -8);
     List<Float> factors = values.scaled() ? List.of(0.5f, -2f, 1.3f, 1f) : List.of(1f);
-    Product product = Product.of(weights, type).withAlpha(dice.pick(factors));
+    Product product =
+        Product.of(weights, type).withTypes(computes.types()).withAlpha(dice.pick(factors));
     if (!computes.bias()) {
       return product;
     }
@@ -115,6 +118,12 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
               indices(sizes.pairs(), (int) x.shape().size(0), dice),
               indices(sizes.pairs(), sizes.matrices(), dice));
     };
+  }
+
+  /** Now none, now a few, now all. */
+  private static Input someAbsent(Input input, Dice dice) {
+    int percent = dice.oneOf(0, 0, 20, 20, 40, 40, 60, 100);
+    return input.withAbsent(_ -> dice.percent(percent));
   }
 
   /** The last product takes the last matrix often, since that is where offsets are largest. */

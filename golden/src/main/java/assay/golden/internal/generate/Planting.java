@@ -57,7 +57,11 @@ record Planting(Product product, Tensor x, Dice dice) {
 
   /** Not the tables, which a kernel may have built in, nor the other numbers of a whole matrix. */
   private List<Part> plantable() {
-    return product.weights().format().parts(product.type(), product.n(), product.k()).stream()
+    return product
+        .weights()
+        .format()
+        .parts(product.types().scales(), product.n(), product.k())
+        .stream()
         .filter(part -> !part.fields().getFirst().role().isShared())
         .toList();
   }

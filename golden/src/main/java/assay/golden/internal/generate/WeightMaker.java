@@ -50,8 +50,8 @@ final class WeightMaker {
 
   WeightMaker(Computes computes, Values values, Shape batch, int n, int k) {
     format = computes.format();
-    type = format.weightType().orElse(computes.type());
-    parts = format.parts(computes.type(), n, k);
+    type = format.weightType().orElse(computes.types().scales());
+    parts = computes.parts(n, k);
     codes = encodingOf(Role.CODE).orElseThrow();
     magnitudes = encodingOf(Role.SCALE).orElse(codes);
     style = values.weights();

@@ -3,7 +3,9 @@ package assay.golden.internal.oracle;
 import assay.golden.internal.simd.LinearTerms;
 import assay.golden.internal.simd.Nibbles;
 import assay.reference.Contract;
+import assay.reference.QuantizedX;
 import assay.reference.Tensor;
+import assay.reference.Types;
 import assay.reference.simd.Codec;
 import java.util.Arrays;
 import java.util.stream.IntStream;
@@ -39,10 +41,13 @@ final class ActivationRow {
   /** What the contract lets a kernel do to the window, if it lets it coarsen anything. */
   final @Nullable CoarseRow coarse;
 
+  /** Null unless x arrives quantized. */
+  final @Nullable CodedRow coded;
+
   private volatile @Nullable Boolean repeats;
 
   /** The shift is {@link LinearTerms#shift}. No entry is summed at 0, or for nibbles. */
-  ActivationRow(Tensor x, int row, int shift, boolean nibbles, Contract contract) {
+  ActivationRow(Tensor x, int row, int shift, boolean nibbles, Contract contract, Types types) {
     float[] all = new float[(int) x.shape().size(-1)];
     x.readFloats((long) row * all.length, all, 0, all.length);
     int end = all.length;
@@ -78,6 +83,8 @@ final class ActivationRow {
     quantum = finest;
     subnormals = tiny.build().toArray();
     coarse = Coarsening.applies(contract) ? new CoarseRow(values, from, contract) : null;
+    QuantizedX quantized = types.quantized();
+    coded = quantized == null ? null : new CodedRow(quantized, all, row);
     forNibbles = nibbles ? new Nibbles.Row(values, from) : null;
     int entries =
         shift == 0 || nibbles || end == 0 ? 0 : ((end - 1) >>> shift) - (from >>> shift) + 1;

@@ -44,9 +44,10 @@ final class Coarsening {
     quantizedWeights = product.weights().format().isQuantized();
     flushes = contract.subnormals() == Contract.Subnormals.FLUSHED;
     cuts = precision.kind() == Kind.TF32;
-    FloatType working = precision.roundedType().orElse(product.type());
+    FloatType working = precision.roundedType().orElse(product.types().working());
     boolean follows =
-        working != product.type() && contract.weights() == Contract.WeightPrecision.ROUNDED;
+        working != product.types().working()
+            && contract.weights() == Contract.WeightPrecision.ROUNDED;
     weights = cuts || follows ? NarrowType.of(precision.kind()) : null;
     boolean rounds = contract.products() == Contract.Products.ROUNDED && working != FloatType.F32;
     products = rounds ? NarrowType.of(working) : null;

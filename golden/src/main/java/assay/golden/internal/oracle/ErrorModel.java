@@ -6,6 +6,7 @@ import assay.reference.Contract;
 import assay.reference.Expression;
 import assay.reference.FloatType;
 import assay.reference.Product;
+import assay.reference.Types;
 import assay.reference.format.Column;
 import assay.reference.format.Elements;
 import assay.reference.format.Format;
@@ -29,7 +30,7 @@ final class ErrorModel {
   /** The unit roundoff of a 16-bit type that weights may be rounded to, or else 0. */
   final double weightRoundoff;
 
-  private final FloatType type;
+  private final Types types;
   private final FloatType roundedType;
   private final FloatType outputType;
   private final boolean quantized;
@@ -43,8 +44,8 @@ final class ErrorModel {
 
   ErrorModel(Product product, Contract contract, FloatType outputType, int rows) {
     this.outputType = outputType;
-    type = product.type();
-    roundedType = contract.activations().roundedType().orElse(type);
+    types = product.types();
+    roundedType = contract.activations().roundedType().orElse(types.working());
     coarsening = new Coarsening(product, contract);
     sums = contract.sums();
     Format format = product.weights().format();
@@ -58,11 +59,12 @@ final class ErrorModel {
             + (quantized ? 3 : 0)
             + (alpha == 1 ? 0 : 1)
             + (product.biases() == null ? 0 : 2)
-            + (coarsening.quantizes() ? 2 : 0);
+            + (coarsening.quantizes() || types.quantized() != null ? 2 : 0);
     step = step(sums);
     logStep = StrictMath.log1p(step);
-    weightRoundoff = new WeightSlack(product, contract).narrows() ? type.unitRoundoff() : 0;
-    floor = tensorCoreFloor(type);
+    weightRoundoff =
+        new WeightSlack(product, contract).narrows() ? types.working().unitRoundoff() : 0;
+    floor = tensorCoreFloor(types.x());
     tiny = flushes ? sums.minNormal() : sums.minSubnormal();
   }
 
@@ -106,7 +108,7 @@ final class ErrorModel {
     double error = 0;
     if (lost > 0 || !isExact(x, column, size, bias)) {
       error = lost + growth(x, column) * size + underflow(x, column);
-    } else if (coarsening.quantizes() && x.terms > 0) {
+    } else if ((coarsening.quantizes() || x.coded != null) && x.terms > 0) {
       error = underflow(x, column);
     }
     error += coarsening.scaleNoise() * Math.abs(alpha) * termSizes;
@@ -118,21 +120,23 @@ final class ErrorModel {
     outputs.mayOverflow[index] =
         column.mayOverflow
             || coarse.mayOverflow()
+            || (x.coded != null && x.coded.mayOverflow(column, sums))
             || Math.max(size + drift, termSizes) > sums.maxFinite()
             || (quantized && factoredSum(x, column) > sums.maxFinite());
   }
 
   /** Whether activations, sums or outputs have this type. */
   boolean uses(FloatType other) {
-    return type == other || roundedType == other || sums == other || outputType == other;
+    return types.working() == other || roundedType == other || sums == other || outputType == other;
   }
 
-  /** What is lost if subnormal activations, and a subnormal bias, may be taken as zero. */
+  /** What subnormal activations and a subnormal bias lose: all of it, if they may be flushed. */
   double flushed(ActivationRow x, OracleColumn column, double bias) {
+    double lost = x.coded == null ? 0 : Math.abs(alpha) * x.coded.loss(column, flushes);
     if (!flushes) {
-      return 0;
+      return lost;
     }
-    double lost = Math.abs(bias) < type.minNormal() ? Math.abs(bias) : 0;
+    lost += Math.abs(bias) < types.dtype().minNormal() ? Math.abs(bias) : 0;
     for (int i : x.subnormals) {
       lost += Math.abs(alpha * x.values[i]) * column.terms().size(x.from + i);
     }
@@ -163,7 +167,7 @@ final class ErrorModel {
       operations *= 1 + column.largestScale + column.largestElement;
       operations += x.absoluteSum * (3 + column.largestElement);
     }
-    operations *= coarsening.largestCode();
+    operations *= coarsening.largestCode() * (x.coded == null ? 1 : x.coded.gain);
     return tiny * (operations * Math.max(1, Math.abs(alpha)) + formingRoundings);
   }
 

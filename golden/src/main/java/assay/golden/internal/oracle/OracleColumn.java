@@ -7,6 +7,7 @@ import assay.golden.internal.simd.Nibbles;
 import assay.reference.Contract;
 import assay.reference.Product;
 import assay.reference.Tensor;
+import assay.reference.Types;
 import assay.reference.format.Column;
 import assay.reference.format.Elements;
 import assay.reference.format.part.SmallFloats;
@@ -43,21 +44,24 @@ final class OracleColumn {
   private final double limit;
   private final WeightSlack slack;
   private final Contract contract;
+  private final Types types;
 
   OracleColumn(Product product, Contract contract) {
     this.contract = contract;
+    types = product.types();
     stored = Column.of(product.weights());
     terms = new LinearTerms(stored, ErrorModel.tensorCoreFloor(product.type()));
     slack = new WeightSlack(product, contract);
     nibbles = Nibbles.suit(stored) && !slack.applies() ? new Nibbles(stored) : null;
     quantized = product.weights().format().isQuantized();
-    double rounded = slack.rounds() ? product.type().maxFinite() : Double.POSITIVE_INFINITY;
+    double rounded =
+        slack.rounds() ? product.types().working().maxFinite() : Double.POSITIVE_INFINITY;
     limit = Math.min(quantized ? contract.sums().maxFinite() : Double.POSITIVE_INFINITY, rounded);
   }
 
   /** A row of x in the form that {@link #sum} takes. */
   ActivationRow activations(Tensor x, int row) {
-    return new ActivationRow(x, row, terms.shift, nibbles != null, contract);
+    return new ActivationRow(x, row, terms.shift, nibbles != null, contract, types);
   }
 
   void read(long matrix, int n) {

@@ -36,12 +36,17 @@ public final class OraclePass {
       var outputs = new Outputs(input.outputShape(), second);
       var rows = new HashMap<Integer, ActivationRow>();
       for (int pair = 0; pair < input.pairs(); pair++) {
-        List<Job> jobs = jobsByMatrix.computeIfAbsent(input.rhs(pair), _ -> new ArrayList<>());
+        // The outputs of an absent expert stay zero, and so do their bounds.
+        int matrix = Math.max(input.index(pair), 0);
+        List<Job> jobs =
+            input.isAbsent(pair)
+                ? new ArrayList<>()
+                : jobsByMatrix.computeIfAbsent(matrix, _ -> new ArrayList<>());
         for (int row = 0; row < input.rows(); row++) {
           ActivationRow x =
               rows.computeIfAbsent(
                   input.lhs(pair) * input.rows() + row, i -> sample.activations(input.x(), i));
-          second.rows().add(new SecondPass.Row(x, input.rhs(pair), row));
+          second.rows().add(new SecondPass.Row(x, matrix, row));
           jobs.add(new Job(x, row, model, outputs, (pair * input.rows() + row) * product.n()));
         }
       }
@@ -56,12 +61,12 @@ public final class OraclePass {
         () -> {
           var column = new OracleColumn(product, contract);
           return task -> {
-            var matrix = matrices.get((int) (task / blocks));
+            var one = matrices.get((int) (task / blocks));
             int first = (int) (task % blocks) * COLUMNS_PER_TASK;
             for (int n = first; n < Math.min(first + COLUMNS_PER_TASK, product.n()); n++) {
-              column.read(matrix.getKey(), n);
-              for (Job job : matrix.getValue()) {
-                double bias = product.beta() * (double) product.bias(matrix.getKey(), job.row, n);
+              column.read(one.getKey(), n);
+              for (Job job : one.getValue()) {
+                double bias = product.beta() * (double) product.bias(one.getKey(), job.row, n);
                 job.model.answer(job.x, column, bias, job.outputs, job.start + n);
               }
             }

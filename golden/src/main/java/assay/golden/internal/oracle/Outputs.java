@@ -58,9 +58,12 @@ public final class Outputs {
   /** The {@code β·c} of an output. */
   public static double bias(Product product, Input input, int index) {
     int row = index / product.n();
-    return product.beta()
-        * (double)
-            product.bias(input.rhs(row / input.rows()), row % input.rows(), index % product.n());
+    return input.isAbsent(row / input.rows())
+        ? 0
+        : product.beta()
+            * (double)
+                product.bias(
+                    input.rhs(row / input.rows()), row % input.rows(), index % product.n());
   }
 
   /** No wider than the worst case. */
@@ -91,7 +94,7 @@ public final class Outputs {
   public static double unexplained(
       Product product, Contract contract, Input input, Tensor y, int[] indices) {
     Outputs outputs =
-        OraclePass.run(product, contract, product.type(), List.of(input), 1).getFirst();
+        OraclePass.run(product, contract, product.types().y(), List.of(input), 1).getFirst();
     ToDoubleFunction<double[]> squares =
         values ->
             IntStream.range(0, indices.length)

@@ -45,7 +45,9 @@ record SecondPass(
             (place, x, column, bias) -> {
               double sum = 0;
               for (int i = 0; i < Math.min(x.values.length, product.k() - x.from); i++) {
-                sum += x.values[i] * rounding.weight(column.stored, x.from + i, product.type());
+                sum +=
+                    x.values[i]
+                        * rounding.weight(column.stored, x.from + i, product.types().working());
               }
               values[place] = model.alpha * sum + bias;
             });

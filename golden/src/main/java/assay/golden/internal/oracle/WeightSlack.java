@@ -28,7 +28,7 @@ final class WeightSlack {
 
   WeightSlack(Product product, Contract contract) {
     Format format = product.weights().format();
-    type = product.type();
+    type = product.types().working();
     quantized = format.isQuantized();
     FloatType stored = format.weightType().orElse(type);
     rounds =
@@ -36,7 +36,9 @@ final class WeightSlack {
             && (quantized || type.promote(stored) != type);
     narrow = rounds && type != FloatType.F32;
     flushes = contract.subnormals() == Contract.Subnormals.FLUSHED;
-    minNormal = Math.max(type.minNormal(), stored.minNormal());
+    minNormal =
+        Math.max(
+            Math.max(type.minNormal(), stored.minNormal()), product.types().scales().minNormal());
   }
 
   boolean rounds() {

@@ -5,6 +5,7 @@ import assay.golden.internal.generate.Domain;
 import assay.golden.internal.generate.ShapeSpace;
 import assay.golden.internal.plan.Goal.Rank;
 import assay.golden.internal.plan.Wish.Want;
+import assay.reference.Contract;
 import assay.reference.format.Format;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,11 +56,21 @@ final class Goals {
     Function<Computes, List<String>> pairs =
         each ->
             List.of(
-                Computes.of(each.format(), each.type()).toString(),
+                new Computes(
+                        each.format(),
+                        each.types(),
+                        false,
+                        Computes.Batch.NONE,
+                        Computes.AbsentExpert.NONE,
+                        Contract.DEFAULT)
+                    .toString(),
                 each.format().id()
                     + (each.bias() ? " with" : " without")
                     + " a bias, batch "
-                    + each.batch());
+                    + each.batch()
+                    + (each.absent() == Computes.AbsentExpert.NONE
+                        ? ""
+                        : ", absent experts " + each.absent()));
     productsBy(domain.computes().size() <= MOST_COMBINATIONS ? Goals::combination : pairs)
         .forEach(
             (name, products) -> {

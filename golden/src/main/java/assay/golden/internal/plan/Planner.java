@@ -216,7 +216,7 @@ public final class Planner {
     if (DisputedCode.fits(computes.format()) && dice.percent(3)) {
       values = values.with(Special.DISPUTED);
     }
-    List<Float> numbers = target.hints().numbers(computes.type());
+    List<Float> numbers = target.hints().numbers(computes.types().working());
     int term = dice.percent(15) ? picker.term(k, computes.format().group(), dice) : -1;
     float number =
         numbers.isEmpty() || !dice.percent(6) ? 0 : dice.pick(numbers) * dice.oneOf(1, 1, 1, -1);

@@ -45,6 +45,9 @@ public final class Diagnosis {
             mismatch -> patterns.addAll(new TermAnalysis(reruns, recipe, mismatch).explain()));
     setup();
     values();
+    noteIfCured(
+        recipe.with(recipe.computes().withAbsent(Computes.AbsentExpert.NONE)),
+        "only when an expert is absent, with the index -1");
     options();
     for (Axis axis : List.of(Axis.K, Axis.N, Axis.M)) {
       ShapePattern.find(reruns, recipe, axis).ifPresent(rule -> patterns.add("only when " + rule));
@@ -141,9 +144,10 @@ public final class Diagnosis {
   private Recipe adapted(Computes other) {
     Sizes sizes = reruns.domain.space(other).construct(recipe.sizes(), new Dice(0));
     int pairs = other.batch() == Computes.Batch.NONE ? 1 : sizes.pairs();
-    boolean gathers =
-        other.batch() == Computes.Batch.GATHER || other.batch() == Computes.Batch.GATHER_BOTH;
-    return recipe.with(other).with(sizes.withBatch(pairs, gathers ? sizes.matrices() : pairs));
+
+    return recipe
+        .with(other)
+        .with(sizes.withBatch(pairs, other.batch().gathers() ? sizes.matrices() : pairs));
   }
 
   private static boolean differOnlyIn(

@@ -11,6 +11,7 @@ import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.Types;
 import assay.reference.format.Column;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,11 +55,13 @@ record Emulation(
   }
 
   /** Within one cause, the plainer come first. */
-  static List<Emulation> all(FloatType type, Contract contract) {
+  static List<Emulation> all(Types types, Contract contract) {
+    FloatType type = types.y();
+    FloatType working = types.working();
     DoubleBinaryOperator once = (sum, bias) -> type.round(sum + bias);
     var all = new ArrayList<Emulation>();
     boolean exactX = contract.activations().equals(ActivationPrecision.EXACT);
-    for (Narrowing narrow : exactX ? narrowings(type) : List.<Narrowing>of()) {
+    for (Narrowing narrow : exactX ? narrowings(types.x()) : List.<Narrowing>of()) {
       String how = narrow.verb + " to " + narrow.type;
       Weight narrowed = (column, k) -> narrow.apply.applyAsDouble(EXACT.of(column, k));
       Weight scaled = (column, k) -> weight(column, k, narrow.apply);
@@ -74,9 +77,9 @@ record Emulation(
     }
     for (FloatType narrow : List.of(FloatType.F16, FloatType.BF16)) {
       String hint = "products look rounded to " + name(narrow) + " before they are summed";
-      boolean working = narrow == contract.activations().roundedType().orElse(type);
-      if (!working || contract.products() == Contract.Products.EXACT) {
-        hint += working ? ", which \"products\": \"rounded\" would allow" : "";
+      boolean allowable = narrow == contract.activations().roundedType().orElse(working);
+      if (!allowable || contract.products() == Contract.Products.EXACT) {
+        hint += allowable ? ", which \"products\": \"rounded\" would allow" : "";
         all.add(new Emulation(hint, hint, SAME, EXACT, narrow::round, once));
       }
       if (narrow != type) {
@@ -96,11 +99,11 @@ record Emulation(
               "the sum looks rounded to " + name(type) + " before the bias is added",
               (sum, bias) -> type.round(type.round(sum) + bias)));
     }
-    if (type != FloatType.F32 && contract.weights() == Contract.WeightPrecision.EXACT) {
+    if (working != FloatType.F32 && contract.weights() == Contract.WeightPrecision.EXACT) {
       String hint =
-          "weights look rounded to " + type + ", which \"weights\": \"rounded\" would allow";
+          "weights look rounded to " + working + ", which \"weights\": \"rounded\" would allow";
       for (WeightRounding rounding : WeightRounding.values()) {
-        Weight rounded = (column, k) -> rounding.weight(column, k, type);
+        Weight rounded = (column, k) -> rounding.weight(column, k, working);
         all.add(new Emulation(hint, hint, SAME, rounded, SAME, once));
       }
     }
@@ -164,7 +167,7 @@ record Emulation(
       Tensor rows = input.x().reshape(Shape.of(input.x().count() / product.k(), product.k()));
       Tensor x = rows.slice((long) input.lhs(pair) * input.rows() + row % input.rows(), 1);
       Column column = Column.of(product.weights());
-      column.read(input.rhs(pair), index % product.n());
+      column.read(Math.max(input.index(pair), 0), index % product.n());
       return new Output(trial, call, index, x, column);
     }
 
@@ -182,7 +185,7 @@ record Emulation(
     double sum = sum(output);
     Expected expected = output.expected();
     double value = expected.value(output.index);
-    double rounding = output.trial.product().type().ulp(value) / 2;
+    double rounding = output.trial.product().types().y().ulp(value) / 2;
     double slack = Math.max(expected.bound(output.index) - rounding, 0) + 0x1p-23 * Math.abs(sum);
     double least = finish.applyAsDouble(sum - slack, output.bias());
     double most = finish.applyAsDouble(sum + slack, output.bias());

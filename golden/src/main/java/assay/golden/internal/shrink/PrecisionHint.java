@@ -81,7 +81,7 @@ final class PrecisionHint {
   private Optional<String> ofArithmetic() {
     Contract flushed = contract.withSubnormals(Contract.Subnormals.FLUSHED);
     List<Emulation> emulations =
-        reproducing(Emulation.all(smallest.trial().computes().type(), contract));
+        reproducing(Emulation.all(smallest.trial().computes().types(), contract));
     if (emulations.isEmpty()
         && !covers(flushed.withDepth(null).withSums(FloatType.F16))
         && !covers(flushed.withDepth(null).withSums(FloatType.BF16))) {
@@ -107,7 +107,7 @@ final class PrecisionHint {
       gatherExactInF16();
     }
     // A bf16 output can hide the difference, and such a kernel hardly sums in fp16.
-    boolean coarse = smallest.trial().computes().type() == FloatType.BF16;
+    boolean coarse = smallest.trial().computes().types().y() == FloatType.BF16;
     return Stream.of(FloatType.F16, FloatType.BF16)
         .filter(sums -> covers(contract.withSums(sums)))
         .findFirst()
@@ -253,7 +253,7 @@ final class PrecisionHint {
       terms += x == 0 ? 0 : 1;
     }
     double value = output.expected().value(output.index());
-    double step = Math.max(sums.ulp(value), output.trial().product().type().ulp(value));
+    double step = Math.max(sums.ulp(value), output.trial().product().types().y().ulp(value));
     return terms > 1 && Double.isFinite(wrong.y) && Math.abs(wrong.y - value) > 2 * step;
   }
 }

@@ -43,6 +43,9 @@ final class TermAnalysis {
   }
 
   List<String> explain() {
+    if (input().isAbsent(row / trial.sizes().m())) {
+      return List.of("the outputs of an absent expert are not zero");
+    }
     if (failsWith(List.of())) {
       return Stream.concat(
               new PrecisionHint(reruns, recipe, smallest).ofNonFinite().stream(),
@@ -51,7 +54,9 @@ final class TermAnalysis {
     }
     List<Integer> terms = fewestTerms();
     Optional<String> hint = new PrecisionHint(reruns, recipe, smallest).find();
-    Optional<String> fate = hint.isEmpty() && terms.size() == 1 ? fate() : Optional.empty();
+    // An emptied group of a quantized x may get the scale 0, which would pass for a missing term.
+    boolean telling = terms.size() == 1 && trial.computes().types().quantized() == null;
+    Optional<String> fate = hint.isEmpty() && telling ? fate() : Optional.empty();
     if (fate.isPresent()) {
       return List.of("term k = " + terms.getFirst() + " is " + fate.get());
     }
