@@ -46,7 +46,7 @@ public record Types(
     return options().entrySet().stream()
         .map(
             option ->
-                (option.getKey().equals("dtype") ? "" : option.getKey() + " ") + option.getValue())
+                option.getKey() + " " + option.getValue())
         .collect(Collectors.joining(", "));
   }
 }
