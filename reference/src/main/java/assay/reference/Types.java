@@ -40,13 +40,13 @@ public record Types(
     return options;
   }
 
-  /** As in {@code bf16, x_format fp8, x_group 128}. */
+  /** As in {@code f16}, or {@code dtype bf16, x_format fp8, x_group 128}. */
   @Override
   public String toString() {
-    return options().entrySet().stream()
-        .map(
-            option ->
-                option.getKey() + " " + option.getValue())
-        .collect(Collectors.joining(", "));
+    return options().size() == 1
+        ? dtype.toString()
+        : options().entrySet().stream()
+            .map(option -> option.getKey() + " " + option.getValue())
+            .collect(Collectors.joining(", "));
   }
 }
