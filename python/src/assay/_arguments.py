@@ -18,8 +18,8 @@ _FLOATS = {
     "fp64": torch.float64,
 }
 
-_HOST_ELEMENT_TYPES = {8: 10, 9: 8, 10: 9}
-"""Triton numbers them as `tensormap.replace` does, and CUtensorMapDataType differs in three."""
+_ELEMENTS = ("u8", "u16", "u32", "s32", "u64", "s64", "f16", "f32", "f32_ftz", "f64", "bf16", "tf32")
+"""Triton numbers them as `tensormap.replace` does."""
 
 
 @dataclass(frozen=True)
@@ -89,9 +89,9 @@ def _descriptor(name: str, value: Any, layout: Any) -> Iterator[Parameter]:
         yield TensorMap(
             base,
             {
-                "type": _HOST_ELEMENT_TYPES.get(layout["elem_type"], layout["elem_type"]),
+                "element": _ELEMENTS[layout["elem_type"]],
                 "sizes": [int(size) for size in reversed(value.shape)],
-                "strides": [layout["elem_size"] * int(s) for s in reversed(value.strides[:-1])],
+                "strides": [layout["elem_size"] * int(s) for s in reversed(value.strides)],
                 "box": list(reversed(layout["block_size"])),
                 "swizzle": layout["swizzle"],
                 "nan_fill": nan_fill,

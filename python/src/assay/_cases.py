@@ -86,12 +86,12 @@ class Cases:
         # A block that has spent its steps may only be slow, and then the search goes on.
         if kind != "endless-loop":
             self._failed = self._failed or attempt
-        return {"kind": kind, "message": "\n  ".join(lines)} | self._noted(
+        return {"kind": kind, "message": "\n".join(lines)} | self._noted(
             attempt.describe(), attempt
         )
 
     def _noted(self, lines: list[str], attempt: Round) -> Message:
-        note = "".join(f"\n  {line}" for line in lines)
+        note = "".join(f"\n{line}" for line in lines)
         self.choice_by_note[note] = attempt.choice
         return {"note": note}
 

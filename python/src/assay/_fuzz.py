@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from assay import _wording
 from assay._arrays import Library
 from assay._cases import Cases
 from assay._errors import Fault, NotChecked
@@ -114,6 +115,8 @@ def fuzz(
     gaps = [*result["not_checked"], *result["skipped"], *simulation.not_checked]
     if idle := sorted(found.kernels - simulation.kernels.keys()):
         gaps.append(f"{', '.join(idle)}, which no case launched")
+    if lines := sorted((each["file"], each["line"]) for each in result["never_executed"]):
+        gaps.append(f"{', '.join(_wording.place(*line) for line in lines)}, which never ran")
     if simulation.kernels and runner.calls_with_no_kernel:
         gaps.append(f"a kernel in {runner.calls_with_no_kernel} calls that launched none")
     report = Report(
@@ -149,7 +152,7 @@ def _problem(result: Message, runner: Cases) -> Fault | NotChecked:
             if settings.test is not None
             else f"replay: pass replay={path!r} to assay.fuzz"
         )
-    text = "\n  ".join(lines + failure["warnings"])
+    text = "\n  ".join(lines)
     if result["verdict"] != "fail":
         return NotChecked(text)
     return Fault(

@@ -64,6 +64,7 @@ class Launcher:
                 "entry": self._name,
                 "ptx": None if key in server().kernels else memoryview(self._ptx().encode()),
                 "grid": grid,
+                "cluster": metadata.num_ctas,
                 "threads": 32 * metadata.num_warps,
                 "shared": metadata.shared,
                 "buffers": [buffer.describe() for buffer in memory.buffers],

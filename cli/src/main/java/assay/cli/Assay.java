@@ -13,6 +13,7 @@ import assay.cli.output.ExitCode;
 import assay.cli.output.Terminal;
 import assay.cli.profile.CalibrateCommand;
 import assay.cli.profile.ProfileCommand;
+import assay.cli.serve.ServeCommand;
 import assay.cli.sim.SimCommand;
 import assay.reference.AssayException;
 import assay.reference.BadInputException;
@@ -63,6 +64,7 @@ final class Assay {
           FuzzCommand.class,
           ProfileCommand.class,
           CalibrateCommand.class,
+          ServeCommand.class,
           CompletionCommand.class);
 
   private Assay() {}

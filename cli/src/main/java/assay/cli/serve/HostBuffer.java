@@ -1,0 +1,60 @@
+package assay.cli.serve;
+
+import assay.files.io.Json;
+import assay.reference.device.CheckingDevice;
+import assay.reference.device.DeviceBuffer;
+import java.lang.foreign.MemorySegment;
+import java.util.BitSet;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Some of the client's memory, on a device for one launch.
+ *
+ * @param lead the unwritten bytes before {@code data}, which give it the client's alignment
+ * @param unwritten the bytes of {@code data} that hold nothing
+ */
+record HostBuffer(DeviceBuffer buffer, int lead, MemorySegment data, BitSet unwritten) {
+  static HostBuffer allocate(CheckingDevice device, Request request, Json described) {
+    MemorySegment data = request.blob(described.require("data"));
+    int lead = described.require("lead").toInt();
+    return new HostBuffer(
+        device.allocate(described.require("name").text(), lead + data.byteSize()),
+        lead,
+        data,
+        described.find("unwritten").map(request::bits).orElseGet(BitSet::new));
+  }
+
+  void upload() {
+    int size = (int) data.byteSize();
+    for (int from = unwritten.nextClearBit(0); from < size; ) {
+      int gap = unwritten.nextSetBit(from);
+      int to = gap < 0 ? size : gap;
+      buffer.write((long) lead + from, data.asSlice(from, to - from));
+      from = unwritten.nextClearBit(to);
+    }
+  }
+
+  /** What it holds now, unless that is what it held. */
+  Optional<Map<String, Object>> change(CheckingDevice device, int index, Reply reply) {
+    int size = (int) data.byteSize();
+    var now = MemorySegment.ofArray(new byte[size]);
+    buffer.read(lead, now);
+    BitSet stillUnwritten = device.unwritten(buffer, lead, size);
+    boolean leadWritten = device.unwritten(buffer, 0, lead).cardinality() < lead;
+    if (!leadWritten && stillUnwritten.equals(unwritten) && now.mismatch(data) < 0) {
+      return Optional.empty();
+    }
+    Object bits = reply.attach(MemorySegment.ofArray(stillUnwritten.toByteArray()));
+    return Optional.of(
+        Map.of(
+            "buffer",
+            index,
+            "data",
+            reply.attach(now),
+            "unwritten",
+            bits,
+            "lead_written",
+            leadWritten));
+  }
+}

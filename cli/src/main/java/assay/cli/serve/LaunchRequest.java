@@ -1,0 +1,121 @@
+package assay.cli.serve;
+
+import assay.files.io.Json;
+import assay.harness.LaunchRules;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.device.Argument;
+import assay.reference.device.DeviceBuffer;
+import assay.reference.device.Dim3;
+import assay.reference.device.Finding;
+import assay.reference.device.Launch;
+import assay.reference.device.RunOptions;
+import assay.reference.device.RunReport;
+import assay.reference.device.TensorMap;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/** One launch, on fresh copies of the client's memory. */
+final class LaunchRequest {
+  private static final List<Integer> SWIZZLE_BYTES = List.of(0, 32, 64, 128);
+
+  /** How it went, and the reply that says so. */
+  record Ran(Launch launch, RunReport report, long work, Reply reply) {}
+
+  private LaunchRequest() {}
+
+  static Ran run(Request request, Simulators.Loaded loaded, Function<Launch, RunOptions> options) {
+    var buffers = new ArrayList<HostBuffer>();
+    try {
+      for (Json described : Request.list(request.json(), "buffers")) {
+        buffers.add(HostBuffer.allocate(loaded.device(), request, described));
+        buffers.getLast().upload();
+      }
+      Launch launch = launch(request.json(), buffers);
+      RunReport report = execute(loaded, launch, options.apply(launch));
+      long work = LaunchRules.work(report, launch, loaded.code());
+      var reply =
+          new Reply()
+              .put("work", work)
+              .put("printed", report.printed())
+              .put("not_checked", report.unchecked());
+      LaunchRules.cause(report).ifPresent(finding -> reply.put("finding", describe(finding)));
+      var changed = new ArrayList<Map<String, Object>>();
+      for (int i = 0; i < buffers.size() && report.findings().isEmpty(); i++) {
+        buffers.get(i).change(loaded.device(), i, reply).ifPresent(changed::add);
+      }
+      return new Ran(launch, report, work, reply.put("changed", changed));
+    } finally {
+      buffers.forEach(each -> each.buffer().close());
+    }
+  }
+
+  private static RunReport execute(Simulators.Loaded loaded, Launch launch, RunOptions options) {
+    try {
+      return loaded
+          .device()
+          .run(loaded.kernel(), launch, options.withMaxFindings(LaunchRules.MAX_FINDINGS));
+    } catch (BadInputException e) {
+      throw new CannotCheckException(
+          "this version of Triton passes arguments in another way: " + e.getMessage(), e);
+    }
+  }
+
+  private static Launch launch(Json json, List<HostBuffer> buffers) {
+    long[] grid = Request.numbers(json, "grid");
+    var launch =
+        new Launch(
+            new Dim3(grid[0], grid[1], grid[2]),
+            Dim3.of(json.require("threads").toLong()),
+            json.require("shared").toLong(),
+            Request.list(json, "arguments").stream().map(each -> argument(each, buffers)).toList());
+    int cluster = json.require("cluster").toInt();
+    return cluster > 1 ? launch.inClusters(Dim3.of(cluster)) : launch;
+  }
+
+  private static Argument argument(Json json, List<HostBuffer> buffers) {
+    if (json.find("bits").isPresent()) {
+      return new Argument.Scalar(json.require("bits").toLong(), json.require("size").toInt());
+    }
+    DeviceBuffer buffer = buffers.get(json.require("buffer").toInt()).buffer();
+    long offset = json.require("offset").toLong();
+    return json.find("map")
+        .map(map -> tensorMap(map, buffer.address() + offset).argument())
+        .orElseGet(() -> new Argument.Pointer(buffer, offset));
+  }
+
+  private static TensorMap tensorMap(Json map, long address) {
+    long[] sizes = Request.numbers(map, "sizes");
+    long[] strides = Request.numbers(map, "strides");
+    long[] box = Request.numbers(map, "box");
+    return new TensorMap(
+        map.require("element").oneOf(TensorMap.Element.values()),
+        address,
+        IntStream.range(0, sizes.length)
+            .mapToObj(i -> new TensorMap.Axis(sizes[i], strides[i], (int) box[i], 1))
+            .toList(),
+        SWIZZLE_BYTES.get(map.require("swizzle").toInt()),
+        map.require("nan_fill").toBoolean());
+  }
+
+  private static Map<String, Object> describe(Finding finding) {
+    return Map.of(
+        "kind", finding.kind().label(),
+        "message", finding.message(),
+        "buffer", finding.memory().map(Finding.Memory::buffer).orElse(""),
+        "sites", finding.sites().stream().map(LaunchRequest::describe).toList());
+  }
+
+  private static Map<String, Object> describe(Finding.Site site) {
+    return Map.of(
+        "action", site.action(),
+        "block", site.block(),
+        "thread", site.thread().x(),
+        "file", site.line().sourceFile(),
+        "line", site.line().sourceLine(),
+        "ptx_line", site.line().ptxLine());
+  }
+}
