@@ -12,7 +12,8 @@ import w4a16
 
 import assay
 
-CASES = 40
+CASES = 72
+"""Enough for the small, the ragged and the long sizes, but not for those of a decoder."""
 
 
 def fuzz_w4a16(module):

@@ -47,8 +47,9 @@ def allocate(library: Library, dtype: str, shape: list[int]) -> Array:
 
     # PyTorch can neither shift uint32 nor index with it.
     kind = getattr(torch, "int32" if dtype == "uint32" else dtype)
-    tensor = torch.empty(shape, dtype=kind, device="cpu")
-    return Array(tensor, tensor.view(-1).view(torch.uint8).numpy())
+    with torch._C.DisableTorchFunction():
+        tensor = torch.empty(shape, dtype=kind)
+        return Array(tensor, tensor.view(-1).view(torch.uint8).numpy())
 
 
 def encode(name: str, value: Any) -> Message:
@@ -58,12 +59,10 @@ def encode(name: str, value: Any) -> Message:
         native = np.ascontiguousarray(value, value.dtype.newbyteorder("="))
         memory = native.reshape(-1).view(np.uint8)
     elif hasattr(value, "untyped_storage"):
-        import torch
-
         dtype = str(value.dtype).removeprefix("torch.")
-        flat = torch.empty(value.numel(), dtype=value.dtype, device="cpu")
-        flat.view(value.shape).copy_(value.detach())
-        memory = flat.view(torch.uint8).numpy()
+        copy = allocate("torch", dtype, list(value.shape))
+        copy.value.view(value.dtype).copy_(value.detach())
+        memory = copy.memory
     else:
         raise TypeError(f"{name} must be a tensor or a NumPy array, but is {type(value).__name__}")
     if dtype not in _CODES:

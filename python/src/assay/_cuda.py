@@ -4,10 +4,8 @@ import contextlib
 import ctypes
 import functools
 import sys
-from collections.abc import Callable, Iterator
-from types import SimpleNamespace
+from collections.abc import Callable
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import torch
@@ -17,9 +15,8 @@ from torch.overrides import TorchFunctionMode
 
 from assay import _unwritten
 from assay._arrays import Bytes
+from assay._namespace import DEVICE, is_pytorch
 from assay._simulation import current
-
-DEVICE = torch.device("cuda", 0)
 
 _EMPTY = {
     torch.empty,
@@ -56,12 +53,11 @@ def _leave_unwritten(tensor: Any) -> None:
 
 
 def adopt(arguments: dict[str, Any]) -> None:
-    """Takes the tensors of a case to be on the GPU, and all but its output to be written."""
+    """Takes the tensors of a case to be on the GPU, and its output to be unwritten."""
     with truthfully():
         _place(list(arguments.values()), on_host=False)
-        for name, value in arguments.items():
-            if name != "y" and _is_plain(value) and began_unwritten(value):
-                delattr(value.untyped_storage(), _BEGAN_UNWRITTEN)
+        if "y" in arguments:
+            _leave_unwritten(arguments["y"])
 
 
 def truthfully() -> contextlib.AbstractContextManager[Any]:
@@ -95,13 +91,15 @@ def _type_of(device: Any) -> str | None:
     return "cuda" if type(device) is int else None
 
 
-class _Tensors(TorchFunctionMode):
+class Pretence(TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
     ) -> Any:
         __tracebackhide__ = True
         kwargs = dict(kwargs or {})
-        if func in _PLACE and args[0].is_cpu and not _on_host(args[0]):
+        if func in _PLACE:
+            if is_pytorch(sys._getframe(1)) or not args[0].is_cpu or _on_host(args[0]):
+                return func(*args)
             current().observed.asked_for_gpu |= func == Tensor.is_cuda.__get__
             return _PLACE[func]
         if func is Tensor.data_ptr:
@@ -182,67 +180,3 @@ def _custom_kernel(func: Any, args: Any, kwargs: Any) -> Callable[..., Any] | No
         return None
     kernel = torch.library.get_kernel(func, "CUDA")
     return functools.partial(kernel.call_boxed, torch.DispatchKeySet(torch.DispatchKey.CUDA))
-
-
-class _Stream:
-    """Every launch has ended when its call returns, so there is nothing to wait for."""
-
-    cuda_stream = 0
-    device = DEVICE
-
-    def __init__(self, *_: Any, **__: Any) -> None:
-        pass
-
-    def _nothing(self, *_: Any, **__: Any) -> None:
-        pass
-
-    synchronize = wait_stream = wait_event = record = wait = __enter__ = __exit__ = _nothing
-
-
-def _functions() -> dict[str, Any]:
-    def is_available() -> bool:
-        # PyTorch's own modules would go on to call the driver.
-        asker = sys._getframe(1).f_globals.get("__name__", "")
-        if asker.partition(".")[0] == "torch":
-            return False
-        current().observed.asked_for_gpu = True
-        return True
-
-    def properties(device: Any = None) -> SimpleNamespace:
-        gpu = current().gpu
-        return SimpleNamespace(
-            name=gpu.name,
-            major=gpu.capability // 10,
-            minor=gpu.capability % 10,
-            multi_processor_count=gpu.multiprocessors,
-            shared_memory_per_block=48 << 10,
-            shared_memory_per_block_optin=gpu.shared_bytes,
-            shared_memory_per_multiprocessor=gpu.shared_bytes + 1024,
-            regs_per_multiprocessor=1 << 16,
-            warp_size=32,
-        )
-
-    return {
-        "is_available": is_available,
-        "device_count": lambda: 1,
-        "current_device": lambda: 0,
-        "is_bf16_supported": lambda *_, **__: True,
-        "is_current_stream_capturing": lambda: False,
-        "get_device_properties": properties,
-        "get_device_name": lambda device=None: current().gpu.name,
-        "get_device_capability": lambda device=None: divmod(current().gpu.capability, 10),
-        **dict.fromkeys(["synchronize", "set_device", "empty_cache"], lambda device=None: None),
-        **dict.fromkeys(["device", "device_of", "stream", "Stream", "Event"], _Stream),
-        **dict.fromkeys(["current_stream", "default_stream"], _Stream),
-    }
-
-
-@contextlib.contextmanager
-def pretend() -> Iterator[None]:
-    with contextlib.ExitStack() as stack:
-        # Inductor would generate other code for the CPU than it does for a GPU.
-        if "torch._dynamo" in sys.modules:
-            stack.enter_context(torch.compiler.set_stance("force_eager"))
-        stack.enter_context(mock.patch.multiple(torch.cuda, **_functions()))
-        stack.enter_context(_Tensors())
-        yield

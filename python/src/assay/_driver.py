@@ -10,7 +10,7 @@ import torch
 from triton.backends.compiler import GPUTarget
 from triton.runtime import Autotuner, driver
 
-from assay import _autotune, _cuda
+from assay import _autotune, _namespace
 from assay._errors import NotChecked
 from assay._launch import Launcher
 from assay._simulation import current
@@ -42,7 +42,7 @@ class _Driver:
         return 0
 
     def get_active_torch_device(self) -> Any:
-        return _cuda.DEVICE
+        return _namespace.DEVICE
 
     def get_device_interface(self) -> Any:
         raise NotChecked("the simulator cannot time kernels from Python")

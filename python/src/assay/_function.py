@@ -56,7 +56,7 @@ class Function:
         for name, parameter in self._named.items():
             if name in arguments:
                 continue
-            if name in case["settings"]:
+            if name in case["settings"] and name not in _OPTIONAL:
                 arguments[name] = case["settings"][name]
             elif parameter.default is not parameter.empty:
                 continue
@@ -98,7 +98,8 @@ class Function:
 
 def modified_input(call: Call, case: Message) -> str | None:
     for name, array in call.inputs.items():
-        changed = array.memory != np.frombuffer(case["buffers"][name]["data"], np.uint8)
-        if changed.any():
-            return f"offset {changed.argmax()} of the input '{name}' was changed"
+        original = case["buffers"][name]["data"]
+        if not original.obj.startswith(array.memory.data):  # Compares them without a copy.
+            offset = (array.memory != np.frombuffer(original, np.uint8)).argmax()
+            return f"offset {offset} of the input '{name}' was changed"
     return None

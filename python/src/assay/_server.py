@@ -8,8 +8,10 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import IO, Any, cast
+
+import numpy as np
 
 from assay._errors import NotChecked
 
@@ -79,9 +81,9 @@ class Server:
     def _send(self, message: Message) -> None:
         blobs: list[memoryview] = []
 
-        def aside(value: object) -> Message:
+        def aside(value: object) -> object:
             if not isinstance(value, memoryview):
-                raise TypeError(f"{value!r} cannot be sent to Assay")
+                return _plain(value)
             blobs.append(value)
             return {"blob": len(blobs)}
 
@@ -117,6 +119,19 @@ class Server:
             with contextlib.suppress(BrokenPipeError):
                 stream.close()
         self._process.wait()
+
+
+def _plain(value: object) -> object:
+    """A claim may be written with any collections, and with the libraries' numbers and types."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, type) and issubclass(value, np.generic):
+        return value.__name__
+    if isinstance(value, Collection):
+        return list(value)
+    return str(value).removeprefix("torch.")
 
 
 def unless_error(reply: Message) -> Message:

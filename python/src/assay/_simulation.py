@@ -117,9 +117,10 @@ def opened(
 
 def _stand_in(stack: contextlib.ExitStack) -> None:
     if importlib.util.find_spec("torch"):
-        from assay import _cuda
+        from assay import _cuda, _namespace
 
-        stack.enter_context(_cuda.pretend())
+        stack.enter_context(_namespace.pretend())
+        stack.enter_context(_cuda.Pretence())
         if importlib.util.find_spec("triton"):
             from assay import _driver
 

@@ -8,7 +8,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 _FOREIGN = {"torch", "numpy", "triton", "assay", "pytest", "_pytest", *sys.stdlib_module_names}
-_ENTRIES = ("__call__", "forward", "__wrapped__", "__func__", "_init_fn")
+_ENTRIES = ("__call__", "forward", "__wrapped__", "__func__", "_init_fn", "_modules")
 """Where callable objects, modules of torch.nn, decorators and custom operators keep their code."""
 
 _MOST_OBJECTS = 20_000
@@ -42,8 +42,7 @@ def survey(function: object) -> Survey:
             pending.append((value.fn, (), in_kernel or isinstance(value.fn, FunctionType)))
             pending += [(config.kwargs, (), True) for config in getattr(value, "configs", [])]
         else:
-            if isinstance(value, FunctionType):
-                names = tuple(name for code in _codes(value.__code__) for name in code.co_names)
+            names = _names_in(value) if isinstance(value, FunctionType | MethodType) else names
             pending += [(each, names, in_kernel) for each in _referents(value, names)]
     return found
 
@@ -58,6 +57,14 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _codes(constant)
+
+
+def _names_in(value: object) -> tuple[str, ...]:
+    if isinstance(value, MethodType | staticmethod | classmethod):
+        value = value.__func__
+    if not isinstance(value, FunctionType):
+        return ()
+    return tuple(name for code in _codes(value.__code__) for name in code.co_names)
 
 
 def _referents(value: Any, names: tuple[str, ...]) -> list[object]:
@@ -79,7 +86,14 @@ def _referents(value: Any, names: tuple[str, ...]) -> list[object]:
     else:
         holders = [value, *(each for each in type(value).__mro__ if _package(each) not in _FOREIGN)]
     spaces = [getattr(holder, "__dict__", {}) for holder in holders]
-    return [space[name] for space in spaces for name in (*names, *_ENTRIES) if name in space]
+    wanted = list(dict.fromkeys([*names, *_ENTRIES]))
+    members = []
+    for name in wanted:
+        for member in (space[name] for space in spaces if name in space):
+            members.append(member)
+            if not isinstance(value, ModuleType):  # A method may use others of its object.
+                wanted += [used for used in set(_names_in(member)) if used not in wanted]
+    return members
 
 
 def _in_code(function: FunctionType, names: tuple[str, ...]) -> Iterator[object]:

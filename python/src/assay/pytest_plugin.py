@@ -107,6 +107,7 @@ class _Summary:
     def __init__(self, config: pytest.Config) -> None:
         self._simulates = config.getoption("assay") and not hasattr(config, "workerinput")
         self._lines: list[str] = []
+        self._shown = 1 if config.getoption("verbose") < 0 else None
         self._tests = 0
         self._with_kernels = 0
         self._fuzzed = False
@@ -120,7 +121,7 @@ class _Summary:
             self._fuzzed |= name == _PASSES
             if name in (_PASSES, _GAPS) and report.passed:
                 text = value if name == _PASSES else f"not checked: {value}"
-                self._lines += [report.nodeid, *(f"  {line}" for line in str(text).splitlines())]
+                self._lines += f"{report.nodeid}: {text}".splitlines()[: self._shown]
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         signs = ("0 active drivers", "not compiled with CUDA", "no NVIDIA driver")

@@ -15,6 +15,7 @@ import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
+import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -23,9 +24,12 @@ import java.util.Optional;
 /** One call of a case, which the client makes once for each choice of its autotuners. */
 final class ClientCall {
   /** What Python, the pipes and the judging take for an answer, and for each of its terms. */
-  private static final long ANSWER_WORK = 20_000;
+  private static final long ANSWER_WORK = 5_000;
 
   private static final double TERM_WORK = 0.02;
+
+  /** The bytes that reach the other process for one unit of work. */
+  private static final long BYTES_PER_WORK = 4;
 
   /** A case that is expected to take seconds gets every core, and so no budget for its launches. */
   private static final long LARGE_ALLOWANCE = 100_000_000;
@@ -55,7 +59,9 @@ final class ClientCall {
   }
 
   Outcome.Result make() {
-    server.channel.send(invitation());
+    Reply invitation = invitation();
+    work += invitation.blobs().stream().mapToLong(MemorySegment::byteSize).sum() / BYTES_PER_WORK;
+    server.channel.send(invitation);
     while (true) {
       Request request =
           server.channel.receive().orElseThrow(() -> new CannotCheckException("Python has ended"));
@@ -88,7 +94,7 @@ final class ClientCall {
   private Reply launch(Request request) {
     Simulators.Loaded loaded = server.simulators.kernel(request);
     LaunchRequest.Ran ran = LaunchRequest.run(request, loaded, this::options);
-    work += ran.work();
+    work += ran.work() + ran.bytes() / BYTES_PER_WORK;
     lines.note(loaded, ran.report(), paths);
     Optional<Outcome.Result> end = rules.verdictOf(ran.report(), ran.launch(), call);
     seen = seen.or(() -> end);

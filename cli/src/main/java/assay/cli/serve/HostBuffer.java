@@ -15,6 +15,8 @@ import java.util.Optional;
  * @param unwritten the bytes of {@code data} that hold nothing
  */
 record HostBuffer(DeviceBuffer buffer, int lead, MemorySegment data, BitSet unwritten) {
+  private static final int CHUNK = 1 << 16;
+
   static HostBuffer allocate(CheckingDevice device, Request request, Json described) {
     MemorySegment data = request.blob(described.require("data"));
     int lead = described.require("lead").toInt();
@@ -35,16 +37,29 @@ record HostBuffer(DeviceBuffer buffer, int lead, MemorySegment data, BitSet unwr
     }
   }
 
+  /** Compares piece by piece, since most bytes are weights, which need no second copy. */
+  private boolean holdsData() {
+    var piece = MemorySegment.ofArray(new byte[(int) Math.min(CHUNK, data.byteSize())]);
+    for (long at = 0; at < data.byteSize(); at += CHUNK) {
+      MemorySegment now = piece.asSlice(0, Math.min(CHUNK, data.byteSize() - at));
+      buffer.read(lead + at, now);
+      if (now.mismatch(data.asSlice(at, now.byteSize())) >= 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** What it holds now, unless that is what it held. */
   Optional<Map<String, Object>> change(CheckingDevice device, int index, Reply reply) {
     int size = (int) data.byteSize();
-    var now = MemorySegment.ofArray(new byte[size]);
-    buffer.read(lead, now);
     BitSet stillUnwritten = device.unwritten(buffer, lead, size);
     boolean leadWritten = device.unwritten(buffer, 0, lead).cardinality() < lead;
-    if (!leadWritten && stillUnwritten.equals(unwritten) && now.mismatch(data) < 0) {
+    if (!leadWritten && stillUnwritten.equals(unwritten) && holdsData()) {
       return Optional.empty();
     }
+    var now = MemorySegment.ofArray(new byte[size]);
+    buffer.read(lead, now);
     Object bits = reply.attach(MemorySegment.ofArray(stillUnwritten.toByteArray()));
     return Optional.of(
         Map.of(

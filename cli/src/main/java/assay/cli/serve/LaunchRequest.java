@@ -22,8 +22,8 @@ import java.util.stream.IntStream;
 final class LaunchRequest {
   private static final List<Integer> SWIZZLE_BYTES = List.of(0, 32, 64, 128);
 
-  /** How it went, and the reply that says so. */
-  record Ran(Launch launch, RunReport report, long work, Reply reply) {}
+  /** How it went, with the size of its buffers, and the reply that says so. */
+  record Ran(Launch launch, RunReport report, long work, long bytes, Reply reply) {}
 
   private LaunchRequest() {}
 
@@ -47,7 +47,8 @@ final class LaunchRequest {
       for (int i = 0; i < buffers.size() && report.findings().isEmpty(); i++) {
         buffers.get(i).change(loaded.device(), i, reply).ifPresent(changed::add);
       }
-      return new Ran(launch, report, work, reply.put("changed", changed));
+      long bytes = buffers.stream().mapToLong(each -> each.data().byteSize()).sum();
+      return new Ran(launch, report, work, bytes, reply.put("changed", changed));
     } finally {
       buffers.forEach(each -> each.buffer().close());
     }

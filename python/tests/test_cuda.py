@@ -1,0 +1,99 @@
+"""Host code that was written for a GPU."""
+
+from unittest import mock
+
+import pytest
+import torch
+import triton
+from kernels import copy
+
+import assay
+
+
+@pytest.fixture(autouse=True)
+def _simulating():
+    with assay.simulate(needs_kernel=False):
+        yield
+    assert not torch.ones(1).is_cuda
+    assert torch.cuda.device_count.__module__ == "torch.cuda"
+
+
+def test_the_usual_questions_have_answers():
+    x = torch.randn(3, device="cuda:0")
+    assert torch.cuda.is_available()
+    assert x.is_cuda
+    assert x.device == triton.runtime.driver.active.get_active_torch_device()
+    assert torch.cuda.get_device_properties(x.device).multi_processor_count == 132
+    with torch.cuda.device(x.device), torch.cuda.stream(torch.cuda.Stream()):
+        torch.manual_seed(0)
+        y = copy(x, torch.zeros(3).to(x.device, non_blocking=True))
+    torch.cuda.current_stream().synchronize()
+    torch.testing.assert_close(y, x)
+    torch.testing.assert_close(y.cpu(), torch.tensor(x.tolist()))
+
+
+def test_a_move_to_or_from_the_gpu_is_a_copy_and_no_other_is():
+    host = torch.zeros(2)
+    device = host.cuda()
+    before = device.cpu()
+    copy(torch.ones(2), device.to("cuda").cuda())
+    assert (host.tolist(), before.tolist(), device.tolist()) == ([0, 0], [0, 0], [1, 1])
+    assert not (before + 1).is_cuda
+    derived = device + 1
+    assert derived.cuda() is derived
+
+
+def test_modules_and_a_default_device():
+    layer = torch.nn.Linear(2, 2).to("cuda").half()
+    with torch.device("cuda"):
+        assert layer(torch.ones(2, dtype=torch.float16)).is_cuda
+    torch.set_default_device("cuda")
+    try:
+        assert torch.ones(1).is_cuda
+    finally:
+        torch.set_default_device(None)
+
+
+def test_a_test_may_patch_an_answer(monkeypatch):
+    with monkeypatch.context() as patches:
+        patches.setattr(torch.cuda, "device_count", lambda: 8)
+        assert torch.cuda.device_count() == 8
+    with mock.patch("torch.cuda.device_count", return_value=4):
+        assert torch.cuda.device_count() == 4
+    assert torch.cuda.device_count() == 1
+
+
+def test_a_generator_for_the_gpu():
+    draws = [
+        torch.rand(2, device="cuda", generator=torch.Generator(device="cuda").manual_seed(1))
+        for _ in range(2)
+    ]
+    assert torch.equal(*draws)
+
+
+def wrapper(x: torch.Tensor) -> torch.Tensor:
+    assert x.is_cuda
+    return copy(x, torch.empty(len(x), device="cuda"))
+
+
+class Differentiable(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        return wrapper(x)
+
+
+def test_wrappers_behind_pytorchs_dispatcher():
+    custom = torch.library.custom_op("tests::custom", wrapper, mutates_args=(), device_types="cuda")
+    library = torch.library.Library("tests", "FRAGMENT")
+    library.define("plain(Tensor x) -> Tensor")
+    library.impl("plain", wrapper, "CUDA")
+    x = torch.arange(3.0)
+    for call in (custom, torch.ops.tests.custom, torch.ops.tests.plain, Differentiable.apply):
+        with torch.inference_mode():
+            assert torch.equal(call(x), x)
+        assert torch.equal(call(x), x)
+
+
+def test_a_compiled_wrapper_runs_as_written():
+    x = torch.arange(3.0)
+    assert torch.equal(torch.compile(wrapper)(x), x)

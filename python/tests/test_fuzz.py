@@ -1,0 +1,222 @@
+import functools
+import time
+
+import numpy as np
+import pytest
+import torch
+from kernels import DENSE, gemv_kernel, launcher, reference, tuned
+
+import assay
+
+
+def fuzz(function, computes=DENSE, **options):
+    return assay.fuzz(function, computes, **{"cases": 30, "limits": {"K": 512, "N": 64}} | options)
+
+
+def fault(function, computes=DENSE, **options):
+    with pytest.raises(assay.Fault) as caught:
+        fuzz(function, computes, **options)
+    return caught.value
+
+
+def test_plain_functions_pass_and_are_said_to_launch_nothing():
+    def with_numpy(x: np.ndarray, weight: np.ndarray):
+        with np.errstate(invalid="ignore"):
+            return (x.astype(np.float32) @ weight.astype(np.float32).T).astype(x.dtype)
+
+    both = {"format": "dense", "dtype": ["f16", "bf16"]}
+    assert fuzz(with_numpy, both).cases == 30
+    assert "30 cases, no Triton kernel" in str(fuzz(reference, both))
+
+
+def test_a_wrong_result_is_shrunk_and_can_be_replayed():
+    def short(x, weight):
+        return reference(x[:, :8], weight[:, :8])
+
+    found = fault(short)
+    assert (found.kind, found.M, found.K, found.N) == ("wrong-result", 1, 9, 1)
+    assert "only when K >= 9" in found.patterns
+    assert "::test_a_wrong_result_is_shrunk_and_can_be_replayed" in str(found)
+    assert fault(short, replay=found.case).K == 9
+    assert fuzz(reference, replay=found.case).cases == 1
+
+
+def test_a_function_gets_what_it_names():
+    seen = set()
+
+    def linear(x, weight, bias, y, K, dtype, unrelated=3):
+        seen.add((bias is None, dtype, K == x.shape[1], unrelated))
+        y.copy_(x.double() @ weight.double().T + (0 if bias is None else bias.double()))
+
+    fuzz(linear, DENSE | {"bias": [False, True]})
+    assert seen == {(False, "f16", True, 3), (True, "f16", True, 3)}
+    assert "reference takes no 'bias'" in str(fault(reference, DENSE | {"bias": True}))
+
+
+def test_faults_of_the_host_code():
+    def crashes(x, weight):
+        assert len(x) < 3, "too many rows"
+        return reference(x, weight)
+
+    def scribbles(x, weight):
+        y = reference(x, weight)
+        weight.zero_()
+        return y
+
+    def forgets(x, weight):
+        y = x.new_empty(len(x), len(weight))
+        y[:, :4] = reference(x, weight[:4])
+        return y
+
+    crash = fault(crashes)
+    assert (crash.kind, crash.M) == ("crash", 3)
+    assert "too many rows" in str(crash)
+    assert "test_fuzz.py:" in str(crash)
+    assert fault(scribbles).kind == "input-modified"
+    unwritten = fault(forgets)
+    assert (unwritten.kind, unwritten.N) == ("unwritten-output", 5)
+    assert "y is f32" in str(fault(lambda x, weight: reference(x, weight).float()))
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "error", "words"),
+    [
+        (lambda a, b: a, {}, TypeError, "takes 'a', but arguments go by name"),
+        (lambda x, weight: None, {}, TypeError, "must be a tensor"),
+        (gemv_kernel, {}, TypeError, "function that launches"),
+        (reference, {"computes": {"format": "dense"}}, ValueError, "'dtype' is missing"),
+        (reference, {"requires": "K % == 0"}, ValueError, "requires"),
+        (reference, {"limits": {"Q": 1}}, ValueError, "unknown key 'Q'"),
+        (reference, {"cases": 0}, ValueError, "must all be positive"),
+        (reference, {"device": "tpu"}, ValueError, "tpu"),
+        (reference, {"replay": "absent.safetensors"}, ValueError, "absent.safetensors"),
+    ],
+)
+def test_a_mistake_gets_one_error_and_the_next_run_works(function, options, error, words):
+    with pytest.raises(error, match=words):
+        fuzz(function, **options)
+    assert fuzz(reference, cases=2).cases == 2
+
+
+def test_pytorchs_types_can_be_claimed():
+    assert fuzz(reference, {"format": "dense", "dtype": [torch.bfloat16, np.float16]}).cases == 30
+
+
+def test_refusals_are_no_pass():
+    def refuses(x, weight):
+        raise assay.Unsupported("not today")
+
+    with pytest.raises(assay.NotChecked, match="not today"):
+        fuzz(refuses)
+
+
+def test_a_run_that_time_ends_in_a_call_leaves_the_server_in_step():
+    def slow(x, weight):
+        time.sleep(1)
+        return reference(x, weight)
+
+    with pytest.raises(assay.NotChecked):
+        fuzz(slow, seconds=0.1)
+    assert fuzz(reference, cases=2).cases == 2
+
+
+def test_an_interrupt_ends_the_run_and_the_next_works():
+    def interrupted(x, weight):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fuzz(interrupted)
+    assert fuzz(launcher(BLOCK=32), cases=2).kernels
+
+
+def test_a_finding_is_shrunk_even_if_the_wrapper_falls_back():
+    def forgiving(x, weight):
+        try:
+            return launcher(BLOCK=32, SHORT=-1)(x, weight)
+        except Exception:
+            return reference(x, weight)
+
+    found = fault(forgiving)
+    assert (found.kind, found.M, found.K, found.N) == ("out-of-bounds", 1, 1, 1)
+    assert "a = tl.load(x + m * K + k" in str(found)
+
+
+def test_a_wrapper_takes_its_path_for_a_gpu():
+    def dispatches(x, weight):
+        on_gpu = torch.cuda.is_available() and x.device.type == "cuda"
+        return (launcher(BLOCK=32, SHORT=1) if on_gpu else reference)(x, weight)
+
+    assert fault(dispatches).kind == "wrong-result"
+
+
+HAD_GPU = torch.cuda.is_available()
+
+
+class Layer(torch.nn.Module):
+    def forward(self, x, weight):
+        return self.fast(x, weight) if HAD_GPU else reference(x, weight)
+
+    def fast(self, x, weight):
+        return launcher(BLOCK=32)(x, weight)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, weight: (launcher(BLOCK=32) if HAD_GPU else reference)(x, weight),
+        functools.partial(lambda x, weight, kernel: reference(x, weight), kernel=gemv_kernel),
+        Layer(),
+        lambda x, weight: None if x.is_cuda and HAD_GPU else reference(x, weight),
+    ],
+    ids=["helper", "partial", "module", "extension"],
+)
+def test_a_fallback_is_no_pass(function):
+    with pytest.raises(assay.NotChecked, match="no Triton kernel was launched"):
+        fuzz(function, cases=3)
+    assert fuzz(function, cases=3, needs_kernel=False).kernels == {}
+
+
+def test_a_fallback_for_some_shapes_is_listed():
+    def mixed(x, weight):
+        return (launcher(BLOCK=32) if len(x) == 1 else reference)(x, weight)
+
+    assert any("calls that launched none" in gap for gap in fuzz(mixed).not_checked)
+
+
+def test_the_choice_that_fails_is_named():
+    kernel = tuned({"BLOCK": 32}, {"BLOCK": 32, "SHORT": 1}, {"BLOCK": 64}, reset_to_zero=["y"])
+    found = fault(launcher(kernel))
+    assert (found.kind, found.K) == ("wrong-result", 1)
+    assert found.choice == "BLOCK=32, SHORT=1, num_warps=1, num_stages=3"
+    assert f"autotuner's choice for gemv_kernel: {found.choice}" in str(found)
+    assert fault(launcher(kernel), replay=found.case).choice == found.choice
+
+
+def test_a_choice_that_is_pruned_is_not_made():
+    def prune(configs, named, **_):
+        return [config for config in configs if "SHORT" not in config.kwargs]
+
+    choices = {"BLOCK": 32}, {"BLOCK": 32, "SHORT": 1}, {"BLOCK": 64}
+    kernel = tuned(*choices, restore_value=["y"], prune_configs_by={"early_config_prune": prune})
+    assert fuzz(launcher(kernel)).choices == 2
+
+
+def test_both_the_call_that_tunes_and_later_ones_must_be_right():
+    choices = {"BLOCK": 32}, {"BLOCK": 64}
+    assert "on the call that tunes" in str(fault(launcher(tuned(*choices))))
+    zeroed_only_to_tune = launcher(tuned(*choices, reset_to_zero=["y"]), torch.empty)
+    assert fault(zeroed_only_to_tune).kind in ("undefined-value", "wrong-result")
+
+
+def test_the_same_seed_gives_the_same_cases():
+    def shapes(seed):
+        seen = []
+
+        def watched(x, weight, M, K, N):
+            seen.append((M, K, N))
+            return launcher(BLOCK=64)(x, weight)
+
+        fuzz(watched, seed=seed)
+        return seen
+
+    assert shapes(1) == shapes(1) != shapes(2)
