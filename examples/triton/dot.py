@@ -16,17 +16,17 @@ def dot_kernel(
     for start in range(0, K, BLOCK_K):
         k = start + tl.arange(0, BLOCK_K)
         across, down = k[None, :], k[:, None]
-        left = tl.load(a + m * stride_am + across * stride_ak, (m < M) & (across < K), other=0)
-        right = tl.load(b + down * stride_bk + n * stride_bn, (down < K) & (n < N), other=0)
+        left = tl.load(a + m * stride_am + across * stride_ak, (m < M) & (across < K), 0.0)
+        right = tl.load(b + down * stride_bk + n * stride_bn, (down < K) & (n < N), 0.0)
         total = tl.dot(left, right, total)
     tl.store(c + m * N + n, total, mask=(m < M) & (n < N))
 
 
-def matmul(a, b, rows=16, columns=64, depth=64, **options):
+def matmul(a, b, rows=16, columns=64, depth=64, dtype=None, **options):
     if not a.is_cuda:
         return a @ b
     (M, K), N = a.shape, b.shape[1]
-    c = a.new_empty(M, N)
+    c = a.new_empty(M, N, dtype=dtype)
     grid = triton.cdiv(N, columns), triton.cdiv(M, rows)
     dot_kernel[grid](a, b, c, M, N, K, *a.stride(), *b.stride(), rows, columns, depth, **options)
     return c

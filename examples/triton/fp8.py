@@ -1,4 +1,4 @@
-"""A product with a scale for each 128 x 128 fp8 weights. A first launch quantizes x."""
+"""A product with a scale for each 128 x 128 fp8 weights. A launch before it may quantize x."""
 
 import torch
 import triton
@@ -30,16 +30,20 @@ def fp8_kernel(
         right = tl.load(weight + n * K + k[:, None], mask=n < N, other=0.0)
         left_scale = tl.load(x_scales + m * groups + group, mask=m < M, other=0)
         right_scale = tl.load(scales + n // GROUP * groups + group, mask=n < N, other=0)
-        total += tl.dot(left, right) * left_scale * right_scale.to(tl.float32)
+        total += tl.dot(left, right) * left_scale * right_scale
     tl.store(y + m * N + n, total, mask=(m < M) & (n < N))
 
 
-def fp8_linear(x, weight, scales, rows=16, columns=64, **options):
+def fp8_matmul(x, x_scales, weight, scales, rows=16, columns=64, **options):
     (M, K), N = x.shape, len(weight)
-    codes = torch.empty_like(x, dtype=torch.float8_e4m3fn)
-    x_scales = x.new_empty(M, K // GROUP.value, dtype=torch.float32)
-    quantize_kernel[(x_scales.numel(),)](x, codes, x_scales)
-    y = x.new_empty(M, N)
+    y = x.new_empty(M, N, dtype=torch.bfloat16)
     grid = triton.cdiv(N, columns), triton.cdiv(M, rows)
-    fp8_kernel[grid](codes, x_scales, weight, scales, y, M, N, K, rows, columns, **options)
+    fp8_kernel[grid](x, x_scales, weight, scales, y, M, N, K, rows, columns, **options)
     return y
+
+
+def fp8_linear(x, weight, scales, **options):
+    codes = torch.empty_like(x, dtype=torch.float8_e4m3fn)
+    x_scales = x.new_empty(len(x), x.shape[1] // GROUP.value, dtype=torch.float32)
+    quantize_kernel[(x_scales.numel(),)](x, codes, x_scales)
+    return fp8_matmul(codes, x_scales, weight, scales, **options)

@@ -79,14 +79,22 @@ def test_descriptor_that_is_larger_than_its_tensor(plant):
     assert (caught.value.kind, caught.value.M) == ("out-of-bounds", 1)
 
 
+FP8 = {"format": "fp8", "group": 128, "group_rows": 128, "dtype": "bf16", "scale_dtype": "f32"}
+
+
 def fuzz_fp8(module):
-    weights = {"format": "fp8", "group": 128, "group_rows": 128, "dtype": "bf16"}
-    contract = {"activations": "e4m3", "activation_group": 128, "non_finite": "any"}
-    return assay.fuzz(module.fp8_linear, weights | contract, requires="K % 128 == 0", cases=CASES)
+    computes = FP8 | {"x_format": "fp8", "x_group": 128}
+    return assay.fuzz(module.fp8_matmul, computes, requires="K % 128 == 0", cases=CASES)
 
 
 def test_fp8():
-    assert fuzz_fp8(fp8).kernels.keys() == {"quantize_kernel", "fp8_kernel"}
+    fuzz_fp8(fp8)
+
+
+def test_fp8_that_quantizes_x_itself():
+    computes = FP8 | {"activations": "e4m3", "activation_group": 128, "non_finite": "any"}
+    report = assay.fuzz(fp8.fp8_linear, computes, requires="K % 128 == 0", cases=CASES)
+    assert report.kernels.keys() == {"quantize_kernel", "fp8_kernel"}
 
 
 def test_fp8_that_finds_the_scales_of_the_wrong_block(plant):

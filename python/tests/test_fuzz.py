@@ -53,6 +53,20 @@ def test_a_function_gets_what_it_names():
     assert "reference takes no 'bias'" in str(fault(reference, DENSE | {"bias": True}))
 
 
+def test_an_absent_experts_outputs_stay_untouched():
+    def experts(x, weight, rhs_indices, y, absent=None):
+        for rows, index, out in zip(x, rhs_indices, y, strict=True):
+            if index >= 0:
+                out.copy_(rows.double() @ weight[index].double().T)
+            elif absent is not None:
+                out.fill_(absent)
+
+    computes = DENSE | {"batch": "gather", "absent_expert": "untouched", "y_dtype": "f32"}
+    fuzz(experts, computes)
+    assert "must stay untouched" in str(fault(functools.partial(experts, absent=0), computes))
+    assert fault(experts, computes | {"absent_expert": "zero"}).kind == "unwritten-output"
+
+
 def test_faults_of_the_host_code():
     def crashes(x, weight):
         assert len(x) < 3, "too many rows"

@@ -18,7 +18,20 @@ _FLOATS = {
     "fp64": torch.float64,
 }
 
-_ELEMENTS = ("u8", "u16", "u32", "s32", "u64", "s64", "f16", "f32", "f32_ftz", "f64", "bf16", "tf32")
+_ELEMENTS = (
+    "u8",
+    "u16",
+    "u32",
+    "s32",
+    "u64",
+    "s64",
+    "f16",
+    "f32",
+    "f32_ftz",
+    "f64",
+    "bf16",
+    "tf32",
+)
 """Triton numbers them as `tensormap.replace` does."""
 
 

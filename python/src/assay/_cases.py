@@ -69,7 +69,9 @@ class Cases:
             return None, simulation.work
         if reply["sure"]:
             self._failed = self._failed or attempt
-        notes = [f"{self._function.name} takes no '{name}'" for name in self._function.untaken(case)]
+        notes = [
+            f"{self._function.name} takes no '{name}'" for name in self._function.untaken(case)
+        ]
         return self._noted(notes + attempt.describe(), attempt), simulation.work
 
     def _end_with(self, error: Exception, attempt: Round) -> Message:

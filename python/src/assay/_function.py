@@ -12,7 +12,10 @@ from assay import _arrays, _unwritten
 from assay._arrays import Array, Library
 from assay._server import Message
 
-_OPTIONAL = ("scales", "zero_points", "biases", "bias", "g_idx", "lhs_indices", "rhs_indices")
+_OPTIONAL = (
+    *("scales", "zero_points", "biases", "global_scale", "bias", "g_idx"),
+    *("x_scales", "lhs_indices", "rhs_indices"),
+)
 """A claim may have these in only some of its cases."""
 
 
@@ -93,7 +96,7 @@ class Function:
         memory = np.frombuffer(encoded["data"], np.uint8)
         element = 4 if encoded["dtype"] == "f32" else 2
         unwritten = _unwritten.marked(memory, 0, element, floats=True)[::element]
-        return encoded | {"unwritten": _unwritten.pack(unwritten)}
+        return encoded | {"unwritten": _unwritten.pack(unwritten), "given": "y" in call.arguments}
 
 
 def modified_input(call: Call, case: Message) -> str | None:

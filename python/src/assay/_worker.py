@@ -56,7 +56,9 @@ def _read(request: Message) -> Message:
     with open(request["case"], "rb") as file:
         stored = safetensors.deserialize(file.read())
     buffers = {name: each | {"dtype": each["dtype"].lower()} for name, each in stored}
-    batch = buffers["rhs_indices"]["shape"] if "rhs_indices" in buffers else buffers["x"]["shape"][:-2]
+    batch = (
+        buffers["rhs_indices"]["shape"] if "rhs_indices" in buffers else buffers["x"]["shape"][:-2]
+    )
     shape = [*batch, request["M"], request["N"]]
     y = {"dtype": request.get("y_dtype", request["dtype"]), "shape": shape}
     return {"buffers": buffers, "settings": request, "y": y}

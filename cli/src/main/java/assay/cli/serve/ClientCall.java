@@ -117,7 +117,8 @@ final class ClientCall {
     answered = true;
     Optional<Fault> fault;
     if (y.dtype() == outputType() && y.shape().equals(outputShape())) {
-      fault = referee.judge(call, new Answer(y, request.bits(described.require("unwritten"))));
+      var answer = new Answer(y, request.bits(described.require("unwritten")));
+      fault = judge(answer, described.require("given").toBoolean());
     } else {
       String message = "y is " + y + ", not " + outputType() + " " + outputShape();
       fault = Optional.of(Fault.of(Fault.WRONG_RESULT, message, call));
@@ -126,6 +127,17 @@ final class ClientCall {
     return new Reply()
         .put("right", fault.isEmpty())
         .put("sure", fault.filter(each -> each.kind().equals(Fault.IMPLAUSIBLE)).isEmpty());
+  }
+
+  /** What is left untouched may hold anything, unless y was {@code given} to the function. */
+  private Optional<Fault> judge(Answer answer, boolean given) {
+    BitSet untouched = job.untouchedRows(call);
+    int n = job.sizes().n();
+    return untouched.stream()
+        .filter(row -> given && answer.unwritten().nextClearBit(row * n) < (row + 1) * n)
+        .mapToObj(row -> Fault.ofTouched(row, job.sizes().m(), call))
+        .findFirst()
+        .or(() -> referee.judge(call, answer.zeroed(untouched, n)));
   }
 
   private Outcome.Result conclude(Json end) {
@@ -155,7 +167,7 @@ final class ClientCall {
   }
 
   private DType outputType() {
-    return job.computes().type().dtype();
+    return job.computes().types().y().dtype();
   }
 
   private Shape outputShape() {

@@ -6,18 +6,26 @@ import assay.golden.Expected;
 import assay.golden.Judgement;
 import assay.golden.Oracle;
 import assay.golden.Verdict;
+import assay.harness.Answer;
+import assay.harness.Job;
+import assay.harness.Setup;
+import assay.harness.Sizes;
 import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.Types;
 import assay.reference.format.Weights;
 import assay.reference.format.part.Part;
 import assay.reference.format.part.Parts;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One output, and the buffers that it was computed from. */
 final class JudgeRequest {
@@ -45,7 +53,11 @@ final class JudgeRequest {
   }
 
   private Reply judge(Tensor y) {
-    Tensor x = take("x", computes.type().dtype());
+    Types types = computes.types();
+    if (types.quantized() != null) {
+      throw new CannotCheckException("only fuzz, which draws it, can judge with a quantized x");
+    }
+    Tensor x = take("x", types.x().dtype());
     if (x.shape().rank() == 0 || y.shape().rank() == 0 || x.count() == 0 || y.count() == 0) {
       throw new BadInputException("x is " + x + " and y is " + y + ", but both must have elements");
     }
@@ -54,12 +66,15 @@ final class JudgeRequest {
     if (!buffers.isEmpty()) {
       throw new BadInputException(computes + " has no buffer " + buffers.keySet());
     }
-    if (y.dtype() != computes.type().dtype() || !y.shape().equals(input.outputShape())) {
-      throw new BadInputException(
-          "y is " + y + ", not " + computes.type() + " " + input.outputShape());
+    if (y.dtype() != types.y().dtype() || !y.shape().equals(input.outputShape())) {
+      throw new BadInputException("y is " + y + ", not " + types.y() + " " + input.outputShape());
     }
+    var sizes = new Sizes(input.rows(), product.k(), product.n(), input.pairs(), 1);
+    BitSet untouched =
+        new Job(computes, sizes, product, List.of(input), Setup.PLAIN).untouchedRows(0);
+    Tensor judged = new Answer(y, new BitSet()).zeroed(untouched, product.n()).y();
     Expected expected = Oracle.of(product, computes.contract()).expect(input);
-    Judgement judgement = expected.judge(y);
+    Judgement judgement = expected.judge(judged);
     boolean vacuous = judgement.verdict() == Verdict.PASS && expected.zerosPass();
     return new Reply()
         .put("verdict", vacuous ? Verdict.UNSUPPORTED : judgement.verdict())
@@ -75,7 +90,7 @@ final class JudgeRequest {
   private Product product(int n, int k) {
     Parts parts = Parts.NONE;
     Shape batch = Shape.SCALAR;
-    for (Part part : computes.format().parts(computes.type(), n, k)) {
+    for (Part part : computes.parts(n, k)) {
       Tensor tensor = take(part.name(), part.dtype());
       if (part.name().equals("weight") && computes.batch() != Computes.Batch.NONE) {
         batch = Shape.of(tensor.shape().rank() == 0 ? 1 : tensor.shape().size(0));
@@ -89,7 +104,9 @@ final class JudgeRequest {
       }
       parts = parts.with(part.name(), tensor.reshape(needed));
     }
-    Product product = Product.of(computes.format().weights(batch, n, k, parts), computes.type());
+    Product product =
+        Product.of(computes.format().weights(batch, n, k, parts), computes.type())
+            .withTypes(computes.types());
     return computes.bias() ? product.withBias(take("bias", computes.type().dtype())) : product;
   }
 
@@ -102,9 +119,15 @@ final class JudgeRequest {
   private Input input(Weights weights, Tensor x) {
     return switch (computes.batch()) {
       case NONE, PAIRED -> Input.of(weights, x);
-      case GATHER -> Input.gather(weights, x, null, take("rhs_indices"));
-      case GATHER_BOTH -> Input.gather(weights, x, take("lhs_indices"), take("rhs_indices"));
+      case GATHER -> gather(weights, x, null);
+      case GATHER_BOTH -> gather(weights, x, take("lhs_indices"));
     };
+  }
+
+  private Input gather(Weights weights, Tensor x, @Nullable Tensor lhs) {
+    return computes.absent() == Computes.AbsentExpert.NONE
+        ? Input.gather(weights, x, lhs, take("rhs_indices"))
+        : Input.gatherSome(weights, x, lhs, take("rhs_indices"));
   }
 
   private Tensor take(String name) {
