@@ -2,7 +2,7 @@
 """Holds the simulator's bits for Triton's kernels against a GPU's.
 
 Usage: compare-triton.py record [FOLDER]   on a GPU: writes the record, and every output to FOLDER
-       compare-triton.py check [WORD]      on the simulator: the configurations whose names have WORD
+       compare-triton.py check [WORD]      on the simulator: all, or those whose names have WORD
 
 The kernels are those of examples/triton. Both need the version of Triton that the record names.
 """
@@ -13,6 +13,7 @@ import json
 import multiprocessing
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,9 @@ ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "docs/measurements/triton-bits.json"
 sys.path.insert(0, str(ROOT / "examples/triton"))
 
-import descriptors  # noqa: E402
-import dot  # noqa: E402
-import fp8  # noqa: E402
-import moe  # noqa: E402
-import w4a16  # noqa: E402
+descriptors, dot, fp8, moe, w4a16 = map(
+    import_module, ["descriptors", "dot", "fp8", "moe", "w4a16"]
+)
 
 TYPES = {
     "f16": torch.float16,

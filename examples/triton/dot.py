@@ -1,6 +1,5 @@
 """A product with tl.dot. An H100 runs tiles of 16 rows with mma, and those of 64 with wgmma."""
 
-import torch
 import triton
 import triton.language as tl
 

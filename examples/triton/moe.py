@@ -24,7 +24,7 @@ def moe_kernel(
 
 
 def sort_into_tiles(row_experts, experts, tile):
-    """Each expert's rows, padded to whole tiles with a row past the last; and each tile's expert."""
+    """The rows by expert, padded to whole tiles with a row past the last; the tiles' experts."""
     counts = torch.bincount(row_experts, minlength=experts)
     tiles = (counts + tile - 1) // tile
     padding_before = torch.cumsum(tiles * tile - counts, 0) - (tiles * tile - counts)

@@ -1,11 +1,13 @@
-"""ONNX Runtime's MatMulNBits on the CPU. Needs onnx, onnxruntime and safetensors."""
+"""ONNX Runtime's MatMulNBits on the CPU. Needs onnx and onnxruntime."""
 
 import re
+from typing import Any
 
 import onnxruntime
+from numpy.typing import NDArray
 from onnx import helper, numpy_helper
-from protocol import Call, UnsupportedError, serve
-from safetensors.numpy import load_file, save_file
+
+import assay
 
 COMPUTES = {
     "format": "nbits",
@@ -20,17 +22,16 @@ INPUTS = ["x", "weight", "scales", "zero_points", "g_idx", "bias"]
 REFUSAL = re.compile(r"(NOT_IMPLEMENTED|nbits_ == \d was false).*")
 
 
-def answer(call: Call) -> None:
-    case = load_file(call["case"])
+def matmul_nbits(K: int, N: int, bits: int, group: int, **case: NDArray[Any]) -> Any:
     node = helper.make_node(
         "MatMulNBits",
         [name if name in case else "" for name in INPUTS],
         ["y"],
         domain="com.microsoft",
-        K=call["K"],
-        N=call["N"],
-        bits=call["bits"],
-        block_size=call["group"],
+        K=K,
+        N=N,
+        bits=bits,
+        block_size=group,
     )
     dtype = helper.np_dtype_to_tensor_dtype(case["x"].dtype)
     x, y = (helper.make_tensor_value_info(name, dtype, None) for name in "xy")
@@ -50,10 +51,10 @@ def answer(call: Call) -> None:
         (result,) = session.run(None, {"x": case["x"]})
     except Exception as failure:
         if refusal := REFUSAL.search(str(failure)):
-            raise UnsupportedError(refusal[0]) from failure
+            raise assay.Unsupported(refusal[0]) from failure
         raise
-    save_file({"y": result}, call["answer"])
+    return result
 
 
 if __name__ == "__main__":
-    serve(f"onnxruntime {onnxruntime.__version__}", [COMPUTES], answer)
+    assay.worker(matmul_nbits, COMPUTES, name=f"onnxruntime {onnxruntime.__version__}")

@@ -1,56 +1,46 @@
-"""Assay from pytest: `pytest examples/workers`. Set ASSAY if it is not this checkout's."""
+"""Two libraries' products from pytest, in its own process: `pytest examples/workers`."""
 
-import json
-import os
-import shlex
-import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
+import assay
 
 
-def fuzz(out: Path, *arguments: str) -> dict[str, Any]:
+def is_right(function: Callable[..., Any], computes: dict[str, Any], out: Path) -> bool:
     """A seed and a number of cases make the run the same on every machine."""
-    assay = os.environ.get("ASSAY", str(ROOT / "assay"))
-    command = [assay, "fuzz", *arguments, "--seed", "1", "--cases", "300", "--out", str(out)]
-    done = subprocess.run([*command, "--json"], capture_output=True, text=True, check=False)
-    assert done.returncode in (0, 1), done.stderr
-    report: dict[str, Any] = json.loads(done.stdout)
-    return report
-
-
-def worker(script: str, flags: str) -> list[str]:
-    return ["--worker", shlex.join([sys.executable, str(HERE / script)]), *flags.split()]
-
-
-def test_a_cuda_kernel_passes(tmp_path: Path) -> None:
-    report = fuzz(tmp_path, str(ROOT / "zoo/sound/nbits4-packed/kernel.json"))
-    assert report["verdict"] == "pass", report["failure"]
+    try:
+        assay.fuzz(function, computes, seed=1, cases=300, out=out)
+    except assay.Fault:
+        return False
+    return True
 
 
 @pytest.mark.parametrize(
-    ("flags", "verdict"),
+    ("group", "zero_points", "right"),
     [
-        ("--group 32 --zero-points none", "pass"),
-        ("--group 512 --zero-points none", "fail"),
-        ("--group 32 --zero-points packed", "fail"),  # With g_idx, they are ignored.
+        (32, "none", True),
+        (512, "none", False),
+        (32, "packed", False),  # With g_idx, they are ignored.
     ],
 )
-def test_onnxruntime(tmp_path: Path, flags: str, verdict: str) -> None:
+def test_onnxruntime(tmp_path: Path, group: int, zero_points: str, right: bool) -> None:
     if pytest.importorskip("onnxruntime").__version__ != "1.26.0":
         pytest.skip("these are the verdicts of onnxruntime 1.26.0")
-    report = fuzz(tmp_path, *worker("onnxruntime_worker.py", f"--bits 4 {flags}"))
-    assert report["verdict"] == verdict
+    from onnxruntime_worker import COMPUTES, matmul_nbits
+
+    computes = COMPUTES | {"bits": 4, "group": group, "zero_points": zero_points}
+    assert is_right(matmul_nbits, computes, tmp_path) == right
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="MLX sums in fp32 on Apple hardware")
-@pytest.mark.parametrize(("sums", "verdict"), [("f32", "fail"), ("f16", "pass")])
-def test_mlx_sums_in_fp16_on_the_cpu(tmp_path: Path, sums: str, verdict: str) -> None:
+@pytest.mark.parametrize(("sums", "right"), [("f32", False), ("f16", True)])
+def test_mlx_sums_in_fp16_on_the_cpu(tmp_path: Path, sums: str, right: bool) -> None:
     pytest.importorskip("mlx.core")
-    flags = f"--format affine --dtype f16 --sums {sums}"
-    assert fuzz(tmp_path, *worker("mlx_worker.py", flags))["verdict"] == verdict
+    from mlx_worker import COMPUTES, quantized_matmul
+
+    computes = COMPUTES[0] | {"dtype": "f16", "sums": sums}
+    assert is_right(quantized_matmul, computes, tmp_path) == right

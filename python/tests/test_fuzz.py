@@ -45,7 +45,7 @@ def test_a_function_gets_what_it_names():
     seen = set()
 
     def linear(x, weight, bias, y, K, dtype, unrelated=3):
-        seen.add((bias is None, dtype, K == x.shape[1], unrelated))
+        seen.add((bias is None, dtype, x.shape[1] == K, unrelated))
         y.copy_(x.double() @ weight.double().T + (0 if bias is None else bias.double()))
 
     fuzz(linear, DENSE | {"bias": [False, True]})

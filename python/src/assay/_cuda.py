@@ -38,7 +38,9 @@ _BEGAN_UNWRITTEN = "_assay_began_unwritten"
 
 def bytes_at(address: int, size: int) -> Bytes:
     """Unlike `Tensor.numpy`, this leaves the storage resizable."""
-    return np.frombuffer((ctypes.c_uint8 * size).from_address(address) if size else b"", np.uint8)
+    if not size:
+        return np.empty(0, np.uint8)
+    return np.frombuffer(memoryview((ctypes.c_uint8 * size).from_address(address)), np.uint8)
 
 
 def began_unwritten(tensor: Any) -> bool:

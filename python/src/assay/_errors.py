@@ -29,7 +29,8 @@ class Fault(AssertionError):
     ) -> None:
         super().__init__(text)
         self.kind = kind
-        self.M, self.K, self.N = shape or (None, None, None)
+        sizes: Sequence[int | None] = shape or [None] * 3
+        self.M, self.K, self.N = sizes
         self.choice = choice
         self.patterns = list(patterns)
         self.case = case

@@ -80,7 +80,7 @@ def _referents(value: Any, names: tuple[str, ...]) -> list[object]:
     if isinstance(value, dict | list | tuple):
         return list(value.values() if isinstance(value, dict) else value)[:_MOST_ITEMS]
     if isinstance(value, ModuleType):
-        holders = [] if _package(value) in _FOREIGN else [value]
+        holders: list[Any] = [] if _package(value) in _FOREIGN else [value]
     elif isinstance(value, type):
         holders = [each for each in value.__mro__ if _package(each) not in _FOREIGN]
     else:

@@ -68,8 +68,9 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
         if not all(report.passed for report in reports):
             break
     for report in reports:
-        if report.failed and attempt.made and hasattr(report.longrepr, "addsection"):
-            report.longrepr.addsection("assay", "\n".join(attempt.describe()))
+        add_section = getattr(report.longrepr, "addsection", None)
+        if add_section and attempt.made:
+            add_section("assay", "\n".join(attempt.describe()))
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
     return True
