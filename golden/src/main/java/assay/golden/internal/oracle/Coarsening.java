@@ -132,7 +132,8 @@ final class Coarsening {
       }
     }
     if (quantizes()) {
-      double ofSums = column.shifted ? groupSumLoss(x, row, terms, stored, end) : 0;
+      // An infinite sum spoils the output even where the offset that it meets is zero.
+      double ofSums = quantizedWeights ? groupSumLoss(x, row, terms, stored, end) : 0;
       overflows |= Double.isInfinite(ofSums) || unscaled * largestCode() > Float.MAX_VALUE;
       ofOthers += Math.min(ofSums, Float.MAX_VALUE);
     }

@@ -41,6 +41,7 @@ final class ErrorModel {
   private final double tiny;
 
   private final int group;
+  private final SubScales subScales;
 
   ErrorModel(Product product, Contract contract, FloatType outputType, int rows) {
     this.outputType = outputType;
@@ -51,6 +52,7 @@ final class ErrorModel {
     Format format = product.weights().format();
     quantized = format.isQuantized();
     group = format.group();
+    subScales = SubScales.of(format);
     flushes = contract.subnormals() == Contract.Subnormals.FLUSHED;
     alpha = product.alpha();
     depth = depth(contract, rows, product);
@@ -121,7 +123,7 @@ final class ErrorModel {
         column.mayOverflow
             || coarse.mayOverflow()
             || (x.coded != null && x.coded.mayOverflow(column, sums))
-            || Math.max(size + drift, termSizes) > sums.maxFinite()
+            || Math.max(size + drift, termSizes) * subScales.headroom() > sums.maxFinite()
             || (quantized && factoredSum(x, column) > sums.maxFinite());
   }
 
@@ -167,7 +169,8 @@ final class ErrorModel {
       operations *= 1 + column.largestScale + column.largestElement;
       operations += x.absoluteSum * (3 + column.largestElement);
     }
-    operations *= coarsening.largestCode() * (x.coded == null ? 1 : x.coded.gain);
+    operations *=
+        subScales.largest() * coarsening.largestCode() * (x.coded == null ? 1 : x.coded.gain);
     return tiny * (operations * Math.max(1, Math.abs(alpha)) + formingRoundings);
   }
 
