@@ -189,6 +189,8 @@ public final class Input {
   }
 
   /**
+   * The matrix of the weights that a pair takes.
+   *
    * @throws CannotCheckException if the pair {@link #isAbsent}, so that a backend which knows
    *     nothing of that refuses the call and is not blamed for it
    */
