@@ -20,9 +20,11 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 MAX_DYNAMIC_SHARED_BYTES = 8  # A CUfunction_attribute.
 SECONDS_PER_JOB = 10
+TENSOR_MAP_BYTES = 128
 
 
 class JobError(Exception):
@@ -64,6 +66,21 @@ def open_gpu() -> str:
     return f"{name.value.decode()}, CUDA {version.value // 1000}.{version.value % 1000 // 10}"
 
 
+def tensor_map(buffer: int, numbers: str) -> ctypes.Array[ctypes.c_char]:
+    """Has the driver encode a map. Each axis has a size, a stride, a box and a step."""
+    offset, element, swizzle, nan, *axes = (int(word) for word in numbers.split(","))
+    rank = len(axes) // 4
+    wide, narrow = ctypes.c_uint64 * rank, ctypes.c_uint32 * rank
+    room = ctypes.create_string_buffer(2 * TENSOR_MAP_BYTES)
+    start = -ctypes.addressof(room) % TENSOR_MAP_BYTES
+    encoded = (ctypes.c_char * TENSOR_MAP_BYTES).from_buffer(room, start)
+    address = ctypes.c_uint64(buffer + offset)
+    shape = wide(*axes[0::4]), wide(*axes[5::4]), narrow(*axes[2::4]), narrow(*axes[3::4])
+    modes = 0, (0, 32, 64, 128).index(swizzle), 0, nan
+    call("cuTensorMapEncodeTiled", encoded, element, rank, address, *shape, *modes)
+    return encoded
+
+
 def run(job: Path, cubins: Path) -> dict[str, bytes]:
     """Launches one job and returns its answers."""
     signal.alarm(SECONDS_PER_JOB)  # Ends this worker if the kernel never does.
@@ -71,8 +88,12 @@ def run(job: Path, cubins: Path) -> dict[str, bytes]:
     cubin = cubins / fields(job, "ptx")[0][1]
     call("cuModuleLoad", ctypes.byref(module), bytes(cubin))
     call("cuModuleGetFunction", ctypes.byref(kernel), module, fields(job, "entry")[0][1].encode())
-    values, buffers = [], []
-    for kind, size, content in fields(job, "buffer scalar"):
+    values: list[Any] = []
+    buffers = []
+    for kind, size, content in fields(job, "buffer scalar tensor"):
+        if kind == "tensor":
+            values.append(tensor_map(values[int(size)].value, content))
+            continue
         value = ctypes.c_uint64(int(content) if kind == "scalar" else 0)
         if kind == "buffer":
             data = (job.parent / content).read_bytes().ljust(int(size), b"\0")

@@ -33,6 +33,7 @@ public record Statement(
     boolean hasResult =
         !operands.isEmpty()
             && !(operands.getFirst() instanceof Operand.Address)
+            && !(operands.getFirst() instanceof Operand.Group)
             && (!WITHOUT_RESULT.contains(mnemonic()) || opcode.contains(".red"));
     return operands.subList(0, hasResult ? 1 : 0);
   }

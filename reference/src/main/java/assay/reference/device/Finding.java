@@ -26,8 +26,10 @@ public record Finding(Kind kind, String message, Optional<Memory> memory, List<S
     ABSENT_LANE,
     SHARED_RACE,
     GLOBAL_RACE,
-    /** The target of a {@code cp.async} was touched before the wait for it. */
+    /** Memory that an asynchronous copy uses was touched, or given up, before the wait for it. */
     ASYNC_COPY,
+    /** The same for an operand of a {@code wgmma}; or its {@code wgmma.fence} is missing. */
+    ASYNC_MATRIX,
     BARRIER_DIVERGENCE,
     DEADLOCK,
     ENDLESS_LOOP,

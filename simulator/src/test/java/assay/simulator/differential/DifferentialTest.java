@@ -36,6 +36,22 @@ class DifferentialTest {
   }
 
   @Test
+  void warpgroupInstructions() {
+    replay(WarpgroupJobs.ALL);
+  }
+
+  @Test
+  void bulkAndTensorCopies() {
+    replay(BulkJobs.ALL);
+    replay(TensorJobs.ALL);
+  }
+
+  @Test
+  void clusters() {
+    replay(ClusterJobs.ALL);
+  }
+
+  @Test
   void wholeKernels() {
     replay(KernelJobs.ALL);
   }

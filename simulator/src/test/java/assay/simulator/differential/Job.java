@@ -1,8 +1,10 @@
 package assay.simulator.differential;
 
 import assay.reference.device.Dim3;
+import assay.reference.device.TensorMap;
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /**
  * One launch, which runs alike on a GPU and on the simulator.
@@ -33,6 +35,9 @@ record Job(
       return new Buffer(size, new byte[0]);
     }
   }
+
+  /** A tensor map that the host makes, whose address counts from a parameter's buffer. */
+  record Tensor(int parameter, TensorMap map) implements Parameter {}
 
   /** The low {@code size} bytes of {@code bits}. */
   record Scalar(long bits, int size) implements Parameter {}
@@ -85,6 +90,32 @@ record Job(
         0,
         List.of(Buffer.of(in), Buffer.zeros(outBytes)),
         answers);
+  }
+
+  /** The same generated job for sm_90a. */
+  Job specific() {
+    return edited(".target sm_90", ".target sm_90a", parameters);
+  }
+
+  Job declaring(String variable) {
+    return edited(".visible", variable + "\n.visible", parameters);
+  }
+
+  Job inClusters(String size) {
+    return edited(")\n{", ")\n.reqnctapercluster " + size + "\n{", parameters);
+  }
+
+  /** The same with one more parameter. */
+  Job taking(String declaration, Parameter more) {
+    return edited(
+        ")\n{",
+        ", " + declaration + ")\n{",
+        Stream.concat(parameters.stream(), Stream.of(more)).toList());
+  }
+
+  private Job edited(String text, String replacement, List<Parameter> all) {
+    return new Job(
+        name, ptx.replace(text, replacement), entry, grid, block, sharedBytes, all, answers);
   }
 
   /** The low {@code width} bytes of each value, little-endian. */

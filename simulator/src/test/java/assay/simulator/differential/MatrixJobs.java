@@ -2,6 +2,7 @@ package assay.simulator.differential;
 
 import assay.simulator.differential.Job.Answer;
 import assay.simulator.internal.alu.Opcode;
+import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.matrix.MatrixForm;
 import assay.simulator.internal.matrix.MatrixForms;
 import java.util.List;
@@ -15,7 +16,7 @@ import java.util.stream.LongStream;
 /** A job for each matrix instruction. Each block is one warp with operands of its own. */
 final class MatrixJobs {
   private static final int LANES = 32;
-  private static final int KINDS = 12;
+  static final int KINDS = 12;
   private static final int MEMORY_BYTES = 4096;
   private static final int TRANSFER_WARPS = 2;
 
@@ -28,7 +29,8 @@ final class MatrixJobs {
         .flatMap(syntax -> syntax.opcodes().stream())
         .map(
             opcode ->
-                switch (Objects.requireNonNull(MatrixForms.find(opcode), opcode)) {
+                switch (Objects.requireNonNull(
+                    MatrixForms.find(opcode, Architecture.H100.tensorCores()), opcode)) {
                   case MatrixForm.Compute form -> compute(opcode, form);
                   case MatrixForm.Transfer form -> transfer(opcode, form);
                 })
@@ -44,7 +46,8 @@ final class MatrixJobs {
           default -> named.subList(1, 4);
         };
     int bits = form.registerBits();
-    int warps = opcode.startsWith("mma") && bits == 32 ? 8 * KINDS : KINDS;
+    boolean exact = form instanceof MatrixForm.Sparse && !Operands.isFloat(types.getFirst());
+    int warps = opcode.startsWith("mma") && bits == 32 && !exact ? 8 * KINDS : KINDS;
     int rowBytes = warps * LANES * bits / 8;
     Random random = new Random(types.hashCode());
     LongStream.Builder words = LongStream.builder();
@@ -64,14 +67,36 @@ final class MatrixJobs {
         }
       }
     }
-    body.append(operands).append(storeResults(form.resultRegisters(), bits, 0, rowBytes));
-    Answer answer = new Answer(opcode, 1, 0, form.resultRegisters() * rowBytes, bits / 8);
+    int runs = form instanceof MatrixForm.Sparse sparse ? sparse.selectors() : 1;
+    if (form instanceof MatrixForm.Sparse) {
+      body.append("ld.global.b32 %%s%d, [%%from+%d];\n".formatted(register, register * rowBytes));
+      for (int thread = 0; thread < warps * LANES; thread++) {
+        words.add(metadata(opcode, random));
+      }
+      operands.add("%s" + register).add("SELECTOR");
+    }
+    for (int run = 0; run < runs; run++) {
+      body.append(operands.toString().replace("SELECTOR", Integer.toString(run)));
+      body.append(
+          storeResults(form.resultRegisters(), bits, run * form.resultRegisters(), rowBytes));
+    }
+    Answer answer = new Answer(opcode, 1, 0, runs * form.resultRegisters() * rowBytes, bits / 8);
     byte[] in = Job.bytes(words.build().toArray(), bits / 8);
     return Job.generated(opcode, body.toString(), warps, LANES, in, List.of(answer));
   }
 
-  private static long word(
-      String type, int registerBits, int kind, boolean isAddend, Random random) {
+  /** Eight chunks' worth of the metadata that PTX defines for a sparse opcode. */
+  static long metadata(String opcode, Random random) {
+    String nibbles =
+        opcode.contains("tf32") ? "4e" : opcode.contains("ordered") ? "489cde" : "489cde12367b";
+    long word = 0;
+    for (int i = 0; i < 8; i++) {
+      word = word << 4 | Character.digit(nibbles.charAt(random.nextInt(nibbles.length())), 16);
+    }
+    return word;
+  }
+
+  static long word(String type, int registerBits, int kind, boolean isAddend, Random random) {
     int bits = Operands.bits(type);
     long word = 0;
     for (int shift = 0; shift < registerBits; shift += bits) {
@@ -187,7 +212,7 @@ final class MatrixJobs {
     return code + "}\nbar.sync 0;\n";
   }
 
-  private static String storeResults(int count, int bits, int firstRow, int rowBytes) {
+  static String storeResults(int count, int bits, int firstRow, int rowBytes) {
     return IntStream.range(0, count)
         .mapToObj(
             r -> "st.global.b%d [%%to+%d], %%d%d;\n".formatted(bits, (firstRow + r) * rowBytes, r))

@@ -5,6 +5,7 @@ import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
+import assay.reference.device.TensorMap;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -62,6 +63,14 @@ final class Replay {
       Job.Parameter parameter, int index, Map<Integer, DeviceBuffer> buffers) {
     return switch (parameter) {
       case Job.Scalar scalar -> new Argument.Scalar(scalar.bits(), scalar.size());
+      case Job.Tensor(int buffer, TensorMap map) ->
+          new TensorMap(
+                  map.element(),
+                  buffers.get(buffer).address() + map.address(),
+                  map.axes(),
+                  map.swizzleBytes(),
+                  map.fillsWithNan())
+              .argument();
       case Job.Buffer source -> {
         DeviceBuffer buffer = device.allocate("argument" + index, source.size());
         buffers.put(index, buffer);

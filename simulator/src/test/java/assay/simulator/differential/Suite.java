@@ -1,6 +1,7 @@
 package assay.simulator.differential;
 
 import assay.reference.device.Dim3;
+import assay.reference.device.TensorMap;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -10,6 +11,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /** All jobs of the differential suite, and their export for {@code record.py}. */
@@ -23,6 +25,10 @@ public final class Suite {
             MemoryJobs.ALL,
             WarpJobs.ALL,
             SynchronizationJobs.ALL,
+            WarpgroupJobs.ALL,
+            BulkJobs.ALL,
+            TensorJobs.ALL,
+            ClusterJobs.ALL,
             KernelJobs.ALL)
         .flatMap(List::stream)
         .toList();
@@ -53,6 +59,7 @@ public final class Suite {
           switch (parameter) {
             case Job.Buffer buffer ->
                 "buffer " + buffer.size() + " " + share(buffer.content(), ".bin", folder);
+            case Job.Tensor tensor -> "tensor " + tensor.parameter() + " " + numbers(tensor.map());
             case Job.Scalar scalar ->
                 "scalar " + scalar.size() + " " + Long.toUnsignedString(scalar.bits());
           });
@@ -63,6 +70,23 @@ public final class Suite {
               .formatted(answer.name(), answer.parameter(), answer.offset(), answer.size()));
     }
     Files.write(folder.resolve(job.name() + ".job"), lines);
+  }
+
+  private static String numbers(TensorMap map) {
+    var numbers = new StringJoiner(",");
+    numbers.add(
+        "%d,%d,%d,%d"
+            .formatted(
+                map.address(),
+                map.element().ordinal(),
+                map.swizzleBytes(),
+                map.fillsWithNan() ? 1 : 0));
+    map.axes()
+        .forEach(
+            axis ->
+                numbers.add(
+                    "%d,%d,%d,%d".formatted(axis.size(), axis.stride(), axis.box(), axis.step())));
+    return numbers.toString();
   }
 
   private static String sizes(Dim3 sizes) {

@@ -1,7 +1,7 @@
 package assay.simulator.internal.engine;
 
 import assay.reference.device.Dim3;
-import assay.reference.device.Finding;
+import assay.simulator.internal.memory.SharedLayout;
 import assay.simulator.internal.memory.SharedMemory;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.BlockClock;
@@ -10,27 +10,26 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** A thread block. Its warps take turns. The object is used again for later blocks. */
 public final class Block {
-  /** The polls of global memory after which a block lets other blocks go on. */
-  private static final int PATIENCE = 32;
-
-  /** How many instructions that change no memory pass between looks for a repeated state. */
-  private static final int WATCH_INTERVAL = 1 << 17;
-
-  /** After a fault a loop may run wild, so it gets only this much time. */
-  private static final int BUDGET_AFTER_FAULT = 1 << 22;
-
-  /** Threads that only wait are given up on after one part in this many of the step budget. */
-  public static final int WAITING_SHARE = 16;
-
   public final Worker worker;
+  public final Cluster cluster;
+
+  /** Its place in the cluster. */
+  public final int rank;
+
   final Grid grid;
   final BlockClock clock;
   public final SharedMemory shared;
   final List<Warp> warps = new ArrayList<>();
   public final Barriers barriers;
+  final Guests guests = new Guests(this);
+
+  /** Those that have executed a {@code wgmma}, by their numbers. */
+  final Map<Integer, Warpgroup> warpgroups = new TreeMap<>();
 
   /** By shared address. */
   public final Map<Long, Mbarrier> mbarriers = new HashMap<>();
@@ -46,17 +45,15 @@ public final class Block {
   Dim3 id = Dim3.of(0);
   long steps;
   int liveWarps;
-  int globalPolls;
 
   private final Warp[] turns;
-  private final Watchdog watchdog = new Watchdog();
-  private long quietSince;
-  private long watched;
 
-  Block(Worker worker) {
+  Block(Worker worker, Cluster cluster, int rank) {
+    this.cluster = cluster;
+    this.rank = rank;
     this.worker = worker;
     grid = worker.grid;
-    clock = new BlockClock(worker.timeline);
+    clock = new BlockClock(worker.timeline, grid.clusterSize);
     shared = new SharedMemory(grid.program.shared(), grid.launch.sharedBytes());
     turns = new Warp[grid.warps()];
     for (int i = 0; i < turns.length; i++) {
@@ -69,9 +66,8 @@ public final class Block {
     ordinal = turn;
     id = grid.blockId(turn);
     steps = 0;
-    quietSince = 0;
-    watched = 0;
-    watchdog.reset();
+    guests.clear();
+    warpgroups.clear();
     liveWarps = turns.length;
     clock.reset(turn);
     shared.erase();
@@ -84,26 +80,6 @@ public final class Block {
       turns[i] = warps.get(grid.ordered(i, turns.length, grid.options.seed() + turn + 1));
       warps.get(i).start(threads - i * Lanes.COUNT);
     }
-  }
-
-  /** Runs to the end and returns true, or returns false while it waits for other blocks. */
-  boolean resume() {
-    globalPolls = 0;
-    while (liveWarps > 0) {
-      long changes = worker.changes;
-      int polls = globalPolls;
-      if (!takeTurns()) {
-        throw Stalls.blocked(this);
-      }
-      worker.checkCancelled();
-      if (liveWarps > 0) {
-        watch(worker.changes != changes || globalPolls != polls);
-        if (globalPolls >= PATIENCE) {
-          return false;
-        }
-      }
-    }
-    return true;
   }
 
   /** The bits of the kernel's parameters at an aligned offset. */
@@ -120,20 +96,40 @@ public final class Block {
     worker.print(text);
   }
 
-  void warpExited() {
-    liveWarps--;
-    barriers.releaseIfComplete();
+  /** The block whose shared memory an address is in; null if the cluster has no such rank. */
+  public @Nullable Block ownerOf(long address) {
+    return grid.program.shared().packed ? cluster.block(SharedLayout.rankOf(address)) : this;
   }
 
-  public long fingerprint() {
+  void warpExited(Warp warp) {
+    liveWarps--;
+    barriers.releaseIfComplete();
+    cluster.barrier.exited(warp);
+    if (liveWarps == 0) {
+      guests.checkGone();
+    }
+  }
+
+  /** The lanes that wait for other warps. */
+  List<Party> waiting() {
+    List<Party> all = barriers.waiting();
+    warpgroups.values().forEach(group -> all.addAll(group.waiting()));
+    return all;
+  }
+
+  long fingerprint() {
     long hash = barriers.fingerprint();
+    for (Warpgroup group : warpgroups.values()) {
+      hash = Watchdog.mix(hash, Party.fingerprint(group.waiting()));
+    }
     for (Warp warp : warps) {
       hash = Watchdog.mix(hash, warp.fingerprint());
     }
     return hash;
   }
 
-  private boolean takeTurns() {
+  /** Gives each warp a turn, and tells whether any could run. */
+  boolean takeTurns() {
     boolean any = false;
     for (Warp warp : turns) {
       if (!warp.paths.isEmpty()) {
@@ -151,37 +147,7 @@ public final class Block {
     steps += moreSteps;
   }
 
-  private void watch(boolean eventful) {
-    if (steps > BUDGET_AFTER_FAULT && !worker.reporter.findings.isEmpty()) {
-      throw Stop.finished();
-    }
-    if (steps > grid.options.stepBudget()) {
-      worker.outOfSteps = true;
-      throw Stalls.spinning(
-          this,
-          Finding.Kind.ENDLESS_LOOP,
-          "a block is still running after " + grid.options.stepBudget() + " warp instructions");
-    }
-    if (eventful) {
-      quietSince = steps;
-      watched = steps;
-      watchdog.reset();
-    } else if (steps - watched > WATCH_INTERVAL) {
-      watched = steps;
-      // A wait that counts its attempts or reads the clock never repeats a state.
-      boolean hopeless =
-          steps - quietSince > grid.options.stepBudget() / WAITING_SHARE && isOnlyWaiting();
-      if (hopeless || watchdog.hasSeen(fingerprint())) {
-        throw isOnlyWaiting()
-            ? Stalls.spinning(
-                this, Finding.Kind.DEADLOCK, "threads wait for something that never happens")
-            : Stalls.spinning(
-                this, Finding.Kind.ENDLESS_LOOP, "a loop repeats without changing anything");
-      }
-    }
-  }
-
-  private boolean isOnlyWaiting() {
+  boolean isOnlyWaiting() {
     for (Warp warp : warps) {
       if (warp.paths.hasReady()) {
         return false;

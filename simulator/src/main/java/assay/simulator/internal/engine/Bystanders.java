@@ -2,6 +2,7 @@ package assay.simulator.internal.engine;
 
 import assay.reference.device.Finding;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Manner;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,7 +53,9 @@ public final class Bystanders {
   }
 
   private static boolean isLoad(Access access) {
-    return access.mode == Access.Mode.READ || access.mode == Access.Mode.COPY_SOURCE;
+    return (access.mode == Access.Mode.READ || access.mode == Access.Mode.COPY_SOURCE)
+        && access.manner != Manner.BULK
+        && access.manner != Manner.MAP;
   }
 
   private void add(Access read, Access write, int writer, long offset) {

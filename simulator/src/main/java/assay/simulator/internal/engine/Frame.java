@@ -1,5 +1,6 @@
 package assay.simulator.internal.engine;
 
+import assay.simulator.internal.memory.SharedLayout;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -58,6 +59,9 @@ public final class Frame {
       Slot slot = routine.slots.get(index);
       if (slot instanceof Slot.Special special) {
         special.register().read(warp, registers[index], warp.live);
+      } else if (slot instanceof Slot.Shared shared) {
+        registers[index].setUniform(
+            warp, warp.live, shared.address() + SharedLayout.ofRank(warp.block.rank));
       } else {
         registers[index].setUniform(warp, warp.live, stackStart + ((Slot.Stack) slot).offset());
       }

@@ -9,6 +9,8 @@ import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.SharedLayout;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +24,17 @@ public final class Grid {
   final Launch launch;
   public final RunOptions options;
   public final Region parameters;
-  public final int blocks;
+  public final int clusters;
+
+  /** The blocks of a cluster. Their ordinals follow each other, by rank. */
+  public final int clusterSize;
+
+  final Dim3 cluster;
+  final Dim3 gridOfClusters;
+
+  /** The clusters that hold the blocks which the options choose; empty for all. */
+  private final List<Long> chosen;
+
   final boolean mayStartEarly;
   final boolean joinsLate;
 
@@ -45,18 +57,29 @@ public final class Grid {
     this.parameters = parameters;
     mayStartEarly = program.awaitsLaunch();
     joinsLate = program.readsActiveMask() && options.order() != RunOptions.Order.FORWARD;
-    long count = options.blocks().isEmpty() ? launch.grid().count() : options.blocks().size();
-    if (count > MOST_BLOCKS) {
-      throw new CannotCheckException("the simulator cannot run " + count + " blocks in one launch");
-    }
-    blocks = (int) count;
-    var chosen = new HashSet<Long>();
+    cluster = program.cluster(launch).orElse(Dim3.of(1));
+    clusterSize = (int) cluster.count();
+    gridOfClusters = divide(launch.grid(), cluster);
+    var seen = new HashSet<Long>();
+    var holders = new LinkedHashSet<Long>();
     for (long block : options.blocks()) {
-      if (block < 0 || block >= launch.grid().count() || !chosen.add(block)) {
+      if (block < 0 || block >= launch.grid().count() || !seen.add(block)) {
         throw new BadInputException(
             "block " + block + " is chosen twice or lies outside the grid " + launch.grid());
       }
+      Dim3 holder = divide(place(block, launch.grid()), cluster);
+      holders.add(holder.x() + gridOfClusters.x() * (holder.y() + gridOfClusters.y() * holder.z()));
     }
+    chosen = List.copyOf(holders);
+    long count = chosen.isEmpty() ? launch.grid().count() : (long) chosen.size() * clusterSize;
+    if (count > MOST_BLOCKS) {
+      throw new CannotCheckException("the simulator cannot run " + count + " blocks in one launch");
+    }
+    clusters = (int) count / clusterSize;
+  }
+
+  private static Dim3 divide(Dim3 size, Dim3 by) {
+    return new Dim3(size.x() / by.x(), size.y() / by.y(), size.z() / by.z());
   }
 
   static Dim3 place(long index, Dim3 size) {
@@ -64,18 +87,26 @@ public final class Grid {
   }
 
   Dim3 blockId(int ordinal) {
-    int index = ordered(ordinal, blocks, options.seed());
-    return place(options.blocks().isEmpty() ? index : options.blocks().get(index), launch.grid());
+    int index = ordered(ordinal / clusterSize, clusters, options.seed());
+    Dim3 outer = place(chosen.isEmpty() ? index : chosen.get(index), gridOfClusters);
+    if (clusterSize == 1) {
+      return outer;
+    }
+    Dim3 inner = place(ordinal % clusterSize, cluster);
+    return new Dim3(
+        outer.x() * cluster.x() + inner.x(),
+        outer.y() * cluster.y() + inner.y(),
+        outer.z() * cluster.z() + inner.z());
   }
 
   int warps() {
     return (int) Math.ceilDiv(launch.block().count(), Lanes.COUNT);
   }
 
-  /** How many blocks the GPU holds at once. */
+  /** How many clusters the GPU holds at once. */
   public int residents() {
     int each = Math.clamp(warpsByRegisters.getAsInt() / warps(), 1, neighbours());
-    return each * gpu.limits().multiprocessors();
+    return each * gpu.limits().multiprocessors() / clusterSize;
   }
 
   /** Blocks are dealt out evenly, but in reverse order they fill one multiprocessor at a time. */

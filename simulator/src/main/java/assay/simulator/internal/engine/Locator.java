@@ -1,11 +1,13 @@
 package assay.simulator.internal.engine;
 
+
 import assay.ptx.Space;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.Request;
+import assay.simulator.internal.memory.SharedLayout;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +37,9 @@ final class Locator {
 
   /** The address of the region's first byte. */
   long start;
+
+  /** The block in whose shared memory the run lies, if that is not the warp's own. */
+  @Nullable Block host;
 
   private final Worker worker;
 
@@ -71,6 +76,27 @@ final class Locator {
     if (space == Space.LOCAL
         || (space == Space.PARAM && address - window < Addresses.KERNEL_PARAMETERS / 2)) {
       return locateOnStack(warp, request, lanes, window);
+    }
+    host = null;
+    if (space == Space.SHARED && worker.grid.program.shared().packed) {
+      Block owner = warp.block.ownerOf(address);
+      if (owner != null && owner != warp.block) {
+        host = owner;
+        if (request.space() == Space.SHARED) {
+          report(
+              warp,
+              request,
+              first,
+              Finding.Kind.INVALID_OPERAND,
+              () -> "in another block's shared memory, which only .shared::cluster reaches",
+              null);
+          return 0;
+        }
+      } else if (owner == null) {
+        stray(warp, request, first);
+        return 0;
+      }
+      window += SharedLayout.ofRank(owner.rank);
     }
     Region found = nearest(warp, address - window);
     region = found;
@@ -125,6 +151,7 @@ final class Locator {
   private int locateOnStack(Warp warp, Request request, int lanes, long window) {
     space = Space.LOCAL;
     region = null;
+    host = null;
     start = window + CallStack.ALIGNMENT;
     page = warp.stack.page;
     int size = warp.frame.stackTop - CallStack.ALIGNMENT;
@@ -150,7 +177,7 @@ final class Locator {
       return worker.global.nearest(address);
     }
     if (space == Space.SHARED) {
-      return warp.block.shared.nearest(address);
+      return (host == null ? warp.block : host).shared.nearest(address);
     }
     if (space == Space.PARAM) {
       return worker.grid.parameters;
@@ -171,7 +198,7 @@ final class Locator {
         null);
   }
 
-  private void refuse(Warp warp, Request request, int lane, String name, long size) {
+  void refuse(Warp warp, Request request, int lane, String name, long size) {
     var memory = new Finding.Memory(name, addresses[lane] - start);
     int bytes = request.bytes();
     boolean inside = memory.offset() >= 0 && memory.offset() <= size - bytes;

@@ -219,7 +219,7 @@ public final class MemoryPort {
     Shadow shadow = locator.page.shadow;
     if (request.mode().reads()) {
       if (shadow != null) {
-        shadow.read(record(warp, request), run, locator.at, warp.clock, races);
+        shadow.read(record(warp, request, run), run, locator.at, warp.clock, races);
         observe(warp, request, run, shadow);
         if (locator.space == Space.GLOBAL && request.manner() == Manner.PLAIN) {
           warp.clock.fillCache();
@@ -229,13 +229,13 @@ public final class MemoryPort {
     } else if (update == null) {
       int changed = scatter(request, run);
       if (shadow != null) {
-        shadow.write(record(warp, request), run, locator.at, ~changed, warp.clock, races);
+        shadow.write(record(warp, request, run), run, locator.at, ~changed, warp.clock, races);
         worker.changes += changed == 0 ? 0 : 1;
         announce(warp, request, run, shadow);
       }
     } else {
       if (shadow != null) {
-        shadow.write(record(warp, request), run, locator.at, 0, warp.clock, races);
+        shadow.write(record(warp, request, run), run, locator.at, 0, warp.clock, races);
         announce(warp, request, run, shadow);
         observe(warp, request, run, shadow);
       }
@@ -253,8 +253,8 @@ public final class MemoryPort {
       shadow.observe(place, warp.clock, same);
       rest &= ~same;
     }
-    if (request.reach() == Reach.DEVICE && request.acquires()) {
-      warp.clock.acquire(run);
+    if (request.acquires() && warp.block.clock.isLeftBy(request.reach())) {
+      warp.clock.acquire(run, request.reach());
     } else if (request.manner() == Manner.TICKET || request.manner() == Manner.TAKE) {
       for (int rest = run; rest != 0; rest &= rest - 1) {
         // Adding zero only polls.
@@ -272,7 +272,7 @@ public final class MemoryPort {
     }
   }
 
-  private Access record(Warp warp, Request request) {
+  private Access record(Warp warp, Request request, int run) {
     if (access == null || accessStart != locator.start) {
       accessStart = locator.start;
       access =
@@ -286,11 +286,12 @@ public final class MemoryPort {
               requested,
               locator.addresses,
               locator.start);
-      if (request.manner() == Manner.BULK) {
-        access.tie(warp.clock, requested);
-      } else if (request.mode().isCopy()) {
+      if (request.mode().isCopy()) {
         warp.copies.start(access);
       }
+    }
+    if (locator.host != null) {
+      locator.host.guests.note(warp, access, run, locator.memoryOf(Lanes.first(run)));
     }
     return access;
   }

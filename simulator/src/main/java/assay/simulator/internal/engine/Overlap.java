@@ -88,6 +88,11 @@ public final class Overlap {
     }
   }
 
+  /** Whether accesses need to be noted at all. */
+  boolean isOn() {
+    return own != null;
+  }
+
   /** Notes a {@link DirectLoad}, or returns false if its lanes must be checked one by one. */
   boolean admit(Warp warp, Region region, Page page, int first, int stride, int bytes) {
     if (own == null) {

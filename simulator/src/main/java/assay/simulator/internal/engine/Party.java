@@ -27,6 +27,14 @@ public record Party(
     return lanes;
   }
 
+  static long fingerprint(List<Party> parties) {
+    long hash = 0;
+    for (Party party : parties) {
+      hash = Watchdog.mix(hash, party.instruction() + party.frame.fingerprint());
+    }
+    return hash;
+  }
+
   /** Lets the lanes go on after the instruction. */
   void proceed() {
     warp.schedule(frame, Objects.requireNonNull(segment.next), lanes);

@@ -1,11 +1,14 @@
 package assay.simulator.internal.engine;
 
 import assay.ptx.Symbol;
+import assay.reference.device.Dim3;
 import assay.reference.device.KernelInfo;
+import assay.reference.device.Launch;
 import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.SharedLayout;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A kernel with everything that it calls, ready to run.
@@ -29,5 +32,19 @@ public record Program(
     boolean readsActiveMask) {
   public Symbol.Function entry() {
     return functions.getFirst();
+  }
+
+  /** The size of a launch's clusters, if it or the kernel gives one. */
+  public Optional<Dim3> cluster(Launch launch) {
+    List<Long> required = entry().clusterSize;
+    return launch.cluster().isPresent() || required.isEmpty()
+        ? launch.cluster()
+        : Optional.of(dimensions(required));
+  }
+
+  /** The one to three numbers of a directive. */
+  public static Dim3 dimensions(List<Long> sizes) {
+    return new Dim3(
+        sizes.get(0), sizes.size() > 1 ? sizes.get(1) : 1, sizes.size() > 2 ? sizes.get(2) : 1);
   }
 }

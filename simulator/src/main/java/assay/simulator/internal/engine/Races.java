@@ -31,8 +31,8 @@ final class Races implements Shadow.Listener {
   @Override
   public void race(Access later, int lane, Access earlier, int earlierLane) {
     boolean inFlight = earlier != later && earlier.isInFlight(earlierLane);
-    Finding.Kind kind = inFlight ? Finding.Kind.ASYNC_COPY : kindOfRace();
-    long offset = Math.max(later.offset(lane), earlier.offset(earlierLane));
+    Finding.Kind kind = inFlight ? kindOfPending(earlier) : kindOfRace();
+    long offset = Math.max(locator.memoryOf(lane).offset(), earlier.offset(earlierLane));
     if (kind == Finding.Kind.GLOBAL_RACE
         && worker.bystanders.note(later, lane, earlier, earlierLane, offset)
         && !worker.grid.excused.isEmpty()) {
@@ -45,10 +45,7 @@ final class Races implements Shadow.Listener {
     var memory = new Finding.Memory(locator.memoryOf(lane).buffer(), offset);
     String what =
         inFlight
-            ? " is "
-                + action(later.mode)
-                + " before the wait for a copy "
-                + (earlier.mode.reads() ? "from it" : "to it")
+            ? " is " + action(later) + " before the wait for " + pending(earlier)
             : describe(later, earlier);
     worker.reporter.report(
         kind,
@@ -60,14 +57,22 @@ final class Races implements Shadow.Listener {
   @Override
   public void unfenced(Access later, int lane, Access earlier, int earlierLane) {
     if (worker.reporter.isNew(kindOfRace(), later.instruction, earlier.instruction)) {
-      long offset = Math.max(later.offset(lane), earlier.offset(earlierLane));
+      long offset = Math.max(locator.memoryOf(lane).offset(), earlier.offset(earlierLane));
       var memory = new Finding.Memory(locator.memoryOf(lane).buffer(), offset);
       String what =
-          later.manner == Manner.BULK
-              ? " is written and then %s by a bulk copy, with no fence.proxy.async between them"
-                  .formatted(later.mode.reads() ? "read" : "overwritten")
-              : " is written by another block and read with no acquire or fence after the flag,"
-                  + " so L1 may return what was there before";
+          switch (later.manner) {
+            case BULK ->
+                " is written and then %s by a bulk copy, with no fence.proxy.async between them"
+                    .formatted(later.mode.reads() ? "read" : "overwritten");
+            case MATRIX ->
+                " is written and then read by a wgmma, with no fence.proxy.async between them";
+            case MAP ->
+                " is written and then read as a tensor map, without both a release and an acquire"
+                    + " by fence.proxy.tensormap between them";
+            default ->
+                " is written by another block and read with no acquire or fence after the flag,"
+                    + " so L1 may return what was there before";
+          };
       worker.reporter.report(
           kindOfRace(),
           Reporter.describe(memory) + what,
@@ -79,6 +84,26 @@ final class Races implements Shadow.Listener {
   @Override
   public void blocksOverlap() {
     worker.needOrder();
+  }
+
+  static Finding.Kind kindOfPending(Access access) {
+    return access.manner == Manner.MATRIX ? Finding.Kind.ASYNC_MATRIX : Finding.Kind.ASYNC_COPY;
+  }
+
+  private static String action(Access access) {
+    return switch (access.manner) {
+      case MATRIX -> "read by a wgmma";
+      case MBARRIER -> access.mode.reads() ? "used as an mbarrier" : "made an mbarrier";
+      default -> action(access.mode);
+    };
+  }
+
+  private static String pending(Access access) {
+    return switch (access.manner) {
+      case MATRIX -> "a wgmma that reads it";
+      case MBARRIER -> "a copy that signals it";
+      default -> access.mode.reads() ? "a copy from it" : "a copy to it";
+    };
   }
 
   private Finding.Kind kindOfRace() {
@@ -93,13 +118,15 @@ final class Races implements Shadow.Listener {
         later.block != earlier.block
             ? "two blocks"
             : later.warp != earlier.warp ? "two warps" : "two lanes of one warp";
-    String done =
-        action(earlier.mode) + (later.mode == earlier.mode ? "" : " and " + action(later.mode));
+    String done = action(earlier) + (later.mode == earlier.mode ? "" : " and " + action(later));
     return " is " + done + " by " + who + ", with nothing to order them";
   }
 
-  private static Origin.Place place(Access access, int lane) {
+  static Origin.Place place(Access access, int lane) {
     return new Origin.Place(
-        action(access.mode), access.block, access.warp * Lanes.COUNT + lane, access.instruction);
+        access.manner == Manner.MATRIX ? "read" : action(access),
+        access.block,
+        access.warp * Lanes.COUNT + lane,
+        access.instruction);
   }
 }

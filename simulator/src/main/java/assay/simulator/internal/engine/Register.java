@@ -71,6 +71,10 @@ public final class Register {
     }
   }
 
+  String name() {
+    return name;
+  }
+
   public boolean isUniform() {
     return affine && stride == 0;
   }

@@ -21,6 +21,9 @@ public sealed interface Slot {
   /** A register such as {@code %tid.x}. */
   record Special(SpecialRegister register, int bits) implements Slot {}
 
+  /** An address in a packed layout of shared memory, to which the block's rank is added. */
+  record Shared(long address, int bits) implements Slot {}
+
   /** The address of a variable on the stack: the frame's start plus {@code offset}. */
   record Stack(long offset, int bits) implements Slot {}
 }

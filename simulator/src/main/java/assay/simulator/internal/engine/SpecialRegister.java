@@ -2,10 +2,11 @@ package assay.simulator.internal.engine;
 
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
+import assay.simulator.internal.memory.SharedLayout;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The special registers. A block is a cluster of one, and time is counted in instructions. */
+/** The special registers. Time is counted in instructions. */
 public enum SpecialRegister {
   TID_X("%tid.x"),
   TID_Y("%tid.y"),
@@ -13,12 +14,27 @@ public enum SpecialRegister {
   NTID_X("%ntid.x"),
   NTID_Y("%ntid.y"),
   NTID_Z("%ntid.z"),
-  CTAID_X("%ctaid.x %clusterid.x"),
-  CTAID_Y("%ctaid.y %clusterid.y"),
-  CTAID_Z("%ctaid.z %clusterid.z"),
-  NCTAID_X("%nctaid.x %nclusterid.x"),
-  NCTAID_Y("%nctaid.y %nclusterid.y"),
-  NCTAID_Z("%nctaid.z %nclusterid.z"),
+  CTAID_X("%ctaid.x"),
+  CTAID_Y("%ctaid.y"),
+  CTAID_Z("%ctaid.z"),
+  NCTAID_X("%nctaid.x"),
+  NCTAID_Y("%nctaid.y"),
+  NCTAID_Z("%nctaid.z"),
+  CLUSTERID_X("%clusterid.x"),
+  CLUSTERID_Y("%clusterid.y"),
+  CLUSTERID_Z("%clusterid.z"),
+  NCLUSTERID_X("%nclusterid.x"),
+  NCLUSTERID_Y("%nclusterid.y"),
+  NCLUSTERID_Z("%nclusterid.z"),
+  CLUSTER_CTAID_X("%cluster_ctaid.x"),
+  CLUSTER_CTAID_Y("%cluster_ctaid.y"),
+  CLUSTER_CTAID_Z("%cluster_ctaid.z"),
+  CLUSTER_NCTAID_X("%cluster_nctaid.x"),
+  CLUSTER_NCTAID_Y("%cluster_nctaid.y"),
+  CLUSTER_NCTAID_Z("%cluster_nctaid.z"),
+  CLUSTER_CTARANK("%cluster_ctarank"),
+  CLUSTER_NCTARANK("%cluster_nctarank"),
+  IS_EXPLICIT_CLUSTER("%is_explicit_cluster"),
   LANEID("%laneid"),
   WARPID("%warpid"),
   NWARPID("%nwarpid"),
@@ -33,10 +49,8 @@ public enum SpecialRegister {
   TOTAL_SMEM_SIZE("%total_smem_size"),
   RESERVED_SMEM("%reserved_smem_offset_begin %reserved_smem_offset_0 %reserved_smem_offset_1"),
   CLOCK("%clock %clock64 %globaltimer %globaltimer_lo"),
-  ONE("%gridid %cluster_nctarank %cluster_nctaid.x %cluster_nctaid.y %cluster_nctaid.z"),
-  ZERO(
-      "%clock_hi %globaltimer_hi %envreg0 %envreg1 %envreg2 %envreg3 %is_explicit_cluster"
-          + " %cluster_ctarank %cluster_ctaid.x %cluster_ctaid.y %cluster_ctaid.z");
+  ONE("%gridid"),
+  ZERO("%clock_hi %globaltimer_hi %envreg0 %envreg1 %envreg2 %envreg3");
 
   private final String names;
 
@@ -79,6 +93,7 @@ public enum SpecialRegister {
   private long value(Warp warp, long thread) {
     Block block = warp.block;
     Launch launch = block.grid.launch;
+    Dim3 cluster = block.grid.cluster;
     int bit = 1 << (int) thread;
     return switch (this) {
       case TID_X -> thread % launch.block().x();
@@ -93,6 +108,21 @@ public enum SpecialRegister {
       case NCTAID_X -> launch.grid().x();
       case NCTAID_Y -> launch.grid().y();
       case NCTAID_Z -> launch.grid().z();
+      case CLUSTERID_X -> block.id.x() / cluster.x();
+      case CLUSTERID_Y -> block.id.y() / cluster.y();
+      case CLUSTERID_Z -> block.id.z() / cluster.z();
+      case NCLUSTERID_X -> block.grid.gridOfClusters.x();
+      case NCLUSTERID_Y -> block.grid.gridOfClusters.y();
+      case NCLUSTERID_Z -> block.grid.gridOfClusters.z();
+      case CLUSTER_CTAID_X -> block.id.x() % cluster.x();
+      case CLUSTER_CTAID_Y -> block.id.y() % cluster.y();
+      case CLUSTER_CTAID_Z -> block.id.z() % cluster.z();
+      case CLUSTER_NCTAID_X -> cluster.x();
+      case CLUSTER_NCTAID_Y -> cluster.y();
+      case CLUSTER_NCTAID_Z -> cluster.z();
+      case CLUSTER_CTARANK -> block.rank;
+      case CLUSTER_NCTARANK -> cluster.count();
+      case IS_EXPLICIT_CLUSTER -> block.grid.program.cluster(launch).isPresent() ? 1 : 0;
       case LANEID -> thread % Lanes.COUNT;
       case WARPID -> block.grid.slotOf(block.ordinal, warp.index);
       case NWARPID -> block.grid.gpu.warps();
@@ -105,7 +135,9 @@ public enum SpecialRegister {
       case LANEMASK_GT -> Integer.toUnsignedLong(-bit & ~bit);
       case DYNAMIC_SMEM_SIZE -> launch.sharedBytes();
       case TOTAL_SMEM_SIZE -> launch.sharedBytes() + block.grid.program.info().staticSharedBytes();
-      case RESERVED_SMEM -> block.grid.program.shared().reserved();
+      case RESERVED_SMEM ->
+          block.grid.program.shared().reserved()
+              + (block.grid.program.shared().packed ? SharedLayout.ofRank(block.rank) : 0);
       case CLOCK -> block.steps;
       case ONE -> 1;
       case ZERO -> 0;

@@ -3,6 +3,7 @@ package assay.simulator.internal.engine;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.race.CopyQueue;
+import assay.simulator.internal.race.Mbarrier;
 import assay.simulator.internal.race.WarpClock;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -25,6 +26,12 @@ public final class Warp {
   public final int index;
   public final WarpClock clock;
   public final CopyQueue copies;
+
+  /** The two sides of its bulk copies to global memory, which a thread can wait for apart. */
+  public final CopyQueue bulkReads;
+
+  public final CopyQueue bulkWrites;
+
   public final CallStack stack = new CallStack(this);
   public final MemoryPort memory;
   final long[] scratch;
@@ -47,6 +54,14 @@ public final class Warp {
   final Paths paths = new Paths();
   final List<Party> waiting = new ArrayList<>();
   public final @Nullable Observer observer;
+
+  /** The mbarrier whose phase was not over at its last look. */
+  public @Nullable Mbarrier awaited;
+
+  /** The phase of the cluster's barrier at which it has arrived and not yet waited. */
+  long clusterPhase;
+
+  private @Nullable MatrixQueue products;
   private final Tally tally;
   private final Set<Long> polledAddresses = new HashSet<>();
   private int polls;
@@ -63,6 +78,8 @@ public final class Warp {
     this.index = index;
     clock = new WarpClock(block.clock, index);
     copies = new CopyQueue(clock);
+    bulkReads = new CopyQueue(clock);
+    bulkWrites = new CopyQueue(clock);
     memory = block.worker.memory;
     scratch = block.worker.scratch;
     tally = block.worker.tally;
@@ -78,6 +95,11 @@ public final class Warp {
     }
     clock.forget();
     copies.clear();
+    bulkReads.clear();
+    bulkWrites.clear();
+    products = null;
+    awaited = null;
+    clusterPhase = ClusterBarrier.NOT_ARRIVED;
     polledAddresses.clear();
     storeLanes = 0;
     Routine kernel = block.grid.program.routines().getFirst();
@@ -87,6 +109,17 @@ public final class Warp {
 
   public int live() {
     return live;
+  }
+
+  public MatrixQueue products() {
+    if (products == null) {
+      products = new MatrixQueue(this);
+    }
+    return products;
+  }
+
+  public Warpgroup group() {
+    return block.warpgroups.computeIfAbsent(index / Warpgroup.WARPS, _ -> new Warpgroup(this));
   }
 
   /** Runs until every lane has exited, is waiting or has given way. */
@@ -208,7 +241,7 @@ public final class Warp {
     }
     live &= ~lanes;
     if (live == 0) {
-      block.warpExited();
+      block.warpExited(this);
     }
     for (int i = 0; i < waiting.size(); i++) {
       if (performIfComplete(waiting.get(i))) {
@@ -231,7 +264,7 @@ public final class Warp {
       block.changed();
     } else {
       polls++;
-      block.globalPolls += global ? 1 : 0;
+      block.cluster.globalPolls += global ? 1 : 0;
     }
   }
 

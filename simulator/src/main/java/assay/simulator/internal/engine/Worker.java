@@ -38,7 +38,8 @@ public final class Worker {
   /** Set while other workers run blocks too; they all give up when it turns true. */
   public @Nullable AtomicBoolean cancelled;
 
-  private final Deque<Block> idle = new ArrayDeque<>();
+  private @Nullable SpanPort spans;
+  private final Deque<Cluster> idle = new ArrayDeque<>();
 
   public Worker(Grid grid, GlobalMemory global, Journal journal) {
     this.grid = grid;
@@ -50,26 +51,35 @@ public final class Worker {
     memory = new MemoryPort(this);
   }
 
-  public Block start(int ordinal) {
-    Block block = idle.isEmpty() ? new Block(this) : idle.pop();
-    block.start(ordinal);
-    return block;
+  public SpanPort spans() {
+    if (spans == null) {
+      spans = new SpanPort(this);
+    }
+    return spans;
   }
 
-  /** Gives the block a turn, and tells whether it has finished. */
-  public boolean resume(Block block) {
+  public Cluster start(int turn) {
+    Cluster cluster = idle.isEmpty() ? new Cluster(this) : idle.pop();
+    cluster.start(turn);
+    return cluster;
+  }
+
+  /** Gives the cluster a turn, and tells whether it has finished. */
+  public boolean resume(Cluster cluster) {
     if (steps > grid.options.launchBudget()) {
       outOfSteps = true;
       throw Stop.finished();
     }
-    long before = block.steps;
-    boolean finished = block.resume();
-    steps += block.steps - before;
+    long before = cluster.steps();
+    boolean finished = cluster.resume();
+    steps += cluster.steps() - before;
     if (finished) {
-      overlap.ended(block);
-      finishedBlocks++;
+      for (Block block : cluster.blocks) {
+        overlap.ended(block);
+      }
+      finishedBlocks += cluster.size();
       changes++;
-      idle.push(block);
+      idle.push(cluster);
     }
     return finished;
   }

@@ -4,8 +4,8 @@
  * <p>The code is a {@code Program} of {@code Routine}s, each cut into {@code Segment}s: some {@code
  * Op}s and then a {@code Control}. It holds no state, so all threads share it.
  *
- * <p>The state belongs to a {@code Worker}, one for each host thread. It runs {@code Block}s of
- * {@code Warp}s, whose {@code Frame}s hold the {@code Register}s.
+ * <p>The state belongs to a {@code Worker}, one for each host thread. It runs {@code Cluster}s of
+ * {@code Block}s of {@code Warp}s, whose {@code Frame}s hold the {@code Register}s.
  */
 @NullMarked
 package assay.simulator.internal.engine;

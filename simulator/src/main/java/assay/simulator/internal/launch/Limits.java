@@ -1,7 +1,6 @@
 package assay.simulator.internal.launch;
 
 import assay.ptx.Symbol;
-import assay.reference.CannotCheckException;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.simulator.internal.engine.Program;
@@ -13,6 +12,9 @@ final class Limits {
   private static final int MOST_THREADS = 1024;
   private static final int DEEPEST_BLOCK = 64;
   private static final int TALLEST_GRID = 65_535;
+
+  /** Above eight, the host must allow a size that is not portable. */
+  private static final int LARGEST_CLUSTER = 16;
 
   private static final long LANES = 32;
   private static final int MOST_WARPS = 64;
@@ -79,19 +81,16 @@ final class Limits {
       return "the block " + block + " must have 1 to 1024 threads, and at most 64 along z";
     }
     List<Long> required = program.entry().requiredThreads;
-    if (!required.isEmpty() && !fitsExactly(block, dimensions(required))) {
-      return "the block is " + block + ", but .reqntid asks for " + dimensions(required);
+    if (!required.isEmpty() && !fitsExactly(block, Program.dimensions(required))) {
+      return "the block is " + block + ", but .reqntid asks for " + Program.dimensions(required);
     }
     List<Long> most = program.entry().maxThreads;
-    if (!most.isEmpty() && block.count() > dimensions(most).count()) {
-      return "the block is " + block + ", but .maxntid allows only " + dimensions(most);
+    if (!most.isEmpty() && block.count() > Program.dimensions(most).count()) {
+      return "the block is " + block + ", but .maxntid allows only " + Program.dimensions(most);
     }
-    if (program.entry().explicitCluster && program.entry().clusterSize.isEmpty()) {
-      return ".explicitcluster asks for a cluster size, and neither the launch nor .reqnctapercluster gives one";
-    }
-    if (launch.cluster().isPresent()
-        || program.entry().clusterSize.stream().anyMatch(n -> n != 1)) {
-      throw new CannotCheckException("the simulator does not support clusters");
+    String clusters = clusterRefusal(program, launch);
+    if (clusters != null) {
+      return clusters;
     }
     long declared = program.info().staticSharedBytes();
     if (declared > program.mostStaticShared()) {
@@ -105,6 +104,34 @@ final class Limits {
     return null;
   }
 
+  private static @Nullable String clusterRefusal(Program program, Launch launch) {
+    Symbol.Function entry = program.entry();
+    Dim3 size = program.cluster(launch).orElse(null);
+    if (size == null) {
+      return entry.explicitCluster
+          ? ".explicitcluster asks for a cluster size, and neither the launch nor .reqnctapercluster gives one"
+          : null;
+    }
+    if (!program.architecture().hasClusters()) {
+      return program.architecture().title() + " has no clusters";
+    }
+    if (!entry.clusterSize.isEmpty() && !size.equals(Program.dimensions(entry.clusterSize))) {
+      return "the cluster is %s, but .reqnctapercluster asks for %s"
+          .formatted(size, Program.dimensions(entry.clusterSize));
+    }
+    long most =
+        Math.min(
+            LARGEST_CLUSTER,
+            entry.largestCluster.isEmpty() ? LARGEST_CLUSTER : entry.largestCluster.getFirst());
+    if (!fits(size, most, most, most) || size.count() > most) {
+      return "the cluster %s must have 1 to %s blocks".formatted(size, most);
+    }
+    Dim3 grid = launch.grid();
+    return grid.x() % size.x() != 0 || grid.y() % size.y() != 0 || grid.z() % size.z() != 0
+        ? "the grid %s is no multiple of the cluster %s".formatted(grid, size)
+        : null;
+  }
+
   private static boolean fits(Dim3 size, long x, long y, long z) {
     return Math.min(size.x(), Math.min(size.y(), size.z())) >= 1
         && size.x() <= x
@@ -114,10 +141,5 @@ final class Limits {
 
   private static boolean fitsExactly(Dim3 size, Dim3 wanted) {
     return size.x() == wanted.x() && size.y() == wanted.y() && size.z() == wanted.z();
-  }
-
-  private static Dim3 dimensions(List<Long> sizes) {
-    return new Dim3(
-        sizes.get(0), sizes.size() > 1 ? sizes.get(1) : 1, sizes.size() > 2 ? sizes.get(2) : 1);
   }
 }

@@ -50,7 +50,7 @@ final class ParallelBlocks implements Runnable {
   public void run() {
     try {
       for (int turn = next.getAndIncrement();
-          turn < worker.grid.blocks;
+          turn < worker.grid.clusters;
           turn = next.getAndIncrement()) {
         if (!worker.resume(worker.start(turn))) {
           throw new Stop(Stop.Reason.SERIALIZE);

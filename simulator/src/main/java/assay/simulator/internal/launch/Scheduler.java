@@ -1,7 +1,7 @@
 package assay.simulator.internal.launch;
 
 import assay.reference.device.Finding;
-import assay.simulator.internal.engine.Block;
+import assay.simulator.internal.engine.Cluster;
 import assay.simulator.internal.engine.Grid;
 import assay.simulator.internal.engine.Stalls;
 import assay.simulator.internal.engine.Watchdog;
@@ -32,29 +32,29 @@ final class Scheduler {
   }
 
   void runBlocks() {
-    while (started < grid.blocks) {
+    while (started < grid.clusters) {
       if (threads > 1
           && worker.steps >= STEPS_BEFORE_THREADS
           && !worker.orderMatters
-          && grid.blocks - started > 1) {
-        ParallelBlocks.run(worker, started, Math.min(threads, grid.blocks - started));
+          && grid.clusters - started > 1) {
+        ParallelBlocks.run(worker, started, Math.min(threads, grid.clusters - started));
         return;
       }
-      Block block = worker.start(started++);
-      if (!worker.resume(block)) {
-        runWaiting(new ArrayList<>(List.of(block)));
+      Cluster cluster = worker.start(started++);
+      if (!worker.resume(cluster)) {
+        runWaiting(new ArrayList<>(List.of(cluster)));
       }
     }
   }
 
   /** Gives turns to blocks that wait for others, and starts more while a GPU would have room. */
-  private void runWaiting(List<Block> residents) {
+  private void runWaiting(List<Cluster> residents) {
     var watchdog = new Watchdog();
     long quietSince = worker.steps;
     for (int round = 1; !residents.isEmpty(); round++) {
       long changes = worker.changes;
       residents.removeIf(worker::resume);
-      int room = Math.min(grid.blocks - started, grid.residents() - residents.size());
+      int room = Math.min(grid.clusters - started, grid.residents() - residents.size());
       boolean quiet = worker.changes == changes;
       if (room > 0 && (quiet || round % ROUNDS_BEFORE_ADMITTING == 0)) {
         admit(residents, Math.min(room, residents.size()));
@@ -65,10 +65,10 @@ final class Scheduler {
         quietSince = worker.steps;
       } else if (watchdog.hasSeen(fingerprint(residents))
           || worker.steps - quietSince
-              > grid.options.stepBudget() / Block.WAITING_SHARE
+              > grid.options.stepBudget() / Cluster.WAITING_SHARE
                   + residents.size() * STEPS_PER_WAITER) {
         String why =
-            started < grid.blocks
+            started < grid.clusters
                 ? "; "
                     + grid.gpu.title()
                     + " holds only "
@@ -83,19 +83,19 @@ final class Scheduler {
     }
   }
 
-  private void admit(List<Block> residents, int count) {
+  private void admit(List<Cluster> residents, int count) {
     for (int i = 0; i < count; i++) {
-      Block block = worker.start(started++);
-      if (!worker.resume(block)) {
-        residents.add(block);
+      Cluster cluster = worker.start(started++);
+      if (!worker.resume(cluster)) {
+        residents.add(cluster);
       }
     }
   }
 
-  private static long fingerprint(List<Block> blocks) {
+  private static long fingerprint(List<Cluster> clusters) {
     long hash = 0;
-    for (Block block : blocks) {
-      hash = Watchdog.mix(hash, block.fingerprint());
+    for (Cluster cluster : clusters) {
+      hash = Watchdog.mix(hash, cluster.fingerprint());
     }
     return hash;
   }

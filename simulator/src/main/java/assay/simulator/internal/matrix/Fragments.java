@@ -31,8 +31,11 @@ final class Fragments {
   /** C or D. Each two elements of a lane belong to a tile; tiles go down, then across. */
   static Fragment accumulator(Element element, int rows, int columns) {
     // The hardware has no product that is 8 by 32, and computes its transpose.
-    boolean transposed = rows < columns;
-    int down = Math.max(rows, columns) / 8;
+    return accumulator(element, rows, columns, rows < columns);
+  }
+
+  static Fragment accumulator(Element element, int rows, int columns, boolean transposed) {
+    int down = (transposed ? columns : rows) / 8;
     return new Fragment(
         element,
         rows,

@@ -1,6 +1,7 @@
 package assay.simulator.internal.matrix;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A warp-wide matrix instruction. All 32 lanes must execute it together.
@@ -27,6 +28,16 @@ public sealed interface MatrixForm {
      * depends on one of them, and clears the others.
      */
     void propagateUndefined(long[] sources, long[] results);
+  }
+
+  /** {@code mma.sp}, whose last operand selects the lanes that hold the metadata. */
+  interface Sparse extends Compute {
+    int selectors();
+
+    Sparse select(int selector);
+
+    /** What is wrong with the metadata, or null. */
+    @Nullable String fault(long[] sources);
   }
 
   /**

@@ -2,6 +2,7 @@ package assay.simulator.internal.matrix;
 
 import assay.simulator.internal.alu.Opcode;
 import assay.simulator.internal.alu.Syntax;
+import assay.simulator.internal.gpu.Architecture.TensorCores;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,13 +11,16 @@ public final class MatrixForms {
   private MatrixForms() {}
 
   /** The form of an opcode with all of its modifiers, or null if there is none. */
-  public static @Nullable MatrixForm find(String opcode) {
+  public static @Nullable MatrixForm find(String opcode, TensorCores cores) {
     if (!opcode.contains("mma.") && !opcode.contains("matrix.")) {
       return null;
     }
     Opcode parsed = Opcode.parse(opcode);
     if (Syntax.admits(Products.SYNTAX, parsed)) {
-      return Products.build(parsed);
+      return Products.build(parsed, cores);
+    }
+    if (Syntax.admits(SparseProduct.SYNTAX, parsed)) {
+      return SparseProduct.build(parsed, cores);
     }
     if (Syntax.admits(RowTransfer.SYNTAX, parsed)) {
       return RowTransfer.build(parsed);
@@ -30,6 +34,10 @@ public final class MatrixForms {
   /** Every syntax that {@link #find} knows. */
   public static List<Syntax> table() {
     return Syntax.parseAll(
-        Products.SYNTAX + RowTransfer.SYNTAX + Transpose.SYNTAX + FragmentTransfer.SYNTAX);
+        Products.SYNTAX
+            + SparseProduct.SYNTAX
+            + RowTransfer.SYNTAX
+            + Transpose.SYNTAX
+            + FragmentTransfer.SYNTAX);
   }
 }

@@ -49,11 +49,11 @@ record Product(Fragment a, Fragment b, Fragment c, Fragment d, Arithmetic arithm
     d.write(undefined, results);
   }
 
-  private int startOfB() {
+  int startOfB() {
     return a.registers() * LANES;
   }
 
-  private int startOfC() {
+  int startOfC() {
     return startOfB() + b.registers() * LANES;
   }
 

@@ -3,6 +3,7 @@ package assay.simulator.internal.matrix;
 import assay.simulator.internal.alu.DoubleArithmetic;
 import assay.simulator.internal.alu.Opcode;
 import assay.simulator.internal.alu.Rounding;
+import assay.simulator.internal.gpu.Architecture.TensorCores;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -38,7 +39,7 @@ final class Products {
 
   private Products() {}
 
-  static Product build(Opcode opcode) {
+  static Product build(Opcode opcode, TensorCores cores) {
     Shape shape = Shape.of(opcode);
     List<String> types = opcode.typeNames();
     Element d = Element.of(types.getFirst());
@@ -50,16 +51,12 @@ final class Products {
     }
     boolean wmma = opcode.mnemonic().equals("wmma");
     Arithmetic arithmetic;
-    if (a == Element.F64) {
-      arithmetic = doubles(shape, Rounding.of(opcode));
-    } else if (a == Element.E4M3 || a == Element.E5M2) {
-      arithmetic = throughF16(shape, a, b, d);
-    } else if (c != d) {
-      arithmetic = throughF32(shape, c, d);
-    } else if (a.isFloat()) {
-      arithmetic = new TensorCore(shape, wmma && a == Element.TF32 ? 4 : shape.k(), a, d);
+    if (c != d) {
+      arithmetic = throughF32(cores, shape, c, d);
+    } else if (wmma && a == Element.TF32) {
+      arithmetic = TensorCore.of(cores, shape, a, b, d).withStep(4);
     } else {
-      arithmetic = integers(opcode, shape, a, b);
+      arithmetic = arithmetic(opcode, cores, shape, a, b, d);
     }
     return new Product(
         wmma ? Fragments.wmmaA(a, shape) : Fragments.factor(a, shape.m(), shape.k(), shape.m(), 1),
@@ -69,9 +66,23 @@ final class Products {
         arithmetic);
   }
 
+  /** That of an {@code mma} whose C and D have one type. */
+  static Arithmetic arithmetic(
+      Opcode opcode, TensorCores cores, Shape shape, Element a, Element b, Element sum) {
+    if (a == Element.F64) {
+      return doubles(shape, Rounding.of(opcode));
+    }
+    if (!a.isFloat()) {
+      return integers(opcode, shape, a, b);
+    }
+    return a.bits() == Byte.SIZE && !cores.multipliesFp8()
+        ? throughF16(cores, shape, a, b, sum)
+        : TensorCore.of(cores, shape, a, b, sum);
+  }
+
   /** The hardware sums in f32 if either of C and D is f32, and converts the other. */
-  private static Arithmetic throughF32(Shape shape, Element c, Element d) {
-    Arithmetic core = new TensorCore(shape, shape.k(), Element.F16, Element.F32);
+  private static Arithmetic throughF32(TensorCores cores, Shape shape, Element c, Element d) {
+    Arithmetic core = TensorCore.of(cores, shape, Element.F16, Element.F16, Element.F32);
     return (a, b, sums) -> {
       Arrays.setAll(sums, i -> Element.F32.nearest(c.floatValue(sums[i])));
       core.multiply(a, b, sums);
@@ -83,8 +94,10 @@ final class Products {
    * An H100 widens fp8 to f16. It multiplies the low halves of the registers, then the high halves,
    * and adds C last with an ordinary addition.
    */
-  private static Arithmetic throughF16(Shape shape, Element left, Element right, Element sum) {
-    Arithmetic core = new TensorCore(shape, shape.k() / 2, Element.F16, sum);
+  private static Arithmetic throughF16(
+      TensorCores cores, Shape shape, Element left, Element right, Element sum) {
+    Arithmetic core =
+        TensorCore.of(cores, shape, Element.F16, Element.F16, sum).withStep(shape.k() / 2);
     return (a, b, sums) -> {
       long[] products = new long[sums.length];
       core.multiply(widen(a, left, shape.k()), widen(b, right, shape.k()), products);
@@ -102,7 +115,7 @@ final class Products {
     return wide;
   }
 
-  private static Arithmetic integers(Opcode opcode, Shape shape, Element left, Element right) {
+  static Arithmetic integers(Opcode opcode, Shape shape, Element left, Element right) {
     boolean saturates = opcode.has("satfinite");
     boolean differs = opcode.has("xor");
     int depth = shape.k();

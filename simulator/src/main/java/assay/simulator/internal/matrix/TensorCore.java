@@ -2,22 +2,26 @@ package assay.simulator.internal.matrix;
 
 import assay.simulator.internal.alu.FloatFormat;
 import assay.simulator.internal.alu.Rounding;
+import assay.simulator.internal.gpu.Architecture.TensorCores;
 
 /**
- * The float arithmetic of an H100's tensor cores.
+ * The float arithmetic of tensor cores.
  *
  * <p>Products are exact. They and the accumulator are aligned to the greatest exponent among them,
- * cut toward zero 25 bits below it, and added exactly. The sum is cut toward zero to f32, or
+ * cut toward zero some bits below it, and added exactly. The sum is cut toward zero to f32, or
  * rounded to the nearest f16. A product's exponent is the sum of its factors' exponents. A result
  * of zero is always +0.
  *
  * @param step how many products join the accumulator at once; a multiple of four
+ * @param keptBits the fraction bits of aligned terms, and no more than these of an f32 sum
+ * @param floorBits terms are never aligned to an exponent further below the least normal one
  */
-record TensorCore(Shape shape, int step, Element factor, Element sum) implements Arithmetic {
-  private static final int KEPT_BITS = 25;
-
-  /** Terms are never aligned to an exponent further below the least normal one than this. */
-  private static final int ALIGNMENT_BELOW_NORMAL = 7;
+record TensorCore(
+    Shape shape, int step, Element left, Element right, Element sum, int keptBits, int floorBits)
+    implements Arithmetic {
+  private static final int FP8_KEPT_BITS = 13;
+  private static final int F32_FRACTION_BITS = 23;
+  private static final int F64_FRACTION_BITS = 52;
 
   /** Stands for the exponent of zero, which takes no part in the alignment. */
   private static final int ZERO = -1000;
@@ -25,12 +29,22 @@ record TensorCore(Shape shape, int step, Element factor, Element sum) implements
   /** Stands for the exponent of infinity and NaN. It outweighs {@link #ZERO}. */
   private static final int NON_FINITE = 4000;
 
+  static TensorCore of(TensorCores cores, Shape shape, Element left, Element right, Element sum) {
+    int step = Math.min(shape.k(), cores.terms() * Short.SIZE / left.bits());
+    int kept = left.bits() == Byte.SIZE ? FP8_KEPT_BITS : cores.keptBits();
+    return new TensorCore(shape, step, left, right, sum, kept, cores.floorBits());
+  }
+
+  TensorCore withStep(int terms) {
+    return new TensorCore(shape, terms, left, right, sum, keptBits, floorBits);
+  }
+
   @Override
   public void multiply(long[] a, long[] b, long[] sums) {
-    Factors rows = new Factors(factor, a);
-    Factors columns = new Factors(factor, b);
+    Factors rows = new Factors(left, a);
+    Factors columns = new Factors(right, b);
     FloatFormat format = sum.format();
-    int floor = format.leastExponent() - ALIGNMENT_BELOW_NORMAL;
+    int floor = format.leastExponent() - floorBits;
     for (int k = 0; k < shape.k(); k += step) {
       for (int row = 0; row < shape.m(); row++) {
         int i = row * shape.k() + k;
@@ -51,7 +65,7 @@ record TensorCore(Shape shape, int step, Element factor, Element sum) implements
     }
   }
 
-  private static double dot(Factors a, int i, Factors b, int j, int terms, double c, int top) {
+  private double dot(Factors a, int i, Factors b, int j, int terms, double c, int top) {
     int[] p = a.exponents;
     int[] q = b.exponents;
     for (int k = 0; k < terms; k += 4) {
@@ -68,7 +82,7 @@ record TensorCore(Shape shape, int step, Element factor, Element sum) implements
       }
       return total;
     }
-    double scale = FloatFormat.powerOfTwo(KEPT_BITS - top);
+    double scale = FloatFormat.powerOfTwo(keptBits - top);
     long units = (long) (c * scale);
     for (int k = 0; k < terms; k += 4) {
       units +=
@@ -77,7 +91,7 @@ record TensorCore(Shape shape, int step, Element factor, Element sum) implements
               + (long) (x[i + k + 2] * y[j + k + 2] * scale)
               + (long) (x[i + k + 3] * y[j + k + 3] * scale);
     }
-    return (double) units * FloatFormat.powerOfTwo(top - KEPT_BITS);
+    return (double) units * FloatFormat.powerOfTwo(top - keptBits);
   }
 
   private long round(double value) {
@@ -86,7 +100,8 @@ record TensorCore(Shape shape, int step, Element factor, Element sum) implements
     }
     int exponent = Math.getExponent(value);
     if (exponent >= Float.MIN_EXPONENT && exponent <= Float.MAX_EXPONENT) {
-      double cut = Double.longBitsToDouble(Double.doubleToRawLongBits(value) & -1L << 29);
+      int dropped = F64_FRACTION_BITS - Math.min(keptBits, F32_FRACTION_BITS);
+      double cut = Double.longBitsToDouble(Double.doubleToRawLongBits(value) & -1L << dropped);
       return Integer.toUnsignedLong(Float.floatToRawIntBits((float) cut));
     }
     Rounding mode = exponent > 0 ? Rounding.NEAREST_EVEN : Rounding.TOWARD_ZERO;

@@ -76,7 +76,7 @@ public final class SharedMemory {
     Page page = region.page(0);
     page.erase(0, page.words.length);
     if (page.shadow == null) {
-      page.shadow = new Shadow(-region.lead, page.bytes);
+      page.shadow = new Shadow(-region.lead, page.bytes, true);
     } else {
       page.shadow.clear();
     }

@@ -14,7 +14,6 @@ import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
-import assay.simulator.internal.race.Mbarrier;
 
 /**
  * {@code cp.async}. The bytes move at once, and the race check treats their source and their target
@@ -26,7 +25,6 @@ final class AsyncCopies {
       cp async ca|cg shared|shared::cta global [L2::cache_hint] [L2::64B|L2::128B|L2::256B]
       cp async commit_group|wait_group|wait_all
       cp async mbarrier arrive [noinc] [shared|shared::cta] b64
-      cp async bulk shared::cta|shared::cluster global mbarrier::complete_tx::bytes [L2::cache_hint]
       """;
 
   private static final int CHUNK = 16;
@@ -38,7 +36,7 @@ final class AsyncCopies {
       return Mbarriers.decode(in);
     }
     if (in.has("global")) {
-      return Step.of(KernelInfo.Category.GLOBAL_MEMORY, in.has("bulk") ? bulk(in) : copy(in));
+      return Step.of(KernelInfo.Category.GLOBAL_MEMORY, copy(in));
     }
     int operands = in.has("wait_group") ? 1 : 0;
     in.expectCount(operands, operands);
@@ -74,17 +72,6 @@ final class AsyncCopies {
         size,
         negated,
         in.has("cg") ? Manner.UNCACHED : Manner.PLAIN);
-  }
-
-  private static Op bulk(Operands in) {
-    int operands = in.has("L2::cache_hint") ? 5 : 4;
-    in.expectCount(operands, operands);
-    return new Bulk(
-        in.site,
-        in.address(0, Space.SHARED),
-        in.address(1, Space.GLOBAL),
-        in.source(2, Type.U32),
-        in.address(3, Space.SHARED));
   }
 
   private static Request request(Op.Site site, Space space, int bytes) {
@@ -195,56 +182,6 @@ final class AsyncCopies {
         }
       }
       pieces.copyTo(memory.payload);
-    }
-  }
-
-  /** The plain bulk copy, which {@code cuda::memcpy_async} uses with a barrier on sm_90. */
-  private static final class Bulk extends Op {
-    private final Operands.Address target;
-    private final Operands.Address source;
-    private final Operands.Address barrier;
-    private final Request read;
-    private final Request write;
-
-    Bulk(
-        Op.Site site,
-        Operands.Address target,
-        Operands.Address source,
-        int size,
-        Operands.Address barrier) {
-      super(site, target.slot(), source.slot(), size);
-      this.target = target;
-      this.source = source;
-      this.barrier = barrier;
-      read = request(site, Space.GLOBAL, CHUNK).in(Manner.BULK);
-      write = request(site, Space.SHARED, CHUNK).in(Manner.BULK);
-    }
-
-    @Override
-    protected void execute(Warp warp, Register[] registers, int lanes) {
-      int defined =
-          warp.defined(registers[barrier.slot()], lanes, site.instruction(), "is an address");
-      for (int rest = defined; rest != 0; rest &= rest - 1) {
-        int lane = Lanes.first(rest);
-        long bytes = registers[third].get(lane);
-        if (bytes % CHUNK != 0 || bytes > Mbarrier.LARGEST_COUNT) {
-          String message = "a bulk copy cannot have " + bytes + " bytes";
-          throw warp.fail(
-              Finding.Kind.INVALID_OPERAND, message, "executed", site.instruction(), 1 << lane);
-        }
-        for (long done = 0; done < bytes; done += CHUNK) {
-          warp.memory.aim(registers[second], source.offset() + done, Space.GLOBAL);
-          warp.memory.load(warp, read, 1 << lane);
-          warp.memory.aim(registers[first], target.offset() + done, Space.SHARED);
-          warp.memory.store(warp, write, 1 << lane);
-        }
-        long address = Mbarriers.addressOf(registers[barrier.slot()], barrier.offset(), lane);
-        Mbarrier found = Mbarriers.find(warp, address, site, lane);
-        found.carry(warp.clock.releaseCopies(1 << lane));
-        found.expect(-bytes);
-        warp.block.charge(bytes / (CHUNK * Lanes.COUNT));
-        warp.block.changed();
-      }
     }
   }
 }

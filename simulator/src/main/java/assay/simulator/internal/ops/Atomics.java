@@ -59,7 +59,7 @@ final class Atomics extends Op {
     this.offset = address.offset();
     this.targets = targets;
     this.operands = operands;
-    update = update(in);
+    update = update(operation(in), in.type());
     reachable = in.vectorSize() > 1 ? Set.of(Space.GLOBAL) : Set.of(Space.GLOBAL, Space.SHARED);
   }
 
@@ -103,23 +103,27 @@ final class Atomics extends Op {
     return observes && !in.has("cas") ? Manner.TICKET : Manner.PLAIN;
   }
 
-  private static MemoryPort.Update update(Operands in) {
-    String operation =
-        in.opcode.choice("and", "or", "xor", "add", "min", "max", "inc", "dec", "exch", "cas");
+  /** What an opcode does to memory, or the empty string. */
+  static String operation(Operands in) {
+    return in.opcode.choice("and", "or", "xor", "add", "min", "max", "inc", "dec", "exch", "cas");
+  }
+
+  static MemoryPort.Update update(String operation, Type type) {
     return switch (operation) {
       case "exch" -> new Bitwise((_, value) -> value);
       case "and" -> new Bitwise((old, value) -> old & value);
       case "or" -> new Bitwise((old, value) -> old | value);
+      case "xor" -> new Bitwise((old, value) -> old ^ value);
       case "cas" -> (old, expected, value, _) -> old == expected ? value : old;
       case "inc" -> (old, limit, _, _) -> old >= limit ? 0 : old + 1;
       case "dec" -> (old, limit, _, _) -> old == 0 || old > limit ? limit : old - 1;
       default -> {
-        if (in.type() == Type.F64) {
+        if (type == Type.F64) {
           yield addDoubles();
         }
-        LaneFunction inShared = function(operation + "." + in.type());
+        LaneFunction inShared = function(operation + "." + type);
         // Sums of f32 in global memory flush subnormals.
-        LaneFunction inGlobal = in.type() == Type.F32 ? function("add.ftz.f32") : inShared;
+        LaneFunction inGlobal = type == Type.F32 ? function("add.ftz.f32") : inShared;
         yield (old, value, _, shared) -> (shared ? inShared : inGlobal).apply(old, value, 0, 0);
       }
     };

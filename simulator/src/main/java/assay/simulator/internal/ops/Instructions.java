@@ -1,10 +1,10 @@
 package assay.simulator.internal.ops;
 
-import assay.reference.CannotCheckException;
 import assay.simulator.internal.alu.Syntax;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
+import org.jspecify.annotations.Nullable;
 
 /** The table of the instructions that are neither lane functions nor matrix operations. */
 public final class Instructions {
@@ -17,6 +17,9 @@ public final class Instructions {
     table.put("Loads and stores", Syntax.parseAll(LoadsAndStores.SYNTAX));
     table.put("Atomics", Syntax.parseAll(Atomics.SYNTAX));
     table.put("Asynchronous copies", Syntax.parseAll(AsyncCopies.SYNTAX));
+    table.put("Bulk and tensor copies", Syntax.parseAll(BulkCopies.SYNTAX + TensorMaps.SYNTAX));
+    table.put("Clusters", Syntax.parseAll(Clusters.SYNTAX));
+    table.put("Warpgroup matrices", Syntax.parseAll(WarpgroupMatrices.SYNTAX));
     table.put("Memory barrier objects", Syntax.parseAll(Mbarriers.SYNTAX));
     table.put("Warp exchanges", Syntax.parseAll(Exchanges.SYNTAX));
     table.put("Barriers and fences", Syntax.parseAll(Synchronization.SYNTAX));
@@ -29,28 +32,38 @@ public final class Instructions {
         switch (in.opcode.mnemonic()) {
           case "mov", "cvta", "isspacep" -> in.matches(Moving.SYNTAX) ? Moving.decode(in) : null;
           case "ld", "ldu", "st", "prefetch", "prefetchu", "createpolicy", "applypriority" ->
-              in.matches(LoadsAndStores.SYNTAX) ? LoadsAndStores.decode(in) : null;
-          case "atom", "red" -> in.matches(Atomics.SYNTAX) ? Atomics.decode(in) : null;
-          case "cp" -> in.matches(AsyncCopies.SYNTAX) ? AsyncCopies.decode(in) : null;
+              in.matches(LoadsAndStores.SYNTAX) ? LoadsAndStores.decode(in) : ofClusters(in);
+          case "atom", "red" -> in.matches(Atomics.SYNTAX) ? Atomics.decode(in) : ofClusters(in);
+          case "cp" ->
+              in.matches(AsyncCopies.SYNTAX)
+                  ? AsyncCopies.decode(in)
+                  : in.matches(BulkCopies.SYNTAX) ? BulkCopies.decode(in) : null;
+          case "tensormap" -> in.matches(TensorMaps.SYNTAX) ? TensorMaps.decode(in) : null;
+          case "mapa", "getctarank" -> ofClusters(in);
+          case "wgmma" -> WarpgroupMatrices.decode(in);
           case "mbarrier" -> in.matches(Mbarriers.SYNTAX) ? Mbarriers.decode(in) : null;
           case "shfl", "vote", "match", "redux", "activemask", "elect" ->
               in.matches(Exchanges.SYNTAX) ? Exchanges.decode(in) : null;
           case "bar", "barrier", "fence", "membar", "griddepcontrol", "nanosleep", "setmaxnreg" ->
-              in.matches(Synchronization.SYNTAX) ? Synchronization.decode(in) : null;
+              in.matches(Synchronization.SYNTAX) ? Synchronization.decode(in) : ofClusters(in);
           case "bra", "brx", "call", "ret", "exit", "trap", "brkpt", "pmevent" ->
               in.matches(ControlFlow.SYNTAX) ? ControlFlow.decode(in) : null;
           case "mma", "wmma", "ldmatrix", "stmatrix", "movmatrix" -> Matrices.decode(in);
           default -> Arithmetic.decode(in);
         };
-    if (step != null) {
-      checkTarget(in);
-      return step;
+    if (step == null) {
+      throw in.unsupported("the instruction " + in.statement.opcode());
     }
-    CannotCheckException refusal = in.unsupported("the instruction " + in.statement.opcode());
-    if (!isUsuallyUnreached(in.statement.opcode())) {
-      throw refusal;
+    checkTarget(in);
+    if (!in.routine.linker.shared.packed && SharedVariables.needsPacking(in.statement.opcode())) {
+      throw in.unsupported(
+          in.statement.opcode() + " in a function that only a table of pointers reaches");
     }
-    return ControlFlow.refuse(in, refusal);
+    return step;
+  }
+
+  private static @Nullable Step ofClusters(Operands in) {
+    return in.matches(Clusters.SYNTAX) ? Clusters.decode(in) : null;
   }
 
   private static void checkTarget(Operands in) {
@@ -59,12 +72,8 @@ public final class Instructions {
     if (least > declared) {
       throw in.error("needs .target sm_" + least + " or later, but the module has sm_" + declared);
     }
-  }
-
-  /** CUDA's headers put cluster code on branches that a launch without clusters never takes. */
-  private static boolean isUsuallyUnreached(String opcode) {
-    return (opcode.contains("cluster") && !opcode.contains("tensor"))
-        || opcode.startsWith("mapa.")
-        || opcode.startsWith("getctarank.");
+    if (Targets.isSpecific(in.statement.opcode()) && !in.routine.linker.module.syntax.specific()) {
+      throw in.error("needs .target sm_90a, but the module has sm_" + declared);
+    }
   }
 }

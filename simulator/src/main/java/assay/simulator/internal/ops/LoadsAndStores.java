@@ -49,6 +49,7 @@ final class LoadsAndStores {
               + DATA)
           + ("st [mmio] relaxed|release " + SCOPE + " [global|" + SHARED + "]" + EVICT + DATA)
           + "prefetch [global|local] L1|L2|L2::evict_last|L2::evict_normal\n"
+          + "prefetch [const|param] tensormap\n"
           + "prefetchu L1\n"
           + "applypriority [global] L2::evict_normal\n"
           + ("createpolicy [fractional|range] [global] "
@@ -138,6 +139,10 @@ final class LoadsAndStores {
         request,
         in.address(0, in.space()),
         in.vector(1, in.vectorSize(), in.type(), false));
+  }
+
+  static Op store(Op.Site site, Request request, Operands.Address address, int source) {
+    return new Store(site, request, address, new int[] {source});
   }
 
   private static final class LoadParameter extends Op {

@@ -4,7 +4,6 @@ import assay.ptx.Space;
 import assay.ptx.Type;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
-import assay.simulator.internal.engine.Collective;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.MemoryPort;
 import assay.simulator.internal.engine.Party;
@@ -28,7 +27,7 @@ final class Matrices {
   private Matrices() {}
 
   static @Nullable Step decode(Operands in) {
-    MatrixForm form = MatrixForms.find(in.statement.opcode());
+    MatrixForm form = MatrixForms.find(in.statement.opcode(), in.architecture().tensorCores());
     if (form instanceof MatrixForm.Compute compute) {
       return Step.of(KernelInfo.Category.MATRIX, new Compute(in, compute));
     }
@@ -41,39 +40,6 @@ final class Matrices {
     return form.registerBits() == Long.SIZE ? Type.B64 : Type.B32;
   }
 
-  /** All 32 lanes must execute the same instruction in the same call. */
-  private abstract static class WholeWarp extends Collective {
-    WholeWarp(Operands in) {
-      super(in.site, Integer.toString(in.site.instruction()), WHOLE_WARP);
-    }
-
-    abstract void execute(Warp warp, Register[] registers);
-
-    @Override
-    protected final boolean perform(Warp warp, List<Party> parties) {
-      Party first = parties.getFirst();
-      if (warp.live() != Lanes.ALL) {
-        String message =
-            "a matrix instruction needs a whole warp, but lanes "
-                + Lanes.describe(~warp.live())
-                + " are gone";
-        throw warp.fail(
-            Finding.Kind.ABSENT_LANE, message, "executed", site.instruction(), first.lanes());
-      }
-      for (Party party : parties) {
-        if (party.frame() != first.frame()) {
-          String message = "lanes reach a matrix instruction through different calls";
-          throw warp.fail(
-              Finding.Kind.ABSENT_LANE, message, "executed", site.instruction(), party.lanes());
-        }
-      }
-      // Its local variables must be in reach, whichever lanes happened to be running.
-      warp.frame = first.frame();
-      execute(warp, first.frame().registers);
-      return true;
-    }
-  }
-
   private static final class Compute extends WholeWarp {
     private final MatrixForm.Compute form;
     private final int[] targets;
@@ -81,9 +47,13 @@ final class Matrices {
 
     Compute(Operands in, MatrixForm.Compute form) {
       super(in);
-      this.form = form;
       List<Integer> sizes = form.sourceRegisters();
-      in.expectCount(sizes.size() + 1, sizes.size() + 1);
+      int count = sizes.size() + (form instanceof MatrixForm.Sparse ? 2 : 1);
+      in.expectCount(count, count);
+      this.form =
+          form instanceof MatrixForm.Sparse sparse
+              ? sparse.select(in.choice(count - 1, sparse.selectors()))
+              : form;
       targets = in.vector(0, form.resultRegisters(), typeOf(form), true);
       int[] all = {};
       for (int i = 0; i < sizes.size(); i++) {
@@ -95,7 +65,9 @@ final class Matrices {
     }
 
     @Override
-    void execute(Warp warp, Register[] registers) {
+    boolean execute(Party party) {
+      Warp warp = party.warp();
+      Register[] registers = party.frame().registers;
       long[] inputs = new long[sources.length * Lanes.COUNT];
       long[] outputs = new long[targets.length * Lanes.COUNT];
       Origin origin = null;
@@ -103,6 +75,12 @@ final class Matrices {
         Register source = registers[sources[i]];
         System.arraycopy(source.values(), 0, inputs, i * Lanes.COUNT, Lanes.COUNT);
         origin = origin == null && source.undefined != 0 ? source.origin(Lanes.ALL) : origin;
+      }
+      String fault =
+          form instanceof MatrixForm.Sparse sparse && origin == null ? sparse.fault(inputs) : null;
+      if (fault != null) {
+        throw warp.fail(
+            Finding.Kind.INVALID_OPERAND, fault, "executed", site.instruction(), Lanes.ALL);
       }
       form.execute(inputs, outputs);
       long[] unknown = origin == null ? null : undefinedResults(registers);
@@ -117,6 +95,7 @@ final class Matrices {
         }
       }
       warp.clock.meet(Lanes.ALL, true);
+      return true;
     }
 
     private long[] undefinedResults(Register[] registers) {
@@ -190,7 +169,9 @@ final class Matrices {
 
     /** The warp acts as one here, so the access is ordered with what each lane does around it. */
     @Override
-    void execute(Warp warp, Register[] registers) {
+    boolean execute(Party party) {
+      Warp warp = party.warp();
+      Register[] registers = party.frame().registers;
       warp.clock.synchronize(Lanes.ALL, true);
       var loaded = new Pieces(form.isStore() ? 0 : fragment.length);
       MemoryPort memory = warp.memory;
@@ -211,6 +192,7 @@ final class Matrices {
         loaded.copyTo(warp, i, registers[fragment[i]]);
       }
       warp.clock.synchronize(Lanes.ALL, true);
+      return true;
     }
 
     private List<Round> rounds(Warp warp, Register[] registers) {

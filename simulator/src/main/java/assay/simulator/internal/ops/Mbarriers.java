@@ -4,6 +4,7 @@ import assay.ptx.Space;
 import assay.ptx.Type;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
+import assay.simulator.internal.engine.Block;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.MemoryPort;
 import assay.simulator.internal.engine.Op;
@@ -14,6 +15,7 @@ import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.lane.WarpLoops;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Mbarrier;
 import assay.simulator.internal.race.Reach;
 import java.util.Set;
@@ -48,6 +50,7 @@ final class Mbarriers extends Op {
   private final boolean drops;
   private final boolean expects;
   private final boolean relaxed;
+  private final Reach reach;
   private final boolean keepsCount;
 
   private Mbarriers(Operands in, Action action, Operands.Address address, int operand, int target) {
@@ -58,10 +61,12 @@ final class Mbarriers extends Op {
     drops = in.has("arrive_drop");
     expects = in.has("expect_tx");
     relaxed = in.has("relaxed");
+    reach = in.has("cluster") ? Reach.CLUSTER : Reach.BLOCK;
     keepsCount = !in.has("noinc");
     // Later operations count as strong reads, so that they must be ordered after the init.
     Access.Mode mode = action == Action.INIT ? Access.Mode.WRITE : Access.Mode.READ;
-    Request plain = Request.plain(in.site.instruction(), in.space(), mode, Long.BYTES, 1);
+    Request plain =
+        Request.plain(in.site.instruction(), in.space(), mode, Long.BYTES, 1).in(Manner.MBARRIER);
     request = action == Action.INIT ? plain : plain.ordered(Reach.BLOCK, false, false, false);
   }
 
@@ -100,20 +105,20 @@ final class Mbarriers extends Op {
     return Step.of(KernelInfo.Category.SYNCHRONIZE, op);
   }
 
-  /** The shared address, which is also the low half of a generic one. */
-  static long addressOf(Register base, long offset, int lane) {
-    return (base.get(lane) + offset) & 0xffffffffL;
+  static Stop missing(Warp warp, Op.Site site, int lane) {
+    return warp.fail(
+        Finding.Kind.UNDEFINED_VALUE,
+        "an mbarrier is used before its mbarrier.init, or after its mbarrier.inval",
+        "used",
+        site.instruction(),
+        1 << lane);
   }
 
-  static Mbarrier find(Warp warp, long address, Op.Site site, int lane) {
-    Mbarrier barrier = warp.block.mbarriers.get(address);
+  private Mbarrier find(Warp warp, long address, int lane) {
+    Block owner = warp.block.ownerOf(address);
+    Mbarrier barrier = owner == null ? null : owner.mbarriers.get(address);
     if (barrier == null) {
-      throw warp.fail(
-          Finding.Kind.UNDEFINED_VALUE,
-          "an mbarrier is used before its mbarrier.init, or after its mbarrier.inval",
-          "used",
-          site.instruction(),
-          1 << lane);
+      throw missing(warp, site, lane);
     }
     return barrier;
   }
@@ -133,10 +138,16 @@ final class Mbarriers extends Op {
     for (int rest = lanes; rest != 0; ) {
       int lane = Lanes.first(rest);
       int group = registers[second].lanesLike(lane, registers[first].lanesLike(lane, rest));
-      long address = addressOf(registers[first], offset, lane);
+      // The shared address is also the low half of a generic one.
+      long address = (registers[first].get(lane) + offset) & 0xffffffffL;
+      boolean reachesOthers =
+          action == Action.ARRIVE || action == Action.EXPECT || action == Action.COMPLETE;
+      if (!reachesOthers && warp.block.ownerOf(address) != warp.block) {
+        throw invalid(warp, "a thread can only arrive at an mbarrier of another block", group);
+      }
       long operand = registers[second].get(lane);
       if (action == Action.WAIT) {
-        test(warp, find(warp, address, site, lane), operand, registers[target], group);
+        test(warp, find(warp, address, lane), operand, registers[target], group);
       } else {
         change(warp, address, operand, registers, group);
         warp.block.changed();
@@ -148,8 +159,10 @@ final class Mbarriers extends Op {
   private void test(Warp warp, Mbarrier barrier, long phase, Register result, int lanes) {
     boolean over = barrier.isOver(phase);
     result.setTruth(lanes, over ? Lanes.ALL : 0);
+    warp.awaited = over ? null : barrier;
     if (over) {
       warp.clock.learn(lanes, barrier.completed());
+      warp.clock.acquire(relaxed ? 0 : lanes, reach);
     } else {
       warp.giveWay();
     }
@@ -161,13 +174,15 @@ final class Mbarriers extends Op {
       throw invalid(warp, "the count " + operand + " is out of range for an mbarrier", lanes);
     }
     if (action == Action.INIT) {
-      warp.block.mbarriers.put(address, new Mbarrier(operand));
+      warp.block.mbarriers.put(address, new Mbarrier(operand, warp.clock));
     } else if (action == Action.INVALIDATE) {
       warp.block.mbarriers.remove(address);
     } else {
-      Mbarrier barrier = find(warp, address, site, Lanes.first(lanes));
+      Mbarrier barrier = find(warp, address, Lanes.first(lanes));
       if (action == Action.ARRIVE_AFTER_COPIES) {
         barrier.carry(warp.copies.tie(lanes));
+      } else if (warp.block.ownerOf(address) != warp.block) {
+        barrier.carry(warp.clock.release(lanes).abroad(!relaxed && reach == Reach.CLUSTER));
       } else if (action == Action.ARRIVE) {
         barrier.carry(relaxed ? warp.clock.releaseFenced(lanes) : warp.clock.release(lanes));
       }

@@ -8,6 +8,7 @@ import assay.simulator.internal.alu.Form;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.LaneFunction;
 import assay.simulator.internal.alu.Opcode;
+import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
@@ -18,6 +19,7 @@ import assay.simulator.internal.lane.Recipe;
 import assay.simulator.internal.lane.WarpLoops;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Origin;
+import assay.simulator.internal.memory.SharedLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -109,6 +111,9 @@ final class Moving {
   }
 
   private static Op classify(Operands in) {
+    if (in.space() == Space.SHARED && in.routine.linker.shared.packed) {
+      return new IsOwnShared(in.site, in.target(in.get(0), Type.PRED), in.source(1, Type.U64));
+    }
     Space space = in.space() == Space.CLUSTER ? Space.SHARED : in.space();
     LaneFunction test =
         (address, _, _, _) -> {
@@ -119,6 +124,28 @@ final class Moving {
     var form =
         new Form(Type.PRED, List.of(Type.U64), KernelInfo.Category.MOVE, test, false, null, null);
     return Arithmetic.build(in, in.opcode, form, in.statement.operands());
+  }
+
+  private static final class IsOwnShared extends Op {
+    private final int target;
+
+    IsOwnShared(Op.Site site, int target, int source) {
+      super(site, source, Slot.ZERO, Slot.ZERO);
+      this.target = target;
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      int holds = 0;
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        long address = registers[first].get(lane);
+        boolean own =
+            Addresses.spaceOf(address) == Space.SHARED
+                && SharedLayout.rankOf(address) == warp.block.rank;
+        holds |= own ? 1 << lane : 0;
+      }
+      registers[target].setTruth(lanes, holds);
+    }
   }
 
   private static final class ReadClock extends Op {

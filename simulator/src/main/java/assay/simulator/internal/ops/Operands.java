@@ -10,8 +10,10 @@ import assay.reference.CannotCheckException;
 import assay.simulator.internal.alu.Opcode;
 import assay.simulator.internal.alu.Syntax;
 import assay.simulator.internal.engine.Op;
+import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.SpecialRegister;
+import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.race.Reach;
 import java.util.ArrayList;
@@ -25,7 +27,16 @@ final class Operands {
   private static final Set<String> GEOMETRY = Set.of("%tid", "%ntid", "%ctaid", "%nctaid");
 
   /** An address: the register in {@code slot} plus {@code offset}. */
-  record Address(int slot, long offset) {}
+  record Address(int slot, long offset) {
+    long in(Register[] registers, int lane) {
+      return registers[slot].get(lane) + offset;
+    }
+
+    /** The shared address, which is also the low half of a generic one. */
+    long sharedIn(Register[] registers, int lane) {
+      return in(registers, lane) & 0xffffffffL;
+    }
+  }
 
   /** Special registers that exist, but that the simulator has no value for. */
   private static final List<String> UNSUPPORTED_REGISTERS =
@@ -105,9 +116,13 @@ final class Operands {
     return has("v2") ? 2 : has("v4") ? 4 : has("v8") ? 8 : 1;
   }
 
-  /** The opcode's scope. A block is a cluster of one. */
+  /** The opcode's scope. */
   Reach reach() {
-    return has("cta") || has("cluster") ? Reach.BLOCK : Reach.DEVICE;
+    return has("cta") ? Reach.BLOCK : has("cluster") ? Reach.CLUSTER : Reach.DEVICE;
+  }
+
+  Architecture architecture() {
+    return routine.linker.module.architecture;
   }
 
   @Nullable Symbol symbol(Operand operand) {
@@ -179,6 +194,15 @@ final class Operands {
     throw error("needs a constant as operand " + (index + 1));
   }
 
+  /** A constant from 0 up to {@code count}. */
+  int choice(int index, int count) {
+    long value = constant(index);
+    if (value < 0 || value >= count) {
+      throw error("needs 0 to " + (count - 1) + " as operand " + (index + 1) + ", not " + value);
+    }
+    return (int) value;
+  }
+
   /** The elements of a vector operand. One element needs no braces. */
   List<Operand> elements(Operand operand) {
     if (symbol(operand) instanceof Symbol.VectorRegister vector) {
@@ -215,7 +239,11 @@ final class Operands {
   }
 
   Address address(int index, Space space) {
-    Operand operand = get(index);
+    return address(get(index), index, space);
+  }
+
+  /** The same for a part of operand {@code index}. */
+  Address address(Operand operand, int index, Space space) {
     if (operand instanceof Operand.Element element
         && lookUp(element.name()) instanceof Symbol.Variable variable) {
       return addressOf(variable, element.index() * variable.elementBytes, space);

@@ -35,11 +35,13 @@ final class RoutineBuilder {
     }
     int start = linker.instructions.size();
     var steps = new ArrayList<Step>();
+    var matrices = new MatrixRegisters(function.body, uses, linker.module.syntax.debug());
     for (Statement statement : function.body) {
       if (statement.scope() == function.scope) {
         slots.releaseScoped();
       }
-      Step step = Instructions.decode(new Operands(this, statement, linker.instructions.size()));
+      var in = new Operands(this, statement, linker.instructions.size());
+      Step step = matrices.watch(in, Instructions.decode(in));
       steps.add(step);
       linker.instructions.add(
           new KernelInfo.Instruction(

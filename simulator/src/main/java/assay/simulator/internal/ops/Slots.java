@@ -73,6 +73,11 @@ final class Slots {
 
   /** The slot that holds a variable's address, in its own space, plus {@code offset}. */
   int address(Symbol.Variable variable, long offset, int bits) {
+    if (variable.space == Space.SHARED && linker.shared.packed) {
+      var shared = new Slot.Shared(linker.addressOf(variable) + offset, bits);
+      Integer slot = named.get(shared);
+      return slot != null ? slot : add(shared, shared);
+    }
     if (!isOnStack(variable)) {
       return constant(bits, linker.addressOf(variable) + offset);
     }

@@ -29,7 +29,10 @@ final class Synchronization {
       membar cta|gl|sys
       fence [sc|acq_rel|acquire|release] cta|cluster|gpu|sys
       fence mbarrier_init release cluster
+      fence acquire|release sync_restrict::shared::cta|sync_restrict::shared::cluster cluster
       fence|membar proxy alias|async [global|shared::cta|shared::cluster]
+      fence proxy async::generic acquire|release sync_restrict::shared::cta|sync_restrict::shared::cluster cluster
+      fence proxy tensormap::generic acquire|release cta|cluster|gpu|sys
       griddepcontrol launch_dependents|wait
       nanosleep u32
       setmaxnreg inc|dec sync aligned u32
@@ -46,16 +49,22 @@ final class Synchronization {
     if (in.is("bar") || in.is("barrier")) {
       return Step.of(category, new BlockBarrier(in));
     }
+    if (in.has("tensormap::generic")) {
+      int operands = in.has("acquire") ? 2 : 0;
+      in.expectCount(operands, operands);
+      return Step.of(category, new MapFence(in));
+    }
     int operands = in.is("nanosleep") || in.is("setmaxnreg") ? 1 : 0;
     in.expectCount(operands, operands);
     if (in.is("griddepcontrol")) {
       return Step.of(category, new GridDependency(in.site, in.has("wait")));
     }
-    if (in.has("async")) {
+    if (in.has("async") || in.has("async::generic")) {
       return Step.of(category, new ProxyFence(in));
     }
-    // No two addresses here are aliases of one another.
-    boolean fences = (in.is("fence") || in.is("membar")) && !in.has("alias");
+    // No two addresses here are aliases of one another, and an mbarrier.init needs no release.
+    boolean fences =
+        (in.is("fence") || in.is("membar")) && !in.has("alias") && !in.has("mbarrier_init");
     return fences ? Step.of(category, new Fence(in)) : Step.nothing(category);
   }
 
@@ -75,6 +84,8 @@ final class Synchronization {
     protected void execute(Warp warp, Register[] registers, int lanes) {
       if (acquires && reach == Reach.DEVICE) {
         warp.clock.flush(lanes);
+      } else if (acquires) {
+        warp.clock.acquire(lanes, reach);
       }
       if (releases) {
         warp.clock.fence(lanes, reach);
@@ -87,13 +98,31 @@ final class Synchronization {
 
     ProxyFence(Operands in) {
       super(in.site);
-      space = in.space();
+      space = in.has("async::generic") ? Space.SHARED : in.space();
     }
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
       warp.clock.fenceProxy(
           lanes, space != Space.GLOBAL, space == Space.GLOBAL || space == Space.GENERIC);
+    }
+  }
+
+  private static final class MapFence extends Op {
+    private final boolean acquires;
+
+    MapFence(Operands in) {
+      super(in.site);
+      acquires = in.has("acquire");
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      if (acquires) {
+        warp.clock.acquireMaps(lanes);
+      } else {
+        warp.clock.releaseMaps(lanes);
+      }
     }
   }
 

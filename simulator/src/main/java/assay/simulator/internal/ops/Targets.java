@@ -28,16 +28,30 @@ final class Targets {
     return targets.has("xorsign") ? AMPERE_CONSUMER : targets.needsAmpere() ? AMPERE : 0;
   }
 
+  /** Whether only {@code sm_90a} has it. */
+  static boolean isSpecific(String opcode) {
+    return opcode.startsWith("wgmma.") || opcode.startsWith("tensormap.replace");
+  }
+
   private boolean needsHopper() {
     boolean brain = has("bf16", "bf16x2");
     return has("cluster", "shared::cluster", "s16x2", "u16x2")
         || switch (words.getFirst()) {
-          case "elect", "stmatrix", "griddepcontrol", "setmaxnreg" -> true;
+          case "elect",
+              "stmatrix",
+              "griddepcontrol",
+              "setmaxnreg",
+              "wgmma",
+              "tensormap",
+              "mapa",
+              "getctarank" ->
+              true;
+          case "st", "prefetch" -> has("async", "tensormap");
           case "add", "sub", "mul", "set", "setp", "ex2", "tanh" -> brain;
           case "atom", "red" -> brain || has("v2", "v4", "v8");
           case "min", "max" -> has("relu");
           case "cp" -> has("bulk");
-          case "fence", "membar" -> has("async");
+          case "fence", "membar" -> has("async", "tensormap::generic");
           case "mbarrier" -> has("expect_tx", "complete_tx", "try_wait");
           case "mma" -> has("f64") && !has("m8n8k4");
           case "cvt" ->
@@ -56,7 +70,16 @@ final class Targets {
           case "cvt" -> has("f16x2");
           case "wmma" -> has("f64", "and", "m16n16k8");
           case "mma" ->
-              has("f64", "and", "m16n8k16", "m16n8k32", "m16n8k64", "m16n8k128", "m16n8k256");
+              has(
+                  "f64",
+                  "and",
+                  "sp",
+                  "sp::ordered_metadata",
+                  "m16n8k16",
+                  "m16n8k32",
+                  "m16n8k64",
+                  "m16n8k128",
+                  "m16n8k256");
           default -> false;
         };
   }

@@ -31,6 +31,9 @@ public final class Access {
 
   static final long NEVER = Long.MAX_VALUE;
 
+  /** Stands for the bytes of a {@link Span}'s access, which is wherever it has been recorded. */
+  static final int ANYWHERE = 0;
+
   public final int block;
   public final int warp;
   public final int instruction;
@@ -40,6 +43,9 @@ public final class Access {
   final int lanes;
   final int bytes;
   long time;
+
+  /** What ends an asynchronous access for which its own thread does not wait. */
+  @Nullable Completion completion;
 
   private final long first;
   private final long stride;
@@ -111,6 +117,11 @@ public final class Access {
     return finished(lane) == NEVER;
   }
 
+  /** That of its completion, or -1. */
+  public long series() {
+    return completion == null ? -1 : completion.series();
+  }
+
   long finished(int lane) {
     return finished == null ? time : finished[lane];
   }
@@ -121,6 +132,9 @@ public final class Access {
 
   /** The lanes that touch the byte at {@code offset}. */
   public int lanesAt(long offset) {
+    if (bytes == ANYWHERE) {
+      return lanes;
+    }
     if (offsets == null && stride >= bytes) {
       return lanes & 1 << (int) ((offset - first) / stride);
     }
@@ -138,12 +152,34 @@ public final class Access {
         && lanes == earlier.lanes
         && mode == earlier.mode
         && !mode.isCopy()
+        && bytes != ANYWHERE
         && manner == earlier.manner
         && reach == earlier.reach
         && bytes == earlier.bytes
         && first == earlier.first
         && stride == earlier.stride
         && Arrays.equals(offsets, earlier.offsets);
+  }
+
+  /** Whether both are the same thread's spans, and this one cannot end before the other. */
+  boolean outlasts(Access earlier) {
+    return earlier.bytes == ANYWHERE
+        && block == earlier.block
+        && warp == earlier.warp
+        && lanes == earlier.lanes
+        && mode == earlier.mode
+        && manner == earlier.manner
+        && series() == earlier.series();
+  }
+
+  /** Whether it is enough that earlier accesses are over, though it may not see what they wrote. */
+  boolean needsNoRelease() {
+    return !mode.reads() || manner == Manner.MBARRIER;
+  }
+
+  /** Whether it goes on after its instruction. */
+  boolean isAsynchronous() {
+    return mode.isCopy() || manner == Manner.BULK || completion != null;
   }
 
   /** The history that holds only this access. */

@@ -34,7 +34,7 @@ final class Clock {
     return 4L * block + 1;
   }
 
-  /** The key of the strong accesses to one {@link Signal}. */
+  /** The key of the strong accesses to one {@link Signal}, or of a series of completions. */
   static long signal(int number) {
     return 4L * number + 2;
   }
@@ -59,16 +59,22 @@ final class Clock {
     return under(key, parent(warp, new Clock(0, children)));
   }
 
+  /** Whether it knows anything under {@code key}. */
+  boolean mentions(long key) {
+    return find(key) != NONE;
+  }
+
   long time(long key, int warp, int lane) {
-    Clock node = this;
-    for (int shift = KEY_BITS - DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
-      node = node.child((int) (key >>> shift) & DIGIT);
-    }
+    Clock node = find(key);
     Clock ofWarp = node.child(warp);
     return Math.max(node.time, Math.max(ofWarp.time, ofWarp.child(lane).time));
   }
 
   boolean knows(Access access, int lane) {
+    Completion end = access.completion;
+    if (end != null) {
+      return end.number() < time(end.series(), 0, 0);
+    }
     return access.finished(lane) < time(threads(access.block), access.warp, lane)
         || (access.mode.isCopy()
             && access.tied(lane) < time(copies(access.block), access.warp, lane));
@@ -91,6 +97,14 @@ final class Clock {
       theirs &= joined[i] == other.child(i);
     }
     return mine ? this : theirs ? other : new Clock(Math.max(time, other.time), joined);
+  }
+
+  private Clock find(long key) {
+    Clock node = this;
+    for (int shift = KEY_BITS - DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
+      node = node.child((int) (key >>> shift) & DIGIT);
+    }
+    return node;
   }
 
   private Clock child(int index) {

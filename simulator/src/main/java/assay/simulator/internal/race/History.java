@@ -11,6 +11,7 @@ final class History {
 
   static final int FIRST_LIMIT = 128;
   private static final int SEVERAL = -1;
+  private static final int RECENT = 8;
 
   final Access access;
   final @Nullable History older;
@@ -45,7 +46,7 @@ final class History {
     unlike = older != null && alike ? older.unlike : older;
     reach = older == null || access.reach.compareTo(older.reach) < 0 ? access.reach : older.reach;
     block = older == null || older.block == access.block ? access.block : SEVERAL;
-    hasCopy = access.mode.isCopy() || (older != null && older.hasCopy);
+    hasCopy = access.isAsynchronous() || (older != null && older.hasCopy);
     hasSum = access.manner.adds() || (older != null && older.hasSum);
   }
 
@@ -58,13 +59,12 @@ final class History {
 
   /** A quick test that every access here is atomic with {@code other}. */
   boolean isAtomicWith(Access other) {
-    return atomic(reach, other.reach, block == other.block);
+    return atomic(reach, other.reach, block == other.block ? Reach.BLOCK : Reach.DEVICE);
   }
 
-  static boolean atomic(Reach one, Reach other, boolean sameBlock) {
-    return sameBlock
-        ? one != Reach.NONE && other != Reach.NONE
-        : one == Reach.DEVICE && other == Reach.DEVICE;
+  /** Whether two accesses are atomic with each other, if {@code both} holds their threads. */
+  static boolean atomic(Reach one, Reach other, Reach both) {
+    return one.covers(both) && other.covers(both);
   }
 
   boolean isOf(int one) {
@@ -85,13 +85,27 @@ final class History {
         : new History(next, this, oneValue && sameValue, room - 1);
   }
 
+  /** Adds a span's read, and drops a recent one that it outlasts. */
+  History plusSpan(Access next) {
+    History rest = without(next, RECENT);
+    return rest == null ? next.alone() : new History(next, rest, false, rest.room - 1);
+  }
+
+  private @Nullable History without(Access next, int depth) {
+    if (next.outlasts(access)) {
+      return older;
+    }
+    History rest = older == null || depth == 0 ? older : older.without(next, depth - 1);
+    return rest == older ? this : new History(access, rest, false, room + 1);
+  }
+
   /** Keeps each thread's last access to {@code offset}, which bounds the list in long loops. */
   History thinned(long offset) {
     var kept = new ArrayList<Access>();
     var covered = new HashMap<Source, Integer>();
     for (History node = this; node != null; node = node.older) {
       Access next = node.access;
-      var key = new Source(next.block, next.warp, next.reach, next.manner, next.mode.isCopy());
+      var key = new Source(next.block, next.warp, next.reach, next.manner, next.isAsynchronous());
       int before = covered.getOrDefault(key, 0);
       int after = before | next.lanesAt(offset);
       if (after != before) {

@@ -8,6 +8,12 @@ public enum Manner {
   UNCACHED,
   /** Either side of a bulk copy, which goes through the async proxy. */
   BULK,
+  /** A {@code wgmma}'s read, which does too. */
+  MATRIX,
+  /** A bulk copy's read of its tensor map, which has a proxy of its own. */
+  MAP,
+  /** An operation on an mbarrier. It needs no release to see the {@code mbarrier.init}. */
+  MBARRIER,
   /** A strong load. */
   POLL,
   /** An atomic sum of floats. */

@@ -7,18 +7,20 @@ public final class Mbarrier {
   private long expected;
   private long pending;
   private long bytes;
-  private int phase;
+  private Completion phase;
+  private boolean hasCopies;
   private Knowledge gathered = Knowledge.NONE;
   private Knowledge completed = Knowledge.NONE;
 
-  public Mbarrier(long count) {
+  public Mbarrier(long count, WarpClock clock) {
+    phase = Completion.first(clock);
     expected = count;
     pending = count;
   }
 
   /** The token that an arrival returns: the phase, and above it the pending count. */
   public long token() {
-    return pending << Integer.SIZE | (phase & 1);
+    return pending << Integer.SIZE | (phase.number() & 1);
   }
 
   public long pending() {
@@ -43,9 +45,31 @@ public final class Mbarrier {
     advanceIfComplete();
   }
 
+  /** The end of a copy whose bytes are about to be counted. */
+  public Completion admitCopy() {
+    hasCopies = true;
+    return phase;
+  }
+
+  public boolean lacksOnlyBytes() {
+    return pending == 0;
+  }
+
+  /** What keeps the phase from ending. */
+  public String describe() {
+    if (pending > 0) {
+      return "an mbarrier has %s of the %s arrivals that it needs"
+          .formatted(expected - pending, expected);
+    }
+    return bytes > 0
+        ? "an mbarrier's transaction count is %s bytes more than its copies bring".formatted(bytes)
+        : "an mbarrier's transaction count is %s bytes less than its copies bring"
+            .formatted(-bytes);
+  }
+
   /** Whether the phase with this parity, which is the current one or the one before, is over. */
   public boolean isOver(long parity) {
-    return ((phase ^ parity) & 1) != 0;
+    return ((phase.number() ^ parity) & 1) != 0;
   }
 
   public Knowledge completed() {
@@ -54,7 +78,9 @@ public final class Mbarrier {
 
   private void advanceIfComplete() {
     if (pending == 0 && bytes == 0) {
-      phase++;
+      gathered = hasCopies ? gathered.join(phase.news()) : gathered;
+      hasCopies = false;
+      phase = phase.next();
       pending = expected;
       completed = gathered;
     }

@@ -5,5 +5,10 @@ public enum Reach {
   /** A weak access. */
   NONE,
   BLOCK,
-  DEVICE
+  CLUSTER,
+  DEVICE;
+
+  public boolean covers(Reach other) {
+    return compareTo(other) >= 0;
+  }
 }

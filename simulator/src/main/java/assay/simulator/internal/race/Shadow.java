@@ -3,7 +3,6 @@ package assay.simulator.internal.race;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +25,7 @@ public final class Shadow {
 
   private final long start;
   private final int bytes;
+  private final boolean shared;
   private int shift = 4;
   private @Nullable History[] writes;
   private @Nullable History @Nullable [] reads;
@@ -48,6 +48,12 @@ public final class Shadow {
 
   /** Covers {@code bytes} bytes of a buffer from {@code start}. */
   public Shadow(long start, int bytes) {
+    this(start, bytes, false);
+  }
+
+  /** The same for a variable that may be in shared memory, which no cache stands before. */
+  public Shadow(long start, int bytes, boolean shared) {
+    this.shared = shared;
     this.start = start;
     this.bytes = bytes;
     writes = new History[cells()];
@@ -85,8 +91,7 @@ public final class Shadow {
             int writer = Integer.numberOfTrailingZeros(written.access.lanesAt(offset(cell)));
             listener.race(access, lane, written.access, writer);
           } else if (written.isBehind(clock) || written.isAtomicWith(access)) {
-            boolean mayDiffer = access.manner == Manner.BULK || written.hasSum;
-            cleared = mayDiffer ? null : written;
+            cleared = written.hasSum ? null : written;
           } else {
             checkRead(access, lane, cell, written, clock, listener);
           }
@@ -109,7 +114,69 @@ public final class Shadow {
   /** The same for a write, in which the lanes of {@code unchanged} stored what was there. */
   public void write(
       Access access, int lanes, int[] at, int unchanged, WarpClock clock, Listener listener) {
-    int span = narrowTo(access.bytes);
+    write(access, lanes, at, narrowTo(access.bytes), unchanged, clock, listener);
+  }
+
+  /** Checks a read of {@code count} bytes from {@code at}, and does not record it. */
+  public void look(Span span, int at, int count, Listener listener) {
+    narrowTo(at | count);
+    for (int cell = at >> shift, end = (at + count) >> shift; cell < end; cell++) {
+      History written = writes[cell];
+      if (written != null && !span.follows(written, shared)) {
+        checkFences(span.access, span.lane, cell, written, span.clock, listener);
+        checkRead(span.access, span.lane, cell, written, span.clock, listener);
+      }
+    }
+  }
+
+  public void read(Span span, int at, int count, Listener listener) {
+    look(span, at, count, listener);
+    if (reads == null) {
+      reads = new History[cells()];
+    }
+    Access access = span.access;
+    for (int cell = at >> shift, end = (at + count) >> shift; cell < end; cell++) {
+      History earlier = reads[cell];
+      if (earlier == null || earlier.isFull() || earlier.isBehind(span.clock)) {
+        reads[cell] = extend(earlier, access, cell, false, span.clock);
+      } else if (earlier.access != access) {
+        if (earlier != lastBefore || lastAfter == null || lastAfter.access != access) {
+          lastBefore = earlier;
+          lastAfter = earlier.plusSpan(access);
+        }
+        reads[cell] = lastAfter;
+      }
+    }
+  }
+
+  /** The same for a write, which may have stored just what was there. */
+  public void write(Span span, int at, int count, boolean same, Listener listener) {
+    narrowTo(at | count);
+    Access access = span.access;
+    int[] places = null;
+    for (int cell = at >> shift, end = (at + count) >> shift; cell < end; cell++) {
+      History written = writes[cell];
+      History read = reads == null ? null : reads[cell];
+      if (access.reach == Reach.NONE
+          && span.follows(written, shared)
+          && span.follows(read, shared)) {
+        replace(cell, access, written == null || same ? null : read == null ? written : read);
+      } else {
+        places = places == null ? new int[Integer.SIZE] : places;
+        places[span.lane] = cell << shift;
+        write(access, access.lanes, places, 1, same ? -1 : 0, span.clock, listener);
+      }
+    }
+  }
+
+  private void write(
+      Access access,
+      int lanes,
+      int[] at,
+      int span,
+      int unchanged,
+      WarpClock clock,
+      Listener listener) {
     boolean weak = access.reach == Reach.NONE;
     for (int rest = lanes; rest != 0; rest &= rest - 1) {
       int lane = Integer.numberOfTrailingZeros(rest);
@@ -137,13 +204,8 @@ public final class Shadow {
           check(access, lane, cell, earlier, false, clock, listener);
         }
         if (weak && !duplicate) {
-          writes[cell] = access.alone();
-          if (written != null && !same) {
-            outdate(cell, earlier == null ? written : earlier);
-          }
-          if (earlier != null) {
-            Objects.requireNonNull(reads)[cell] = null;
-          }
+          replace(
+              cell, access, written == null || same ? null : earlier == null ? written : earlier);
         } else {
           writes[cell] = extend(written, access, cell, same, clock);
         }
@@ -176,10 +238,11 @@ public final class Shadow {
   /** Checks what the plain race check lets by: L1, the async proxy, and sums that are cut short. */
   private void checkFences(
       Access access, int lane, int cell, History written, WarpClock clock, Listener listener) {
-    if (access.manner == Manner.BULK) {
-      Visibility.checkProxy(access, lane, written, offset(cell), clock, listener);
+    if (access.bytes == Access.ANYWHERE) {
+      Visibility.checkProxy(access, lane, written, offset(cell), shared, clock, listener);
     } else if (access.manner == Manner.PLAIN) {
-      if (access.reach == Reach.NONE
+      if (!shared
+          && access.reach == Reach.NONE
           && access.mode != Access.Mode.READ_ONLY
           && !written.isOf(access.block)) {
         Visibility.checkCache(access, lane, written, offset(cell), clock, listener);
@@ -205,11 +268,18 @@ public final class Shadow {
     }
   }
 
-  private void outdate(int cell, History history) {
-    if (outdated == null) {
-      outdated = new History[cells()];
+  /** Records a weak write that follows all else in its cell, and may end an older value. */
+  private void replace(int cell, Access access, @Nullable History ofOldValue) {
+    writes[cell] = access.alone();
+    if (reads != null && reads[cell] != null) {
+      reads[cell] = null;
     }
-    outdated[cell] = history;
+    if (ofOldValue != null) {
+      if (outdated == null) {
+        outdated = new History[cells()];
+      }
+      outdated[cell] = ofOldValue;
+    }
   }
 
   /** Lets a strong write pass on what its thread has released or fenced. */
@@ -254,8 +324,8 @@ public final class Shadow {
     History node = history;
     while (node != null && !node.isBehind(clock)) {
       Access earlier = node.access;
-      if (History.atomic(access.reach, earlier.reach, access.block == earlier.block)) {
-        // A run of device scope may hold other blocks, which an access of block scope races with.
+      if (History.atomic(access.reach, earlier.reach, clock.block.reachTo(earlier.block))) {
+        // A run of device scope may hold other blocks, which a narrower access races with.
         node =
             access.reach == Reach.DEVICE || earlier.reach != Reach.DEVICE || node.isOfOneBlock()
                 ? node.unlike
@@ -278,13 +348,13 @@ public final class Shadow {
 
   /** Those of {@code lanes} of {@code earlier} that race with {@code lane} of {@code access}. */
   private int conflicts(Access access, int lane, Access earlier, int lanes, WarpClock clock) {
-    return History.atomic(access.reach, earlier.reach, access.block == earlier.block)
+    return History.atomic(access.reach, earlier.reach, clock.block.reachTo(earlier.block))
         ? 0
         : unordered(access, lane, earlier, lanes, clock);
   }
 
   private int unordered(Access access, int lane, Access earlier, int lanes, WarpClock clock) {
-    int unordered = clock.unordered(earlier, lanes, lane, !access.mode.reads());
+    int unordered = clock.unordered(earlier, lanes, lane, access.needsNoRelease());
     if (unordered != 0 && earlier.reach != Reach.NONE) {
       // The block that draws the last ticket may reset the counter with a plain store.
       Signal signal = signals.get(earlier.offset(Integer.numberOfTrailingZeros(unordered)));
@@ -315,7 +385,7 @@ public final class Shadow {
     return after;
   }
 
-  /** Makes cells no wider than an access, and returns how many the access covers. */
+  /** Makes cells divide an access, and returns how many the access covers. */
   private int narrowTo(int accessBytes) {
     int wanted = Integer.numberOfTrailingZeros(accessBytes);
     if (wanted < shift) {

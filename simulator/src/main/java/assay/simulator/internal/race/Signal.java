@@ -4,7 +4,8 @@ package assay.simulator.internal.race;
 final class Signal {
   private int number = -1;
   private Clock toDevice = Clock.NONE;
-  private Clock proxied = Clock.NONE;
+  private Clock toCluster = Clock.NONE;
+  private Views proxied = Views.NONE;
   private Knowledge toBlock = Knowledge.NONE;
   private int block = -1;
 
@@ -12,7 +13,10 @@ final class Signal {
   void announce(WarpClock writer, int lane, Reach reach, boolean release, boolean replaces) {
     if (replaces) {
       toDevice = Clock.NONE;
-      proxied = Clock.NONE;
+      proxied = Views.NONE;
+    }
+    if (replaces || writer.block.reachTo(block) == Reach.DEVICE) {
+      toCluster = Clock.NONE;
     }
     if (replaces || block != writer.block.block) {
       toBlock = Knowledge.NONE;
@@ -20,10 +24,15 @@ final class Signal {
     }
     Knowledge known = release ? writer.release(1 << lane) : writer.releaseFenced(1 << lane);
     Clock near = release ? known.seen.join(known.blockFenced) : known.blockFenced;
-    toBlock = toBlock.join(new Knowledge(near, known.blockFenced, known.deviceFenced, known.views));
+    toBlock = toBlock.join(known.withSeen(near));
+    if (writer.block.isLeftBy(reach)) {
+      proxied = proxied.join(known.views.abroad());
+    }
+    if (reach.covers(Reach.CLUSTER) && writer.block.isLeftBy(Reach.CLUSTER)) {
+      toCluster = toCluster.join(release ? near : known.clusterFenced);
+    }
     if (reach == Reach.DEVICE) {
       toDevice = toDevice.join(release ? near : known.deviceFenced);
-      proxied = proxied.join(known.views.asyncGlobal());
     }
   }
 
@@ -34,8 +43,11 @@ final class Signal {
       number = timeline.signals++;
     }
     var news = Knowledge.seeing(toDevice.join(Clock.of(Clock.signal(number), timeline.tick())));
-    if (proxied != Clock.NONE) {
-      news = news.join(Knowledge.viewing(new Views(Clock.NONE, Clock.NONE, proxied)));
+    if (proxied != Views.NONE) {
+      news = news.join(Knowledge.viewing(proxied));
+    }
+    if (toCluster != Clock.NONE && reader.block.reachTo(block) != Reach.DEVICE) {
+      news = news.join(Knowledge.seeing(toCluster));
     }
     reader.learn(lanes, block == reader.block.block ? news.join(toBlock) : news);
   }

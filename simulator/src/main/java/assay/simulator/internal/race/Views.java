@@ -1,30 +1,51 @@
 package assay.simulator.internal.race;
 
-/**
- * Of the accesses that a thread is ordered after, those that also show on its other ways to memory.
- *
- * @param cache what an acquire has made visible through L1
- * @param asyncShared what a proxy fence has made visible to bulk copies, in shared memory
- * @param asyncGlobal the same in global memory
- */
-record Views(Clock cache, Clock asyncShared, Clock asyncGlobal) {
-  static final Views NONE = new Views(Clock.NONE, Clock.NONE, Clock.NONE);
+import java.util.Arrays;
+
+/** A clock for each {@link View}. Immutable. */
+final class Views {
+  private static final View[] ALL = View.values();
+  static final Views NONE = new Views(empty());
+
+  private final Clock[] clocks;
+
+  private Views(Clock[] clocks) {
+    this.clocks = clocks;
+  }
+
+  static Views of(View view, Clock clock) {
+    Clock[] clocks = empty();
+    clocks[view.ordinal()] = clock;
+    return new Views(clocks);
+  }
+
+  Clock get(View view) {
+    return clocks[view.ordinal()];
+  }
 
   Views join(Views other) {
-    if (isEmpty() || other.isEmpty()) {
-      return isEmpty() ? other : this;
+    if (this == NONE || other == NONE || this == other) {
+      return this == NONE ? other : this;
     }
-    return new Views(
-        cache.join(other.cache),
-        asyncShared.join(other.asyncShared),
-        asyncGlobal.join(other.asyncGlobal));
+    var joined = new Clock[ALL.length];
+    for (int i = 0; i < joined.length; i++) {
+      joined[i] = clocks[i].join(other.clocks[i]);
+    }
+    return new Views(joined);
   }
 
-  Clock async(boolean shared) {
-    return shared ? asyncShared : asyncGlobal;
+  /** What holds for another block too. */
+  Views abroad() {
+    Views kept = NONE;
+    for (View view : ALL) {
+      kept = view.isLocal() || get(view) == Clock.NONE ? kept : kept.join(of(view, get(view)));
+    }
+    return kept;
   }
 
-  private boolean isEmpty() {
-    return cache == Clock.NONE && asyncShared == Clock.NONE && asyncGlobal == Clock.NONE;
+  private static Clock[] empty() {
+    var clocks = new Clock[ALL.length];
+    Arrays.fill(clocks, Clock.NONE);
+    return clocks;
   }
 }

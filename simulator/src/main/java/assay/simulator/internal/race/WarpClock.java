@@ -30,6 +30,7 @@ public final class WarpClock {
   /** When each lane last fenced its own accesses, which {@link #known} leaves out. */
   private final long[] blockFence = new long[LANES];
 
+  private final long[] clusterFence = new long[LANES];
   private final long[] deviceFence = new long[LANES];
   private boolean informed = true;
 
@@ -44,6 +45,7 @@ public final class WarpClock {
     if (informed) {
       Arrays.fill(known, Knowledge.NONE);
       Arrays.fill(blockFence, 0);
+      Arrays.fill(clusterFence, 0);
       Arrays.fill(deviceFence, 0);
       informed = false;
     }
@@ -92,7 +94,7 @@ public final class WarpClock {
   /** What a fence has made safe for {@code lanes} to announce to their block. */
   public Knowledge releaseFenced(int lanes) {
     Knowledge all = gather(lanes).join(block.common);
-    return new Knowledge(all.blockFenced, all.blockFenced, all.deviceFenced, all.views);
+    return all.withSeen(all.blockFenced);
   }
 
   /** The copies that {@code lanes} have tied to an mbarrier so far. */
@@ -121,17 +123,21 @@ public final class WarpClock {
   public void fence(int lanes, Reach reach) {
     long time = block.timeline.tick();
     Clock common = block.common.seen.join(floors());
+    boolean toCluster = reach.covers(Reach.CLUSTER) && block.isLeftBy(Reach.CLUSTER);
     for (int rest = lanes; rest != 0; ) {
       Knowledge before = known[Integer.numberOfTrailingZeros(rest)];
       Clock fenced = before.seen.join(common);
       var after =
           before.join(
-              new Knowledge(
-                  Clock.NONE, fenced, reach == Reach.DEVICE ? fenced : Clock.NONE, Views.NONE));
+              Knowledge.fencing(
+                  fenced,
+                  toCluster ? fenced : Clock.NONE,
+                  reach == Reach.DEVICE ? fenced : Clock.NONE));
       for (int lane = 0; lane < LANES; lane++) {
         if ((rest >>> lane & 1) != 0 && known[lane] == before) {
           known[lane] = after;
           blockFence[lane] = time;
+          clusterFence[lane] = toCluster ? time : clusterFence[lane];
           deviceFence[lane] = reach == Reach.DEVICE ? time : deviceFence[lane];
           rest &= ~(1 << lane);
         }
@@ -158,11 +164,19 @@ public final class WarpClock {
     }
   }
 
-  /** Has loads through L1 see all that {@code lanes} are ordered after. */
-  public void acquire(int lanes) {
+  /**
+   * Has loads through L1 see all that {@code lanes} are ordered after, if the scope asks for it.
+   */
+  public void acquire(int lanes, Reach reach) {
+    if (block.isLeftBy(reach)) {
+      acquire(lanes);
+    }
+  }
+
+  private void acquire(int lanes) {
     Clock seen = lanes == 0 ? Clock.NONE : gather(lanes).seen.join(block.common.seen);
     if (seen != Clock.NONE) {
-      learn(lanes, Knowledge.viewing(new Views(seen, Clock.NONE, Clock.NONE)));
+      learn(lanes, Knowledge.viewing(View.CACHE, seen));
     }
   }
 
@@ -172,7 +186,32 @@ public final class WarpClock {
     learn(
         lanes,
         Knowledge.viewing(
-            new Views(Clock.NONE, shared ? seen : Clock.NONE, global ? seen : Clock.NONE)));
+            Views.of(View.ASYNC_SHARED, shared ? seen : Clock.NONE)
+                .join(Views.of(View.ASYNC_GLOBAL, global ? seen : Clock.NONE))));
+  }
+
+  /** The first half of the same for tensor maps. */
+  public void releaseMaps(int lanes) {
+    learn(lanes, Knowledge.viewing(View.RELEASED_MAPS, release(lanes).seen));
+  }
+
+  public void acquireMaps(int lanes) {
+    Views views = gather(lanes).views.join(block.common.views);
+    learn(lanes, Knowledge.viewing(View.MAPS, views.get(View.RELEASED_MAPS)));
+  }
+
+  /** Whether anything that the launch's {@code other}-th block did is ordered before a lane. */
+  public boolean hasHeardFrom(int other, int lane) {
+    long key = Clock.threads(other);
+    return known[lane].seen.mentions(key)
+        || block.common.seen.mentions(key)
+        || known[lane].views.get(View.OVER).mentions(key)
+        || block.common.views.get(View.OVER).mentions(key);
+  }
+
+  /** Those of {@code lanes} of {@code earlier} that {@code lane} does not know to be over. */
+  public int unfinished(Access earlier, int lanes, int lane) {
+    return unordered(earlier, lanes, lane, true);
   }
 
   /** An event in {@code lanes}, of which others also hear through those lanes' later copies. */
@@ -192,12 +231,12 @@ public final class WarpClock {
   /** Those of {@code lanes} of {@code write} that {@code lane} follows, but has not acquired. */
   int unacquired(Access write, int lanes, int lane) {
     int ordered = lanes & ~outside(known[lane].seen, block.common.seen, write, lanes);
-    return outside(known[lane].views.cache(), block.common.views.cache(), write, ordered);
+    return outside(View.CACHE, write, ordered, lane);
   }
 
-  /** Those of {@code lanes} of {@code write} with no proxy fence between them and {@code lane}. */
-  int unproxied(Access write, int lanes, int lane, boolean shared) {
-    return outside(known[lane].views.async(shared), block.common.views.async(shared), write, lanes);
+  /** Those of {@code lanes} of {@code earlier} that are not in a view of {@code lane}. */
+  int outside(View view, Access earlier, int lanes, int lane) {
+    return outside(known[lane].views.get(view), block.common.views.get(view), earlier, lanes);
   }
 
   private static int outside(Clock one, Clock other, Access earlier, int lanes) {
@@ -229,6 +268,14 @@ public final class WarpClock {
 
   /** Those of {@code lanes} of {@code earlier} that are not ordered before {@code lane}. */
   int unordered(Access earlier, int lanes, int lane, boolean writing) {
+    int unordered =
+        earlier.completion == null
+            ? unseen(earlier, lanes, lane, writing)
+            : outside(known[lane].seen, block.common.seen, earlier, lanes);
+    return unordered != 0 && writing ? outside(View.OVER, earlier, unordered, lane) : unordered;
+  }
+
+  private int unseen(Access earlier, int lanes, int lane, boolean writing) {
     boolean sameBlock = earlier.block == block.block;
     boolean sameWarp = sameBlock && earlier.warp == warp;
     long floor = sameBlock ? block.barrier : 0;
@@ -265,6 +312,7 @@ public final class WarpClock {
         int lane = Integer.numberOfTrailingZeros(rest);
         known[lane] = all;
         blockFence[lane] = 0;
+        clusterFence[lane] = 0;
         deviceFence[lane] = 0;
       }
     }
@@ -284,7 +332,11 @@ public final class WarpClock {
     Clock toBlock = fences(lanes, blockFence);
     return toBlock == Clock.NONE
         ? all
-        : all.join(new Knowledge(Clock.NONE, toBlock, fences(lanes, deviceFence), Views.NONE));
+        : all.join(
+            Knowledge.fencing(
+                toBlock,
+                block.isLeftBy(Reach.CLUSTER) ? fences(lanes, clusterFence) : Clock.NONE,
+                fences(lanes, deviceFence)));
   }
 
   private Clock fences(int lanes, long[] times) {

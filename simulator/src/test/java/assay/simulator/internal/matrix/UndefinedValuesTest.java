@@ -2,6 +2,7 @@ package assay.simulator.internal.matrix;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.simulator.internal.gpu.Architecture;
 import java.util.Arrays;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -21,7 +22,7 @@ class UndefinedValuesTest {
         "movmatrix.sync.aligned.m8n8.trans.b16"
       })
   void marksExactlyTheHalvesThatChange(String opcode) {
-    var form = (MatrixForm.Compute) MatrixForms.find(opcode);
+    var form = (MatrixForm.Compute) MatrixForms.find(opcode, Architecture.H100.tensorCores());
     int words = 32 * form.sourceRegisters().stream().mapToInt(Integer::intValue).sum();
     long[] ordinary = new long[words];
     Arrays.fill(ordinary, 0x3c01_3c01_3c01_3c01L);
