@@ -23,6 +23,7 @@ from triton_kernels import LAUNCHES, Launch
 
 SOURCES = Path(__file__).resolve().parent
 TARGET = SOURCES.parent / "resources/assay/simulator/differential/kernels"
+MOST_BLOCKS = 8
 VARIANTS = {
     "O3": ["nvcc", "-O3", "-arch=sm_90"],
     "G": ["nvcc", "-G", "-arch=sm_90"],
@@ -69,12 +70,14 @@ def compile_triton(launch: Launch) -> None:
     compiled = triton.compile(
         triton.compiler.ASTSource(launch.kernel, signature, constants, hints),
         GPUTarget("cuda", launch.capability, 32),
-        {"num_warps": launch.warps, "num_stages": launch.stages},
+        {"num_warps": launch.warps, "num_stages": launch.stages, "num_ctas": launch.cluster},
     )
-    # Triton adds two pointers to scratch memory, which these kernels do not use.
+    # Triton adds two pointers to scratch memory, of which the first holds tensor maps.
+    scratch = compiled.metadata.global_scratch_size * MOST_BLOCKS
     line = (
-        f"// launch {compiled.metadata.name} {launch.grid} {32 * launch.warps}"
-        f" {compiled.metadata.shared} {launch.arguments} i64=0 i64=0"
+        f"// launch {compiled.metadata.name} {launch.grid} {32 * compiled.metadata.num_warps}"
+        f" {compiled.metadata.shared} {launch.arguments}"
+        f" {f'u8*{scratch}' if scratch else 'i64=0'} i64=0"
     )
     # The debug sections spell out this checkout's path.
     ptx = re.sub(r"\.section\s+\.debug_info\s*\{[^}]*\}", "", compiled.asm["ptx"])

@@ -112,6 +112,40 @@ def scan_sort_transpose(x: tl.tensor, y: tl.tensor) -> None:
     tl.store(y + 1024 + places, tl.sort(tile, 1))
 
 
+@triton.jit
+def tiles(a: tl.tensor, b: tl.tensor, c: tl.tensor, m: tl.tensor, n: tl.tensor, k: tl.tensor, bm: tl.constexpr, bn: tl.constexpr, bk: tl.constexpr, kind: tl.constexpr) -> None:
+    """Kinds: 1 scales A in registers, 2 has B transposed, 3 sums in f16, 4 leaves fp8 sums every 32 terms."""
+    rows, columns = tl.arange(0, bm), tl.program_id(0) * bn + tl.arange(0, bn)
+    total = tl.zeros((bm, bn), tl.float16 if kind == 3 else tl.int32 if a.dtype.element_ty == tl.int8 else tl.float32)
+    for start in range(0, k, bk):
+        ks = start + tl.arange(0, bk)
+        left = tl.load(a + rows[:, None] * k + ks, (rows[:, None] < m) & (ks < k), 0)
+        right = tl.load(b + (ks[:, None] * n + columns if kind == 2 else ks[:, None] + columns * k), (ks[:, None] < k) & (columns < n), 0)
+        if a.dtype.element_ty == tl.uint8:
+            left, right = (left & 0xBF).to(tl.float8e4nv, bitcast=True), (right & 0xBF).to(tl.float8e4nv, bitcast=True)
+        if kind == 1:
+            left += left
+        total = tl.dot(left, right, total, max_num_imprecise_acc=32 if kind == 4 else None, out_dtype=total.dtype)
+    tl.store(c + rows[:, None] * n + columns, total, (rows[:, None] < m) & (columns < n))
+
+
+@triton.jit
+def described(a: tl.tensor, b: tl.tensor, c: tl.tensor, m: tl.tensor, n: tl.tensor, k: tl.tensor, bm: tl.constexpr, bn: tl.constexpr, bk: tl.constexpr, kind: tl.constexpr) -> None:
+    """Persistent, with tensor descriptors. Kinds: 1 scales A in registers, 2 adds to C, 3 specializes warps."""
+    left = tl.make_tensor_descriptor(a, [m, k], [k, 1], [bm, bk])
+    right = tl.make_tensor_descriptor(b, [n, k], [k, 1], [bn, bk])
+    out = tl.make_tensor_descriptor(c, [m, n], [n, 1], [bm, bn])
+    for column in range(tl.program_id(0) * bn, n, tl.num_programs(0) * bn):
+        total = tl.zeros((bm, bn), tl.float32)
+        for start in tl.range(0, k, bk, warp_specialize=kind == 3):
+            tile = left.load([0, start])
+            total = tl.dot(tile + tile if kind == 1 else tile, right.load([column, start]).T, total)
+        if kind == 2:
+            out.atomic_add([0, column], total.to(out.dtype))
+        else:
+            out.store([0, column], total.to(out.dtype))
+
+
 class Launch(NamedTuple):
     """Arguments are written as in the CUDA sources; an output also gives its element type."""
 
@@ -123,6 +157,7 @@ class Launch(NamedTuple):
     warps: int = 4
     stages: int = 3
     capability: int = 90
+    cluster: int = 1
 
 
 SHAPE = "i32=5 i32=64 i32=160"

@@ -25,8 +25,10 @@ class ConformanceTest {
   Stream<DynamicTest> everyRecordingIsReproduced() throws IOException {
     String root = System.getProperty("assay.conformance", "");
     assumeTrue(!root.isEmpty(), "skipped: set -Dassay.conformance to the conformance data");
-    try (Stream<Path> entries = Files.list(Path.of(root, "ptx"))) {
-      List<Path> folders = entries.filter(Files::isDirectory).sorted().toList();
+    try (Stream<Path> plain = Files.list(Path.of(root, "ptx"));
+        Stream<Path> hopper = Files.list(Path.of(root, "hopper"))) {
+      List<Path> folders =
+          Stream.concat(plain, hopper).filter(Files::isDirectory).sorted().toList();
       assertThat(folders).isNotEmpty();
       return folders.stream()
           .map(
@@ -53,10 +55,14 @@ class ConformanceTest {
         device
             .run(kernel, file.launch(0, 0, 0, buffers), RunOptions.DEFAULT.withOrder(order, 1))
             .throwIfFaulty();
+        // A tensor map's bytes are opaque.
         input
             .tensors()
             .forEach(
                 (name, before) -> {
+                  if (name.equals("scratch") && file.ptx().contains("tensormap")) {
+                    return;
+                  }
                   byte[] after = new byte[(int) before.data().byteSize()];
                   buffers.get(name).read(0, MemorySegment.ofArray(after));
                   assertThat(after)

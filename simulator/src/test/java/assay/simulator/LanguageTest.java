@@ -246,21 +246,15 @@ class LanguageTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "wgmma.fence.sync.aligned;",
+        "wgmma.mma_async.sync.aligned.m64n12k16.f32.f16.f16 {%r0}, %d0, %d1, 1, 1, 1, 0, 0;",
         "frobnicate.b32 %r0;",
         "tex.1d.v4.s32.s32 {%r0, %r1, %r2, %r3}, [%d0, {%r4}];",
-        "cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [s], [%d0, {%t}], [s];",
-        "barrier.cluster.arrive;",
+        "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [s], [%d0, {%t}], [s];",
         "mov.u32 %r0, %pm0;"
       })
   void unsupportedInstructionsCannotBeChecked(String code) {
     assertThatThrownBy(() -> new Rig().run(code, 1, 32))
         .isInstanceOf(CannotCheckException.class)
         .hasMessageStartingWith("test.ptx:10: the simulator does not support");
-  }
-
-  @Test
-  void clusterCodeThatIsNeverReachedDoesNoHarm() {
-    assertThat(new Rig().run("ret; barrier.cluster.arrive;", 1, 32).findings()).isEmpty();
   }
 }

@@ -91,6 +91,13 @@ public final class MatrixQueue {
     touch(register, instruction, "written", loaded);
   }
 
+  /** Lets a register be written though a product may still read it. */
+  public void releaseFactor(Register register) {
+    if (uses.get(register) instanceof Operand operand && !operand.accumulates) {
+      uses.remove(register);
+    }
+  }
+
   /** A {@code mov} makes {@code target} from {@code source}, or from it and others. */
   public void move(Register target, Register source, int instruction) {
     Use use = uses.get(source);

@@ -3,6 +3,7 @@ package assay.simulator.internal.ops;
 import assay.ptx.Operand;
 import assay.ptx.Symbol;
 import assay.ptx.Type;
+import assay.reference.CannotCheckException;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.engine.Control;
@@ -53,6 +54,12 @@ final class ControlFlow {
 
   static Control returning(Op.Site site) {
     return new Leave(site, false);
+  }
+
+  /** An instruction that ends the run with {@code refusal} if it is ever executed. */
+  static Step refuse(Operands in, CannotCheckException refusal) {
+    return Step.of(
+        KernelInfo.Category.CONTROL, new Refuse(in.site, String.valueOf(refusal.getMessage())));
   }
 
   private static Step indexed(Operands in) {
@@ -146,6 +153,20 @@ final class ControlFlow {
     protected Segment transfer(Warp warp, Segment from) {
       throw warp.fail(
           Finding.Kind.TRAP, "the kernel aborts", "executed", site.instruction(), warp.lanes);
+    }
+  }
+
+  private static final class Refuse extends Control {
+    private final String message;
+
+    Refuse(Op.Site site, String message) {
+      super(site);
+      this.message = message;
+    }
+
+    @Override
+    protected Segment transfer(Warp warp, Segment from) {
+      throw new CannotCheckException(message);
     }
   }
 }

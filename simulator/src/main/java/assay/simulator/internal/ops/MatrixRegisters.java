@@ -1,5 +1,6 @@
 package assay.simulator.internal.ops;
 
+import assay.ptx.ModuleSyntax;
 import assay.ptx.Operand;
 import assay.ptx.Space;
 import assay.ptx.Statement;
@@ -18,15 +19,24 @@ import java.util.Set;
 /**
  * Has each other instruction that touches a register of a {@code wgmma} tell the warp's {@link
  * MatrixQueue} first. Functions without a {@code wgmma} pay nothing.
+ *
+ * <p>Triton leaves two waits to ptxas, and its users have no say in that: it makes the next A in
+ * the registers of the last, and adds up the parts of an fp8 sum at once.
  */
 final class MatrixRegisters {
+  private static final String TRITON_VARIABLE = "global_smem";
+
   private final Set<Symbol> watched = new HashSet<>();
+  private final boolean fromTriton;
+  private boolean hasFp8;
 
   /** In code for a debugger ptxas has each {@code wgmma} wait for itself, so none is watched. */
-  MatrixRegisters(List<Statement> body, Uses uses, boolean debug) {
+  MatrixRegisters(ModuleSyntax module, List<Statement> body, Uses uses) {
+    fromTriton = module.scope().find(TRITON_VARIABLE) != null;
     var pending = new ArrayDeque<Symbol>();
-    for (Statement statement : debug ? List.<Statement>of() : body) {
+    for (Statement statement : module.debug() ? List.<Statement>of() : body) {
       if (statement.opcode().startsWith("wgmma.mma_async")) {
+        hasFp8 |= statement.opcode().matches(".*\\.e\\dm\\d");
         pending.addAll(
             statement.symbols(
                 statement.operands().stream().filter(Operand.Vector.class::isInstance).toList()));
@@ -49,7 +59,8 @@ final class MatrixRegisters {
       return step;
     }
     int[] targets = slots(in, statement.symbols(statement.results()));
-    int[] sources = slots(in, statement.symbols(statement.sources()));
+    boolean addsParts = fromTriton && hasFp8 && in.is("add") && in.has("f32");
+    int[] sources = addsParts ? new int[0] : slots(in, statement.symbols(statement.sources()));
     if (targets.length == 0 && sources.length == 0) {
       return step;
     }
@@ -82,7 +93,7 @@ final class MatrixRegisters {
   }
 
   /** It tests the guard itself, so that skipped lanes are counted once. */
-  private static final class Look extends Op {
+  private final class Look extends Op {
     private final Op.Site guarded;
     private final int[] targets;
     private final int[] sources;
@@ -110,6 +121,9 @@ final class MatrixRegisters {
         queue.read(registers[sources[i]], site.instruction());
       }
       for (int target : targets) {
+        if (fromTriton) {
+          queue.releaseFactor(registers[target]);
+        }
         if (copies) {
           queue.move(registers[target], registers[sources[0]], site.instruction());
         } else {

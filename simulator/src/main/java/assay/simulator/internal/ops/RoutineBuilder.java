@@ -35,7 +35,7 @@ final class RoutineBuilder {
     }
     int start = linker.instructions.size();
     var steps = new ArrayList<Step>();
-    var matrices = new MatrixRegisters(function.body, uses, linker.module.syntax.debug());
+    var matrices = new MatrixRegisters(linker.module.syntax, function.body, uses);
     for (Statement statement : function.body) {
       if (statement.scope() == function.scope) {
         slots.releaseScoped();
