@@ -21,8 +21,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 ZOO = ROOT / "zoo"
-NVCC_FLAGS = ["-ptx", "-arch=compute_80", "-std=c++17", "-O3"]
-NOT_IN_KERNEL_JSON = {"about", "when", "source", "flags", "like", "faults"}
+NOT_IN_KERNEL_JSON = {"about", "when", "source", "arch", "flags", "like", "faults"}
 MACRO_DEFAULTS = {
     "format": "",
     "dtype": "",
@@ -79,7 +78,9 @@ def nvcc_arguments(kernel: Kernel) -> list[str]:
         if not isinstance(settings[key], list)
     ]
     fault = f'-DPLANTED="{kernel.name if planted else ""}"'
-    return [source, *NVCC_FLAGS, *kernel.keys.get("flags", []), *macros, fault]
+    arch = kernel.keys.get("arch", "sm_80").replace("sm_", "compute_")
+    common = ["-ptx", f"-arch={arch}", "-std=c++17", "-O3"]
+    return [source, *common, *kernel.keys.get("flags", []), *macros, fault]
 
 
 def stamp(arguments: list[str]) -> str:

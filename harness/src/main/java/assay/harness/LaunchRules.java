@@ -9,6 +9,8 @@ import assay.reference.device.RunReport;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** How a job's launches run on a checking device, and what their reports mean for the job. */
 public record LaunchRules(Job job, Allowance allowance) {
@@ -24,11 +26,17 @@ public record LaunchRules(Job job, Allowance allowance) {
   /** A matrix instruction takes about as long to simulate as this many others. */
   private static final int MATRIX_WORK = 40;
 
+  private static final Pattern WARPGROUP_COLUMNS = Pattern.compile("\\.m64n(\\d+)k");
+
   /** More than a warp needs for one k of the largest tile that its registers can hold. */
   private static final int STEPS_PER_K = 400;
 
   private static final Set<Finding.Kind> RACES =
-      Set.of(Finding.Kind.SHARED_RACE, Finding.Kind.GLOBAL_RACE, Finding.Kind.ASYNC_COPY);
+      Set.of(
+          Finding.Kind.SHARED_RACE,
+          Finding.Kind.GLOBAL_RACE,
+          Finding.Kind.ASYNC_COPY,
+          Finding.Kind.ASYNC_MATRIX);
 
   public RunOptions options(Launch launch) {
     return RunOptions.DEFAULT
@@ -71,10 +79,18 @@ public record LaunchRules(Job job, Allowance allowance) {
         LAUNCH_WORK + WARP_WORK * report.blocks() * Math.ceilDiv(launch.block().count(), 32);
     for (int i = 0; i < report.counters().size(); i++) {
       Counters counters = report.counters().get(i);
-      boolean matrix = code.get(i).category() == KernelInfo.Category.MATRIX;
-      work += counters.executions() * (matrix ? MATRIX_WORK : 1) + counters.sectors();
+      work += counters.executions() * workOf(code.get(i)) + counters.sectors();
     }
     return work;
+  }
+
+  /** A warp's share of a {@code wgmma} is an {@code mma} for every eight columns. */
+  private static int workOf(KernelInfo.Instruction instruction) {
+    if (instruction.category() != KernelInfo.Category.MATRIX) {
+      return 1;
+    }
+    Matcher columns = WARPGROUP_COLUMNS.matcher(instruction.opcode());
+    return MATRIX_WORK * (columns.find() ? Integer.parseInt(columns.group(1)) / 8 : 1);
   }
 
   /**

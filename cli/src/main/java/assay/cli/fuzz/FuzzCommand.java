@@ -6,6 +6,7 @@ import assay.cli.output.ExitCode;
 import assay.cli.output.ResultFile;
 import assay.cli.output.Terminal;
 import assay.cli.report.CodeBook;
+import assay.cli.sim.SimProvider;
 import assay.cuda.CudaDevice;
 import assay.files.Claim;
 import assay.golden.fuzz.Failure;
@@ -15,7 +16,7 @@ import assay.golden.fuzz.Fuzzer;
 import assay.harness.KernelCode;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
-import assay.simulator.Simulator;
+import assay.reference.support.RunInputs;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -118,7 +119,7 @@ public final class FuzzCommand extends ReportingCommand {
     try (Fuzzer fuzzer = open()) {
       code.addAll(fuzzer.code());
       Claim claim = scope.narrow(fuzzer.claim());
-      if (backends.hasSettings()) {
+      if (backends.hasSettings() && kernel == null) {
         // A setting may rule out a kernel, and only a run of the whole claim must reach them all.
         claim = claim.requiring("1");
       }
@@ -198,9 +199,13 @@ public final class FuzzCommand extends ReportingCommand {
   }
 
   private Fuzzer open() {
-    if (backends.hasSettings() && (worker != null || kernel != null)) {
+    if (backends.hasOtherSettings() && (worker != null || kernel != null)) {
       throw new BadInputException(
-          "--option, --tune-small-m and --device are for a backend, not for a kernel or a worker");
+          "--option and --tune-small-m are for a backend, not for a kernel or a worker");
+    }
+    String device = backends.device().orElse(null);
+    if (device != null && (worker != null || "cuda".equals(backends.name))) {
+      throw new BadInputException("--device is for the simulator, not for a worker or a GPU");
     }
     if (worker != null) {
       if (kernel != null || backends.name != null) {
@@ -209,8 +214,9 @@ public final class FuzzCommand extends ReportingCommand {
       return Fuzzer.ofWorker(worker, duration("--timeout", timeout));
     }
     if (kernel != null) {
+      backends.device().ifPresent(RunInputs::addIfFile);
       return switch (Objects.requireNonNullElse(backends.name, "sim")) {
-        case "sim" -> Fuzzer.ofKernel(kernel, () -> new Simulator(1));
+        case "sim" -> Fuzzer.ofKernel(kernel, () -> SimProvider.simulator(1, device));
         case "cuda" -> Fuzzer.ofKernel(kernel, CudaDevice::open);
         default ->
             throw new BadInputException(

@@ -51,7 +51,8 @@ public final class BackendChoice {
   @Option(
       names = "--device",
       paramLabel = "NAME|FILE",
-      description = "For sim, the GPU whose time is estimated: h100 (default), h200 or a file.")
+      description =
+          "For sim, the GPU: h100 (default), a100 or ada; or h200 or a file, which change only times.")
   @Nullable String device;
 
   @Option(
@@ -118,6 +119,16 @@ public final class BackendChoice {
     all.putAll(overrides);
     all.values().forEach(RunInputs::addIfFile);
     return Backends.open(backend, new BackendOptions(threads, all));
+  }
+
+  /** The value of {@code --device}. */
+  public Optional<String> device() {
+    return Optional.ofNullable(device);
+  }
+
+  /** Whether there is a setting besides {@code --device}. */
+  public boolean hasOtherSettings() {
+    return tune || !settings.isEmpty();
   }
 
   public boolean hasSettings() {

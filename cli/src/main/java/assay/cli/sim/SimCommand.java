@@ -97,7 +97,8 @@ public final class SimCommand extends ReportingCommand {
   @Option(
       names = "--device",
       paramLabel = "NAME|FILE",
-      description = "The GPU whose time is estimated: h100 (default), h200 or a file.")
+      description =
+          "The GPU: h100 (default), a100 or ada; or h200 or a file, which change only the time.")
   @Nullable String gpu;
 
   @Option(names = "--no-estimate", description = "Only check and count, which is a little quicker.")
@@ -109,6 +110,7 @@ public final class SimCommand extends ReportingCommand {
     checkOptions(described);
     try (Safetensors input = Safetensors.open(in);
         CheckingDevice device = SimProvider.simulator(threads, gpu)) {
+      described.suit(device.limits());
       Optional.ofNullable(gpu).ifPresent(RunInputs::addIfFile);
       Description.read(kernelPath).steps().forEach(step -> RunInputs.add(step.code().path()));
       OutputFile.checkWritable(out);

@@ -35,7 +35,7 @@ public final class SimProvider implements BackendProvider {
         options);
   }
 
-  static Simulator simulator(int threads, @Nullable String device) {
+  public static Simulator simulator(int threads, @Nullable String device) {
     if (device == null) {
       return new Simulator(threads);
     }

@@ -46,7 +46,8 @@ final class Allclose {
           Finding.Kind.ABSENT_LANE,
           Finding.Kind.SHARED_RACE,
           Finding.Kind.GLOBAL_RACE,
-          Finding.Kind.ASYNC_COPY);
+          Finding.Kind.ASYNC_COPY,
+          Finding.Kind.ASYNC_MATRIX);
 
   private record Case(int m, Map<String, Tensor> inputs, Expected expected) {}
 

@@ -15,11 +15,13 @@ import assay.harness.spec.Description;
 import assay.harness.spec.Parameter;
 import assay.harness.spec.Step;
 import assay.ptx.reading.Sharing;
+import assay.reference.CannotCheckException;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.Device;
 import assay.reference.device.Kernel;
 import assay.reference.device.KernelInfo;
 import assay.reference.device.PtxModule;
+import assay.reference.device.TensorMap;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -51,12 +53,13 @@ public final class KernelTarget implements Target {
     this.devices = devices;
     file = Description.read(path);
     file.checkAgainstClaim();
-    stateful =
-        file.codes().stream()
-            .anyMatch(code -> code.syntax().map(Sharing::usesVariables).orElse(true));
     var constants = new ArrayList<Long>();
     try (Device device = devices.get()) {
       checking = device instanceof CheckingDevice;
+      file.codes().forEach(code -> code.suit(device.limits()));
+      stateful =
+          file.codes().stream()
+              .anyMatch(code -> code.syntax().map(Sharing::usesVariables).orElse(true));
       var modules = new HashMap<Code, PtxModule>();
       for (Step step : file.steps()) {
         Kernel kernel =
@@ -67,6 +70,9 @@ public final class KernelTarget implements Target {
           checkParameters(step, info.parameterBytes());
           instructions = info.instructions();
           constants.addAll(info.constants());
+        } else if (step.parameters().stream().anyMatch(Parameter.Tensor.class::isInstance)) {
+          throw new CannotCheckException(
+              step.place() + "args: a tensor_map can be made only for the simulator");
         }
         stages.add(Stage.after(stages, step, kernel.name(), instructions));
       }
@@ -93,6 +99,7 @@ public final class KernelTarget implements Target {
       int bytes =
           switch (given.get(i)) {
             case Parameter.Buffer _ -> Long.BYTES;
+            case Parameter.Tensor _ -> TensorMap.BYTES;
             case Parameter.Literal literal -> literal.value().bytes().length;
             case Parameter.Computed computed -> computed.type().argument(0).bytes().length;
           };

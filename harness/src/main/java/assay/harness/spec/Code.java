@@ -7,23 +7,28 @@ import assay.ptx.ModuleSyntax;
 import assay.ptx.reading.Literals;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
+import assay.reference.device.DeviceLimits;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A PTX file, or a CUDA source that is compiled when it is first needed. */
 public final class Code {
+  private static final int USUAL_CAPABILITY = 90;
+
   private final Path owner;
   private final Path path;
   private final boolean isSource;
-  private final String arch;
+  private final @Nullable String arch;
+  private int capability = USUAL_CAPABILITY;
   private @Nullable String ptx;
   private @Nullable ModuleSyntax syntax;
   private boolean parsed;
 
   /** The code that an object of the file {@code owner} names. */
-  Code(Path owner, Json json, String arch) {
+  Code(Path owner, Json json, @Nullable String arch) {
     this.owner = owner;
     this.arch = arch;
     isSource = json.find("source").isPresent();
@@ -41,6 +46,11 @@ public final class Code {
 
   static boolean isNamedIn(Json json) {
     return json.find("ptx").isPresent() || json.find("source").isPresent();
+  }
+
+  /** Has a source without an {@code arch} compiled for an older device. Call it before any use. */
+  public synchronized void suit(DeviceLimits device) {
+    capability = Math.min(USUAL_CAPABILITY, device.computeCapability());
   }
 
   public Path path() {
@@ -80,7 +90,10 @@ public final class Code {
       if (!Files.isRegularFile(path)) {
         throw Failures.bad(owner, (isSource ? "source" : "ptx") + ": there is no file " + path);
       }
-      ptx = isSource ? Nvcc.compile(path, arch) : Failures.at(path, () -> PtxText.read(path));
+      ptx =
+          isSource
+              ? Nvcc.compile(path, Objects.requireNonNullElse(arch, "sm_" + capability))
+              : Failures.at(path, () -> PtxText.read(path));
     }
     return ptx;
   }

@@ -77,7 +77,7 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
   }
 
   private static List<Step> steps(Path file, Json json) {
-    String arch = json.find("arch").map(name -> name.as(Description::arch)).orElse("sm_90");
+    String arch = json.find("arch").map(name -> name.as(Description::arch)).orElse(null);
     Optional<Json> launches = json.find("launches");
     if (launches.isEmpty()) {
       return List.of(Step.read(file + ": ", new Code(file, json, arch), json));

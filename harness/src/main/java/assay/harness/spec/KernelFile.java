@@ -7,6 +7,7 @@ import assay.files.formula.Variables;
 import assay.files.io.Failures;
 import assay.reference.device.Argument;
 import assay.reference.device.DeviceBuffer;
+import assay.reference.device.DeviceLimits;
 import assay.reference.device.Launch;
 import assay.reference.format.Format;
 import java.nio.file.Path;
@@ -50,6 +51,11 @@ public final class KernelFile {
     var all = new HashMap<>(values);
     all.putAll(named);
     return new KernelFile(description, step, all);
+  }
+
+  /** See {@link Code#suit}. */
+  public void suit(DeviceLimits device) {
+    description.codes().forEach(code -> code.suit(device));
   }
 
   /** The launches whose {@code when} holds, in order, each as a file of its own. */

@@ -1,12 +1,22 @@
 package assay.harness.spec;
 
 import assay.files.formula.Formula;
+import assay.files.io.Json;
 import assay.reference.BadInputException;
 import assay.reference.device.Argument;
 import assay.reference.support.Text;
+import java.util.List;
 
 /** One of kernel.json's {@code args}. */
 public sealed interface Parameter {
+  static Parameter read(Json json) {
+    if (!json.isObject()) {
+      return json.as(Parameter::parse);
+    }
+    json.allowOnly(List.of("tensor_map"));
+    return new Tensor(MapRule.read(json.require("tensor_map")));
+  }
+
   /** A buffer's name, or a type, a colon and a value. */
   static Parameter parse(String text) {
     int colon = text.indexOf(':');
@@ -33,4 +43,7 @@ public sealed interface Parameter {
 
   /** An integer expression. */
   record Computed(ScalarType type, Formula value) implements Parameter {}
+
+  /** A tensor map, passed by value. */
+  record Tensor(MapRule map) implements Parameter {}
 }

@@ -23,6 +23,7 @@ import java.util.stream.Stream;
  * One launch of a call.
  *
  * @param place what messages put before a key of this launch
+ * @param cluster empty if the launch gives no size for its clusters
  * @param once whether it prepares the weights, and so is left out of later calls
  */
 public record Step(
@@ -31,12 +32,13 @@ public record Step(
     String name,
     List<Formula> grid,
     List<Formula> block,
+    List<Formula> cluster,
     Formula shared,
     List<Parameter> parameters,
     Formula when,
     boolean once) {
 
-  static final List<String> KEYS = List.of("entry", "grid", "block", "shared", "args");
+  static final List<String> KEYS = List.of("entry", "grid", "block", "cluster", "shared", "args");
 
   private static final int MAX_ARGUMENTS = 1024;
 
@@ -47,10 +49,9 @@ public record Step(
         json.require("entry").text().strip(),
         sizes(json.require("grid")),
         sizes(json.require("block")),
+        json.find("cluster").map(Step::sizes).orElse(List.of()),
         json.find("shared").map(Formula::read).orElse(Formula.parse("0")),
-        json.require("args").elements(MAX_ARGUMENTS).stream()
-            .map(arg -> arg.as(Parameter::parse))
-            .toList(),
+        json.require("args").elements(MAX_ARGUMENTS).stream().map(Parameter::read).toList(),
         json.find("when").map(Formula::read).orElse(Formula.parse("1")),
         json.find("once").map(Json::toBoolean).orElse(false));
   }
@@ -82,9 +83,11 @@ public record Step(
     return parameters.stream()
         .flatMap(
             p ->
-                p instanceof Parameter.Buffer buffer
-                    ? Stream.of(buffer.name())
-                    : Stream.<String>empty())
+                switch (p) {
+                  case Parameter.Buffer(String buffer) -> Stream.of(buffer);
+                  case Parameter.Tensor(MapRule map) -> Stream.of(map.buffer());
+                  default -> Stream.<String>empty();
+                })
         .distinct()
         .toList();
   }
@@ -93,9 +96,12 @@ public record Step(
     var all = new ArrayList<>(List.of(shared, when));
     all.addAll(grid);
     all.addAll(block);
+    all.addAll(cluster);
     for (Parameter parameter : parameters) {
       if (parameter instanceof Parameter.Computed computed) {
         all.add(computed.value());
+      } else if (parameter instanceof Parameter.Tensor(MapRule map)) {
+        all.addAll(map.formulas());
       }
     }
     return all;
@@ -123,13 +129,22 @@ public record Step(
               () ->
                   switch (parameter) {
                     case Parameter.Buffer(String buffer) -> pointer(buffer, pointers);
+                    case Parameter.Tensor(MapRule map) ->
+                        map.argument(pointer(map.buffer(), pointers), at);
                     case Parameter.Literal(Argument value) -> value;
                     case Parameter.Computed(ScalarType type, Formula value) ->
                         type.argument(value.evaluate(at));
                   }));
     }
-    return new Launch(
-        grid(at), block(at), Failures.at(place + "shared", () -> shared.evaluate(at)), arguments);
+    var launch =
+        new Launch(
+            grid(at),
+            block(at),
+            Failures.at(place + "shared", () -> shared.evaluate(at)),
+            arguments);
+    return cluster.isEmpty()
+        ? launch
+        : launch.inClusters(Failures.at(place + "cluster", () -> evaluate(cluster, at)));
   }
 
   private static Argument pointer(String name, Map<String, Argument> pointers) {

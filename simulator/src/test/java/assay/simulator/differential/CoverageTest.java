@@ -35,7 +35,11 @@ class CoverageTest {
   @Test
   void theRecordingHasExactlyTheSuitesAnswers() {
     List<String> names =
-        Suite.jobs().stream().flatMap(job -> job.answers().stream()).map(Job.Answer::name).toList();
+        Suite.jobs().stream()
+            .flatMap(job -> job.answers().stream())
+            .map(Job.Answer::name)
+            .filter(name -> !Suite.awaitsRecording(name))
+            .toList();
     assertThat(names).doesNotHaveDuplicates();
     assertThat(names)
         .filteredOn(name -> !recording.names().contains(name))
@@ -53,7 +57,7 @@ class CoverageTest {
             Forms.table().values().stream().flatMap(List::stream), MatrixForms.table().stream());
     assertThat(lines.flatMap(line -> line.opcodes().stream()))
         .isNotEmpty()
-        .filteredOn(opcode -> !recorded.contains(opcode))
+        .filteredOn(opcode -> !recorded.contains(opcode) && !Suite.awaitsRecording(opcode))
         .isEmpty();
   }
 
@@ -65,6 +69,7 @@ class CoverageTest {
             .map(Job::ptx)
             .distinct()
             .flatMap(ptx -> OPCODE.matcher(ptx).results().map(MatchResult::group))
+            .map(opcode -> opcode.replaceFirst("m64n\\d+", "m64nN"))
             .distinct()
             .map(Opcode::parse)
             .collect(Collectors.toSet());

@@ -27,6 +27,7 @@ final class Libcuda {
   private static final int CONFIG_BYTES = 56;
   private static final int ATTRIBUTE_VALUE = 8;
   private static final int ATTRIBUTE_BYTES = 72;
+  private static final int CLUSTER_DIMENSION = 4;
   private static final int PROGRAMMATIC_STREAM_SERIALIZATION = 6;
   private static final int MAX_ALIGNMENT = 16;
 
@@ -89,13 +90,17 @@ final class Libcuda {
         config.setAtIndex(JAVA_INT, i, (int) sizes[i]);
       }
       config.set(JAVA_LONG, CONFIG_STREAM, stream);
+      MemorySegment attributes = arena.allocate(2L * ATTRIBUTE_BYTES, Long.BYTES);
+      int count = 0;
       if (overlap) {
-        MemorySegment attribute = arena.allocate(ATTRIBUTE_BYTES, Long.BYTES);
-        attribute.set(JAVA_INT, 0, PROGRAMMATIC_STREAM_SERIALIZATION);
-        attribute.set(JAVA_INT, ATTRIBUTE_VALUE, 1);
-        config.set(ADDRESS, CONFIG_ATTRIBUTES, attribute);
-        config.set(JAVA_INT, CONFIG_ATTRIBUTE_COUNT, 1);
+        setAttribute(attributes, count++, PROGRAMMATIC_STREAM_SERIALIZATION, 1);
       }
+      if (launch.cluster().isPresent()) {
+        Dim3 size = launch.cluster().get();
+        setAttribute(attributes, count++, CLUSTER_DIMENSION, size.x(), size.y(), size.z());
+      }
+      config.set(ADDRESS, CONFIG_ATTRIBUTES, count == 0 ? MemorySegment.NULL : attributes);
+      config.set(JAVA_INT, CONFIG_ATTRIBUTE_COUNT, count);
       MemorySegment parameters = arena.allocate(ADDRESS, launch.arguments().size() + 1);
       for (int i = 0; i < launch.arguments().size(); i++) {
         byte[] bytes = launch.arguments().get(i).bytes();
@@ -103,6 +108,16 @@ final class Libcuda {
         parameters.setAtIndex(ADDRESS, i, value.copyFrom(MemorySegment.ofArray(bytes)));
       }
       return launchKernel.call(config, function, parameters, MemorySegment.NULL);
+    }
+  }
+
+  private static void setAttribute(MemorySegment all, int index, int id, long... values) {
+    MemorySegment attribute = all.asSlice((long) index * ATTRIBUTE_BYTES);
+    attribute.set(JAVA_INT, 0, id);
+    for (int i = 0; i < values.length; i++) {
+      attribute
+          .asSlice(ATTRIBUTE_VALUE)
+          .setAtIndex(JAVA_INT, i, Math.clamp(values[i], 0, Integer.MAX_VALUE));
     }
   }
 

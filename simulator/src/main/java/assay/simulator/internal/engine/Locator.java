@@ -1,6 +1,5 @@
 package assay.simulator.internal.engine;
 
-
 import assay.ptx.Space;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Addresses;

@@ -34,7 +34,8 @@ final class Box {
   Box(TensorMap map, int[] corner) {
     this.map = map;
     this.corner = corner;
-    rowBytes = count(map.axes().getFirst()) * map.element().bytes();
+    // The innermost axis has no step.
+    rowBytes = map.axes().getFirst().box() * map.element().bytes();
     pitch = Math.max(rowBytes, map.swizzleBytes());
     rows = Math.toIntExact(rowsOf(map));
   }

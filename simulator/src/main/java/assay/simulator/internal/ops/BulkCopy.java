@@ -1,6 +1,5 @@
 package assay.simulator.internal.ops;
 
-
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.SpanPort;
 import assay.simulator.internal.engine.Warp;

@@ -146,10 +146,13 @@ record Cost(double issues, Parameter pipe, double uses, Parameter latency, doubl
 
   private static Cost matrix(String opcode) {
     Matcher shape = SHAPE.matcher(opcode);
-    if (!opcode.contains("mma.sync") || !shape.find()) {
+    if (!opcode.matches("(w|wg)?mma.*")
+        || !shape.find()
+        || opcode.matches("wmma\\.(load|store).*")) {
       return access(1);
     }
-    double products = 1;
+    // A warp has a quarter of a wgmma, and a sparse product skips half of its terms.
+    double products = (opcode.startsWith("wgmma") ? 0.25 : 1) * (opcode.contains(".sp") ? 0.5 : 1);
     for (int side = 1; side <= 3; side++) {
       products *= Integer.parseInt(shape.group(side));
     }
