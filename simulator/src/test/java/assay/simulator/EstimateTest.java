@@ -129,7 +129,8 @@ class EstimateTest {
 
   @Test
   void aLongListInBracketsDoesNotOverflowTheStack() {
-    String unreached = "ret; mapa.u64 %at, [%at" + ", 0".repeat(50_000) + "];";
+    String unreached =
+        "ret; cp.async.bulk.prefetch.L2.global [%at" + ", 0".repeat(50_000) + "], 16;";
 
     Estimate estimate = device.estimate(launch(unreached, device.allocate("y", 4), 1, 1), false);
 

@@ -47,6 +47,8 @@ final class BulkJobs {
   private static Stream<Job> hints() {
     String keep = "st.global.b32 [%to], %a;";
     return Stream.of(
+            Probe.family("prefetch const tensormap", _ -> "OP [map];\n" + keep)
+                .map(job -> job.declaring(".const .align 64 .b8 map[128];")),
             Probe.family(
                 "cp async bulk prefetch L2 global [L2::cache_hint]",
                 opcode ->

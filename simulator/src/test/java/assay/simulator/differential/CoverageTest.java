@@ -69,6 +69,7 @@ class CoverageTest {
             .map(Job::ptx)
             .distinct()
             .flatMap(ptx -> OPCODE.matcher(ptx).results().map(MatchResult::group))
+            .distinct()
             .map(opcode -> opcode.replaceFirst("m64n\\d+", "m64nN"))
             .distinct()
             .map(Opcode::parse)
