@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
-/** Kernels whose faults need a large shape, under the default settings. */
+/** Kernels from the field, under the default settings. */
 class FieldFuzzTest {
   @TempDir Path out;
 
@@ -22,6 +22,31 @@ class FieldFuzzTest {
     Outcome outcome = Outcome.of("fuzz", kernel, "--out", out, "--json");
     assertThat(outcome.exit()).as("%s", outcome).isEqualTo(1);
     return outcome.json().get("failure");
+  }
+
+  @Test
+  void scalesThatTheSecondHalfOfKTakesFromTheFirstShowInItsFirstTerm() {
+    JsonNode failure = failureOf(kernel("fp8-block-scale-split"));
+    assertThat(failure.get("kind").asString()).isEqualTo("wrong-result");
+    assertThat(failure.get("K").asInt()).isEqualTo(256);
+    assertThat(failure.get("patterns").toString())
+        .containsPattern("term k = (12[89]|1[3-9]\\d|2\\d\\d) alone");
+    onlyTheTwinPasses("fp8-block-scale-split", failure);
+  }
+
+  @Test
+  void anAbsentExpertThatIsUsedAsAnIndexIsOutOfBounds() {
+    JsonNode failure = failureOf(kernel("moe-remote-expert"));
+    assertThat(failure.get("kind").asString()).isEqualTo("out-of-bounds");
+    assertThat(failure.get("patterns").toString()).contains("with the index -1");
+    onlyTheTwinPasses("moe-remote-expert", failure);
+  }
+
+  private void onlyTheTwinPasses(String name, JsonNode failure) {
+    String saved = failure.get("case").asString();
+    Outcome.of("fuzz", kernel(name), "--replay", saved).expect(1);
+    Outcome.of("fuzz", kernel(name + "-fixed"), "--replay", saved).expect(0);
+    Outcome.of("fuzz", kernel(name + "-fixed"), "--cases", 80, "--out", out).expect(0);
   }
 
   @Test

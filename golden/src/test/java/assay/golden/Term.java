@@ -13,9 +13,9 @@ import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.NBitsWeights;
 import assay.reference.format.QdqWeights;
+import assay.reference.format.SmallFloats;
+import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
-import assay.reference.format.part.SmallFloats;
-import assay.reference.format.part.SpecialCodes;
 
 /** One weight, read bit by bit from its format's description and not through the main decoders. */
 record Term(double element, double zero, double scale, double offset) {

@@ -3,7 +3,7 @@ package assay.cli.options;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
-import assay.reference.format.part.SpecialCodes;
+import assay.reference.format.SpecialCodes;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 

@@ -4,8 +4,7 @@ import assay.reference.BadInputException;
 import assay.reference.DType;
 import assay.reference.QuantizedX;
 import assay.reference.Tensor;
-import assay.reference.format.part.SmallFloats;
-import assay.reference.format.part.SpecialCodes;
+import assay.reference.format.part.Encoding;
 import java.util.Arrays;
 import java.util.OptionalDouble;
 
@@ -30,7 +29,7 @@ public record ActivationCodes(QuantizedX format) {
   /** The value of the code that is nearest to a finite quotient. */
   public double nearest(double quotient) {
     return isFp8()
-        ? SmallFloats.e4m3(SmallFloats.toE4m3((float) quotient), SpecialCodes.OCP)
+        ? SmallFloats.e4m3(Encoding.E4m3.nearest((float) quotient), SpecialCodes.OCP)
         : Math.clamp(Math.rint(quotient), Byte.MIN_VALUE, Byte.MAX_VALUE);
   }
 
@@ -56,7 +55,7 @@ public record ActivationCodes(QuantizedX format) {
             row * k + i,
             !isFp8()
                 ? (int) quotient & 0xff
-                : finite ? SmallFloats.toE4m3((float) quotient) : FP8_NAN);
+                : finite ? Encoding.E4m3.nearest((float) quotient) : FP8_NAN);
         long place = row * own.length + group;
         // An integer cannot be a NaN, but its scale can.
         if (Float.isFinite(scales.getFloat(place))) {

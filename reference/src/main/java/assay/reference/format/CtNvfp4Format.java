@@ -8,7 +8,6 @@ import assay.reference.format.part.Field;
 import assay.reference.format.part.Part;
 import assay.reference.format.part.Part.Columns;
 import assay.reference.format.part.Role;
-import assay.reference.format.part.SmallFloats;
 import java.util.List;
 
 /** The NVFP4 of compressed-tensors: E2M1, times an E4M3 that is divided by a global scale. */

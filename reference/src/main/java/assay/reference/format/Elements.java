@@ -6,8 +6,6 @@ import assay.reference.format.part.Encoding;
 import assay.reference.format.part.Part;
 import assay.reference.format.part.Parts;
 import assay.reference.format.part.Role;
-import assay.reference.format.part.SmallFloats;
-import assay.reference.format.part.SpecialCodes;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.stream.LongStream;

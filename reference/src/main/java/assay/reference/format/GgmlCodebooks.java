@@ -1,7 +1,6 @@
 package assay.reference.format;
 
 import assay.reference.format.part.Encoding.Codebook;
-import assay.reference.format.part.SmallFloats;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

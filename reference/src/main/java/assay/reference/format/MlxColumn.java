@@ -1,8 +1,6 @@
 package assay.reference.format;
 
 import assay.reference.Tensor;
-import assay.reference.format.part.SmallFloats;
-import assay.reference.format.part.SpecialCodes;
 import assay.reference.simd.Codec;
 
 /** MLX: {@code q · s + b} in affine mode, else a small float times a small-float scale. */

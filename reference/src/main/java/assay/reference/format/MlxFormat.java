@@ -9,7 +9,6 @@ import assay.reference.format.part.Field;
 import assay.reference.format.part.Part;
 import assay.reference.format.part.Parts;
 import assay.reference.format.part.Role;
-import assay.reference.format.part.SmallFloats;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -4,8 +4,7 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.part.SmallFloats;
-import assay.reference.format.part.SpecialCodes;
+import assay.reference.format.part.Encoding;
 import assay.reference.simd.Codec;
 import org.jspecify.annotations.Nullable;
 
@@ -85,14 +84,14 @@ final class MlxQuantizer {
     float scale = SmallFloats.e8m0(code, SpecialCodes.MLX);
     for (int i = from; i < to; i++) {
       float element = type.round(row[i] / scale);
-      rowCodes[i] = eightBits ? SmallFloats.toE4m3(element) : SmallFloats.toE2m1(element);
+      rowCodes[i] = eightBits ? Encoding.E4m3.nearest(element) : SmallFloats.toE2m1(element);
     }
     return code;
   }
 
   private int nvfp4(int from, int to, float peak) {
     float boost = globalScale == null ? 1 : MlxWeights.GLOBAL_RANGE / globalScale;
-    int code = SmallFloats.toE4m3(type.round(peak / SmallFloats.E2M1_MAX) * boost);
+    int code = Encoding.E4m3.nearest(type.round(peak / SmallFloats.E2M1_MAX) * boost);
     float scale = SmallFloats.e4m3(code, SpecialCodes.MLX);
     for (int i = from; i < to; i++) {
       rowCodes[i] = scale == 0 ? 0 : SmallFloats.toE2m1(type.round(row[i] / scale) * boost);

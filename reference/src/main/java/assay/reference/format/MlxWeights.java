@@ -6,8 +6,6 @@ import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.part.Parts;
-import assay.reference.format.part.SmallFloats;
-import assay.reference.format.part.SpecialCodes;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

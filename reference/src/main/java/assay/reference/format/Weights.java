@@ -4,7 +4,6 @@ import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.part.Parts;
-import assay.reference.format.part.SpecialCodes;
 import java.util.Map;
 
 /** A weight matrix, or a stack of them, as its file stores it. Constructors validate the parts. */

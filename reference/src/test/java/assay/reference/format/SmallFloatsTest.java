@@ -6,8 +6,7 @@ import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.part.SmallFloats;
-import assay.reference.format.part.SpecialCodes;
+import assay.reference.format.part.Encoding;
 import org.junit.jupiter.api.Test;
 
 class SmallFloatsTest {
@@ -31,11 +30,11 @@ class SmallFloatsTest {
     for (int code = 0; code < 0x7e; code++) {
       float value = SmallFloats.e4m3(code, SpecialCodes.OCP);
       float middle = (value + SmallFloats.e4m3(code + 1, SpecialCodes.OCP)) / 2;
-      assertThat(SmallFloats.toE4m3(-value)).isEqualTo(code | 0x80);
-      assertThat(SmallFloats.toE4m3(middle)).isEqualTo(code + code % 2);
-      assertThat(SmallFloats.toE4m3(Math.nextUp(middle))).isEqualTo(code + 1);
+      assertThat(Encoding.E4m3.nearest(-value)).isEqualTo(code | 0x80);
+      assertThat(Encoding.E4m3.nearest(middle)).isEqualTo(code + code % 2);
+      assertThat(Encoding.E4m3.nearest(Math.nextUp(middle))).isEqualTo(code + 1);
     }
-    assertThat(SmallFloats.toE4m3(1e9f)).isEqualTo(0x7e);
+    assertThat(Encoding.E4m3.nearest(1e9f)).isEqualTo(0x7e);
     assertThat(SmallFloats.e4m3(1, SpecialCodes.OCP)).isEqualTo(0x1p-9f);
   }
 

@@ -12,7 +12,7 @@ import assay.reference.format.NBitsFormat;
 import assay.reference.format.NBitsWeights;
 import assay.reference.format.QdqFormat;
 import assay.reference.format.QdqWeights;
-import assay.reference.format.part.SpecialCodes;
+import assay.reference.format.SpecialCodes;
 import java.util.Optional;
 
 /**

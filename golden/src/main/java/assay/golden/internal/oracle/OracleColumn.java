@@ -10,8 +10,8 @@ import assay.reference.Tensor;
 import assay.reference.Types;
 import assay.reference.format.Column;
 import assay.reference.format.Elements;
-import assay.reference.format.part.SmallFloats;
-import assay.reference.format.part.SpecialCodes;
+import assay.reference.format.SmallFloats;
+import assay.reference.format.SpecialCodes;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 

@@ -63,6 +63,26 @@ public sealed interface Encoding {
       ZERO
     }
 
+    /** With the last code read as 480. */
+    public static float finiteValue(int code) {
+      int exponent = code >> 3 & 0xf;
+      int significand = (code & 7) + (exponent == 0 ? 0 : 8);
+      float magnitude = Math.scalb((float) significand, Math.max(exponent, 1) - 10);
+      return (code & 0x80) == 0 ? magnitude : -magnitude;
+    }
+
+    /** The nearest code, ties to even. Anything past 448, NaN too, becomes 448 with its sign. */
+    public static int nearest(float value) {
+      int sign = Float.floatToRawIntBits(value) < 0 ? 0x80 : 0;
+      float magnitude = Math.abs(value);
+      if (Float.isNaN(value) || magnitude >= finiteValue(0x7e)) {
+        return sign | 0x7e;
+      }
+      int exponent = Math.max(Math.getExponent(magnitude), -6);
+      int significand = (int) Math.rint(Math.scalb(magnitude, 3 - exponent));
+      return sign | (((exponent + 6) << 3) + significand);
+    }
+
     public static boolean isLast(int code) {
       return (code & 0x7f) == 0x7f;
     }
@@ -74,7 +94,7 @@ public sealed interface Encoding {
 
     @Override
     public float value(int code, int lane) {
-      float value = SmallFloats.e4m3(code, SpecialCodes.MLX);
+      float value = finiteValue(code);
       return switch (last) {
         case NAN -> isLast(code) ? Float.NaN : value;
         case DISPUTED -> value;
@@ -184,8 +204,8 @@ public sealed interface Encoding {
       case Floats(FloatType type) ->
           type.encode((float) Math.clamp(value, -type.maxFinite(), type.maxFinite()));
       case E4m3(E4m3.LastCode last) ->
-          SmallFloats.toE4m3((float) (last == E4m3.LastCode.DISPUTED ? value : Math.abs(value)));
-      case E8m0 _ -> SmallFloats.toE8m0(Math.getExponent(value));
+          E4m3.nearest((float) (last == E4m3.LastCode.DISPUTED ? value : Math.abs(value)));
+      case E8m0 _ -> Math.clamp(Math.getExponent(value) + 127L, 0, 0xfe);
       case Integers _, Codebook _ -> throw new UnsupportedOperationException("not floats");
     };
   }

@@ -9,8 +9,9 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import assay.reference.FloatType;
 import assay.reference.format.Elements;
+import assay.reference.format.SmallFloats;
 import assay.reference.format.Weights;
-import assay.reference.format.part.SmallFloats;
+import assay.reference.format.part.Encoding;
 import assay.reference.internal.cpu.simd.Strip;
 import assay.reference.internal.cpu.simd.Strip.Lanes;
 import assay.reference.support.Workers;
@@ -126,7 +127,8 @@ final class Panels implements AutoCloseable {
               case CODES4, CODES8 -> code(element);
               // The encoder stops one short of the last code, which is 480 or NaN.
               case E4M3 ->
-                  SmallFloats.toE4m3(element) + (Math.abs(element) <= SmallFloats.E4M3_MAX ? 0 : 1);
+                  Encoding.E4m3.nearest(element)
+                      + (Math.abs(element) <= SmallFloats.E4M3_MAX ? 0 : 1);
               case F16 -> FloatType.F16.encode(element);
               case BF16 -> FloatType.BF16.encode(element);
               case F32 -> FloatType.F32.encode(element - runs.zeros[k / runs.length]);

@@ -1,4 +1,6 @@
-package assay.reference.format.part;
+package assay.reference.format;
+
+import assay.reference.format.part.Encoding;
 
 /** The 4-bit and 8-bit floats of the microscaled formats. */
 public final class SmallFloats {
@@ -7,8 +9,6 @@ public final class SmallFloats {
 
   private static final float[] E2M1_MAGNITUDES = {0, 0.5f, 1, 1.5f, 2, 3, 4, 6};
   private static final int E2M1_SIGN = 0x8;
-  private static final int E4M3_SIGN = 0x80;
-  private static final int E4M3_LARGEST = 0x7e;
   private static final int E8M0_BIAS = 127;
 
   private SmallFloats() {}
@@ -19,14 +19,9 @@ public final class SmallFloats {
   }
 
   public static float e4m3(int code, SpecialCodes special) {
-    int field = code & (E4M3_SIGN - 1);
-    if (field > E4M3_LARGEST && special == SpecialCodes.OCP) {
-      return Float.NaN;
-    }
-    int exponent = field >> 3;
-    int significand = (field & 7) + (exponent == 0 ? 0 : 8);
-    float magnitude = Math.scalb((float) significand, Math.max(exponent, 1) - 10);
-    return (code & E4M3_SIGN) == 0 ? magnitude : -magnitude;
+    return special == SpecialCodes.OCP && Encoding.E4m3.isLast(code)
+        ? Float.NaN
+        : Encoding.E4m3.finiteValue(code);
   }
 
   public static float e8m0(int code, SpecialCodes special) {
@@ -50,18 +45,6 @@ public final class SmallFloats {
       }
     }
     return value < 0 && code != 0 ? code | E2M1_SIGN : code;
-  }
-
-  /** The nearest code, ties to even. Anything past 448, NaN too, becomes 448 with its sign. */
-  public static int toE4m3(float value) {
-    int sign = Float.floatToRawIntBits(value) < 0 ? E4M3_SIGN : 0;
-    float magnitude = Math.abs(value);
-    if (Float.isNaN(value) || magnitude >= E4M3_MAX) {
-      return sign | E4M3_LARGEST;
-    }
-    int exponent = Math.max(Math.getExponent(magnitude), -6);
-    int significand = (int) Math.rint(Math.scalb(magnitude, 3 - exponent));
-    return sign | (((exponent + 6) << 3) + significand);
   }
 
   /** The code of {@code 2^exponent}, kept within the finite codes. */

@@ -1,4 +1,4 @@
-package assay.reference.format.part;
+package assay.reference.format;
 
 /** How to read the two small-float codes on which MLX and the OCP standard disagree. */
 public enum SpecialCodes {
