@@ -82,6 +82,7 @@ def test_every_test_is_simulated_with_each_choice_and_a_failure_replays(suite):
             "6 of 7 tests launched a Triton kernel",
         ]
     )
+    result.stdout.no_fnmatch_line("*jit.py*")
     command = next(line for line in result.outlines if "replay: " in line).partition("replay: ")[2]
     replayed = suite.runpytest_subprocess(*shlex.split(command)[1:])
     replayed.assert_outcomes(failed=1)

@@ -96,7 +96,8 @@ def _descriptor(name: str, value: Any, layout: Any) -> Iterator[Parameter]:
         # A GPU with no tensor copies gets a pointer, and all the sizes twice.
         yield base
         yield from (Scalar(name, int(size), 8) for size in (*value.shape, *value.strides))
-        yield Scalar(name, nan_fill, 1)
+        if hasattr(value, "padding"):
+            yield Scalar(name, nan_fill, 1)
     else:
         assert isinstance(base, View)
         yield TensorMap(

@@ -178,7 +178,8 @@ def _custom_kernel(func: Any, args: Any, kwargs: Any) -> Callable[..., Any] | No
     # torch.library names each registration that it makes as "namespace/name/key".
     keys = ("CUDA", "CompositeExplicitAutograd", "CompositeImplicitAutograd")
     name = func.name().replace("::", "/")
-    if not any(f"{name}/{key}" in torch.library._impls for key in keys):
+    in_python = any(f"{name}/{key}" in torch.library._impls for key in keys)
+    if not in_python or not hasattr(torch.library, "get_kernel"):
         return None
     kernel = torch.library.get_kernel(func, "CUDA")
     return functools.partial(kernel.call_boxed, torch.DispatchKeySet(torch.DispatchKey.CUDA))

@@ -68,8 +68,10 @@ class _Driver:
 def install() -> Iterator[None]:
     if os.environ.get("TRITON_INTERPRET") == "1":
         raise NotChecked("with TRITON_INTERPRET=1, Triton compiles no kernel; unset it")
+    # Reading `driver.active` would look for a real GPU.
+    active = "_active" if "_active" in vars(driver) else "active"
     with (
-        mock.patch.object(driver, "_active", _Driver()),
+        mock.patch.object(driver, active, _Driver()),
         mock.patch.object(Autotuner, "run", _autotune.run),
     ):
         yield

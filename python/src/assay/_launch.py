@@ -4,6 +4,7 @@ import inspect
 import math
 import re
 import sys
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +26,11 @@ class Launcher:
         self._source = source
         self._metadata = metadata
         self._name: str = metadata.name
+        self._cluster = getattr(metadata, "cluster_dims", (metadata.num_ctas, 1, 1))
 
     def __call__(self, x: int, y: int, z: int, *rest: Any) -> None:
         __tracebackhide__ = True
-        grid = [int(x) * self._metadata.num_ctas, int(y), int(z)]
+        grid = [int(size) * blocks for size, blocks in zip((x, y, z), self._cluster, strict=True)]
         if math.prod(grid) <= 0:
             return
         simulation = current()
@@ -40,7 +42,9 @@ class Launcher:
     def _scratch(self, blocks: int) -> Any:
         size = blocks * self._metadata.global_scratch_size
         align = self._metadata.global_scratch_align
-        return _allocation._allocator.get()(size, align, 0) if size else None
+        allocator = _allocation._allocator
+        allocate = allocator.get() if isinstance(allocator, ContextVar) else allocator
+        return allocate(size, align, 0) if size else None
 
     def _run(self, simulation: Simulation, grid: list[int], values: Any, scratch: Any) -> None:
         __tracebackhide__ = True
@@ -49,8 +53,9 @@ class Launcher:
         parameters = [
             *_arguments.parameters(self._source.signature, values, descriptors),
             _arguments.pointer("Triton's scratch", scratch),
-            _arguments.pointer("the profiler's scratch", None),
         ]
+        if hasattr(metadata, "profile_scratch_size"):
+            parameters.append(_arguments.pointer("the profiler's scratch", None))
         memory = Memory(_arguments.views(parameters))
         self._refuse_addresses(parameters, memory, simulation.observed.addresses - {0})
         if metadata.launch_pdl:
@@ -64,7 +69,7 @@ class Launcher:
                 "entry": self._name,
                 "ptx": None if key in server().kernels else memoryview(self._ptx().encode()),
                 "grid": grid,
-                "cluster": metadata.num_ctas,
+                "cluster": self._cluster,
                 "threads": 32 * metadata.num_warps,
                 "shared": metadata.shared,
                 "buffers": [buffer.describe() for buffer in memory.buffers],

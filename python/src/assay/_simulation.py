@@ -7,11 +7,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import CodeType
+from unittest import mock
 
 from assay import _gpu
 from assay._choices import Round
 from assay._errors import Fault, NotChecked
 from assay._settings import settings
+
+_OLDEST_TRITON = (3, 4)
 
 STEPS = 1 << 31
 """The warp instructions that a launch may take by default, which are some minutes' work."""
@@ -122,9 +125,22 @@ def _stand_in(stack: contextlib.ExitStack) -> None:
         stack.enter_context(_namespace.pretend())
         stack.enter_context(_cuda.Pretence())
         if importlib.util.find_spec("triton"):
-            from assay import _driver
+            stack.enter_context(_triton())
 
-            stack.enter_context(_driver.install())
+
+def _triton() -> contextlib.AbstractContextManager[object]:
+    """An old Triton, which PyTorch may have brought, must not stop the test of a plain function."""
+    import triton
+
+    if tuple(int(part) for part in triton.__version__.split(".")[:2]) < _OLDEST_TRITON:
+
+        def refuse(*_: object, **__: object) -> None:
+            raise NotChecked(f"Assay needs Triton 3.4 or later, and this is {triton.__version__}")
+
+        return mock.patch.object(triton.JITFunction, "run", refuse)
+    from assay import _driver
+
+    return _driver.install()
 
 
 NO_KERNEL = (

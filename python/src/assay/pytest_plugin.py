@@ -10,6 +10,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from assay import _choices, _simulation
+from assay._errors import Fault, NotChecked
 from assay._settings import settings
 
 _NOT_CHECKED = 3
@@ -93,6 +94,18 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
     if simulation is not None:
         simulation.raise_swallowed(getattr(getattr(item, "function", None), "__code__", None))
     return result
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> None:
+    """Triton's frames between the user's launch and the simulator say nothing about a fault."""
+    if call.excinfo is not None and call.excinfo.errisinstance((Fault, NotChecked)):
+        entry = call.excinfo.tb
+        while (below := entry.tb_next) is not None:
+            if below.tb_frame.f_globals.get("__name__", "").startswith("triton."):
+                entry.tb_next = below.tb_next
+            else:
+                entry = below
 
 
 def _command(item: pytest.Item) -> list[str]:

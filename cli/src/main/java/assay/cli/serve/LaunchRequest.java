@@ -66,15 +66,19 @@ final class LaunchRequest {
   }
 
   private static Launch launch(Json json, List<HostBuffer> buffers) {
-    long[] grid = Request.numbers(json, "grid");
     var launch =
         new Launch(
-            new Dim3(grid[0], grid[1], grid[2]),
+            dim3(json, "grid"),
             Dim3.of(json.require("threads").toLong()),
             json.require("shared").toLong(),
             Request.list(json, "arguments").stream().map(each -> argument(each, buffers)).toList());
-    int cluster = json.require("cluster").toInt();
-    return cluster > 1 ? launch.inClusters(Dim3.of(cluster)) : launch;
+    Dim3 cluster = dim3(json, "cluster");
+    return cluster.count() > 1 ? launch.inClusters(cluster) : launch;
+  }
+
+  private static Dim3 dim3(Json json, String key) {
+    long[] sizes = Request.numbers(json, key);
+    return new Dim3(sizes[0], sizes[1], sizes[2]);
   }
 
   private static Argument argument(Json json, List<HostBuffer> buffers) {

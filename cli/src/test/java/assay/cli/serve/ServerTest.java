@@ -35,7 +35,7 @@ class ServerTest {
   private static final String LAUNCH =
       """
       {"op": "launch", "device": "h100", "kernel": "k", "entry": "copy", "ptx": {"blob": 1},
-       "grid": [1, 1, 1], "cluster": 1, "threads": 1, "shared": 0, "steps": 1000,
+       "grid": [1, 1, 1], "cluster": [1, 1, 1], "threads": 1, "shared": 0, "steps": 1000,
        "buffers": [{"name": "b", "lead": 3, "data": {"blob": 2}, "unwritten": {"blob": 3}}],
        "arguments": [{"buffer": 0, "offset": 3}]}""";
 
