@@ -21,6 +21,7 @@ def _simulating():
 def test_the_usual_questions_have_answers():
     x = torch.randn(3, device="cuda:0")
     assert torch.cuda.is_available()
+    assert torch.version.cuda
     assert x.is_cuda
     assert x.device == triton.runtime.driver.active.get_active_torch_device()
     assert torch.cuda.get_device_properties(x.device).multi_processor_count == 132
@@ -82,6 +83,7 @@ class Differentiable(torch.autograd.Function):
         return wrapper(x)
 
 
+@pytest.mark.skipif(not hasattr(torch.library, "get_kernel"), reason="this PyTorch is too old")
 def test_wrappers_behind_pytorchs_dispatcher():
     custom = torch.library.custom_op("tests::custom", wrapper, mutates_args=(), device_types="cuda")
     library = torch.library.Library("tests", "FRAGMENT")

@@ -21,8 +21,7 @@ def fault(function, computes=DENSE, **options):
 
 def test_plain_functions_pass_and_are_said_to_launch_nothing():
     def with_numpy(x: np.ndarray, weight: np.ndarray):
-        with np.errstate(invalid="ignore"):
-            return (x.astype(np.float32) @ weight.astype(np.float32).T).astype(x.dtype)
+        return (x.astype(np.float32) @ weight.astype(np.float32).T).astype(x.dtype)
 
     both = {"format": "dense", "dtype": ["f16", "bf16"]}
     assert fuzz(with_numpy, both).cases == 30
@@ -132,6 +131,11 @@ def test_a_run_that_time_ends_in_a_call_leaves_the_server_in_step():
     with pytest.raises(assay.NotChecked):
         fuzz(slow, seconds=0.1)
     assert fuzz(reference, cases=2).cases == 2
+
+
+def test_an_operation_that_only_a_gpu_has_is_no_fault():
+    with pytest.raises(assay.NotChecked, match="not implemented for"):
+        fuzz(lambda x, weight: x.to(torch.float8_e4m3fn).cumsum(0))
 
 
 def test_an_interrupt_ends_the_run_and_the_next_works():

@@ -12,7 +12,14 @@ from assay._simulation import opened
 _MOST_WORK_TO_TUNE = 1_000_000
 """The call that tunes goes wrong at any size if it does at all, so only cheap cases have one."""
 
-_NO_CUDA = ("Torch not compiled with CUDA", "without ATen_cuda", "Tried to instantiate dummy base")
+_NEEDS_GPU = (
+    "Torch not compiled with CUDA",
+    "Found no NVIDIA driver",
+    "without ATen_cuda",
+    "Tried to instantiate dummy base",
+    '" not implemented for ',
+)
+"""What PyTorch says of an operation that it might run on a GPU."""
 
 
 class Cases:
@@ -41,6 +48,10 @@ class Cases:
         self.calls_with_no_kernel += work == 0
         return {"op": "end"}
 
+    @property
+    def saw_fault(self) -> bool:
+        return self._failed is not None
+
     def _rounds(self) -> Iterable[Round]:
         """A fault is shrunk with the choice that showed it."""
         return _choices.rounds() if self._failed is None else [self._failed.again()]
@@ -55,7 +66,7 @@ class Cases:
 
                 _cuda.adopt(call.arguments)
             try:
-                returned = self._function.run(**call.arguments)
+                returned = self._function.run(call)
             except Exception as raised:
                 error = raised
         self.asked_for_gpu |= simulation.observed.asked_for_gpu
@@ -75,9 +86,9 @@ class Cases:
         return self._noted(notes + attempt.describe(), attempt), simulation.work
 
     def _end_with(self, error: Exception, attempt: Round) -> Message:
-        if isinstance(error, NotChecked | Unsupported | NotImplementedError):
+        if isinstance(error, NotChecked | Unsupported | NotImplementedError | MemoryError):
             return {"refusal": str(error).partition("\n")[0] or type(error).__name__}
-        if any(words in str(error) for words in _NO_CUDA):
+        if any(words in str(error) for words in _NEEDS_GPU):
             return {"refusal": "it needs a real GPU: " + " ".join(_wording.crash(error)[:2])}
         if not isinstance(error, Fault):
             return self._fault("crash", _wording.crash(error), attempt)

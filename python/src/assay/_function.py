@@ -33,7 +33,7 @@ class Function:
             raise TypeError("pass the Python function that launches the kernel and returns y")
         if arrays not in (None, "torch", "numpy"):
             raise ValueError(f"arrays is {arrays!r}, but must be 'torch' or 'numpy'")
-        self.run = function
+        self._function = function
         self.name: str = getattr(function, "__name__", type(function).__name__)
         parameters = inspect.signature(getattr(function, "forward", function)).parameters.values()
         self._takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
@@ -88,6 +88,10 @@ class Function:
         array = _arrays.allocate(self.library, _arrays.type_name(y["dtype"]), y["shape"])
         _unwritten.mark(array.memory)
         return array.value
+
+    def run(self, call: Call) -> Any:
+        with np.errstate(all="ignore"):  # Cases have Infs and NaNs on purpose.
+            return self._function(**call.arguments)
 
     def answer(self, call: Call, returned: Any) -> Message:
         """What the call has given, with the outputs that nothing wrote."""

@@ -40,7 +40,8 @@ class Report:
     def __str__(self) -> str:
         where = ", ".join(self.kernels) or "no Triton kernel"
         choices = f" in {self.choices} choices" if self.choices else ""
-        lines = [f"pass: {self.name}, {self.cases} cases, {where}{choices}"]
+        cases = "1 case" if self.cases == 1 else f"{self.cases} cases"
+        lines = [f"pass: {self.name}, {cases}, {where}{choices}"]
         return "\n  ".join(lines + [f"not checked: {gap}" for gap in self.not_checked])
 
 
@@ -108,6 +109,8 @@ def fuzz(
         raise _problem(result, runner)
     if result["verdict"] != "pass":
         raise NotChecked("\n  ".join([result["reason"], *result["skipped"]]))
+    if runner.saw_fault:
+        raise NotChecked("a case failed just as its time ran out; give the run more seconds")
     if needs_kernel is None:
         needs_kernel = bool(found.kernels) or runner.asked_for_gpu
     if needs_kernel and not simulation.kernels:

@@ -113,7 +113,10 @@ def _overlaid(module: ModuleType, pretended: dict[str, Any]) -> Iterator[None]:
 
 @contextlib.contextmanager
 def pretend() -> Iterator[None]:
-    with _overlaid(torch.cuda, _CUDA), _overlaid(torch, _TORCH), contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_overlaid(torch, _TORCH))
+        stack.enter_context(_overlaid(torch.cuda, _CUDA))
+        stack.enter_context(_overlaid(torch.version, {"cuda": torch.version.cuda or "12.8"}))
         if "torch._dynamo" in sys.modules:  # Something may have been compiled already.
             stack.enter_context(torch.compiler.set_stance("force_eager"))
         yield

@@ -41,7 +41,7 @@ def _say(message: Message) -> None:
 def _reply(tested: Function, request: Message) -> Message:
     call = tested.prepare(_read(request))
     try:
-        returned = tested.run(**call.arguments)
+        returned = tested.run(call)
     except (Unsupported, NotImplementedError) as refusal:
         return {"status": "unsupported", "reason": str(refusal)}
     except Exception as error:
