@@ -38,6 +38,10 @@ INLINE Pair pairOfBlock(const Call& call) {
           valid ? call.alpha : __uint_as_float(0x7fffffff)};
 }
 
+INLINE Pair pairOfBlock(bool batched, const Call& call) {
+  return batched ? pairOfBlock(call) : Pair{0, 0, 0, call.alpha};
+}
+
 INLINE float biasOf(const Call& call, const Pair& pair, int row, int column) {
   return call.bias[i64(pair.matrix) * call.biasMatrixPitch + i64(row) * call.biasPitch + column];
 }
@@ -48,6 +52,17 @@ INLINE void finish(const Call& call, const Pair& pair, int row, int column, floa
   float value = __fmul_rn(pair.alpha, sum);
   if (call.bias) value = fmaf(call.beta, biasOf(call, pair, row, column), value);
   store<T>(call.y, (pair.yRow + row) * call.n + column, value);
+}
+
+INLINE void finish(Type type, const Call& call, const Pair& pair, int row, int column, float sum) {
+  float value = __fmul_rn(pair.alpha, sum);
+  if (call.bias) value = fmaf(call.beta, biasOf(call, pair, row, column), value);
+  i64 index = (pair.yRow + row) * call.n + column;
+  if (type == kF32) {
+    store<kF32>(call.y, index, value);
+  } else {
+    static_cast<u16*>(call.y)[index] = type == kF16 ? narrow<kF16>(value) : narrow<kBf16>(value);
+  }
 }
 
 // From sm_90 on, a kernel can start, and fetch its constant weights, while the one before it still

@@ -77,6 +77,18 @@ INLINE float load(Type type, const void* data, i64 index) {
   return type == kF16 ? widen<kF16>(bits) : widen<kBf16>(bits);
 }
 
+// Eight 16-bit floats.
+template <Type T>
+INLINE void widenEight(float* values, uint4 vector) {
+  u32 pairs[4] = {vector.x, vector.y, vector.z, vector.w};
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    float2 pair = widenPair<T>(pairs[i]);
+    values[2 * i] = pair.x;
+    values[2 * i + 1] = pair.y;
+  }
+}
+
 template <Type T>
 INLINE void store(void* data, i64 index, float value) {
   if constexpr (T == kF32) {

@@ -33,7 +33,7 @@ INLINE void multiplyRun(float2 (&dots)[kOwnRuns], const OneRowStep& step, const 
     for (int j = 0; j < 4; j++) {
       a[j] = step.share.codes.smallElements((run * kMmas + m) * 4 + j, addend);
     }
-    mma(d, a, step.x.pairs[2 * m], step.x.pairs[2 * m + 1]);
+    mma<T>(d, a, step.x.pairs[2 * m], step.x.pairs[2 * m + 1]);
   }
   bool own = threadIdx.x % 4 == run / kOwnRuns;
   if (run < kOwnRuns || (own && !secondStep)) dots[i] = {d[i], d[2 + i]};

@@ -5,13 +5,6 @@
 
 INLINE constexpr u32 twice(u32 half) { return half * 0x10001; }
 
-// (a & mask) | b in one instruction, which the compiler does not find with two constants.
-INLINE u32 maskOr(u32 a, u32 mask, u32 b) {
-  u32 result;
-  asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(a), "r"(mask), "r"(b));
-  return result;
-}
-
 INLINE u32 shiftLeft(u32 value, int bits) { return bits >= 0 ? value << bits : value >> -bits; }
 
 template <Type T>
@@ -23,25 +16,6 @@ INLINE u32 fmaPair(u32 a, u32 b, u32 c) {
     asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
   }
   return result;
-}
-
-// A place in global memory.
-using Address = unsigned long long;
-
-INLINE Address addressOf(const void* pointer) { return __cvta_generic_to_global(pointer); }
-
-// Opaque to the compiler, which would otherwise keep each such sum in registers across a loop.
-INLINE Address advance(Address base, u32 count, u32 pitch = 1) {
-  Address result;
-  asm volatile("mad.wide.u32 %0, %1, %2, %3;" : "=l"(result) : "r"(count), "r"(pitch), "l"(base));
-  return result;
-}
-
-template <int kBytes>
-INLINE u32 loadBytes(Address address) {
-  u32 value;
-  asm volatile("ld.global.u%2 %0, [%1];" : "=r"(value) : "l"(address), "n"(8 * kBytes) : "memory");
-  return value;
 }
 
 // The stored factors of one run: pairs of scales, and of offsets or zero points.
@@ -56,7 +30,7 @@ struct Factors {
 };
 
 template <Type kT, Family kF, int kB, int kR>
-struct Record {
+struct Record : Codes<kB> {
   static constexpr Type kType = kT;
   static constexpr Family kFamily = kF;
   static constexpr int kBits = kB;
@@ -72,31 +46,10 @@ struct Record {
   static constexpr bool kIntegers = kFamily == kZeroPoint || kFamily == kAffine;
   static constexpr float kSmall = kIntegers ? 1 << (kMantissa - 1) : 1;
 
-  static constexpr int kVectorWords = vectorWords(kBits);
-  static constexpr int kLaneBytes = 4 * kVectorWords;  // From one lane's vectors to the next one's.
   static constexpr int kScaleBytes = kFamily == kAffine ? 8 : kFamily == kZeroPoint ? 4 : 2;
   static constexpr int kZeroBytes = zeroBits(kBits) / 4;
 
-  u32 words[2 * kBits];
-
-  // `own` is the lane's first vector. Codes are read once, so they leave L1 to x.
-  INLINE void load(Address own) {
-#pragma unroll
-    for (int i = 0; i < 2 * kBits; i += kVectorWords, own += kWarp * kLaneBytes) {
-      u32* v = words + i;
-      if constexpr (kVectorWords == 4) {
-        asm volatile("ld.global.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(v[0]), "=r"(v[1]), "=r"(v[2]), "=r"(v[3])
-                     : "l"(own)
-                     : "memory");
-      } else {
-        asm volatile("ld.global.L1::no_allocate.v2.u32 {%0,%1}, [%2];"
-                     : "=r"(v[0]), "=r"(v[1])
-                     : "l"(own)
-                     : "memory");
-      }
-    }
-  }
+  using Codes<kB>::words;
 
   static INLINE Entry loadEntry(Address scales, Address zeros) {
     Entry entry = {};
@@ -126,11 +79,11 @@ struct Record {
     } else if constexpr (kFamily == kMx) {
       return {{e8m0(entry.scales & 0xff), e8m0(entry.scales >> 8)}};
     } else {
-      // Moved into an f16, an E4M3 code is 256 times too small.
+      // Moved into an f16, an E4M3 code is 256 times too small, which the factor makes up for.
       u32 spread = __byte_perm(entry.scales, 0, 0x1404);
       float2 small = widenPair<kF16>(maskOr(spread, kSigns, (spread >> 1) & twice(0x3f80)));
-      float factor = __fmul_rn(w.scaleFactor, 256);
-      return {{__fmul_rn(small.x, factor), __fmul_rn(small.y, factor)}};
+      return {{fmaf(small.x, w.scaleFactor, __fmul_rn(small.x, w.scaleFactorRest)),
+               fmaf(small.y, w.scaleFactor, __fmul_rn(small.y, w.scaleFactorRest))}};
     }
   }
 

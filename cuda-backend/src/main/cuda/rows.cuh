@@ -142,7 +142,9 @@ class Rows {
       for (int tile = 0; tile < kTiles; tile++) {
         float dots[4] = {};
 #pragma unroll
-        for (int i = 0; i < kMmas; i++) mma(dots, a[tile][i], x.pairs[2 * i], x.pairs[2 * i + 1]);
+        for (int i = 0; i < kMmas; i++) {
+          mma<T>(dots, a[tile][i], x.pairs[2 * i], x.pairs[2 * i + 1]);
+        }
         const Factors& f = factors[tile];
 #pragma unroll
         for (int j = 0; j < 4; j++) {

@@ -1,9 +1,10 @@
-// What the tensor-core kernels share: a lane's place in the weights, and the mma instruction.
+// What the tensor-core kernels share: a lane's place in the weights.
 //
 // Records go from global memory straight to registers. On an H100 that beats a ring in shared
 // memory, whether cp.async or a bulk copy fills it.
 #pragma once
 #include "call.cuh"
+#include "mma.cuh"
 #include "record.cuh"
 
 // A module whose groups are all whole steps has no factors to pass between lanes.
@@ -18,22 +19,6 @@ constexpr int kMmas = R::kRun / 16;  // In a run.
 // Lane 4g + t loads the factors of these many runs, from t * kOwnRuns on.
 constexpr int kOwnRuns = kRuns / 4;
 constexpr u32 kRowBytes = kStep * sizeof(u16);  // Of x, in a step.
-
-INLINE void mma(float (&d)[4], const u32 (&a)[4], u32 b0, u32 b1) {
-#define MMA(type)                                                                          \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type ".f32 "                       \
-      "{%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"                                 \
-      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                                     \
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
-  if constexpr (T == kF16) {
-    MMA("f16");
-  } else {
-    MMA("bf16");
-  }
-}
-
-// Shows the assembler that a warp's lanes agree, so that it works their addresses out once.
-INLINE u32 uniform(u32 value) { return __shfl_sync(kAllLanes, value, 0); }
 
 // A value from the lane that loaded the factors of `run`.
 template <typename Value>
@@ -95,7 +80,7 @@ struct alignas(8 * kMmas) Activations {
 INLINE void sumActivations(float (&sums)[4], const Activations& x) {
   constexpr u32 ones[4] = {R::kOnes, R::kOnes, R::kOnes, R::kOnes};
 #pragma unroll
-  for (int i = 0; i < kMmas; i++) mma(sums, ones, x.pairs[2 * i], x.pairs[2 * i + 1]);
+  for (int i = 0; i < kMmas; i++) mma<T>(sums, ones, x.pairs[2 * i], x.pairs[2 * i + 1]);
 }
 
 // Where a block's matrices start. A call of one pair, which most are, skips the arithmetic: every
@@ -113,7 +98,3 @@ struct Matrices {
     }
   }
 };
-
-INLINE Pair pairOfBlock(bool batched, const Call& call) {
-  return batched ? pairOfBlock(call) : Pair{0, 0, 0, call.alpha};
-}

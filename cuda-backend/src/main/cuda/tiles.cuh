@@ -1,17 +1,13 @@
 // The repacked form of quantized weights, laid out as tensor cores take their A operand.
 //
-// A record holds kTile outputs by kStep values of K: first the codes, then each group's factors.
-// A tile's records follow one another along K, so a block reads one stretch of memory.
-//
 // Lane 4g + t owns outputs g and g + 8. Its codes are 32 pairs, four for each of eight mma
 // instructions. The low halves of its words are one bit stream, with each pair's first code, and
 // the high halves another: one shift and one mask then yield a whole operand register.
+//
+// A run is the 16 or 32 values of K that are summed before they are scaled. Within it, the order of
+// K is chosen so that each lane's values of x lie together. TilePacker.java writes all this.
 #pragma once
-#include "numbers.cuh"
-
-constexpr int kTile = 16;
-constexpr int kStep = 128;  // TileFormat.STEP; a test holds the two together.
-constexpr int kPairs = kTile * kStep / kWarp / 2;
+#include "codes.cuh"
 
 // What the eight entries of a group hold. Entry g serves outputs g and g + 8.
 enum Family : int {
@@ -21,7 +17,7 @@ enum Family : int {
   kNv,         // Two E4M3 scales.
 };
 
-// Mirrors TiledWeights.java.
+// Mirrors TilePacker.java.
 struct Tiled {
   u8* data;  // [matrices, tiles, steps] records
   int tiles, steps;
@@ -29,20 +25,8 @@ struct Tiled {
   int groupShift;   // A group is 2^groupShift runs.
   int zerosOffset;  // Within a record; 0 if every zero point is defaultZero.
   u32 defaultZero;
-  float scaleFactor;
+  float scaleFactor, scaleFactorRest;  // Their sum times an E4M3 scale rounds as a quotient would.
 };
-
-// A run is the 16 or 32 values of K that are summed before they are scaled. Within it, the order of
-// K is chosen so that each lane's values of x lie together.
-INLINE constexpr int kOfPair(int pair, int t, int run) {
-  int mma = pair / 4;
-  return mma * 16 / run * run + t * run / 4 + mma * 16 % run / 4 + pair % 4 / 2 * 2;
-}
-
-INLINE constexpr int codeBytes(int bits) { return kTile * kStep * bits / 8; }
-
-// A lane's 2 * bits words lie in vectors, interleaved with those of the other lanes.
-INLINE constexpr int vectorWords(int bits) { return bits % 2 == 0 ? 4 : 2; }
 
 // Both zero points of an entry share a byte, unless each needs one.
 INLINE constexpr int zeroBits(int bits) { return bits == 8 ? 8 : 4; }

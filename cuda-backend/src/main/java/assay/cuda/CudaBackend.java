@@ -2,12 +2,14 @@ package assay.cuda;
 
 import assay.cuda.internal.driver.Gpu;
 import assay.cuda.internal.driver.GpuStream;
+import assay.cuda.internal.plan.Machine;
 import assay.cuda.internal.plan.Planner;
 import assay.cuda.internal.plan.Settings;
 import assay.cuda.internal.run.EstimatingQueue;
 import assay.cuda.internal.run.Modules;
 import assay.cuda.internal.run.Queue;
 import assay.cuda.internal.run.ResidentProduct;
+import assay.cuda.internal.run.StagedProduct;
 import assay.cuda.internal.run.StreamQueue;
 import assay.cuda.internal.tune.CapCache;
 import assay.reference.Backend;
@@ -36,6 +38,7 @@ public final class CudaBackend implements Backend {
   private final Device device;
   private final Settings settings;
   private final Modules modules;
+  private final int threads;
   private final Map<Long, Queue> queues = new HashMap<>();
   private @Nullable Queue timingQueue;
 
@@ -44,6 +47,7 @@ public final class CudaBackend implements Backend {
     this.name = name;
     this.device = device;
     modules = new Modules(device);
+    threads = options.threads();
     try {
       settings = Settings.of(options);
       settings.tuningFile().ifPresent(CapCache.PROCESS::load);
@@ -83,10 +87,20 @@ public final class CudaBackend implements Backend {
   }
 
   @Override
-  public synchronized CudaProduct prepare(Product product) {
-    Planner planner = Planner.of(product, device.limits(), this::hasCublas, settings.shortcuts());
+  public CudaProduct prepare(Product product) {
+    try (StagedProduct staged = stage(product)) {
+      return upload(staged);
+    }
+  }
+
+  StagedProduct stage(Product product) {
+    var machine = new Machine(device.limits(), this::hasCublas, settings.shortcuts());
+    return StagedProduct.of(product, machine, threads);
+  }
+
+  synchronized CudaProduct upload(StagedProduct staged) {
     return new CudaProduct(
-        this, product, planner, new ResidentProduct(device, modules, product, planner));
+        this, staged.product(), staged.planner(), new ResidentProduct(device, modules, staged));
   }
 
   @Override

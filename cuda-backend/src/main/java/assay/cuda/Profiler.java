@@ -8,12 +8,11 @@ import assay.cuda.internal.run.EstimatingQueue;
 import assay.cuda.internal.run.HostCall;
 import assay.cuda.internal.run.Operands;
 import assay.cuda.internal.run.Queue;
-import assay.reference.CannotCheckException;
+import assay.cuda.internal.run.StagedProduct;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Plan;
 import assay.reference.Product;
-import assay.reference.Tensor;
 import assay.reference.device.Argument;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.Device;
@@ -22,25 +21,22 @@ import assay.reference.device.Dim3;
 import assay.reference.device.Estimate;
 import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
-import assay.reference.format.DenseWeights;
 import assay.reference.format.Format;
 import assay.reference.format.Layout;
-import assay.reference.format.MlxWeights;
-import assay.reference.format.NBitsWeights;
-import assay.reference.format.QdqWeights;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -121,9 +117,9 @@ public final class Profiler implements AutoCloseable {
     long least = inputs.stream().mapToLong(input -> bytesRead(product, input)).min().orElse(1);
     int count = copies(least);
     var copies = new ArrayList<CudaProduct>();
-    try {
+    try (StagedProduct staged = backend.stage(product)) {
       while (copies.size() < count) {
-        copies.add(backend.prepare(product));
+        copies.add(backend.upload(staged));
       }
       return inputs.stream().map(input -> timeCopies(copies, input)).toList();
     } finally {
@@ -140,13 +136,22 @@ public final class Profiler implements AutoCloseable {
     int size = products.size();
     IntStream.range(0, size).forEach(i -> products.get(i).check(inputs.get(i)));
     int copies = copies(bytesRead(products, inputs));
-    var prepared = new ArrayList<CudaProduct>();
+    var prepared = new HashMap<Integer, CudaProduct>();
     Queue queue = backend.timingQueue();
     try (var buffers = new Buffers(device)) {
+      var places = new IdentityHashMap<Product, List<Integer>>();
       for (int i = 0; i < copies * size; i++) {
-        prepared.add(backend.prepare(products.get(i % size)));
-        prepared.getLast().plan(inputs.get(i % size).workload());
+        places.computeIfAbsent(products.get(i % size), _ -> new ArrayList<>()).add(i);
       }
+      for (Product product : products) {
+        List<Integer> own = places.remove(product);
+        if (own != null) {
+          try (StagedProduct staged = backend.stage(product)) {
+            own.forEach(i -> prepared.put(i, backend.upload(staged)));
+          }
+        }
+      }
+      prepared.forEach((i, product) -> product.plan(inputs.get(i % size).workload()));
       List<Operands> calls =
           IntStream.range(0, size)
               .mapToObj(i -> HostCall.upload(buffers, products.get(i), inputs.get(i)).operands())
@@ -154,10 +159,13 @@ public final class Profiler implements AutoCloseable {
       IntConsumer step =
           copy ->
               IntStream.range(0, size)
-                  .forEach(i -> prepared.get(copy * size + i).enqueue(calls.get(i), queue));
+                  .forEach(
+                      i ->
+                          Objects.requireNonNull(prepared.get(copy * size + i))
+                              .enqueue(calls.get(i), queue));
       return rotate(copies, step);
     } finally {
-      prepared.forEach(CudaProduct::close);
+      prepared.values().forEach(CudaProduct::close);
     }
   }
 
@@ -253,7 +261,10 @@ public final class Profiler implements AutoCloseable {
     }
   }
 
-  /** On a simulator, repacking is only sampled too, so the product is good for nothing but time. */
+  /**
+   * On a simulator, a transposition is only sampled too, so the product is good for nothing but
+   * time.
+   */
   private CudaProduct prepare(Product product) {
     if (!(device instanceof CheckingDevice simulator)) {
       return backend.prepare(product);
@@ -323,18 +334,10 @@ public final class Profiler implements AutoCloseable {
 
   /** The stored bytes of the matrices that the call uses. */
   static long bytesRead(Product product, Input input) {
-    Stream<@Nullable Tensor> parts =
-        switch (product.weights()) {
-          case DenseWeights w -> Stream.of(w.values());
-          case NBitsWeights w -> Stream.of(w.codes(), w.scales(), w.zeroPoints(), w.groupIndex());
-          case MlxWeights w -> Stream.of(w.codes(), w.scales(), w.biases());
-          case QdqWeights w ->
-              Stream.of(w.quantized().codes(), w.quantized().scales(), w.quantized().zeroPoints());
-          default ->
-              throw new CannotCheckException(
-                  "there is no CUDA kernel for " + product.weights().format());
-        };
-    long stored = parts.mapToLong(part -> part == null ? 0 : part.data().byteSize()).sum();
+    long stored =
+        product.weights().parts().byName().values().stream()
+            .mapToLong(part -> part.data().byteSize())
+            .sum();
     long used = IntStream.range(0, input.pairs()).map(input::rhs).distinct().count();
     return Math.ceilDiv(stored, product.weights().batch().count()) * used;
   }

@@ -5,8 +5,10 @@ import static assay.reference.FloatType.F16;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.cuda.SmallDevice.Fit;
+import assay.cuda.internal.plan.Machine;
 import assay.cuda.internal.plan.Planner;
 import assay.cuda.internal.plan.Route;
+import assay.cuda.internal.plan.Shortcuts;
 import assay.golden.Samples;
 import assay.reference.DType;
 import assay.reference.FloatType;
@@ -131,6 +133,8 @@ class BlockShapeTest {
 
   private static Route.Tiled route(Signature signature, Workload workload, DeviceLimits limits) {
     return (Route.Tiled)
-        Planner.of(signature, limits, () -> false).choose(workload, () -> Planner.MAX_CAP).route();
+        Planner.of(signature, new Machine(limits, () -> false, Shortcuts.ALL))
+            .choose(workload, () -> Planner.MAX_CAP)
+            .route();
   }
 }

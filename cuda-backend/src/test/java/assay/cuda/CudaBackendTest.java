@@ -21,6 +21,11 @@ import assay.reference.Tensor;
 import assay.reference.Workload;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
+import assay.reference.format.CtIntFormat;
+import assay.reference.format.DenseFormat;
+import assay.reference.format.Format;
+import assay.reference.format.GgufFormat;
+import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.Weights;
 import assay.simulator.Simulator;
@@ -32,6 +37,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What the backend does around its kernels. */
 class CudaBackendTest {
@@ -50,7 +57,7 @@ class CudaBackendTest {
       assertThat(device.loaded).isEmpty();
       Parity.run(backend, product, Parity.gaussian(samples, product, 1));
       Parity.run(backend, product, Parity.gaussian(samples, product, 2));
-      assertThat(device.loaded).containsExactly("repack.ptx", "affine4_f16.ptx");
+      assertThat(device.loaded).containsExactly("affine4_f16.ptx");
     }
   }
 
@@ -86,9 +93,19 @@ class CudaBackendTest {
     }
   }
 
-  @Test
-  void anIndexOutOfRangeOnTheDeviceGivesNaN() {
-    Weights experts = samples.weights(MlxFormat.affine(4, 32), F16, Shape.of(3), 8, 32);
+  /** One format for each way in which a kernel comes by its matrices. */
+  static Stream<Format> stacks() {
+    return Stream.of(
+        MlxFormat.affine(4, 32),
+        GgufFormat.Q5_0,
+        new CtIntFormat(4, 16, false, true),
+        new DenseFormat(F16, Layout.NK));
+  }
+
+  @ParameterizedTest
+  @MethodSource("stacks")
+  void anIndexOutOfRangeOnTheDeviceGivesNaN(Format format) {
+    Weights experts = samples.weights(format, F16, Shape.of(3), 8, 32);
     Device device = Parity.SIMULATED.device();
     try (CudaProduct prepared = Parity.SIMULATED.prepare(Product.of(experts, F16))) {
       Tensor x = samples.gaussian(F16, Shape.of(1, 32), 1);
@@ -101,6 +118,10 @@ class CudaBackendTest {
       assertThat(IntStream.range(0, 8)).allMatch(i -> Float.isNaN(actual[i]));
       assertThat(Arrays.copyOfRange(actual, 8, 16))
           .containsExactly(Arrays.copyOfRange(all, 16, 24));
+      DeviceBuffer lhs = upload(device, Tensor.ofIntegers(DType.I32, Shape.of(1), 1));
+      prepared.enqueue(call.gather(1, 1, lhs.address(), rhs.address() + Integer.BYTES), 0);
+      float[] strayX = download(y, 8);
+      assertThat(IntStream.range(0, 8)).allMatch(i -> Float.isNaN(strayX[i]));
       assertThatThrownBy(() -> prepared.enqueue(call, 0)).hasMessageContaining("need indices");
     }
   }

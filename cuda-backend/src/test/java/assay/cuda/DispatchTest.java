@@ -3,10 +3,17 @@ package assay.cuda;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import assay.cuda.internal.plan.Machine;
 import assay.cuda.internal.plan.Planner;
+import assay.cuda.internal.plan.QuantizedPlanner;
+import assay.cuda.internal.plan.RecordFormat;
+import assay.cuda.internal.plan.Repacking;
+import assay.cuda.internal.plan.Shortcuts;
+import assay.cuda.internal.plan.TileFormat;
 import assay.golden.Samples;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
+import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Plan;
 import assay.reference.Product;
@@ -14,19 +21,27 @@ import assay.reference.Signature;
 import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
 import assay.reference.format.AwqFormat;
+import assay.reference.format.BlockScaledFormat;
+import assay.reference.format.BnbFormat;
+import assay.reference.format.CtIntFormat;
+import assay.reference.format.CtNvfp4Format;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.NBitsFormat;
+import assay.reference.format.QdqFormat;
 import assay.reference.format.Weights;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class DispatchTest {
   @ParameterizedTest
@@ -50,9 +65,11 @@ class DispatchTest {
     "BF16, NONE, 16, 4104, 4096, nbits_small_m",
     "F16, PACKED, 129, 4096, 4096, dequantize_cublas",
     "F16, PACKED, 129, 4096, 151936, nbits_small_m",
-    "F16, FLOAT, 1, 4096, 4096, quantized_gemm",
-    "F16, PACKED, 1, 4097, 4096, quantized_gemm",
-    "F32, PACKED, 1, 4096, 4096, quantized_gemm"
+    "F16, FLOAT, 1, 4096, 4096, fma_gemv",
+    "F16, PACKED, 1, 4097, 4096, nbits_gemv",
+    "F16, PACKED, 129, 4097, 4096, nbits_small_m",
+    "F32, PACKED, 1, 4096, 4096, fma_gemv",
+    "F32, PACKED, 129, 4096, 4096, fma_gemm"
   })
   void nbitsGoesByRows(
       FloatType type, NBitsFormat.ZeroPoints zeros, int m, int k, int n, String kernel) {
@@ -65,15 +82,11 @@ class DispatchTest {
   /** PtxTest holds the committed PTX to the source that is read here. */
   @Test
   void oneAlignmentServesTheKernelAndBothDispatchSites() throws IOException {
-    String source = Files.readString(PtxTest.SOURCES.resolve("tiles.cuh"));
+    String source = Files.readString(PtxTest.SOURCES.resolve("codes.cuh"));
     for (Format format : Format.all()) {
       if (format instanceof MlxFormat && format.layout() == Layout.NK) {
         var any = new Signature(format, FloatType.BF16, 1, 2048, 128);
-        int alignment =
-            Planner.of(any, DeviceLimits.H100, () -> true)
-                .tileFormat()
-                .orElseThrow()
-                .fastAlignment();
+        int alignment = ((TileFormat) repacking(any).format()).fastAlignment();
         assertThat(source).contains("constexpr int kStep = " + alignment + ";");
         assertThat((format.bits() <= 5 ? 512 : 256) % alignment).isZero();
         for (int k = format.group(); k <= 1280; k += format.group()) {
@@ -100,7 +113,7 @@ class DispatchTest {
     Weights weights = new Samples(1).weights(MlxFormat.affine(4, 64), FloatType.F32, 8, 128);
     Plan plan =
         Dispatch.plan(Product.of(weights, FloatType.F16), Workload.ofRows(1), DeviceLimits.H100);
-    assertThat(plan.kernel()).isEqualTo("quantized_gemm");
+    assertThat(plan.kernel()).isEqualTo("fma_gemv");
     assertThat(plan.reason()).contains("differ in type");
   }
 
@@ -115,13 +128,49 @@ class DispatchTest {
         .isEqualTo("cublas_gemm");
   }
 
+  static Stream<Arguments> records() {
+    return Stream.of(
+        Arguments.of(GgufFormat.Q4_0, FloatType.F16, "int4_f16", 4.5),
+        Arguments.of(GgufFormat.Q4_0, FloatType.F32, "fma_integer4_half", 4.5),
+        Arguments.of(GgufFormat.Q4_K, FloatType.F32, "fma_integer4_byte_offsets", 4.75),
+        Arguments.of(GgufFormat.Q6_K, FloatType.F16, "fma_integer6_byte", 6.625),
+        Arguments.of(GgufFormat.IQ1_M, FloatType.F32, "fma_table3_byte", 3.625),
+        Arguments.of(GgufFormat.IQ3_S, FloatType.F32, "fma_table4_float", 5),
+        Arguments.of(GgufFormat.MXFP4, FloatType.BF16, "mxfp4_bf16", 4.25),
+        Arguments.of(new AwqFormat(128), FloatType.F16, "int4g128_f16", 4.1875),
+        Arguments.of(new CtIntFormat(4, 128, true, true), FloatType.BF16, "int4g128_bf16", 4.125),
+        Arguments.of(new CtNvfp4Format(), FloatType.BF16, "nvfp4_bf16", 4.5),
+        Arguments.of(
+            new BlockScaledFormat(BlockScaledFormat.Codes.FP8, 128, 128),
+            FloatType.BF16,
+            "fma_e4m3_float",
+            8.25),
+        Arguments.of(
+            new BnbFormat(BnbFormat.Type.NF4, 64, true), FloatType.F16, "fma_table4_float", 4.5));
+  }
+
+  @ParameterizedTest
+  @MethodSource("records")
+  void formatsGetTheirSmallestRecords(Format format, FloatType type, String module, double bits) {
+    RecordFormat records = repacking(new Signature(format, type, 1, 4096, 4096)).format();
+    assertThat(records.module(type)).isEqualTo(module);
+    assertThat(8.0 * records.recordBytes() / RecordFormat.TILE / RecordFormat.STEP).isEqualTo(bits);
+  }
+
   @Test
-  void formatsWithNoKernelAreRefusedByName() {
-    for (Format format : List.of(GgufFormat.Q4_0, new AwqFormat(128))) {
-      assertThatThrownBy(() -> plan(format, FloatType.F16, 1, 256, 8))
-          .isInstanceOf(CannotCheckException.class)
-          .hasMessageContaining("no CUDA kernel for " + format);
+  void onlyGroupsAlongNAndTinyOnesGetTheGeneralKernel() {
+    for (Format format : Format.all()) {
+      boolean alongN = format instanceof MlxFormat && format.layout() == Layout.KN;
+      for (FloatType type : FloatType.values()) {
+        assertThat(plan(format, type, 1, 1024, 1024).kernel().equals("quantized_gemm"))
+            .as("%s", format)
+            .isEqualTo(alongN);
+      }
     }
+    IntFunction<Plan> inGroupsOf =
+        group -> plan(new QdqFormat(DType.I8, group, false, Layout.NK), FloatType.F16, 1, 1024, 8);
+    assertThat(inGroupsOf.apply(7).kernel()).isEqualTo("quantized_gemm");
+    assertThat(inGroupsOf.apply(8).kernel()).isEqualTo("nbits_gemv");
   }
 
   @Test
@@ -131,6 +180,11 @@ class DispatchTest {
     assertThatThrownBy(() -> Dispatch.plan(signature, Workload.ofRows(1), turing))
         .isInstanceOf(CannotCheckException.class)
         .hasMessage("the CUDA kernels need sm_80 or later, but Tesla T4 is sm_75");
+  }
+
+  private static Repacking repacking(Signature signature) {
+    var machine = new Machine(DeviceLimits.H100, () -> true, Shortcuts.ALL);
+    return ((QuantizedPlanner) Planner.of(signature, machine)).repacking().orElseThrow();
   }
 
   private static Plan plan(Format format, FloatType type, int m, int k, int n) {

@@ -19,8 +19,12 @@ import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
+import assay.reference.format.BlockScaledFormat;
+import assay.reference.format.BnbFormat;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
+import assay.reference.format.GgufFormat;
+import assay.reference.format.GptqFormat;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxFormat.Mode;
@@ -64,6 +68,26 @@ final class EveryKernel {
     return formats;
   }
 
+  /** A format for each of fma.cu's modules, if floats are f32 where it leaves that open. */
+  static List<Format> fmaFormats() {
+    return List.of(
+        new NBitsFormat(2, 16, ZeroPoints.FLOAT),
+        new GptqFormat(3, 32, GptqFormat.Version.GPTQ, false, false),
+        MlxFormat.affine(4, 32),
+        MlxFormat.affine(5, 32),
+        MlxFormat.affine(6, 32),
+        new BlockScaledFormat(BlockScaledFormat.Codes.INT8, 64, 4),
+        new BlockScaledFormat(BlockScaledFormat.Codes.FP8, 128, 128),
+        new BnbFormat(BnbFormat.Type.NF4, 64, true),
+        GgufFormat.Q4_0,
+        GgufFormat.Q2_K,
+        GgufFormat.Q3_K,
+        GgufFormat.Q4_K,
+        GgufFormat.Q5_K,
+        GgufFormat.Q6_K,
+        GgufFormat.IQ1_M);
+  }
+
   /** The shapes of block that the format's module has. */
   static List<Fit> fits(Format format) {
     boolean integers = !(format instanceof MlxFormat mlx) || mlx.mode() == Mode.AFFINE;
@@ -98,12 +122,35 @@ final class EveryKernel {
         }
         multiply(own, new DenseFormat(type, Layout.KN), type, LONG_K, 5, 1, 9);
         multiply(own, new DenseFormat(F32, Layout.KN), type, 257, 33, 1);
-        multiply(own, new NBitsFormat(4, 32, ZeroPoints.FLOAT), type, 70, 9, 9);
+        multiply(own, new NBitsFormat(4, 32, ZeroPoints.PACKED, true), type, 70, 9, 1, 9);
+        SmallDevice.DENSE_FITS.forEach(
+            fit ->
+                multiply(
+                    small,
+                    new DenseFormat(fit.mixed() ? F32 : type, Layout.NK),
+                    type,
+                    fit.m() == 1 ? 248 : 1128,
+                    fit.n(),
+                    fit.m()));
         multiply(others, new DenseFormat(type, Layout.KN), type, 257, 33, 1, 3);
         gather(own, type, 1, 256);
         gather(own, type, 3, 192);
       }
       multiply(own, new DenseFormat(F32, Layout.NK), F32, 70, 9, 9);
+      for (FloatType type : FloatType.values()) {
+        for (Format format : fmaFormats()) {
+          for (int k : List.of(256, LONG_K - 96)) {
+            int whole = Math.ceilDiv(k, format.kStep()) * format.kStep();
+            multiply(
+                own,
+                Product.of(samples.weights(format, F32, Math.max(19, format.nStep()), whole), type),
+                1,
+                6);
+          }
+        }
+        multiply(own, new MlxFormat(Mode.AFFINE, 4, 32, Layout.KN), type, 70, 32, 9);
+        multiply(own, new NBitsFormat(4, 32, ZeroPoints.FLOAT, true), type, 70, 9, 9);
+      }
       gather(own, F32, 3, 64);
       read(own);
     }
@@ -113,15 +160,18 @@ final class EveryKernel {
     return new CudaBackend("cuda", devices.get(), options);
   }
 
-  /** The bias also puts the kernel that finishes its sums behind cuBLAS. */
   private void multiply(
       CudaBackend backend, Format format, FloatType type, int k, int n, int... rows) {
-    Product product =
-        Product.of(samples.weights(format, type, n, k), type)
-            .withBias(samples.gaussian(type, Shape.of(1, n), 1), 1);
-    try (CudaProduct prepared = backend.prepare(product)) {
+    multiply(backend, Product.of(samples.weights(format, type, n, k), type), rows);
+  }
+
+  /** The bias also puts the kernel that finishes its sums behind cuBLAS. */
+  private void multiply(CudaBackend backend, Product product, int... rows) {
+    FloatType type = product.type();
+    try (CudaProduct prepared =
+        backend.prepare(product.withBias(samples.gaussian(type, Shape.of(1, product.n()), 1), 1))) {
       for (int m : rows) {
-        prepared.multiply(samples.gaussian(type, Shape.of(m, k), 1));
+        prepared.multiply(samples.gaussian(type, Shape.of(m, product.k()), 1));
       }
     }
   }

@@ -51,8 +51,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only a real GPU can show. */
@@ -79,11 +80,19 @@ class GpuTest {
     }
   }
 
+  static Stream<Arguments> chains() {
+    return Stream.of(
+            new DenseFormat(F16, Layout.KN),
+            FOUR_BITS,
+            new NBitsFormat(4, 32, ZeroPoints.FLOAT),
+            new NBitsFormat(4, 32, ZeroPoints.PACKED, true))
+        .flatMap(format -> Stream.of(1, 16, 200).map(rows -> Arguments.of(format, rows)));
+  }
+
   /** Each call feeds the next, so a kernel that starts early and reads too soon shows. */
   @ParameterizedTest
-  @CsvSource({"false, 1", "false, 4", "true, 1", "true, 16", "true, 200"})
-  void aCapturedChainOfCallsMatchesSeparateOnes(boolean quantized, int rows) {
-    Format format = quantized ? FOUR_BITS : new DenseFormat(F16, Layout.KN);
+  @MethodSource("chains")
+  void aCapturedChainOfCallsMatchesSeparateOnes(Format format, int rows) {
     Product product = Product.of(samples.weights(format, F16, 1024, 1024), F16);
     int links = 6;
     try (CudaProduct prepared = backend.prepare(product);

@@ -19,8 +19,8 @@ import assay.reference.Plan;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
-import assay.reference.format.CheckpointFormat;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
@@ -34,6 +34,7 @@ import assay.reference.format.NBitsFormat.ZeroPoints;
 import assay.reference.format.QdqWeights;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
+import assay.simulator.Simulator;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -41,6 +42,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every entry of every module, reached by name. */
@@ -68,19 +70,76 @@ class KernelParityTest {
         .isEqualTo("dequantize_gemm");
   }
 
-  static Stream<Format> formats() {
-    return Format.all().stream()
-        .filter(format -> !(format instanceof GgufFormat || format instanceof CheckpointFormat));
+  @ParameterizedTest
+  @MethodSource("assay.reference.format.Format#all")
+  void everyFormat(Format format) {
+    int n = Math.ceilDiv(5, format.nStep()) * format.nStep();
+    int least = Math.min(format.group(), 512) + 24;
+    int k = Math.ceilDiv(least, format.kStep()) * format.kStep();
+    check(format, F32, 2, k, n);
+    check(format, format.bits() % 4 == 0 ? F16 : BF16, 1, k, n);
   }
 
+  /** K makes one step, two that blocks share, and many with a part of one at the end. */
   @ParameterizedTest
-  @MethodSource("formats")
-  void everyFormat(Format format) {
-    int n = format.nStep() > 1 ? format.nStep() : 5;
-    int k = format.nStep() > 1 ? 3 : format.kStep() > 1 ? 2 * format.kStep() : format.group() + 24;
-    assertThat(check(format, F32, 2, k, n))
-        .isEqualTo(format.isQuantized() ? "quantized_gemm" : "dense_gemm");
-    check(format, format.bits() % 4 == 0 ? F16 : BF16, 2, k, n);
+  @MethodSource("assay.cuda.EveryKernel#fmaFormats")
+  void fp32Kernels(Format format) {
+    int n = Math.ceilDiv(19, format.nStep()) * format.nStep();
+    int[] lengths = {128, 256, 17 * 128 + 32};
+    for (FloatType type : FloatType.values()) {
+      int k = Math.ceilDiv(lengths[type.ordinal()], format.kStep()) * format.kStep();
+      Product product = Product.of(samples.weights(format, F32, n, k), type);
+      // Q4_0 with f16 activations has a tensor-core kernel.
+      if (format != GgufFormat.Q4_0 || type != F16) {
+        assertThat(Parity.check(product, Parity.gaussian(samples, product, 1)))
+            .isEqualTo("fma_gemv");
+        assertThat(Parity.check(product, Parity.gaussian(samples, product, 6)))
+            .isEqualTo("fma_gemm");
+      }
+    }
+  }
+
+  /** The probes have one-hot rows that use every bit of x, and show a single wrong term. */
+  @ParameterizedTest
+  @EnumSource(names = {"Q4_0", "Q4_K", "Q6_K", "IQ2_XS"})
+  void f32ActivationsStayExact(GgufFormat format) {
+    Product product = Product.of(samples.weights(format, F32, 3, 768), F32);
+    Verification result =
+        new Verifier(Parity.SIMULATED, 1, 1).verify(product, List.of(), List.of(1)).getFirst();
+    assertThat(result.verdict()).as(result.reason()).isEqualTo(Verdict.PASS);
+    assertThat(
+            Dispatch.plan(product, Workload.ofRows(1), DeviceLimits.H100)
+                .contract()
+                .withDepth(null))
+        .isEqualTo(Contract.strict("1").withDepth(null));
+  }
+
+  /** Each shape of block, with rows and columns to spare, and a slab that K ends in. */
+  @ParameterizedTest
+  @FieldSource("assay.cuda.SmallDevice#DENSE_FITS")
+  void denseBlocks(SmallDevice.DenseFit fit) {
+    List<CudaBackend> gpus =
+        Parity.hasGpu() ? List.of(SmallDevice.backend("cuda", CudaDevice.open())) : List.of();
+    try (CudaBackend simulated = SmallDevice.backend("sim", new Simulator().withPtxas(null))) {
+      for (Layout layout : Layout.values()) {
+        FloatType type =
+            fit.mixed() ? (layout == Layout.NK ? F32 : F16) : layout == Layout.NK ? F16 : BF16;
+        FloatType stored = fit.mixed() ? (layout == Layout.NK ? BF16 : F32) : type;
+        Product product =
+            Product.of(
+                    samples.weights(
+                        new DenseFormat(stored, layout), type, fit.n(), fit.m() == 1 ? 248 : 1128),
+                    type)
+                .withAlpha(0.5f)
+                .withBias(samples.gaussian(type, Shape.of(fit.m(), fit.n()), 1), 2);
+        Plan plan =
+            Parity.check(simulated, gpus, product, Parity.gaussian(samples, product, fit.m()));
+        assertThat(plan.kernel()).isEqualTo("dense_gemm");
+        assertThat(plan.reason()).doesNotContain("untuned");
+      }
+    } finally {
+      gpus.forEach(CudaBackend::close);
+    }
   }
 
   @ParameterizedTest
@@ -175,7 +234,8 @@ class KernelParityTest {
     "F16, 3, 128, gather_qmv_fast",
     "BF16, 1, 640, gather_qmv_fast",
     "BF16, 3, 192, gather_qmv",
-    "F32, 3, 64, quantized_gemm"
+    "F32, 3, 64, fma_gemm",
+    "F32, 1, 256, fma_gemv"
   })
   void gather(FloatType type, int m, int k, String kernel) {
     Weights experts = samples.weights(MlxFormat.affine(6, 32), type, Shape.of(4), 20, k);
@@ -233,9 +293,10 @@ class KernelParityTest {
       for (SpecialCodes reading : SpecialCodes.values()) {
         Float global = mode == Mode.NVFP4 ? Float.valueOf(0.7f) : null;
         var weights = new MlxWeights(format, codes, scales, null, global, reading);
+        boolean hasNan = reading == SpecialCodes.OCP && (varyScales || mode == Mode.MXFP8);
         for (FloatType type : List.of(F16, BF16)) {
           assertThat(Parity.check(Product.of(weights, type), Input.of(weights, x.convert(type))))
-              .isEqualTo(reading == SpecialCodes.MLX ? "qmv" : "quantized_gemm");
+              .isEqualTo(hasNan ? "fma_gemm" : "qmv");
         }
       }
     }

@@ -6,12 +6,7 @@ import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
-import assay.reference.format.DenseWeights;
 import assay.reference.format.Format;
-import assay.reference.format.MlxWeights;
-import assay.reference.format.NBitsFormat;
-import assay.reference.format.NBitsWeights;
-import assay.reference.format.QdqWeights;
 import assay.reference.format.Weights;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +14,7 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -31,12 +27,12 @@ class ParityPropertyTest {
   @Provide
   Arbitrary<Format> formats() {
     Map<String, List<Format>> families =
-        KernelParityTest.formats()
+        Format.all().stream()
             .collect(Collectors.groupingBy(Format::id, TreeMap::new, Collectors.toList()));
     return Arbitraries.of(List.copyOf(families.values())).flatMap(Arbitraries::of);
   }
 
-  @Property(seed = "20", tries = 200)
+  @Property(seed = "20", tries = 300)
   void everyCallKeepsItsContract(
       @ForAll("formats") Format format,
       @ForAll FloatType type,
@@ -46,12 +42,14 @@ class ParityPropertyTest {
       @ForAll long seed) {
     var random = new SplittableRandom(seed + 31L * length + width);
     var samples = new Samples(random.nextLong());
-    boolean decode = format.nStep() == 1 && random.nextInt(4) == 0;
+    boolean decode = random.nextInt(4) == 0;
     int m = decode ? 1 : rows;
-    int k = roundUp(format.nStep() > 1 ? length % 40 + 1 : length, format.kStep());
+    int k =
+        roundUp(
+            format.kStep() == 1 && format.nStep() > 1 ? length % 40 + 1 : length, format.kStep());
     k = roundUp(k, decode ? 128 : random.nextBoolean() ? 8 : 1);
     int n = roundUp(width, format.nStep());
-    boolean stacked = !(format instanceof NBitsFormat) && m < 6 && random.nextBoolean();
+    boolean stacked = format.stacks() && m < 6 && random.nextBoolean();
     Shape batch = stacked ? Shape.of(2) : Shape.SCALAR;
     FloatType scaleType = random.nextInt(5) == 0 ? anyType(random) : type;
     Weights weights = samples.weights(format, scaleType, batch, n, k);
@@ -81,13 +79,10 @@ class ParityPropertyTest {
   }
 
   private static List<Tensor> factors(Weights weights) {
-    return switch (weights) {
-      case DenseWeights dense -> List.of(dense.values());
-      case NBitsWeights nbits -> List.of(nbits.scales());
-      case QdqWeights qdq -> List.of(qdq.quantized().scales());
-      case MlxWeights mlx when mlx.biases() != null -> List.of(mlx.scales(), mlx.biases());
-      default -> List.of();
-    };
+    return Stream.of("weight", "scales", "biases")
+        .map(weights.parts()::find)
+        .filter(tensor -> tensor != null && tensor.dtype().isFloat())
+        .toList();
   }
 
   private static FloatType anyType(RandomGenerator random) {

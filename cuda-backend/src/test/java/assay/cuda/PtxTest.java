@@ -11,6 +11,10 @@ import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -34,9 +38,8 @@ class PtxTest {
       var digest = MessageDigest.getInstance("SHA-256");
       String command = entries.getFirst()[1] + " " + module[1] + "\n";
       digest.update(command.getBytes(StandardCharsets.UTF_8));
-      digest.update(Files.readAllBytes(SOURCES.resolve(module[1].split(" ", 2)[0])));
-      for (Path header : list(SOURCES, ".cuh")) {
-        digest.update(Files.readAllBytes(header));
+      for (String source : withIncludes(module[1].split(" ", 2)[0])) {
+        digest.update(Files.readAllBytes(SOURCES.resolve(source)));
       }
       Path ptx = PTX.resolve(module[0] + ".ptx");
       assertThat(Files.readAllLines(ptx).getFirst())
@@ -56,6 +59,16 @@ class PtxTest {
           .doesNotContainPattern("\\b(add|sub|mul|mad)\\.b?f(16|32)")
           .doesNotContain(".ftz", ".approx", ".file", ".local");
     }
+  }
+
+  private static SortedSet<String> withIncludes(String source) throws IOException {
+    var all = new TreeSet<>(List.of(source));
+    Matcher include =
+        Pattern.compile("#include \"(.*)\"").matcher(Files.readString(SOURCES.resolve(source)));
+    while (include.find()) {
+      all.addAll(withIncludes(include.group(1)));
+    }
+    return all;
   }
 
   static List<Path> list(Path folder, String suffix) throws IOException {

@@ -23,6 +23,21 @@ record SmallDevice(Device device) implements Device {
           new Fit("block_32x96", 27, 164),
           new Fit("block_64x96", 59, 163));
 
+  /**
+   * The same for dense weights. Those of the activation type go to tensor cores, and others not.
+   */
+  static final List<DenseFit> DENSE_FITS =
+      List.of(
+          new DenseFit(false, 3, 19),
+          new DenseFit(false, 13, 51),
+          new DenseFit(false, 27, 52),
+          new DenseFit(false, 59, 51),
+          new DenseFit(true, 1, 19),
+          new DenseFit(true, 3, 19),
+          new DenseFit(true, 43, 21));
+
+  record DenseFit(boolean mixed, int m, int n) {}
+
   record Fit(String entry, int m, int n) {
     /** Whether only the formats with large blocks have the entry. */
     boolean isLarge() {
@@ -32,7 +47,7 @@ record SmallDevice(Device device) implements Device {
 
   static CudaBackend backend(String name, Device device) {
     var options = BackendOptions.defaults().with("small-m-cap", Integer.toString(Planner.MAX_CAP));
-    return new CudaBackend(name, new SmallDevice(device), options);
+    return new CudaBackend(name, new SmallDevice(device), options.with("cublas", "false"));
   }
 
   @Override

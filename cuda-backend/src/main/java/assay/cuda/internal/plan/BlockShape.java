@@ -36,7 +36,7 @@ enum BlockShape {
   }
 
   int columns() {
-    return members * tiles * TileFormat.TILE;
+    return members * tiles * RecordFormat.TILE;
   }
 
   int members() {
@@ -55,7 +55,7 @@ enum BlockShape {
 
   /** A team's shared memory, which holds x and in the end its partial sums. */
   int ringBytes() {
-    return SLOTS * rows() * TileFormat.STEP * Short.BYTES;
+    return SLOTS * rows() * RecordFormat.STEP * Short.BYTES;
   }
 
   int cyclesPerStep() {

@@ -8,18 +8,24 @@ public sealed interface Route {
   enum Fixed implements Route {
     DENSE_GEMV,
     STRIDED_GEMV,
-    DENSE_GEMM,
+    PLAIN_GEMM,
     CUBLAS_GEMM,
     QUANTIZED_GEMM,
-    DEQUANTIZE_THEN_GEMM,
     DEQUANTIZE_THEN_CUBLAS
   }
 
   /**
-   * A launch of tiled.cu.
+   * A launch on repacked weights.
    *
    * @param rows the rows of y that a block makes
    * @param columns its columns; a grid covers whole tiles, even if a block makes only half of one
    */
   record Tiled(String entry, int rows, int columns, Dim3 block, int sharedBytes) implements Route {}
+
+  /** A launch on dense [N, K] weights, whose blocks make {@code rows} by {@code columns}. */
+  record Dense(String module, String entry, int rows, int columns, Dim3 block, int sharedBytes)
+      implements Route {}
+
+  /** The same on repacked weights that are first written out as dense ones. */
+  record Dequantized(Dense gemm) implements Route {}
 }

@@ -1,36 +1,20 @@
 package assay.cuda.internal.plan;
 
-import assay.reference.DType;
 import assay.reference.FloatType;
-import assay.reference.Product;
-import assay.reference.Signature;
-import assay.reference.format.Format;
-import assay.reference.format.Layout;
-import assay.reference.format.MlxFormat;
-import assay.reference.format.MlxWeights;
-import assay.reference.format.NBitsFormat;
-import assay.reference.format.NBitsWeights;
-import assay.reference.format.QdqFormat;
-import assay.reference.format.QdqWeights;
-import assay.reference.format.SpecialCodes;
+import assay.reference.format.part.Encoding;
+import assay.reference.format.part.Role;
 import java.util.Optional;
+import java.util.Set;
 
-/**
- * How a quantized format is repacked for tensor cores. tiles.cuh describes the records.
- *
- * @param group the values of K that share their factors; larger groups are repeated in each step
- */
-public record TileFormat(Family family, int bits, int group, boolean zeroPoints) {
-  public static final int TILE = 16;
-
-  /** The values of K in a record, which is the kernels' step. */
-  public static final int STEP = 128;
-
+/** Records for tensor cores, as tiles.cuh describes them. */
+public record TileFormat(Family family, int bits, int group, boolean zeroPoints)
+    implements RecordFormat {
   /** Rows of x must start on a 16-byte load. */
-  private static final int K_MULTIPLE = 8;
+  static final int K_MULTIPLE = 8;
 
   private static final int MMA_K = 16;
   private static final int COPY_BYTES = 16;
+  private static final Set<Integer> ZERO_POINT_BITS = Set.of(2, 4, 8);
 
   /** What a group's factors are; {@code id} is its number in tiles.cuh. */
   public enum Family {
@@ -48,72 +32,45 @@ public record TileFormat(Family family, int bits, int group, boolean zeroPoints)
     }
   }
 
-  /** What keeps a quantized product off the tensor cores, if anything does. */
-  static Optional<String> obstacle(Signature signature) {
-    if (signature.type() == FloatType.F32) {
+  /** What keeps a product off the tensor cores, if anything does. */
+  static Optional<String> obstacle(Fields fields, Alphabet alphabet, int group) {
+    FloatType type = fields.signature().type();
+    if (type == FloatType.F32) {
       return Optional.of("f32 activations");
     }
-    if (signature.k() % K_MULTIPLE != 0) {
-      return Optional.of("K is not a multiple of " + K_MULTIPLE);
+    if (fields.has(Role.SUB_SCALE)) {
+      return Optional.of("two levels of scales");
     }
-    return Optional.ofNullable(
-        switch (signature.format()) {
-          case NBitsFormat f when f.indexed() -> "g_idx scatters the blocks";
-          case NBitsFormat f when f.zeroPoints() == NBitsFormat.ZeroPoints.FLOAT ->
-              "float zero points";
-          case MlxFormat f when f.layout() == Layout.KN -> "groups run along N";
-          case QdqFormat f when groupInStep(f, signature.k()) < MMA_K ->
-              "the block size is not a multiple of " + MMA_K;
-          default -> null;
-        });
-  }
-
-  /** The same for what a signature does not show. */
-  static Optional<String> obstacle(Product product) {
-    DType type = product.type().dtype();
-    boolean foreign =
-        switch (product.weights()) {
-          case NBitsWeights w -> w.scales().dtype() != type;
-          case QdqWeights w -> w.quantized().scales().dtype() != type;
-          case MlxWeights w ->
-              w.biases() != null && (w.biases().dtype() != type || w.scales().dtype() != type);
-          default -> false;
+    if (fields.encoding(Role.ZERO_POINT) instanceof Encoding.Floats) {
+      return Optional.of("float zero points");
+    }
+    Family family = family(fields);
+    boolean integers = alphabet.kind() == Alphabet.Kind.INTEGER;
+    boolean fits =
+        switch (family) {
+          case ZERO_POINT -> integers && ZERO_POINT_BITS.contains(alphabet.bits());
+          case AFFINE -> integers && group > MMA_K;
+          case MX -> group > MMA_K && (alphabet.isE2m1() || alphabet.kind() == Alphabet.Kind.E4M3);
+          case NV -> group == MMA_K && alphabet.isE2m1();
         };
-    if (foreign) {
-      return Optional.of("the scales and x differ in type");
+    if (!fits) {
+      return Optional.of("no tensor-core kernel reads these codes");
     }
-    return product.weights() instanceof MlxWeights w
-            && w.biases() == null
-            && w.specialCodes() == SpecialCodes.OCP
-        ? Optional.of("special codes are read as NaN")
+    return fields.encoding(Role.SCALE) instanceof Encoding.Floats(FloatType own) && own != type
+        ? Optional.of("the scales and x differ in type")
         : Optional.empty();
   }
 
-  static TileFormat of(Format format, int k) {
-    return switch (format) {
-      case NBitsFormat f ->
-          new TileFormat(
-              Family.ZERO_POINT,
-              f.bits(),
-              groupInStep(f, k),
-              f.zeroPoints() != NBitsFormat.ZeroPoints.NONE);
-      case QdqFormat f ->
-          new TileFormat(Family.ZERO_POINT, f.bits(), groupInStep(f, k), f.zeroPoints());
-      case MlxFormat f -> new TileFormat(family(f.mode()), f.bits(), f.group(), false);
-      default -> throw new IllegalArgumentException(format + " is not repacked");
-    };
+  static TileFormat of(Fields fields, Alphabet alphabet, int group) {
+    return new TileFormat(family(fields), alphabet.bits(), group, fields.storesZeros());
   }
 
-  private static Family family(MlxFormat.Mode mode) {
-    return switch (mode) {
-      case AFFINE -> Family.AFFINE;
-      case MXFP4, MXFP8 -> Family.MX;
-      case NVFP4 -> Family.NV;
+  private static Family family(Fields fields) {
+    return switch (fields.field(Role.SCALE).encoding()) {
+      case Encoding.E8m0 _ -> Family.MX;
+      case Encoding.E4m3 _ -> Family.NV;
+      default -> fields.hasOffsets() ? Family.AFFINE : Family.ZERO_POINT;
     };
-  }
-
-  private static int groupInStep(Format format, int k) {
-    return format.group() >= k ? STEP : Math.min(STEP, Integer.lowestOneBit(format.group()));
   }
 
   /**
@@ -139,6 +96,7 @@ public record TileFormat(Family family, int bits, int group, boolean zeroPoints)
     return bits == 4 && run() > MMA_K && (family == Family.ZERO_POINT || family == Family.AFFINE);
   }
 
+  @Override
   public String module(FloatType type) {
     String name =
         switch (family) {
@@ -159,16 +117,13 @@ public record TileFormat(Family family, int bits, int group, boolean zeroPoints)
     return zeroPoints ? codesAndScalesBytes() : 0;
   }
 
+  @Override
   public int recordBytes() {
     int zeroBytes = zeroPoints ? factors() / (bits == Byte.SIZE ? 1 : 2) : 0;
     return Math.ceilDiv(codesAndScalesBytes() + zeroBytes, COPY_BYTES) * COPY_BYTES;
   }
 
   private int codesAndScalesBytes() {
-    return TILE * STEP * bits / Byte.SIZE + factors() * family.factorBytes;
-  }
-
-  private int factors() {
-    return TILE * STEP / group;
+    return codeBytes() + factors() * family.factorBytes;
   }
 }

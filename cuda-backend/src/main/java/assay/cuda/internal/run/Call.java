@@ -15,9 +15,10 @@ import java.util.List;
 /**
  * The first argument of every product kernel, as call.cuh declares it.
  *
+ * @param k the length of a row of x, which padding can make more than K
  * @param bias the address of the product's bias in f32, or 0
  */
-record Call(Product product, long bias, Operands operands) {
+record Call(Product product, int k, long bias, Operands operands) {
   private static final int MAX_GRID_YZ = 65_535;
 
   /** One grid of a call, and the argument that tells it where it starts. */
@@ -48,7 +49,7 @@ record Call(Product product, long bias, Operands operands) {
             int64(operands.lhs()),
             int64(operands.rhs()),
             int32(operands.workload().rows()),
-            int32(product.k()),
+            int32(k),
             int32(product.n()),
             int32(product.fixedRows().isPresent() ? product.n() : 0),
             float32(product.alpha()),

@@ -18,7 +18,7 @@ class CallTest {
   void aCallTooLargeForOneGridIsCoveredBySeveral() {
     var weights = new DenseWeights(Tensor.zeros(DType.F16, Shape.of(9, 1)), Layout.NK);
     var operands = new Operands(0, 0, 1, 0, 0, new Workload(8 * 65_535 + 1, 65_537, false));
-    assertThat(new Call(Product.of(weights, FloatType.F16), 0, operands).parts(8, 8))
+    assertThat(new Call(Product.of(weights, FloatType.F16), weights.k(), 0, operands).parts(8, 8))
         .extracting(Call.Part::grid)
         .containsExactly(
             new Dim3(2, 65_535, 65_535),

@@ -1,0 +1,199 @@
+// Quantized products in fp32, for x of any type. Compiled once for each kind of record.
+//
+// A block is (lanes, warps). It makes one tile for kRows rows of x, and its warps take the steps
+// along K in turn. With `split`, two blocks share a tile, which suits products with too few tiles
+// to fill the device: a warp then holds two quads, in two neighbouring steps.
+#include "call.cuh"
+#include "fma_record.cuh"
+
+constexpr int kMaxWarps = 16;
+
+using F = Factors<FACTOR, SHIFTS>;
+
+// A lane's share of a record.
+struct Share {
+  Elements<ELEMENT, BITS> elements;
+  F factors;
+};
+
+// Loads the same lane's share of any record, given where that lane's codes start.
+struct Loader {
+  static constexpr int kLaneBytes = Codes<BITS>::kLaneBytes;
+
+  u32 toEntry, toHalves;
+
+  INLINE Loader(const Packed& w, u32 lane) {
+    u32 toFactors = codeBytes(BITS) - lane * kLaneBytes;
+    toEntry = toFactors + F::entry(w, lane / 4 >> w.groupShift, lane % 4);
+    toHalves = toFactors + F::halves(lane % 4);
+  }
+
+  INLINE void load(Share& share, const Packed& w, Address own) const {
+    share.elements.load(own);
+    share.factors.load(w, own + toEntry, own + toHalves);
+  }
+};
+
+INLINE void loadChunk(float (&x)[kChunk], Type type, Address first) {
+  auto vectors = static_cast<const uint4*>(__cvta_global_to_generic(first));
+  uint4 low = vectors[0], high = vectors[1];
+  if (type == kF32) {
+    uint4 all[4] = {low, high, vectors[2], vectors[3]};
+    memcpy(x, all, sizeof x);
+  } else if (type == kF16) {
+    widenEight<kF16>(x, low);
+    widenEight<kF16>(x + 8, high);
+  } else {
+    widenEight<kBf16>(x, low);
+    widenEight<kBf16>(x + 8, high);
+  }
+}
+
+using Weights = float[kChunk][kQuad];
+
+INLINE void decode(Weights& elements, const Share& share, const Packed& w, float entry) {
+#pragma unroll
+  for (int i = 0; i < kChunk * kQuad; i++) {
+    elements[i / kQuad][i % kQuad] = share.elements.at(i / kQuad, i % kQuad, w, entry);
+  }
+}
+
+INLINE void addChunk(float (&sums)[kQuad], const Weights& elements, const float (&x)[kChunk],
+                     const Share& share, const Packed& w, bool inside) {
+  float dots[kQuad] = {};
+#pragma unroll
+  for (int i = 0; i < kChunk * kQuad; i++) {
+    dots[i % kQuad] = fmaf(elements[i / kQuad][i % kQuad], x[i / kQuad], dots[i % kQuad]);
+  }
+  if (F::shifted(w)) {
+    float halves[2] = {x[0], x[1]};
+#pragma unroll
+    for (int k = 2; k < kChunk; k++) halves[k % 2] = __fadd_rn(halves[k % 2], x[k]);
+    float xSum = inside ? __fadd_rn(halves[0], halves[1]) : 0;
+#pragma unroll
+    for (int j = 0; j < kQuad; j++) {
+      if (FACTOR == kFloat && w.shift == kZeroPoints) {
+        dots[j] = fmaf(-share.factors.shift(j, w), xSum, dots[j]);
+      } else {
+        sums[j] = fmaf(share.factors.shift(j, w), xSum, sums[j]);
+      }
+    }
+  }
+#pragma unroll
+  for (int j = 0; j < kQuad; j++) {
+    float sum = fmaf(share.factors.scale(j, w), dots[j], sums[j]);
+    sums[j] = inside ? sum : sums[j];
+  }
+}
+
+// One of two values plus the partner's same one. The lane with `bit` set keeps the second.
+INLINE float exchange(float first, float second, u32 bit) {
+  bool upper = threadIdx.x & bit;
+  return __fadd_rn(upper ? second : first, __shfl_xor_sync(kAllLanes, upper ? first : second, bit));
+}
+
+// Adds up each output's lanes, and then the warps, in a fixed order.
+template <int kRows>
+INLINE void reduce(const float (&sums)[kRows][kQuad], u32 split, Type type, bool batched,
+                   const Call& call) {
+  __shared__ __align__(16) float partial[kRows * kTile][kMaxWarps + 4];  // Spreads the banks.
+  u32 lane = threadIdx.x;
+#pragma unroll
+  for (int row = 0; row < kRows; row++) {
+    const float* own = sums[row];
+    float sum = exchange(exchange(own[0], own[2], 16), exchange(own[1], own[3], 16), 8);
+    sum = __fadd_rn(sum, __shfl_xor_sync(kAllLanes, sum, 4));
+    if (split) sum = __fadd_rn(sum, __shfl_xor_sync(kAllLanes, sum, 2));
+    if (lane % 8 < 4) partial[row * kTile + lane % 4 * kQuad + lane / 8][threadIdx.y] = sum;
+  }
+  __syncthreads();
+
+  u32 index = threadIdx.y * kWarp + lane, columns = kTile >> split;
+  if (index >= kRows * kTile) return;
+  float fours[kMaxWarps / 4];
+#pragma unroll
+  for (int i = 0; i < kMaxWarps / 4; i++) {
+    auto parts = reinterpret_cast<const float4*>(partial[index]);
+    float4 v = i == 0 || 4 * i < blockDim.y ? parts[i] : float4{};  // Warps come in fours.
+    fours[i] = __fadd_rn(__fadd_rn(v.x, v.y), __fadd_rn(v.z, v.w));
+  }
+  float total = __fadd_rn(__fadd_rn(fours[0], fours[1]), __fadd_rn(fours[2], fours[3]));
+  int row = kRows == 1 ? 0 : call.firstRow + blockIdx.y * kRows + index / kTile;
+  int column = blockIdx.x * columns + index % kTile;
+  if (index % kTile < columns && row < call.m && column < call.n) {
+    finish(type, call, pairOfBlock(batched, call), row, column, total);
+  }
+}
+
+// K must be whole chunks. With `split`, the steps must be even in number.
+template <int kRows>
+INLINE void multiply(const Packed& w, u32 split, Type type, bool batched, const Call& call) {
+  u32 lane = threadIdx.x, warp = uniform(threadIdx.y);
+  __builtin_assume(lane < kWarp);
+  u32 xBytes = type == kF32 ? 4 : 2;
+  Address matrix = addressOf(w.data), x = addressOf(call.x);
+  if (batched) {
+    if (call.lhs || call.rhs) awaitEarlierKernels();
+    Pair pair = pairOfBlock(call);
+    matrix += pair.matrix * (kTableBytes + i64(w.tiles) * w.steps * w.recordBytes);
+    x += pair.xRow * call.k * xBytes;
+  }
+  u32 laneInRecord = split ? (lane & ~2) | blockIdx.x % 2 * 2 : lane;
+  u32 step = (warp << split) + (lane / 2 & split), turn = blockDim.y << split;
+  Loader loader(w, laneInRecord);
+  Address record = advance(matrix + kTableBytes + laneInRecord * Loader::kLaneBytes,
+                           (blockIdx.x >> split) * w.steps + step, w.recordBytes);
+  int left = w.steps - (warp << split);  // The steps from this warp's next one to the end.
+  Share now;
+  if (left > 0) loader.load(now, w, record);
+  float entry = ELEMENT == kTable ? __uint_as_float(loadBytes<4>(matrix + 4 * lane)) : 0;
+
+  int firstRow = kRows == 1 ? 0 : call.firstRow + blockIdx.y * kRows;
+  x = advance(x, firstRow, call.k * xBytes);
+  int k = step * kStep + lane / 4 * kChunk;
+  awaitEarlierKernels();
+  letNextKernelStart();
+
+  float sums[kRows][kQuad] = {};
+#pragma unroll 1
+  while (left > 0) {
+    left -= turn;
+    record = advance(record, turn, w.recordBytes);
+    Share later;
+    if (left > 0) loader.load(later, w, record);
+    // A lane past K reads the last chunk again, and adds nothing.
+    Address chunk = advance(x, min(k, call.k - kChunk), xBytes);
+    float values[kChunk];
+    loadChunk(values, type, chunk);
+    Weights elements;
+    decode(elements, now, w, entry);
+#pragma unroll
+    for (int row = 0; row < kRows; row++) {
+      if (row > 0) {
+        if (firstRow + row >= call.m) break;
+        loadChunk(values, type, advance(chunk, row * xBytes, call.k));
+      }
+      addChunk(sums[row], elements, values, now, w, k < call.k);
+    }
+    k += turn * kStep;
+    now = later;
+  }
+  reduce(sums, split, type, batched, call);
+}
+
+#define ONE_ROW(name, type)                                                 \
+  extern "C" __global__ void __launch_bounds__(kMaxWarps * kWarp, 2)        \
+      name(const Packed w, u32 split, Type, u32 batched, const Call call) { \
+    multiply<1>(w, split, type, batched, call);                             \
+  }
+
+#ifndef F16_HAS_TENSOR_CORES
+ONE_ROW(one_row_f16, kF16)
+#endif
+ONE_ROW(one_row_bf16, kBf16)
+ONE_ROW(one_row_f32, kF32)
+
+extern "C" __global__ void __launch_bounds__(12 * kWarp, 1)
+    rows(const Packed w, u32 split, Type type, u32 batched, const Call call) {
+  multiply<4>(w, split, type, batched, call);
+}

@@ -1,0 +1,60 @@
+package assay.cuda.internal.plan;
+
+import assay.reference.Contract;
+import assay.reference.Plan;
+import assay.reference.Signature;
+import assay.reference.Workload;
+import assay.reference.device.DeviceLimits;
+import assay.reference.device.Dim3;
+import java.util.Set;
+
+/** Launch shapes, names and contracts for the kernels of fma.cu. */
+record FmaPlanner(
+    Signature signature,
+    FmaFormat format,
+    TermOrder order,
+    DeviceLimits limits,
+    Shortcuts shortcuts) {
+  static final Set<String> KERNELS = Set.of("fma_gemv", "fma_gemm");
+
+  // These mirror fma.cu's entries.
+  private static final int ROWS = 4;
+  private static final int RESIDENT_ONE_ROW_WARPS = 32;
+  private static final int RESIDENT_WARPS = 12;
+
+  Choice choose(Workload workload, String why) {
+    boolean oneRow = workload.rows() == 1 && shortcuts.oneRow();
+    int rows = oneRow ? 1 : ROWS;
+    long tiles = Blocks.count(signature, workload, rows, RecordFormat.TILE);
+    int parts = order.steps() % 2 == 0 && 2 * tiles <= limits.multiprocessors() ? 2 : 1;
+    long room = (oneRow ? RESIDENT_ONE_ROW_WARPS : RESIDENT_WARPS) / Blocks.busiest(tiles, limits);
+    int warps = Blocks.teams(room, order.steps() / parts);
+    var route =
+        new Route.Tiled(
+            oneRow ? "one_row_" + signature.type() : "rows",
+            rows,
+            RecordFormat.TILE / parts,
+            new Dim3(Blocks.WARP, warps, 1),
+            0);
+    String kernel = workload.rows() == 1 ? "fma_gemv" : "fma_gemm";
+    return new Choice(route, () -> new Plan(kernel, why + order.note(), contract(warps, parts)));
+  }
+
+  /**
+   * A term is in one chunk's sum, which a zero point may join, then in its lane's, which grows once
+   * for each step (twice with offsets). Trees join a step's eight lanes, the parts and the warps.
+   */
+  private Contract contract(int warps, int parts) {
+    int stride = warps * parts * RecordFormat.STEP;
+    int chunk = FmaFormat.CHUNK + (format.shift() == FmaFormat.Shift.ZERO_POINTS ? 1 : 0);
+    int lanes = RecordFormat.STEP / FmaFormat.CHUNK * parts * warps;
+    return Contract.strict(
+        "%s * ((%s + %s) / %s) + %s"
+            .formatted(
+                format.shift() == FmaFormat.Shift.OFFSETS ? 2 : 1,
+                order.length(),
+                stride - 1,
+                stride,
+                chunk + Integer.SIZE - Integer.numberOfLeadingZeros(lanes - 1)));
+  }
+}
