@@ -25,6 +25,7 @@
     <module>harness</module>
     <module>golden</module>
     <module>simulator</module>
+    <module>runtime</module>
     <module>cuda-backend</module>
     <module>cli</module>
   </modules>
@@ -69,6 +70,11 @@
       <dependency>
         <groupId>assay</groupId>
         <artifactId>assay-simulator</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>assay</groupId>
+        <artifactId>assay-runtime</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

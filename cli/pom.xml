@@ -35,6 +35,10 @@
       <artifactId>assay-simulator</artifactId>
     </dependency>
     <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-runtime</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

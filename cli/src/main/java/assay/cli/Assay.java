@@ -2,6 +2,7 @@ package assay.cli;
 
 import static assay.reference.support.Text.nearest;
 
+import assay.cli.exec.ExecCommand;
 import assay.cli.fuzz.FuzzCommand;
 import assay.cli.models.GoldenCommand;
 import assay.cli.models.InspectCommand;
@@ -61,6 +62,7 @@ final class Assay {
           JudgeCommand.class,
           GoldenCommand.class,
           SimCommand.class,
+          ExecCommand.class,
           FuzzCommand.class,
           ProfileCommand.class,
           CalibrateCommand.class,

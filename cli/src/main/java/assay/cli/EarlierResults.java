@@ -1,6 +1,7 @@
 package assay.cli;
 
 import assay.cli.output.ExitCode;
+import assay.cli.output.Json;
 import assay.cli.output.ResultFile;
 import assay.cli.report.Page;
 import assay.golden.Verdict;
@@ -11,8 +12,9 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /**
- * What an earlier run left in the files of {@code --junit} and {@code --report}, which must not go
- * on saying "pass". They are found in the bare words, since the command line may not parse.
+ * What an earlier run left in the files of {@code --junit}, {@code --report} and {@code --summary},
+ * which must not go on saying "pass". They are found in the bare words, since the command line may
+ * not parse.
  */
 final class EarlierResults {
   private final List<String> words;
@@ -36,6 +38,10 @@ final class EarlierResults {
     Verdict verdict = exitCode == ExitCode.FAULT ? Verdict.FAIL : Verdict.UNSUPPORTED;
     for (Path file : filesOf(ResultFile.PAGE_OPTION)) {
       ResultFile.page(file).withdraw(Page.stopped(command, verdict, reason).html());
+    }
+    for (Path file : filesOf(ResultFile.SUMMARY_OPTION)) {
+      ResultFile.summary(file)
+          .withdraw(new Json().put("verdict", verdict).put("reason", reason) + "\n");
     }
     for (Path file : filesOf(ResultFile.JUNIT_OPTION)) {
       ResultFile.junit(file).withdraw(unfinishedJunit());

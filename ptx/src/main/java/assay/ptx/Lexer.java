@@ -15,6 +15,9 @@ final class Lexer {
     END
   }
 
+  /** Where a token starts. */
+  record Mark(int position, int line) {}
+
   private static final int LONGEST_QUOTE = 60;
 
   /** Well above what the parser keeps for a token, so that no module can fill the heap. */
@@ -85,6 +88,45 @@ final class Lexer {
             ? source.substring(start + 1, position - 1)
             : source.substring(start, position);
     return taken;
+  }
+
+  /** The place of the current token, which is not a string. */
+  Mark mark() {
+    return new Mark(position - text.length(), line);
+  }
+
+  void reset(Mark mark) {
+    position = mark.position;
+    line = mark.line;
+    take();
+  }
+
+  /** Passes a pair of braces without making tokens, and returns the position after it. */
+  int skipBlock() {
+    if (!at("{")) {
+      throw expected("'{'");
+    }
+    for (int depth = 1; depth > 0; ) {
+      if (position == source.length()) {
+        throw error("expected '}', found the end");
+      }
+      switch (source.charAt(position++)) {
+        case '{' -> depth++;
+        case '}' -> depth--;
+        case '\n' -> line++;
+        case '"' -> scanString();
+        case '/' -> {
+          if (peek(0) == '/' || peek(0) == '*') {
+            position--;
+            skipBlanks();
+          }
+        }
+        default -> {}
+      }
+    }
+    int end = position;
+    take();
+    return end;
   }
 
   /** Counts tokens, or what takes as much memory as they do. */

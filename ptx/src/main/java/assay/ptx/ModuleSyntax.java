@@ -1,7 +1,10 @@
 package assay.ptx;
 
 import assay.reference.device.CodeLine;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * A parsed module.
@@ -19,7 +22,43 @@ public record ModuleSyntax(
     Scope scope,
     Map<Long, String> files) {
   public static ModuleSyntax parse(String name, String text) {
-    return new Parser(name, text).module();
+    return new Parser(name, text, false).module();
+  }
+
+  /** Skips each function's body, until {@link Symbol.Function#complete} asks for it. */
+  public static ModuleSyntax parseLazily(String name, String text) {
+    return new Parser(name, text, true).module();
+  }
+
+  /**
+   * The module's text with other kernels emptied, if it was parsed lazily. Lines keep their
+   * numbers.
+   */
+  public String withoutOtherEntries(String text, Symbol.Function kept) {
+    List<Symbol.Function> others =
+        scope.symbols().stream()
+            .flatMap(
+                symbol ->
+                    symbol instanceof Symbol.Function function
+                        ? Stream.of(function)
+                        : Stream.empty())
+            .filter(function -> function.entry && function != kept && function.bodyEnd > 0)
+            .distinct()
+            .sorted(Comparator.comparingInt(function -> function.bodyStart))
+            .toList();
+    // A debugger's tables name labels in every body.
+    if (debug || others.isEmpty()) {
+      return text;
+    }
+    var out = new StringBuilder();
+    int done = 0;
+    for (Symbol.Function other : others) {
+      long lines =
+          text.substring(other.bodyStart, other.bodyEnd).chars().filter(c -> c == '\n').count();
+      out.append(text, done, other.bodyStart).append("{ret;").repeat('\n', (int) lines).append('}');
+      done = other.bodyEnd;
+    }
+    return out.append(text, done, text.length()).toString();
   }
 
   public CodeLine lineOf(Statement statement) {

@@ -11,6 +11,7 @@ final class Parser {
   private static final int FUNCTION_TOKENS = 4;
 
   private final String name;
+  private final boolean lazy;
   private final Lexer lexer;
   private final Constants constants;
   private final Declarations declarations;
@@ -21,7 +22,8 @@ final class Parser {
   private boolean debug;
   private boolean wideAddresses;
 
-  Parser(String name, String text) {
+  Parser(String name, String text, boolean lazy) {
+    this.lazy = lazy;
     this.name = name;
     lexer = new Lexer(name, text);
     constants = new Constants(lexer);
@@ -147,9 +149,22 @@ final class Parser {
     if (!taken) {
       scope.declare(function.name, function);
     }
-    if (function.defined) {
-      new BodyParser(lexer, constants, declarations, function).block(inner, 0);
+    if (function.defined && lazy) {
+      Lexer.Mark start = lexer.mark();
+      function.bodyStart = start.position();
+      function.bodyEnd = lexer.skipBlock();
+      function.unparsed =
+          () -> {
+            lexer.reset(start);
+            body(function);
+          };
+    } else if (function.defined) {
+      body(function);
     }
+  }
+
+  private void body(Symbol.Function function) {
+    new BodyParser(lexer, constants, declarations, function).block(function.scope, 0);
   }
 
   private void tuning(Symbol.Function function) {

@@ -44,6 +44,11 @@ public final class Scope {
     return null;
   }
 
+  /** What {@code name} means in the module. */
+  @Nullable Symbol findOutermost(String name) {
+    return outer == null ? symbols.get(name) : outer.findOutermost(name);
+  }
+
   /** The symbols of this scope alone, in the order of their declarations. */
   public Collection<Symbol> symbols() {
     return Collections.unmodifiableCollection(symbols.values());

@@ -1,5 +1,6 @@
 package assay.ptx;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -103,6 +104,32 @@ public sealed interface Symbol {
 
     /** The parameters, and the names declared outside any inner braces. */
     public final Scope scope;
+
+    /** Where its body lies in the text, braces included, if that was skipped. */
+    int bodyStart;
+
+    int bodyEnd;
+    @Nullable Runnable unparsed;
+
+    /** Parses its body, and those of the functions that it names, if that was put off. */
+    public void complete() {
+      var pending = new ArrayDeque<>(List.of(this));
+      while (!pending.isEmpty()) {
+        Function next = pending.pop();
+        if (next.unparsed != null) {
+          next.unparsed.run();
+          next.unparsed = null;
+          for (Statement statement : next.body) {
+            for (Operand operand : statement.operands()) {
+              if (operand instanceof Operand.Name named
+                  && scope.findOutermost(named.name()) instanceof Function callee) {
+                pending.add(callee);
+              }
+            }
+          }
+        }
+      }
+    }
 
     Function(String name, boolean entry, int line, Scope scope) {
       this.scope = scope;

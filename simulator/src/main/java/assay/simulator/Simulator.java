@@ -7,6 +7,7 @@ import assay.reference.device.CheckingDevice;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Estimate;
+import assay.reference.device.Hosting;
 import assay.reference.device.Kernel;
 import assay.reference.device.KernelInfo;
 import assay.reference.device.Launch;
@@ -20,11 +21,9 @@ import assay.simulator.internal.launch.Ptxas;
 import assay.simulator.internal.memory.Footprint;
 import assay.simulator.internal.memory.GlobalBuffer;
 import assay.simulator.internal.memory.GlobalMemory;
-import assay.simulator.internal.ops.LoadedModule;
 import assay.simulator.internal.time.DeviceFile;
 import assay.simulator.internal.time.Estimator;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -114,23 +113,28 @@ public final class Simulator implements CheckingDevice {
   }
 
   @Override
+  public DeviceBuffer allocateScratch(String name, long bytes) {
+    GlobalBuffer buffer = own(allocate(name, bytes));
+    buffer.region().scratch = true;
+    return buffer;
+  }
+
+  @Override
+  public Hosting hosting() {
+    return new Host(this, memory);
+  }
+
+  @Override
   public PtxModule load(String name, String ptx) {
-    checkOpen();
-    var code = new Code(ptx, ModuleSyntax.parse(name, ptx));
+    Code code = load(ptx, ModuleSyntax.parse(name, ptx));
     memory.ahead.matter |= ptx.contains("griddepcontrol.wait");
     return code;
   }
 
   @Override
   public RunReport run(Kernel kernel, Launch launch, RunOptions options) {
-    int limit = options.threads() == 0 ? threads : options.threads();
-    try {
-      Program program = programOf(kernel);
-      return Launcher.run(
-          program, ((Entry) kernel).module.assemble(kernel.name()), launch, options, memory, limit);
-    } catch (OutOfMemoryError e) {
-      throw outOfMemory("running " + kernel.name(), e);
-    }
+    Code.Entry entry = entryOf(kernel);
+    return run(entry, assemble(entry), launch, options);
   }
 
   @Override
@@ -216,22 +220,50 @@ public final class Simulator implements CheckingDevice {
         : null;
   }
 
-  private Program programOf(Kernel kernel) {
-    if (!(kernel instanceof Entry entry) || entry.module.device() != this) {
+  Code load(String ptx, ModuleSyntax syntax) {
+    checkOpen();
+    return new Code(this, ptx, syntax, memory, architecture);
+  }
+
+  RunReport run(
+      Code.Entry entry,
+      CompletableFuture<Ptxas.Answer> assembled,
+      Launch launch,
+      RunOptions options) {
+    int limit = options.threads() == 0 ? threads : options.threads();
+    try {
+      return Launcher.run(entry.program, assembled, launch, options, memory, limit);
+    } catch (OutOfMemoryError e) {
+      throw outOfMemory("running " + entry.name(), e);
+    }
+  }
+
+  CompletableFuture<Ptxas.Answer> assemble(Code.Entry entry) {
+    return ptxas == null
+        ? CompletableFuture.completedFuture(new Ptxas.Answer.Unknown("no ptxas was asked"))
+        : Ptxas.ask(ptxas, entry.module.textOf(entry), entry.module.syntax, entry.name());
+  }
+
+  Code.Entry entryOf(Kernel kernel) {
+    if (!(kernel instanceof Code.Entry entry) || entry.module.device != this) {
       throw new IllegalArgumentException(kernel.name() + " is on another device");
     }
     entry.module.checkLoaded();
-    return entry.program;
+    return entry;
   }
 
-  private GlobalBuffer own(DeviceBuffer buffer) {
+  private Program programOf(Kernel kernel) {
+    return entryOf(kernel).program;
+  }
+
+  GlobalBuffer own(DeviceBuffer buffer) {
     if (!(buffer instanceof GlobalBuffer own) || own.memory() != memory) {
       throw new IllegalArgumentException("'" + buffer.name() + "' is on another device");
     }
     return own;
   }
 
-  private void checkOpen() {
+  void checkOpen() {
     if (closed) {
       throw new IllegalStateException("the simulator is closed");
     }
@@ -239,68 +271,5 @@ public final class Simulator implements CheckingDevice {
 
   private static CannotCheckException outOfMemory(String doing, OutOfMemoryError cause) {
     return new CannotCheckException("the simulator ran out of Java heap while " + doing, cause);
-  }
-
-  private static final class Entry implements Kernel {
-    final Code module;
-    final Program program;
-
-    Entry(Code module, Program program) {
-      this.module = module;
-      this.program = program;
-    }
-
-    @Override
-    public String name() {
-      return program.entry().name;
-    }
-  }
-
-  private final class Code implements PtxModule {
-    private final String ptx;
-    private final ModuleSyntax syntax;
-    private final LoadedModule module;
-    private final Map<String, Entry> entries = new HashMap<>();
-    private boolean unloaded;
-
-    Code(String ptx, ModuleSyntax syntax) {
-      this.ptx = ptx;
-      this.syntax = syntax;
-      module = new LoadedModule(syntax, memory, architecture);
-    }
-
-    @Override
-    public Kernel kernel(String name) {
-      checkLoaded();
-      Entry entry = entries.get(name);
-      if (entry == null) {
-        entry = new Entry(this, module.link(name));
-        entries.put(name, entry);
-      }
-      return entry;
-    }
-
-    @Override
-    public void close() {
-      unloaded = true;
-      module.free();
-    }
-
-    CompletableFuture<Ptxas.Answer> assemble(String entry) {
-      return ptxas == null
-          ? CompletableFuture.completedFuture(new Ptxas.Answer.Unknown("no ptxas was asked"))
-          : Ptxas.ask(ptxas, ptx, syntax, entry);
-    }
-
-    Simulator device() {
-      return Simulator.this;
-    }
-
-    void checkLoaded() {
-      checkOpen();
-      if (unloaded) {
-        throw new IllegalStateException("the module is closed");
-      }
-    }
   }
 }

@@ -1,6 +1,7 @@
 package assay.cli.fuzz;
 
 import assay.cli.output.Json;
+import assay.cli.output.Junit;
 import assay.cli.output.Text;
 import assay.cli.report.CodeBook;
 import assay.cli.report.FuzzPage;
@@ -15,7 +16,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -149,44 +149,11 @@ record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
 
   /** One test case. What could not be checked is an error, since a skip would look like a pass. */
   String junit(String name) {
-    String tag =
-        switch (report.verdict()) {
-          case PASS -> "system-out";
-          case FAIL -> "failure";
-          case UNSUPPORTED -> "error";
-        };
     String headline =
         failures.isEmpty()
             ? report.reason()
             : failures.getFirst().failure().toString().lines().findFirst().orElseThrow();
-    String message = report.verdict() == Verdict.PASS ? "" : " message=\"" + xml(headline) + "\"";
-    return String.format(
-        Locale.ROOT,
-        """
-        <?xml version="1.0" encoding="UTF-8"?>
-        <testsuites>
-          <testsuite name="assay fuzz" tests="1" failures="%d" errors="%d" skipped="0" time="%.3f">
-            <testcase classname="%s" name="%s" time="%3$.3f">
-              <%s%s>%s</%6$s>
-            </testcase>
-          </testsuite>
-        </testsuites>
-        """,
-        report.verdict() == Verdict.FAIL ? 1 : 0,
-        report.verdict() == Verdict.UNSUPPORTED ? 1 : 0,
-        seconds,
-        xml(report.target()),
-        xml(name),
-        tag,
-        message,
-        xml(text()));
-  }
-
-  private static String xml(String text) {
-    return text.replaceAll("[^\\t\\n\\x20-\\uD7FF\\uE000-\\uFFFD\\x{10000}-\\x{10FFFF}]", "?")
-        .replace("&", "&amp;")
-        .replace("<", "&lt;")
-        .replace(">", "&gt;")
-        .replace("\"", "&quot;");
+    return new Junit("fuzz", report.target(), name, report.verdict(), seconds, headline, text())
+        .toString();
   }
 }

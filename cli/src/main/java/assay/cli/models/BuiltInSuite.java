@@ -19,6 +19,7 @@ import assay.reference.format.NBitsFormat;
 import assay.reference.format.NBitsFormat.ZeroPoints;
 import assay.reference.format.QdqFormat;
 import assay.reference.format.Weights;
+import assay.runtime.CudaRuntime;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -58,12 +59,14 @@ final class BuiltInSuite {
   }
 
   static List<Entry> entries(String backend, long seed) {
+    boolean simulated =
+        backend.equals("sim") || (backend.equals("cuda") && CudaRuntime.hostsThisProcess());
     var samples = new Samples(seed);
     var entries = new ArrayList<Entry>();
     var layers = new ArrayList<>(LAYERS);
     layers.addAll(backend.equals("cpu") ? CPU_LAYERS : List.of());
     for (Layer layer : layers) {
-      int n = backend.equals("sim") ? Math.min(layer.n, SIMULATED_N) : layer.n;
+      int n = simulated ? Math.min(layer.n, SIMULATED_N) : layer.n;
       Shape batch = layer.experts == 0 ? Shape.SCALAR : Shape.of(layer.experts);
       Weights weights = samples.weights(layer.format, layer.type, batch, n, layer.k);
       entries.add(new Entry.Matmul(layer.name, Product.of(weights, layer.type), List.of()));

@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 public final class ResultFile {
   public static final String PAGE_OPTION = "--report";
   public static final String JUNIT_OPTION = "--junit";
+  public static final String SUMMARY_OPTION = "--summary";
 
   private static final int START_BYTES = 1 << 16;
   private static final Pattern PAGE =
@@ -20,6 +21,8 @@ public final class ResultFile {
           "<!DOCTYPE html>\\s*<html[^>]*>\\s*<head>(\\s*<meta[^>]*>){0,9}\\s*<title>[^<]* · assay [a-z ]*</title>");
   private static final Pattern JUNIT =
       Pattern.compile("(?s)\uFEFF?(?>\\s*(<\\?.*?\\?>|<!--.*?-->)){0,9}\\s*<testsuites?[\\s/>]");
+
+  private static final Pattern SUMMARY = Pattern.compile("\\{\\s*\"verdict\"");
 
   private final Path file;
   private final String option;
@@ -39,6 +42,10 @@ public final class ResultFile {
 
   public static ResultFile junit(Path file) {
     return new ResultFile(file, JUNIT_OPTION, "JUnit XML", JUNIT);
+  }
+
+  public static ResultFile summary(Path file) {
+    return new ResultFile(file, SUMMARY_OPTION, "a summary of Assay's", SUMMARY);
   }
 
   /** Throws before a long run what {@link #write} would throw after it. */

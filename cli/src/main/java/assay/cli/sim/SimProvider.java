@@ -35,6 +35,7 @@ public final class SimProvider implements BackendProvider {
         options);
   }
 
+  /** The simulator of what {@code --device} names. */
   public static Simulator simulator(int threads, @Nullable String device) {
     if (device == null) {
       return new Simulator(threads);

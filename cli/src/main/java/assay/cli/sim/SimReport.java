@@ -33,6 +33,7 @@ record SimReport(List<SimPage.Stage> stages) {
       terminal.print(printed().stripTrailing());
     }
     findings().forEach(finding -> terminal.print(finding.toString()));
+    remarks().forEach(remark -> terminal.print("remark, no fault: " + remark));
     Counters total = total();
     terminal.print(
         "%s: %s, grid %s, block %s: %s"
@@ -65,6 +66,10 @@ record SimReport(List<SimPage.Stage> stages) {
 
   private List<Finding> findings() {
     return stages.getLast().report().findings();
+  }
+
+  private List<Finding> remarks() {
+    return stages.stream().flatMap(stage -> stage.report().remarks().stream()).distinct().toList();
   }
 
   private List<String> entries() {
@@ -112,7 +117,8 @@ record SimReport(List<SimPage.Stage> stages) {
         .put("kernel", stages.getLast().kernel())
         .put("entries", entries())
         .put("blocks", stages.stream().mapToLong(stage -> stage.report().blocks()).sum())
-        .put("findings", findings().stream().map(SimReport::json).toList())
+        .put("findings", findings().stream().map(Json::of).toList())
+        .put("remarks", remarks().stream().map(Json::of).toList())
         .put("not_checked", unchecked())
         .put("printed", printed())
         .put(
@@ -125,26 +131,5 @@ record SimReport(List<SimPage.Stage> stages) {
                 .put("shared_passes", total.sharedPasses())
                 .put("bank_conflicts", total.bankConflicts())
                 .put("divergences", total.divergences()));
-  }
-
-  private static Json json(Finding finding) {
-    Json json = new Json().put("kind", finding.kind().label()).put("message", finding.message());
-    finding
-        .memory()
-        .ifPresent(memory -> json.put("buffer", memory.buffer()).put("offset", memory.offset()));
-    return json.put("sites", finding.sites().stream().map(SimReport::json).toList());
-  }
-
-  private static Json json(Finding.Site site) {
-    Json json =
-        new Json()
-            .put("action", site.action())
-            .put("block", List.of(site.block().x(), site.block().y(), site.block().z()))
-            .put("thread", List.of(site.thread().x(), site.thread().y(), site.thread().z()))
-            .put("ptx_line", site.line().ptxLine());
-    return site.line().sourceLine() == 0
-        ? json
-        : json.put("source_file", site.line().sourceFile())
-            .put("source_line", site.line().sourceLine());
   }
 }

@@ -125,7 +125,8 @@ public final class Mangling {
     require(++depth < DEEPEST);
     var list = new StringJoiner(", ");
     while (!accept("E")) {
-      String argument = accept("J") ? list() : accept("L") ? literal() : type();
+      String argument =
+          accept("J") ? list() : accept("XadL_Z") ? address() : accept("L") ? literal() : type();
       if (!argument.isEmpty()) {
         list.add(argument);
       }
@@ -133,6 +134,17 @@ public final class Mangling {
     }
     depth--;
     return list.toString();
+  }
+
+  /** A function or a variable as an argument. A function's own name is no part to refer to. */
+  private String address() {
+    String name = name();
+    if (!seen.isEmpty() && seen.getLast().equals(name)) {
+      seen.removeLast();
+    }
+    list();
+    require(accept("E"));
+    return name;
   }
 
   private String literal() {

@@ -23,6 +23,7 @@ class EntryNamesTest {
           _Z1vItLj16ELb1ELln3EEvPT_ | v<unsigned short, 16, true, -3> | v<std::uint16_t, 0x10u, 1, -3L> | v<int16_t, 16>
           _Z1vItLj16ELb1ELln3EEvPT_ | v<unsigned short, 16, true, -3> | v<short unsigned int, 16> | v<uint16_t, 16, false>
           _Z2enI6__halfLi0EEvv | en<__half, 0> | en<struct __half> | en<half2>
+          _Z3mapIXadL_ZN4_ops3addEffEE6__halfS1_EvPT0_ | map<_ops::add, __half, __half> | map<add, half> | map<sub>
           _Z2stIJA2_iEEvv | st<?> | st | st<int>
           _ZN2ns1eI13__nv_bfloat16LNS_4KindE1ES2_EEvv | ns::e<__nv_bfloat16, (ns::Kind)1, ns::Kind> | e<nv_bfloat16, 1, Kind> | e<nv_bfloat16, Kind::A>
           _ZN33_GLOBAL__N__eaf2d159_4_m_cu__Z1fv4anonINS_1HES1_EEvv | anon<H, H> | anon<H> | anon<H, G>

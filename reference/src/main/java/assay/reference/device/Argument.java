@@ -44,6 +44,10 @@ public sealed interface Argument {
     }
   }
 
+  /** A parameter of any type, as a program passes it. */
+  @SuppressWarnings("ArrayRecordComponent")
+  record Bytes(byte[] bytes) implements Argument {}
+
   /** A struct passed by value, with C's layout: each field is aligned to its own size. */
   record Struct(List<Argument> fields) implements Argument {
     public Struct {

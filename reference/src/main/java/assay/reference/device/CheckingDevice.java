@@ -35,6 +35,14 @@ public interface CheckingDevice extends Device {
    */
   void assumeLaunchAhead(List<DeviceBuffer> buffers);
 
+  /**
+   * As {@link #allocate}, for a buffer that is no output. Kernels may store undefined bits there,
+   * which stay undefined, and are a fault only once they steer something or reach an output.
+   */
+  DeviceBuffer allocateScratch(String name, long bytes);
+
+  Hosting hosting();
+
   /** What the PTX says about a kernel. */
   KernelInfo describe(Kernel kernel);
 

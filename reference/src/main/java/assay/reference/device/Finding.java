@@ -20,7 +20,7 @@ public record Finding(Kind kind, String message, Optional<Memory> memory, List<S
   public enum Kind {
     OUT_OF_BOUNDS,
     MISALIGNED,
-    /** A value that nothing wrote decided a branch or an address, or reached global memory. */
+    /** A value that nothing wrote decided a branch or an address, or reached an output. */
     UNDEFINED_VALUE,
     /** The same for a value shuffled from a lane that took no part, or a wrong member mask. */
     ABSENT_LANE,

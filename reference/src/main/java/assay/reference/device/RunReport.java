@@ -13,6 +13,8 @@ import java.util.stream.Collectors;
  * @param printed what the kernel wrote with {@code printf}
  * @param outOfSteps whether a budget of the {@link RunOptions} ended the launch
  * @param unchecked what could not be checked on this machine, a line each; it is no fault
+ * @param remarks what PTX leaves undefined but every GPU runs as meant; that is no fault either
+ * @param touched global memory by address, for a launch through {@link Hosting}; else empty
  */
 public record RunReport(
     List<Finding> findings,
@@ -20,11 +22,31 @@ public record RunReport(
     long blocks,
     String printed,
     boolean outOfSteps,
-    List<String> unchecked) {
+    List<String> unchecked,
+    List<Finding> remarks,
+    List<Touched> touched) {
   public RunReport {
     findings = List.copyOf(findings);
     counters = List.copyOf(counters);
     unchecked = List.copyOf(unchecked);
+    remarks = List.copyOf(remarks);
+    touched = List.copyOf(touched);
+  }
+
+  /** A report with no remarks. */
+  public RunReport(
+      List<Finding> findings,
+      List<Counters> counters,
+      long blocks,
+      String printed,
+      boolean outOfSteps,
+      List<String> unchecked) {
+    this(findings, counters, blocks, printed, outOfSteps, unchecked, List.of(), List.of());
+  }
+
+  public RunReport withTouched(List<Touched> touched) {
+    return new RunReport(
+        findings, counters, blocks, printed, outOfSteps, unchecked, remarks, touched);
   }
 
   /** The counters of all instructions together. */

@@ -7,6 +7,7 @@ import assay.simulator.internal.race.WarpClock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** A block's sixteen barriers. Whole warps arrive at them. */
 public final class Barriers {
@@ -49,6 +50,10 @@ public final class Barriers {
     }
   }
 
+  /** Warps that met at different instructions, and how many were live then. */
+  private record Mismatch(List<Origin.Place> places, int warps) {}
+
+  private @Nullable Mismatch mismatch;
   private final Block block;
   private final List<Barrier> barriers = new ArrayList<>();
   private final List<WarpClock> clocks = new ArrayList<>();
@@ -76,13 +81,13 @@ public final class Barriers {
           first.lanes());
     }
     if (threads == ALL_THREADS && !barrier.waiting.isEmpty()) {
-      checkAligned(barrier.waiting.getFirst(), first, "block");
+      checkWarpsMeet(barrier.waiting.getFirst(), first);
     }
     barrier.threads = threads;
     barrier.arrivedWarps++;
     for (int i = 0; i < parties.size(); i++) {
       Party party = parties.get(i);
-      checkAligned(first, party, "warp");
+      checkAligned(first, party);
       barrier.votes += Integer.bitCount(arrival(party).votes(party));
       barrier.voters += Integer.bitCount(party.lanes());
     }
@@ -96,6 +101,7 @@ public final class Barriers {
   }
 
   void reset() {
+    mismatch = null;
     for (Barrier barrier : barriers) {
       barrier.reset();
     }
@@ -156,6 +162,7 @@ public final class Barriers {
     int everyone = barrier.threads == ALL_THREADS ? block.liveWarps : block.warps.size();
     if (barrier.waitingWarps == everyone) {
       checkNobodySkipped(barrier);
+      checkNoneLeftOver(waiting.getFirst());
       block.clock.synchronize(clocks);
     } else {
       Knowledge all = barrier.passed;
@@ -174,18 +181,50 @@ public final class Barriers {
     barrier.reset();
   }
 
-  private void checkAligned(Party one, Party other, String group) {
-    if (one.instruction() != other.instruction()
-        && (arrival(one).isAligned() && arrival(other).isAligned())
-        && reporter()
-            .isNew(Finding.Kind.BARRIER_DIVERGENCE, one.instruction(), other.instruction())) {
-      reporter()
-          .report(
-              Finding.Kind.BARRIER_DIVERGENCE,
-              "threads of one " + group + " meet at different aligned barriers",
-              null,
-              List.of(other.place("reached"), one.place("reached")));
+  /** A GPU only counts the warps at a barrier, and warp-specialized kernels rely on that. */
+  private void checkWarpsMeet(Party one, Party other) {
+    if (differ(one, other)) {
+      List<Origin.Place> places = List.of(other.place("reached"), one.place("reached"));
+      mismatch = mismatch == null ? new Mismatch(places, block.liveWarps) : mismatch;
+      String message =
+          "whole warps meet at different aligned barriers, which PTX leaves undefined and GPUs allow";
+      reporter().remark(Finding.Kind.BARRIER_DIVERGENCE, message, places);
     }
+  }
+
+  /** If some of those warps then have a barrier left over, they did not meet as was meant. */
+  private void checkNoneLeftOver(Party waiter) {
+    Mismatch earlier = mismatch;
+    if (earlier == null || block.liveWarps == earlier.warps) {
+      return;
+    }
+    mismatch = null;
+    Finding.Kind kind = Finding.Kind.BARRIER_DIVERGENCE;
+    if (reporter()
+        .isNew(
+            kind,
+            earlier.places.getFirst().instruction(),
+            earlier.places.getLast().instruction())) {
+      var places = new ArrayList<>(earlier.places);
+      places.add(waiter.place("left over"));
+      String message =
+          "warps meet at different aligned barriers, and some pass more barriers than others";
+      reporter().report(kind, message, null, places);
+    }
+  }
+
+  private void checkAligned(Party one, Party other) {
+    Finding.Kind kind = Finding.Kind.BARRIER_DIVERGENCE;
+    if (differ(one, other) && reporter().isNew(kind, one.instruction(), other.instruction())) {
+      String message = "threads of one warp meet at different aligned barriers";
+      reporter().report(kind, message, null, List.of(other.place("reached"), one.place("reached")));
+    }
+  }
+
+  private static boolean differ(Party one, Party other) {
+    return one.instruction() != other.instruction()
+        && arrival(one).isAligned()
+        && arrival(other).isAligned();
   }
 
   /**

@@ -52,7 +52,7 @@ public final class DirectLoad {
       return false;
     }
     int at = region.placeOf(first);
-    if (!worker.overlap.admit(warp, region, page, at, (int) stride, bytes)) {
+    if (!worker.overlap.admit(warp, region, page, at, (int) stride, bytes, instruction)) {
       return false;
     }
     for (int i = 0; i < targets.length; i++, at += elementBytes) {

@@ -40,6 +40,7 @@ public final class MemoryPort {
   private final Locator locator;
   private final Races races;
   private final Traffic traffic;
+  private final StoredOrigins stored;
 
   /** The record of the present access, once a tracked page has needed one. */
   private @Nullable Access access;
@@ -51,6 +52,7 @@ public final class MemoryPort {
     this.worker = worker;
     locator = new Locator(worker);
     races = new Races(worker, locator);
+    stored = new StoredOrigins(worker.grid.program);
     traffic = new Traffic(worker.tally, locator);
   }
 
@@ -188,7 +190,9 @@ public final class MemoryPort {
       gather(warp, request, run);
       return;
     }
-    if (!reads && (payload.undefined & run) != 0) {
+    if (!reads && region.scratch) {
+      stored.retell(payload, request, run);
+    } else if (!reads && (payload.undefined & run) != 0) {
       reportUndefinedStore(warp, request, run);
     }
     if (request.reach() != Reach.NONE) {
@@ -395,7 +399,9 @@ public final class MemoryPort {
         if (found != null && !update.discards(old, unknown, operand)) {
           taint = found;
         }
-        if (taint != null && locator.space == Space.GLOBAL) {
+        if (taint != null && locator.region != null && locator.region.scratch) {
+          taint = new Taint(taint.bits(), stored.retell(taint.origin(), request.instruction()));
+        } else if (taint != null && locator.space == Space.GLOBAL) {
           warp.reportUse(taint.origin(), request.instruction(), lane, "is updated atomically");
           taint = null;
         }

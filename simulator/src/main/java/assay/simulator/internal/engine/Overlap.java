@@ -94,7 +94,8 @@ public final class Overlap {
   }
 
   /** Notes a {@link DirectLoad}, or returns false if its lanes must be checked one by one. */
-  boolean admit(Warp warp, Region region, Page page, int first, int stride, int bytes) {
+  boolean admit(
+      Warp warp, Region region, Page page, int first, int stride, int bytes, int instruction) {
     if (own == null) {
       return true;
     }
@@ -103,7 +104,7 @@ public final class Overlap {
         return false;
       }
     }
-    own.addRead(page, first, stride, bytes);
+    own.addRead(page, first, stride, bytes, instruction);
     return true;
   }
 
@@ -114,7 +115,13 @@ public final class Overlap {
     }
     boolean reads = request.mode().reads();
     Touch write = request.reach() == Reach.DEVICE ? Touch.STRONG_WRITE : Touch.WEAK_WRITE;
-    own.add(locator.page, reads ? Touch.READ : write, run, locator.at, request.bytes());
+    own.add(
+        locator.page,
+        reads ? Touch.READ : write,
+        run,
+        locator.at,
+        request.bytes(),
+        request.instruction());
     for (int i = 0; (run & warp.early) != 0 && i < ahead.size(); i++) {
       if (!ahead.get(i).spares(Objects.requireNonNull(locator.region), locator.page, reads)) {
         for (int rest = run & warp.early; rest != 0; rest &= rest - 1) {

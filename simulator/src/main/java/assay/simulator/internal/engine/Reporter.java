@@ -17,6 +17,7 @@ public final class Reporter {
   private final Grid grid;
   private final Set<Fault> seen = new HashSet<>();
   public final List<Finding> findings = new ArrayList<>();
+  public final List<Finding> remarks = new ArrayList<>();
 
   Reporter(Worker worker, Grid grid) {
     this.worker = worker;
@@ -34,6 +35,24 @@ public final class Reporter {
       String message,
       Finding.@Nullable Memory memory,
       List<Origin.Place> places) {
+    findings.add(finding(kind, message, memory, places));
+    if (findings.size() >= grid.options.maxFindings()) {
+      throw Stop.finished();
+    }
+  }
+
+  /** Notes the first thing of a kind that PTX leaves undefined, but that GPUs run as meant. */
+  void remark(Finding.Kind kind, String message, List<Origin.Place> places) {
+    if (remarks.stream().noneMatch(remark -> remark.kind() == kind)) {
+      remarks.add(finding(kind, message, null, places));
+    }
+  }
+
+  private Finding finding(
+      Finding.Kind kind,
+      String message,
+      Finding.@Nullable Memory memory,
+      List<Origin.Place> places) {
     worker.needOrder();
     var sites = new ArrayList<Finding.Site>();
     for (Origin.Place place : places) {
@@ -44,10 +63,7 @@ public final class Reporter {
               Grid.place(place.thread(), grid.launch.block()),
               grid.program.info().instructions().get(place.instruction()).line()));
     }
-    findings.add(new Finding(kind, message, Optional.ofNullable(memory), sites));
-    if (findings.size() >= grid.options.maxFindings()) {
-      throw Stop.finished();
-    }
+    return new Finding(kind, message, Optional.ofNullable(memory), sites);
   }
 
   Stop fatal(Finding.Kind kind, String message, List<Origin.Place> places) {

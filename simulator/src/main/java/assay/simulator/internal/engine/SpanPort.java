@@ -34,12 +34,14 @@ public final class SpanPort {
   private final Worker worker;
   private final Locator locator;
   private final Races races;
+  private final StoredOrigins stored;
   private Page stage = new Page(0);
 
   SpanPort(Worker worker) {
     this.worker = worker;
     locator = new Locator(worker);
     races = new Races(worker, locator);
+    stored = new StoredOrigins(worker.grid.program);
   }
 
   /** At least {@code bytes} to work in, whose content is left over. */
@@ -76,7 +78,8 @@ public final class SpanPort {
             long mask = Page.maskOf(size);
             int from = place + done + i;
             long unknown = keptUndefined(warp, span, from, mask, "is stored at ");
-            changed |= page.put(at + i, mask, stage.get(from, mask), unknown, stage.origin(from));
+            Origin origin = unknown == 0 ? null : kept(stage.origin(from), span);
+            changed |= page.put(at + i, mask, stage.get(from, mask), unknown, origin);
           }
           Objects.requireNonNull(page.shadow).write(span, at, count, !changed, races);
           worker.changes += changed ? 1 : 0;
@@ -106,12 +109,12 @@ public final class SpanPort {
             if (page.undefinedBits(at + i, mask) != 0) {
               origin = origin(warp, span, page, at + i, i);
             }
-            if (origin != null && !shared) {
+            if (origin != null && !shared && !inScratch()) {
               warp.reportUse(origin, span.access.instruction, span.lane, "is updated atomically");
               origin = null;
             }
             long result = update.apply(page.get(at + i, mask), stage.get(from, mask), 0, shared);
-            page.put(at + i, mask, result, origin == null ? 0 : mask, origin);
+            page.put(at + i, mask, result, origin == null ? 0 : mask, kept(origin, span));
           }
           worker.changes++;
         };
@@ -170,6 +173,12 @@ public final class SpanPort {
   }
 
   private boolean walk(Warp warp, Span span, Space space, long address, int bytes, Piece piece) {
+    int first = worker.global.beforeNextMapping(address, bytes);
+    if (first < bytes) {
+      Piece rest = (page, at, done, count) -> piece.move(page, at, first + done, count);
+      return walk(warp, span, space, address, first, piece)
+          && walk(warp, span, space, address + first, bytes - first, rest);
+    }
     Region region = bytes == 0 ? null : locate(warp, span, space, address, bytes);
     if (region == null) {
       return bytes == 0;
@@ -287,10 +296,10 @@ public final class SpanPort {
         warp.place("read", span.access.instruction, span.lane));
   }
 
-  /** The stage's undefined bits, unless they go to global memory: there they are a finding. */
+  /** The stage's undefined bits, unless they go to an output: there they are a finding. */
   private long keptUndefined(Warp warp, Span span, int place, long mask, String use) {
     long unknown = stage.undefinedBits(place, mask);
-    if (unknown == 0 || locator.space != Space.GLOBAL) {
+    if (unknown == 0 || locator.space != Space.GLOBAL || inScratch()) {
       return unknown;
     }
     warp.reportUse(
@@ -299,6 +308,14 @@ public final class SpanPort {
         span.lane,
         use + Reporter.describe(locator.memoryOf(span.lane)));
     return 0;
+  }
+
+  private boolean inScratch() {
+    return locator.region != null && locator.region.scratch;
+  }
+
+  private @Nullable Origin kept(@Nullable Origin origin, Span span) {
+    return origin != null && inScratch() ? stored.retell(origin, span.access.instruction) : origin;
   }
 
   /** How many bytes can move before either side leaves its word. */

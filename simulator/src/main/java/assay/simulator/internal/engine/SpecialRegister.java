@@ -50,7 +50,9 @@ public enum SpecialRegister {
   RESERVED_SMEM("%reserved_smem_offset_begin %reserved_smem_offset_0 %reserved_smem_offset_1"),
   CLOCK("%clock %clock64 %globaltimer %globaltimer_lo"),
   ONE("%gridid"),
-  ZERO("%clock_hi %globaltimer_hi %envreg0 %envreg1 %envreg2 %envreg3");
+  WORKSPACE_HIGH("%envreg1"),
+  WORKSPACE_LOW("%envreg2"),
+  ZERO("%clock_hi %globaltimer_hi %envreg0 %envreg3");
 
   private final String names;
 
@@ -139,6 +141,8 @@ public enum SpecialRegister {
           block.grid.program.shared().reserved()
               + (block.grid.program.shared().packed ? SharedLayout.ofRank(block.rank) : 0);
       case CLOCK -> block.steps;
+      case WORKSPACE_HIGH -> block.worker.global.gridWorkspace >>> Integer.SIZE;
+      case WORKSPACE_LOW -> Integer.toUnsignedLong((int) block.worker.global.gridWorkspace);
       case ONE -> 1;
       case ZERO -> 0;
     };

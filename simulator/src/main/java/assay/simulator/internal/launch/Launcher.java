@@ -56,6 +56,11 @@ public final class Launcher {
     Worker first = attempt(grid, memory, memory.openJournal(), mostThreads);
     Worker last =
         first.bystanders.explain(first.reporter.findings) ? excuseBystanders(first) : first;
+    if (waitsForEarlierBlocks(last)) {
+      last.journal.undo();
+      RunOptions inOrder = options.withOrder(RunOptions.Order.FORWARD, 0);
+      return run(program, assembled, launch, inOrder, memory, mostThreads);
+    }
     Ptxas.Answer answer = assembled.join();
     refusal = Limits.refusal(answer, launch);
     if (refusal != null) {
@@ -70,7 +75,9 @@ public final class Launcher {
         last.finishedBlocks,
         last.printed.toString(),
         last.outOfSteps,
-        Limits.unchecked(answer, program.entry(), launch));
+        Limits.unchecked(answer, program.entry(), launch),
+        last.reporter.remarks,
+        List.of());
   }
 
   /**
@@ -98,6 +105,18 @@ public final class Launcher {
     if (refusal != null) {
       throw new KernelFaultException(program.entry().name + ": " + refusal);
     }
+  }
+
+  /**
+   * Whether a launch may be stuck only because its blocks started out of order. PTX promises no
+   * order, but GPUs start blocks by their number, and split-K semaphores rely on that.
+   */
+  private static boolean waitsForEarlierBlocks(Worker worker) {
+    List<Finding> findings = worker.reporter.findings;
+    return worker.grid.options.order() != RunOptions.Order.FORWARD
+        && !findings.isEmpty()
+        && findings.stream().allMatch(finding -> finding.kind() == Finding.Kind.DEADLOCK)
+        && worker.grid.clusters > worker.grid.residents();
   }
 
   private static RunReport refused(Program program, String why) {

@@ -2,6 +2,7 @@ package assay.simulator.internal.memory;
 
 import assay.ptx.Space;
 import assay.reference.CannotCheckException;
+import assay.reference.device.Hosting;
 import java.util.List;
 
 /**
@@ -26,7 +27,8 @@ public final class Addresses {
   /** Within a row of the banks, a shared or constant variable starts where it does on a GPU. */
   static final int SHARED_ROW = 128;
 
-  public static final int FIRST_BUFFER = 16;
+  /** Buffers start well above every address of a host. */
+  public static final int FIRST_BUFFER = (int) (Hosting.FIRST_DEVICE_ADDRESS >>> WINDOW_SHIFT) + 16;
 
   /** A kernel's parameters start here. Lower parameter addresses are a call's, on the stack. */
   public static final long KERNEL_PARAMETERS = 1L << 24;

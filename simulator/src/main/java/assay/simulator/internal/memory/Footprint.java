@@ -1,27 +1,50 @@
 package assay.simulator.internal.memory;
 
-import java.util.Arrays;
-import java.util.EnumMap;
-import java.util.HashMap;
+import assay.reference.device.CodeLine;
+import assay.reference.device.KernelInfo;
+import assay.reference.device.Touched;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** The bytes of global memory that a launch touched, kept while the next may overlap it. */
+/** The bytes of global memory that a launch touched, kept while other work may overlap it. */
 public final class Footprint {
-  /** What was done to a byte. */
+  /** What was done to a byte, in the order of {@link Touched.Way}. */
   public enum Touch {
     READ,
     WEAK_WRITE,
     STRONG_WRITE
   }
 
+  /** A bit for each byte of a page, and for each word of those the first instruction to set one. */
+  private static final class Marks {
+    final long[] bits;
+    final int[] instructions;
+
+    Marks(Page page) {
+      bits = new long[Math.ceilDiv(page.bytes, Long.SIZE)];
+      instructions = new int[bits.length];
+    }
+
+    void set(int word, long mask, int instruction) {
+      instructions[word] =
+          bits[word] == 0 ? instruction : Math.min(instruction, instructions[word]);
+      bits[word] |= mask;
+    }
+  }
+
+  private static final int TOUCHES = Touch.values().length;
+
   /** What reports call the launch. */
   public final String name;
 
-  /** For each page and touch, a bit for each byte. */
-  private final Map<Page, Map<Touch, long[]>> pages = new HashMap<>();
-
+  private final Map<Page, @Nullable Marks[]> pages = new IdentityHashMap<>();
   private final Set<Region> whollyWritten = new HashSet<>();
 
   public Footprint(String name) {
@@ -33,58 +56,111 @@ public final class Footprint {
   }
 
   /** Notes an access by each of {@code lanes}, at its place in {@code at}. */
-  public void add(Page page, Touch touch, int lanes, int[] at, int bytes) {
-    long[] bits = bits(page, touch);
+  public void add(Page page, Touch touch, int lanes, int[] at, int bytes, int instruction) {
+    Marks marks = marks(page, touch);
     for (int rest = lanes; rest != 0; rest &= rest - 1) {
       int place = at[Integer.numberOfTrailingZeros(rest)];
-      bits[place / Long.SIZE] |= mask(place, bytes);
+      marks.set(place / Long.SIZE, mask(place, bytes), instruction);
     }
   }
 
   /** Notes a whole warp's read, whose lanes are {@code stride} bytes apart. */
-  public void addRead(Page page, int first, int stride, int bytes) {
-    long[] bits = bits(page, Touch.READ);
+  public void addRead(Page page, int first, int stride, int bytes, int instruction) {
+    Marks marks = marks(page, Touch.READ);
     int end = first + (Integer.SIZE - 1) * stride + bytes;
     for (int place = first; place < end; ) {
       int count = stride > bytes ? bytes : Math.min(end - place, Long.SIZE - place % Long.SIZE);
-      bits[place / Long.SIZE] |= mask(place, count);
+      marks.set(place / Long.SIZE, mask(place, count), instruction);
       place += stride > bytes ? stride : count;
     }
   }
 
   public void addAll(Footprint other) {
     other.pages.forEach(
-        (page, touches) ->
-            touches.forEach(
-                (touch, more) -> {
-                  long[] bits = bits(page, touch);
-                  Arrays.setAll(bits, i -> bits[i] | more[i]);
-                }));
+        (page, touches) -> {
+          for (Touch touch : Touch.values()) {
+            Marks more = touches[touch.ordinal()];
+            for (int i = 0; more != null && i < more.bits.length; i++) {
+              if (more.bits[i] != 0) {
+                marks(page, touch).set(i, more.bits[i], more.instructions[i]);
+              }
+            }
+          }
+        });
   }
 
   /** A quick test that nothing on the page can race with an access. */
   public boolean spares(Region region, Page page, boolean fromReads) {
-    Map<Touch, long[]> touches = pages.get(page);
+    @Nullable Marks[] touches = pages.get(page);
     return !whollyWritten.contains(region)
         && (touches == null
-            || (fromReads && touches.size() == 1 && touches.containsKey(Touch.READ)));
+            || (fromReads
+                && touches[Touch.WEAK_WRITE.ordinal()] == null
+                && touches[Touch.STRONG_WRITE.ordinal()] == null));
   }
 
   /** Whether any byte of an aligned access was touched in this way. */
   public boolean has(Region region, Page page, Touch touch, int place, int bytes) {
-    long[] bits = pages.getOrDefault(page, Map.of()).get(touch);
-    return (bits != null && (bits[place / Long.SIZE] & mask(place, bytes)) != 0)
+    @Nullable Marks[] touches = pages.get(page);
+    Marks marks = touches == null ? null : touches[touch.ordinal()];
+    return (marks != null && (marks.bits[place / Long.SIZE] & mask(place, bytes)) != 0)
         || (touch == Touch.WEAK_WRITE && whollyWritten.contains(region));
   }
 
-  private long[] bits(Page page, Touch touch) {
-    Map<Touch, long[]> touches = pages.computeIfAbsent(page, _ -> new EnumMap<>(Touch.class));
-    long[] bits = touches.get(touch);
-    if (bits == null) {
-      bits = new long[Math.ceilDiv(page.bytes, Long.SIZE)];
-      touches.put(touch, bits);
+  /** All of it as runs of bytes. A run ends with its region, and where the source line changes. */
+  public List<Touched> spans(List<KernelInfo.Instruction> code) {
+    List<Page> ordered =
+        pages.keySet().stream().sorted(Comparator.comparingLong(page -> page.address)).toList();
+    var all = new ArrayList<Touched>();
+    for (Touched.Way way : Touched.Way.values()) {
+      var spans = new ArrayList<Touched>();
+      for (Page page : ordered) {
+        Marks marks = Objects.requireNonNull(pages.get(page))[way.ordinal()];
+        for (int word = 0; marks != null && word < marks.bits.length; word++) {
+          int instruction = marks.instructions[word];
+          for (long bits = marks.bits[word]; bits != 0; ) {
+            int first = Long.numberOfTrailingZeros(bits);
+            int count = Long.numberOfTrailingZeros(~(bits >>> first));
+            long address = page.address + (long) word * Long.SIZE + first;
+            CodeLine line = code.get(instruction).line();
+            append(
+                spans,
+                new Touched(way, address, count, line),
+                page.isFirst && address == page.address);
+            bits &= ~mask(first, count);
+          }
+        }
+      }
+      all.addAll(spans);
     }
-    return bits;
+    return all;
+  }
+
+  private static void append(List<Touched> spans, Touched next, boolean startsRegion) {
+    Touched last = spans.isEmpty() || startsRegion ? null : spans.getLast();
+    if (last != null
+        && last.address() + last.bytes() == next.address()
+        && sourceLine(last) == sourceLine(next)) {
+      spans.set(
+          spans.size() - 1,
+          new Touched(last.way(), last.address(), last.bytes() + next.bytes(), last.line()));
+    } else {
+      spans.add(next);
+    }
+  }
+
+  private static int sourceLine(Touched span) {
+    return span.line() == null ? 0 : span.line().sourceLine();
+  }
+
+  private Marks marks(Page page, Touch touch) {
+    @Nullable Marks[] touches = pages.computeIfAbsent(page, _ -> new Marks[TOUCHES]);
+    Marks marks = touches[touch.ordinal()];
+    if (marks == null) {
+      marks = new Marks(page);
+      touches[touch.ordinal()] = marks;
+    }
+    return marks;
   }
 
   private static long mask(int place, int bytes) {

@@ -61,7 +61,7 @@ public record GlobalBuffer(GlobalMemory memory, Region region) implements Device
   }
 
   /** The host waits for the launches ahead before it touches a buffer. */
-  private Region checked(long offset, long count) {
+  public Region checked(long offset, long count) {
     if (memory.nearest(region.address) != region) {
       throw new IllegalStateException("'" + name() + "' has been freed");
     }

@@ -2,6 +2,7 @@ package assay.simulator.internal.memory;
 
 import assay.ptx.Space;
 import assay.reference.CannotCheckException;
+import assay.reference.device.Hosting;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -20,6 +21,10 @@ public final class GlobalMemory {
 
   public final LaunchesAhead ahead = new LaunchesAhead();
 
+  /** What {@code %envreg1} and {@code %envreg2} give a cooperative launch, and 0 in any other. */
+  public long gridWorkspace;
+
+  private final PlacedRegions placed = new PlacedRegions();
   private final List<@Nullable Region> regions = new ArrayList<>();
   private final Deque<Integer> freed = new ArrayDeque<>();
   private int journals;
@@ -40,22 +45,56 @@ public final class GlobalMemory {
     return region;
   }
 
+  /** Adds a region at an address of the host's, or in the slot of a region of no bytes. */
+  public Region place(String name, long address, long bytes) {
+    var region = new Region(name, Space.GLOBAL, address, bytes);
+    placed.add(region);
+    return region;
+  }
+
+  /** Places the host's memory, whose pages are fetched when they are first touched. */
+  public Region borrow(Hosting.Loan loan) {
+    Region region = place(loan.name(), loan.address(), loan.bytes());
+    region.source = loan.memory();
+    return region;
+  }
+
   public void free(Region region) {
-    if (nearest(region.address) == region) {
+    if (inSlot(region.address) == region) {
       int index = (int) (region.address >>> Addresses.WINDOW_SHIFT) - Addresses.FIRST_BUFFER;
       regions.set(index, null);
       freed.add(index);
+    } else {
+      placed.remove(region);
     }
   }
 
   public void clear() {
     ahead.end();
+    placed.clear();
     regions.clear();
     freed.clear();
   }
 
   /** The live region in whose slot an address lies, or null. */
   public @Nullable Region nearest(long address) {
+    Region region = inSlot(address);
+    if (region != null && region.bytes > 0) {
+      return region;
+    }
+    Region other = placed.nearest(address);
+    return other == null ? region : other;
+  }
+
+  /** How much of a range lies before a placed region that adjoins the range's first one. */
+  public int beforeNextMapping(long address, int bytes) {
+    Region first = placed.nearest(address);
+    long room = first == null ? bytes : first.address + first.bytes - address;
+    Region next = room > 0 && room < bytes ? placed.nearest(address + room) : null;
+    return next != null && next != first && next.address == address + room ? (int) room : bytes;
+  }
+
+  private @Nullable Region inSlot(long address) {
     long index = Addresses.slot(address, Addresses.WINDOW_SHIFT) - Addresses.FIRST_BUFFER;
     return index >= 0 && index < regions.size() ? regions.get((int) index) : null;
   }

@@ -57,7 +57,6 @@ public final class Journal {
   public void commit() {
     for (Saved entry : saved) {
       entry.page.shadow = null;
-      entry.page.origins = null;
       entry.page.settle();
     }
   }
@@ -69,7 +68,7 @@ public final class Journal {
       entry.page.undefined = entry.before.undefined;
       entry.page.borrowed = true;
       entry.page.shadow = null;
-      entry.page.origins = null;
+      entry.page.origins = entry.before.origins;
     }
     return new Journal(this, memory);
   }
@@ -79,11 +78,11 @@ public final class Journal {
     synchronized (region) {
       if (page.claimedBy != number) {
         if (mustTrack || trackedRegions.contains(region) || trackedPages.get(region) == page) {
-          saved.add(new Saved(page, new Page(page.bytes, page.words, page.undefined)));
+          saved.add(new Saved(page, page.snapshot()));
           page.own();
           page.shadow = new Shadow(offset - region.placeOf(offset), page.bytes);
         } else if (lenient && page.undefined != null) {
-          saved.add(new Saved(page, new Page(page.bytes, page.words, page.undefined)));
+          saved.add(new Saved(page, page.snapshot()));
         }
         if (lenient) {
           page.undefined = null;

@@ -2,6 +2,7 @@ package assay.simulator.internal.memory;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The launches that may still be running when the next one starts early. */
 public final class LaunchesAhead {
@@ -22,6 +23,10 @@ public final class LaunchesAhead {
       running.removeLast();
     }
     running.addFirst(launch);
+  }
+
+  public @Nullable Footprint newest() {
+    return running.isEmpty() ? null : running.getFirst();
   }
 
   /** The host has waited for the device. */

@@ -28,6 +28,11 @@ public final class Page {
 
   boolean borrowed;
 
+  /** Where a page of a region starts, and whether its region starts there. */
+  long address;
+
+  boolean isFirst;
+
   Page(int bytes, long[] words, long @Nullable [] undefined) {
     this.bytes = bytes;
     this.words = words;
@@ -83,11 +88,13 @@ public final class Page {
     if (undefined == null) {
       undefined = new long[words.length];
     }
-    if (origins == null) {
+    if (origins == null && origin != null) {
       origins = new Origin[words.length];
     }
     undefined[at >>> 3] |= unknown << (at << 3);
-    origins[at >>> 3] = origin;
+    if (origins != null) {
+      origins[at >>> 3] = origin;
+    }
     return changed;
   }
 
@@ -105,7 +112,24 @@ public final class Page {
     int length = Math.ceilDiv(bytes, Long.BYTES);
     words = Arrays.copyOf(words, length);
     undefined = undefined == null ? null : Arrays.copyOf(undefined, length);
+    origins = origins == null ? null : origins.clone();
     borrowed = false;
+  }
+
+  /** Takes the bytes of a page of the same size, until either is written. */
+  void share(Page other) {
+    words = other.words;
+    undefined = other.undefined;
+    origins = other.origins;
+    borrowed = true;
+    other.borrowed = true;
+  }
+
+  /** The page as it is now. It shares the arrays, which {@link #own} then leaves alone. */
+  Page snapshot() {
+    var snapshot = new Page(bytes, words, undefined);
+    snapshot.origins = origins;
+    return snapshot;
   }
 
   /** Marks bytes as defined. */
@@ -131,5 +155,6 @@ public final class Page {
       }
     }
     undefined = null;
+    origins = null;
   }
 }

@@ -1,6 +1,7 @@
 package assay.simulator.internal.memory;
 
 import assay.ptx.Space;
+import assay.reference.device.Hosting;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -25,6 +26,13 @@ public final class Region {
   public final int lead;
 
   public final int pageShift;
+
+  /** Whether it is no output, so that undefined bits may be stored in it. */
+  public boolean scratch;
+
+  /** Where its pages come from, if it is the host's. */
+  Hosting.@Nullable HostMemory source;
+
   private final @Nullable Page[] @Nullable [] tables;
   private long[] blank = ZEROS;
   private boolean blankIsDefined;
@@ -76,6 +84,32 @@ public final class Region {
       MemorySegment.copy(source, done, MemorySegment.ofArray(page.words), at, count);
       page.define(at, at + count);
       done += count;
+    }
+  }
+
+  /** Copies from another region, or from this one, with the undefined bits and their origins. */
+  public void copy(long offset, Region from, long fromOffset, long count) {
+    for (long done = 0; done < count; ) {
+      Page page = from.page(fromOffset + done);
+      int at = from.placeOf(fromOffset + done);
+      int length = (int) Math.min(page.bytes - at, count - done);
+      Page whole = page(offset + done);
+      if (length == page.bytes && length == whole.bytes && placeOf(offset + done) == 0) {
+        whole.share(page);
+        done += length;
+        continue;
+      }
+      long[] undefined = page.undefined == null ? null : page.undefined.clone();
+      write(offset + done, MemorySegment.ofArray(page.words).asSlice(at, length));
+      for (int i = 0; undefined != null && i < length; i++) {
+        long unknown = undefined[(at + i) >>> 3] >>> ((at + i) << 3) & 0xff;
+        if (unknown != 0) {
+          Page target = page(offset + done + i);
+          int place = placeOf(offset + done + i);
+          target.put(place, 0xff, target.get(place, 0xff), unknown, page.origin(at + i));
+        }
+      }
+      done += length;
     }
   }
 
@@ -134,6 +168,13 @@ public final class Region {
               new Page(lead + size, new long[Math.ceilDiv(lead + size, Long.BYTES)], null);
           default -> new Page(size, blank, blankIsDefined ? null : ONES);
         };
+    page.address = address + (index << pageShift);
+    page.isFirst = index == 0;
+    if (source != null) {
+      page.undefined = null;
+      page.own();
+      source.read(page.address, MemorySegment.ofArray(page.words).asSlice(0, size));
+    }
     int which = (int) (index >>> TABLE_SHIFT);
     @Nullable Page[] table = tables[which];
     if (table == null) {

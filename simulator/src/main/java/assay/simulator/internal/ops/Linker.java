@@ -88,6 +88,7 @@ final class Linker {
     if (index >= 0) {
       return routines.get(index);
     }
+    function.complete();
     functions.add(function);
     routines.add(new Routine(routines.size()));
     return routines.getLast();

@@ -14,10 +14,13 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 
 /** A module whose variables are in a device's memory. Its kernels are decoded on request. */
 public final class LoadedModule {
@@ -32,6 +35,10 @@ public final class LoadedModule {
   /** The functions whose addresses stand in initializers. */
   final List<Symbol.Function> addressedFunctions = new ArrayList<>();
 
+  /** Whether its global variables are no outputs. */
+  public boolean scratch;
+
+  private final Set<Region> named = new HashSet<>();
   private final GlobalMemory memory;
   private final Map<Symbol, Region> regions = new LinkedHashMap<>();
   private final Map<Symbol, Long> functions = new HashMap<>();
@@ -63,6 +70,8 @@ public final class LoadedModule {
     for (Symbol symbol : syntax.scope().symbols()) {
       if (symbol instanceof Symbol.Function function && function.entry && function.defined) {
         if (function.name.equals(entry)) {
+          named.clear();
+          function.complete();
           return new Linker(this, function).link();
         }
         names.add(function.name);
@@ -71,6 +80,35 @@ public final class LoadedModule {
     throw new BadInputException(
         "%s has no entry '%s'; it has %s"
             .formatted(syntax.name(), entry, names.isEmpty() ? "none" : String.join(", ", names)));
+  }
+
+  /** The variables that the kernel linked last names. */
+  public Set<Region> lastNamed() {
+    return Set.copyOf(named);
+  }
+
+  public Optional<Region> variable(String name) {
+    if (syntax.scope().find(name) instanceof Symbol.Variable variable
+        && variable.space != Space.SHARED) {
+      addressOf(variable);
+      return Optional.ofNullable(regions.get(variable));
+    }
+    return Optional.empty();
+  }
+
+  /** The global variables that exist so far, without those on the host. */
+  public List<Region> globals() {
+    return regions.values().stream()
+        .filter(region -> memory.nearest(region.address) == region)
+        .toList();
+  }
+
+  /** Gives a variable an address at which something else will provide the memory. */
+  public void relocate(String name, long address) {
+    if (syntax.scope().find(name) instanceof Symbol.Variable variable) {
+      Region old = regions.put(variable, new Region(name, Space.GLOBAL, address, variable.bytes));
+      Optional.ofNullable(old).ifPresent(memory::free);
+    }
   }
 
   public void free() {
@@ -99,6 +137,7 @@ public final class LoadedModule {
                 (value & mask) >>> Long.numberOfTrailingZeros(mask));
       }
     }
+    named.add(region);
     return region.address;
   }
 
@@ -134,6 +173,7 @@ public final class LoadedModule {
     if (variable.space == Space.GLOBAL) {
       region = memory.allocate(variable.name, variable.bytes);
       region.fill((byte) 0);
+      region.scratch = scratch;
     } else {
       region = constant(variable);
     }

@@ -1,0 +1,165 @@
+package assay.cli.exec;
+
+import assay.cli.options.ReportingCommand;
+import assay.cli.output.ExitCode;
+import assay.cli.output.ResultFile;
+import assay.cli.output.Terminal;
+import assay.cli.sim.SimProvider;
+import assay.reference.BackendOptions;
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.device.CheckingDevice;
+import assay.reference.device.RunOptions;
+import assay.reference.support.Cleanup;
+import assay.reference.support.RunInputs;
+import assay.runtime.CudaRuntime;
+import assay.runtime.report.Supervisor;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs an unmodified program with the simulator as its GPU. */
+@Command(
+    name = "exec",
+    description = "Run a CUDA program, and its child processes, with the simulator as their GPU.",
+    showEndOfOptionsDelimiterInUsageHelp = true,
+    footer = {
+      "  assay exec -- ./my_test 4096",
+      "  assay exec -- sh -c 'nvcc gemv.cu -o gemv && ./gemv'    builds get the flags that they need",
+      "  assay exec --device a100 --junit exec.xml -- ctest"
+    })
+public final class ExecCommand extends ReportingCommand {
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "COMMAND",
+      description = "The program and its arguments.")
+  List<String> command = new ArrayList<>();
+
+  @Option(
+      names = "--device",
+      paramLabel = "NAME|FILE",
+      description = "The GPU: h100 (default), h200, a100, ada or a device file.")
+  @Nullable String gpu;
+
+  @Option(
+      names = "--order",
+      paramLabel = "ORDER",
+      description = "The schedule of blocks and warps: forward (default), reverse or shuffled.")
+  RunOptions.Order order = RunOptions.Order.FORWARD;
+
+  @Option(names = "--threads", paramLabel = "N", description = "CPU threads (default: all cores).")
+  int threads = BackendOptions.defaults().threads();
+
+  @Option(
+      names = "--steps",
+      paramLabel = "N",
+      description =
+          "Warp instructions after which a block counts as an endless loop (default: ${DEFAULT-VALUE}).")
+  long steps = RunOptions.DEFAULT.stepBudget();
+
+  @Option(
+      names = ResultFile.SUMMARY_OPTION,
+      paramLabel = "FILE.json",
+      description = "Also write the result as JSON.")
+  @Nullable Path summaryFile;
+
+  @Option(
+      names = ResultFile.JUNIT_OPTION,
+      paramLabel = "FILE",
+      description = "Also write the result as JUnit XML.")
+  @Nullable Path junitFile;
+
+  private volatile boolean interrupted;
+
+  @Override
+  protected int check(Terminal terminal) {
+    if (steps < 1) {
+      throw new BadInputException("--steps must be at least 1, not " + steps);
+    }
+    checkRunnable(command.getFirst());
+    Optional<ResultFile> summary = Optional.ofNullable(summaryFile).map(ResultFile::summary);
+    Optional<ResultFile> junit = Optional.ofNullable(junitFile).map(ResultFile::junit);
+    Optional.ofNullable(gpu).ifPresent(RunInputs::addIfFile);
+    summary.ifPresent(ResultFile::check);
+    junit.ifPresent(ResultFile::check);
+    var watch =
+        new Watch(terminal, Supervisor.TO_THE_END.withStepBudget(steps).withOrder(order, 0));
+    long start = System.nanoTime();
+    ExecResult result;
+    try (CheckingDevice device = SimProvider.simulator(threads, gpu);
+        var runtime = new CudaRuntime(device, watch)) {
+      int exit = run(runtime, terminal);
+      result = watch.result(command, exit, (System.nanoTime() - start) / 1e9);
+    }
+    terminal.warn(result.conclusion());
+    if (json) {
+      terminal.print(result.json());
+    }
+    summary.ifPresent(file -> write(terminal, file, result.json() + "\n"));
+    junit.ifPresent(file -> write(terminal, file, result.junit()));
+    report(terminal, () -> result.page().page());
+    return ExitCode.of(result.verdict());
+  }
+
+  private int run(CudaRuntime runtime, Terminal terminal) {
+    ProcessBuilder builder = runtime.prepare(new ProcessBuilder(command).inheritIO());
+    var started = new AtomicReference<@Nullable Process>();
+    try (var cleanup = new Cleanup(() -> stop(started.get(), terminal))) {
+      Process process =
+          cleanup.acquire(
+              () -> {
+                Process warden = builder.start();
+                started.set(warden);
+                return warden;
+              });
+      int exit = process.waitFor();
+      started.set(null);
+      runtime.awaitEnded();
+      if (interrupted) {
+        throw new InterruptedException();
+      }
+      return exit;
+    } catch (IOException e) {
+      throw new CannotCheckException(
+          "cannot start " + command.getFirst() + ": " + e.getMessage(), e);
+    } catch (InterruptedException e) {
+      throw new CannotCheckException("the run did not finish", e);
+    }
+  }
+
+  private void stop(@Nullable Process warden, Terminal terminal) {
+    if (warden != null) {
+      interrupted = true;
+      warden.destroy();
+      warden.onExit().join();
+      terminal.warn("interrupted, so " + command.getFirst() + " was stopped");
+    }
+  }
+
+  private static void checkRunnable(String program) {
+    Stream<File> candidates =
+        program.contains("/")
+            ? Stream.of(new File(program))
+            : Stream.of(
+                    Objects.requireNonNullElse(System.getenv("PATH"), "/bin:/usr/bin")
+                        .split(":", -1))
+                .map(folder -> new File(folder.isEmpty() ? "." : folder, program));
+    if (candidates.noneMatch(file -> file.isFile() && file.canExecute())) {
+      String hint =
+          program.contains("/")
+              ? ""
+              : new File(program).isFile() ? " on PATH; try ./" + program : " on PATH";
+      throw new BadInputException("there is no program '" + program + "'" + hint);
+    }
+  }
+}

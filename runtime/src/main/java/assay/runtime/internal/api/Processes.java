@@ -1,0 +1,104 @@
+package assay.runtime.internal.api;
+
+import assay.reference.BadInputException;
+import assay.reference.CannotCheckException;
+import assay.reference.device.DeviceBuffer;
+import assay.runtime.internal.core.Machine;
+import assay.runtime.internal.core.Status;
+import assay.runtime.internal.link.Channel;
+import assay.runtime.internal.link.Guest;
+import assay.runtime.internal.link.Request;
+import assay.runtime.internal.memory.Allocation;
+import java.util.LinkedHashSet;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** The processes on one machine. Each is served by a thread of its own. */
+public final class Processes {
+  private static final int NOT_CHECKED = 3;
+
+  private final Machine machine;
+  private final Table table = Table.complete();
+  private final NavigableMap<Long, Allocation> shared = new TreeMap<>();
+  private final Set<Context> contexts = new LinkedHashSet<>();
+
+  public Processes(Machine machine) {
+    this.machine = machine;
+  }
+
+  public DeviceBuffer share(DeviceBuffer buffer) {
+    shared.put(buffer.address(), new Allocation(Allocation.Kind.FOREIGN, buffer, null));
+    return buffer;
+  }
+
+  public void unshare(DeviceBuffer buffer) {
+    shared.remove(buffer.address());
+  }
+
+  public void settle() {
+    contexts.forEach(Context::settle);
+    machine.reports.forget();
+  }
+
+  public void serve(Channel channel) {
+    var guest = new Guest(channel, nested -> refuse(channel, nested));
+    Context context;
+    synchronized (machine) {
+      context = new Context(machine, guest, table, shared);
+      contexts.add(context);
+    }
+    try {
+      while (true) {
+        Request request = channel.next();
+        long result = handle(context, request);
+        if (!request.posted()) {
+          channel.reply(result);
+        }
+      }
+    } finally {
+      synchronized (machine) {
+        contexts.remove(context);
+        context.close();
+      }
+    }
+  }
+
+  private long handle(Context context, Request request) {
+    synchronized (machine) {
+      var call = new Call(context, request);
+      try {
+        long result = table.dispatch(call);
+        if (!request.posted() && !call.stepping) {
+          context.heap.guards.settle();
+        }
+        return result;
+      } catch (Channel.Closed e) {
+        throw e;
+      } catch (CannotCheckException | BadInputException e) {
+        return stop(context, new CannotCheckException(call.name + ": " + e.getMessage(), e));
+      } catch (OutOfMemoryError e) {
+        String message = call.name + ": out of Java heap; ASSAY_OPTS=-Xmx8g sets its size";
+        return stop(context, new CannotCheckException(message, e));
+      } catch (RuntimeException | Error e) {
+        return stop(context, new IllegalStateException(call.name + ": " + e, e));
+      }
+    }
+  }
+
+  private long stop(Context context, RuntimeException why) {
+    // An interruption only ends a kernel whose program has gone.
+    if (!Thread.currentThread().isInterrupted()) {
+      machine.reports.supervisor().stopped(why);
+    }
+    context.guest.call("fflush", context.guest.longs(context.guest.find("stdout"), 1)[0]);
+    return context.guest.call("_exit", NOT_CHECKED);
+  }
+
+  /** CUDA forbids its calls within a host function, and a fault there is the program's own. */
+  private static void refuse(Channel channel, Request nested) {
+    if (!nested.posted()) {
+      channel.reply(nested.name().startsWith("cu") ? Status.NOT_PERMITTED.code(false) : 0);
+    }
+  }
+}

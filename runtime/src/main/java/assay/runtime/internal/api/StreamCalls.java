@@ -1,0 +1,111 @@
+package assay.runtime.internal.api;
+
+import assay.reference.device.Hosting;
+import assay.runtime.internal.core.Status;
+import assay.runtime.internal.stream.Event;
+import assay.runtime.internal.stream.Operation;
+import assay.runtime.internal.stream.Queue;
+
+/** Streams, events, and host functions in a stream. */
+final class StreamCalls {
+  private static final int GREATEST_PRIORITY = -5;
+  private static final int DISABLE_TIMING = 2;
+  private static final int EVENT_FLAGS = 7;
+
+  private StreamCalls() {}
+
+  static void addTo(Table table) {
+    table.add("cudaStreamCreate", call -> create(call, 0, 0));
+    table.add("cudaStreamCreateWithFlags cuStreamCreate", call -> create(call, call.int32(1), 0));
+    table.add(
+        "cudaStreamCreateWithPriority cuStreamCreateWithPriority",
+        call -> create(call, call.int32(1), call.int32(2)));
+    table.add(
+        "cudaStreamDestroy cuStreamDestroy_v2",
+        call -> call.handles.remove(call.object(0, Queue.class)));
+    // Work has run by the time that it is asked about, so a query is a wait.
+    table.add(
+        "cudaStreamSynchronize cuStreamSynchronize cudaStreamQuery cuStreamQuery",
+        call -> call.streams.synchronize(call.stream(0)));
+    table.add(
+        "cudaStreamWaitEvent cuStreamWaitEvent",
+        call ->
+            call.streams.waitFor(
+                call.stream(0), call.object(1, Event.class), call.int32(2) == 1, call.site));
+    table.add("cudaStreamGetFlags cuStreamGetFlags", call -> call.putInt(1, call.stream(0).flags));
+    table.add(
+        "cudaStreamGetPriority cuStreamGetPriority",
+        call -> call.putInt(1, call.stream(0).priority));
+    table.add("cudaStreamGetId cuStreamGetId", call -> call.putHandle(1, call.stream(0)));
+    table.add("cudaStreamGetDevice cuStreamGetDevice", call -> call.putInt(1, 0));
+    table.add("cuStreamGetCtx", call -> call.putLong(1, call.thread.contexts.getFirst()));
+    // They tune caches and waits.
+    table.add("cudaStreamSetAttribute cuStreamSetAttribute", call -> call.stream(0));
+    table.add(
+        "cudaLaunchHostFunc cuLaunchHostFunc",
+        call ->
+            call.streams.submit(call.stream(0), hostFunction(call, call.pointer(1), call.word(2))));
+    table.add(
+        "cudaStreamAddCallback cuStreamAddCallback",
+        call -> {
+          Queue stream = call.stream(0);
+          if (stream.capture().isPresent()) {
+            call.streams.synchronize(stream);
+          }
+          call.streams.submit(
+              stream, hostFunction(call, call.pointer(1), call.word(0), 0, call.word(2)));
+        });
+    addEvents(table);
+  }
+
+  /**
+   * The host may learn from the function that its stream has got there, and may then touch its
+   * memory.
+   */
+  static Operation hostFunction(Call call, long function, long... arguments) {
+    return call.operation(
+        Operation.Type.HOST,
+        work -> {
+          call.heap.guards.excuseAll(work.clock());
+          call.heap.guards.open(0, Hosting.FIRST_DEVICE_ADDRESS);
+          call.guest.invoke(function, arguments);
+        });
+  }
+
+  private static void addEvents(Table table) {
+    table.add("cudaEventCreate", call -> call.putHandle(0, new Event(true)));
+    table.add(
+        "cudaEventCreateWithFlags cuEventCreate",
+        call -> {
+          Status.INVALID_VALUE.unless((call.int32(1) & ~EVENT_FLAGS) == 0);
+          call.putHandle(0, new Event((call.int32(1) & DISABLE_TIMING) == 0));
+        });
+    table.add(
+        "cudaEventDestroy cuEventDestroy_v2",
+        call -> call.handles.remove(call.object(0, Event.class)));
+    table.add(
+        "cudaEventRecord cuEventRecord",
+        call -> call.streams.record(call.object(0, Event.class), call.stream(1), false, call.site));
+    table.add(
+        "cudaEventRecordWithFlags cuEventRecordWithFlags",
+        call ->
+            call.streams.record(
+                call.object(0, Event.class), call.stream(1), call.int32(2) == 1, call.site));
+    table.add(
+        "cudaEventSynchronize cuEventSynchronize cudaEventQuery cuEventQuery",
+        call -> call.streams.synchronize(call.object(0, Event.class)));
+    table.add(
+        "cudaEventElapsedTime cudaEventElapsedTime_v2 cuEventElapsedTime cuEventElapsedTime_v2",
+        call -> {
+          float time =
+              call.streams.millisecondsBetween(
+                  call.object(1, Event.class), call.object(2, Event.class));
+          call.putInt(0, Float.floatToRawIntBits(time));
+        });
+  }
+
+  private static void create(Call call, int flags, int priority) {
+    Status.INVALID_VALUE.unless(flags == 0 || flags == 1);
+    call.putHandle(0, call.streams.create(flags, Math.clamp(priority, GREATEST_PRIORITY, 0)));
+  }
+}

@@ -1,0 +1,124 @@
+package assay.runtime.internal.api;
+
+import assay.reference.CannotCheckException;
+import assay.reference.device.Finding;
+import assay.runtime.internal.core.CudaError;
+import assay.runtime.internal.core.Reports;
+import assay.runtime.internal.core.Status;
+import assay.runtime.internal.order.Cause;
+import assay.runtime.report.ProgramFinding;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** The functions that are implemented, by their exported names. */
+final class Table {
+  /** What must hold before a function runs. */
+  enum Needs {
+    NOTHING,
+    /** {@code cuInit}, which the runtime calls by itself. */
+    DEVICE,
+    /** A current context too, in which no kernel has failed. */
+    CONTEXT
+  }
+
+  private record Entry(Needs needs, Consumer<Call> handler) {}
+
+  private final Map<String, Entry> entries = new HashMap<>();
+
+  private Table() {}
+
+  static Table complete() {
+    var table = new Table();
+    ProcessCalls.addTo(table);
+    DeviceCalls.addTo(table);
+    MemoryCalls.addTo(table);
+    PointerCalls.addTo(table);
+    CopyCalls.addTo(table);
+    StreamCalls.addTo(table);
+    ModuleCalls.addTo(table);
+    LaunchCalls.addTo(table);
+    GraphCalls.addTo(table);
+    BlasCalls.addTo(table);
+    return table;
+  }
+
+  /** Gives a handler to each of some names, which spaces separate. */
+  void add(Needs needs, String names, Consumer<Call> handler) {
+    for (String name : names.split(" ", -1)) {
+      if (entries.put(name, new Entry(needs, handler)) != null) {
+        throw new IllegalArgumentException(name + " has two handlers");
+      }
+    }
+  }
+
+  void add(String names, Consumer<Call> handler) {
+    add(Needs.CONTEXT, names, handler);
+  }
+
+  Set<String> names() {
+    return entries.keySet();
+  }
+
+  long dispatch(Call call) {
+    Entry entry = entries.get(call.name);
+    if (entry == null) {
+      throw new CannotCheckException("the simulator does not implement this call");
+    }
+    try {
+      prepare(call, entry.needs);
+      entry.handler.accept(call);
+      return call.result;
+    } catch (CudaError e) {
+      return fail(call, e);
+    }
+  }
+
+  private static void prepare(Call call, Needs needs) {
+    if (needs == Needs.NOTHING) {
+      return;
+    }
+    Context context = call.context;
+    context.initialized |= !call.isDriver();
+    Status.INITIALIZATION_ERROR.unless(context.initialized && !call.guest.isForked());
+    if (needs == Needs.CONTEXT) {
+      if (call.thread.contexts.isEmpty()) {
+        Status.DEVICE_UNINITIALIZED.unless(!call.isDriver());
+        call.thread.contexts.push(context.primary);
+        context.primaryActive = true;
+      }
+      call.streams.sticky().unless(call.streams.sticky() == Status.SUCCESS);
+    }
+  }
+
+  private static long fail(Call call, CudaError error) {
+    boolean blas = call.name.startsWith("cublas");
+    if (error.fault != null) {
+      String status = blas ? "an error" : error.status.label(call.isDriver());
+      Cause cause = Objects.requireNonNullElse(error.cause, call.site);
+      Object identity = Reports.identity(error.fault, cause);
+      Finding fault = error.fault;
+      Supplier<ProgramFinding> refusal =
+          () -> call.heap.explain(fault, cause).withNote("the call fails with " + status);
+      Reports reports = call.context.machine.reports;
+      if (!call.isDriver() && !blas) {
+        call.thread.refusals.computeIfAbsent(identity, _ -> refusal.get());
+      } else if (fault.kind() == Finding.Kind.INVALID_LAUNCH) {
+        // Nothing shows whether the program looks at the status, and a tuner may be probing.
+        reports.remark(identity, refusal);
+      } else {
+        reports.found(identity, refusal);
+      }
+    }
+    if (blas) {
+      return BlasCalls.statusOf(error.status);
+    }
+    if (!call.isDriver()) {
+      call.thread.lastError = error.status;
+    }
+    return error.status.code(call.isDriver());
+  }
+}

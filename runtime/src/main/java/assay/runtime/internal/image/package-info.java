@@ -1,0 +1,5 @@
+/** The containers in which programs carry device code. */
+@NullMarked
+package assay.runtime.internal.image;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,149 @@
+package assay.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import assay.reference.CannotCheckException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class FaultsTest {
+  @TempDir static Path folder;
+  static String faults;
+
+  @BeforeAll
+  static void build() throws Exception {
+    faults = Programs.build(folder, "faults", 12, "kernels.fatbin");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          overrun | out-of-bounds in fill | offset 256 of 'cudaMalloc #1', which has 256 bytes
+          pinned-overrun | out-of-bounds in fill | offset 256 of 'cudaMallocHost #3'
+          unmapped | out-of-bounds in fill | offset 2097152 of 'cuMemMap #4'
+          host-pointer | out-of-bounds in fill | ordinary host memory
+          use-after-free | out-of-bounds in fill | 'cudaMalloc #1' was freed in
+          freed-under-graph | out-of-bounds in cudaMemsetAsync | 'cudaMalloc #1' was freed in
+          copy-too-long | out-of-bounds in cudaMemcpy | 260 bytes are written at offset 0
+          launch-ignored | invalid-launch in fill | 50000 bytes of dynamic shared memory
+          unwritten-output | undefined-value in cudaMemcpy | offset 252 of 'cudaMalloc #1', which nothing wrote
+          undefined-reaches-host | undefined-value in cudaMemcpy | copy got it at
+          undefined-steers | undefined-value in steer | copy got it at
+          sum-not-cleared | undefined-value in cudaMemcpy | tally got it at
+          write-then-read | global-race in copy | written by fill in stream 1 and read by copy in stream 2
+          read-then-write | global-race in cudaMemsetAsync | offset 252 of 'cudaMalloc #1' is read by copy
+          halves-overlap | global-race in fill | offset 128 of
+          event-too-early | global-race in copy | (kernels.cu:19)
+          default-stream-not-awaited | global-race in copy | cudaMemset in the default stream
+          default-streams-of-threads | global-race in fill | a thread's default stream
+          count-and-clear | global-race in fill | updated by tally
+          constant-changed | global-race in cudaMemcpyToSymbolAsync | 'offsets' is read by symbols
+          variable-shared | global-race in symbols | 'total'
+          pool-freed-elsewhere | global-race in cudaFreeAsync | 'cudaMallocAsync #3'
+          graph-branches | global-race in copy | branch 2 of a graph
+          read-before-dependency | global-race in follow | before griddepcontrol.wait
+          dependency-never-awaited | global-race in follow | does not execute griddepcontrol.wait
+          grid-barrier-not-cooperative | trap in rotate | called in
+          host-reads-copy | global-race in cudaMemcpyAsync | offset 28 of 'cudaMallocHost #3' is read by the host
+          host-reads-wrong-half | global-race in cudaMemcpyAsync | offset 128 of
+          host-reuses-source | global-race in cudaMemcpyAsync | is written by the host
+          host-reads-managed | global-race in fill | nothing has waited for stream 1
+          host-reads-registered | global-race in fill | 'cudaHostRegister #3'
+          """)
+  void faultIsFoundAndItsTwinIsNot(String name, String start, String detail) throws Exception {
+    Programs.Heard faulty = Programs.run(faults, name);
+    assertThat(faulty.stops).isEmpty();
+    assertThat(faulty.findings)
+        .isNotEmpty()
+        .allSatisfy(each -> assertThat(each.toString()).startsWith(start));
+    assertThat(faulty.findings.toString()).contains(detail);
+    assertSound(Programs.run(faults, name, "sound"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"pageable-copies", "polled-flag", "written-to-file", "forked"})
+  void soundIdiomsRaiseNothing(String name) throws Exception {
+    Programs.Heard heard = Programs.run(faults, name);
+    assertSound(heard);
+    assertThat(heard.remarks).isEmpty();
+  }
+
+  @Test
+  void trustInStagedCopyIsOnlyRemarkedOn() throws Exception {
+    Programs.Heard heard = Programs.run(faults, "staged-copy");
+    assertSound(heard);
+    assertThat(heard.remarks).singleElement().asString().contains("pageable memory");
+  }
+
+  @Test
+  void recurringFaultIsToldOnceAcrossProcesses() throws Exception {
+    Programs.Heard heard = Programs.run("sh", "-c", "\"$0\" overrun && \"$0\" overrun", faults);
+    assertThat(heard.findings).singleElement().asString().contains("(kernels.cu:15)");
+  }
+
+  @Test
+  void findingsNameTheHostsLines() throws Exception {
+    assumeTrue(Programs.run("sh", "-c", "command -v addr2line").exit == 0);
+    assertThat(Programs.run(faults, "overrun").findings.getFirst().notes().getLast())
+        .endsWith("from main (faults.c:" + lineOf("the first allocation") + ")");
+    assertThat(Programs.run(faults, "host-reads-copy").findings.getFirst().notes())
+        .contains("read in main (faults.c:" + lineOf("the early read") + ")");
+  }
+
+  @Test
+  void programsOwnCrashStaysOne() throws Exception {
+    Programs.Heard heard = Programs.run(faults, "own-crash");
+    assertThat(heard.exit).isEqualTo(128 + 11);
+    assertThat(heard.findings).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"unimplemented, cudaCreateTextureObject", "static-runtime, -cudart shared"})
+  void whatCannotRunEndsTheProgram(String name, String reason) throws Exception {
+    assertStopped(Programs.run(faults, name), reason);
+  }
+
+  @Test
+  void kernelWithNoPtxNamesTheFlag() throws Exception {
+    String program = Programs.build(folder, "faults", 13, "machine-code.fatbin");
+    assertStopped(Programs.run(program, "overrun"), "-gencode arch=compute_90,code=compute_90");
+  }
+
+  private static int lineOf(String comment) throws IOException {
+    List<String> lines = Files.readAllLines(Programs.resource("faults.c"));
+    return 1
+        + IntStream.range(0, lines.size())
+            .filter(i -> lines.get(i).endsWith(comment))
+            .findAny()
+            .orElseThrow();
+  }
+
+  private static void assertStopped(Programs.Heard heard, String reason) {
+    assertThat(heard.stops)
+        .singleElement()
+        .isInstanceOf(CannotCheckException.class)
+        .asString()
+        .contains(reason);
+    assertThat(heard.exit).isEqualTo(3);
+    assertThat(heard.out).isEmpty();
+  }
+
+  private static void assertSound(Programs.Heard heard) {
+    assertThat(heard.stops).isEmpty();
+    assertThat(heard.findings).isEmpty();
+    assertThat(heard.exit).isZero();
+  }
+}

@@ -1,0 +1,169 @@
+// faults NAME [sound]: a host program with one fault, or its sound twin. It exits with 0 either way.
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "program.h"
+
+static int sound, host[4096], *d, *e;
+static volatile int sink;
+static handle s, t;
+
+#define CASE(name) else if (!strcmp(words[1], name))
+
+static void run_graph(handle stream) {
+  handle graph, runnable;
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&runnable, graph, 0L);
+  for (int i = 0; i < 3; i++) cudaGraphLaunch(runnable, stream);
+}
+
+static void read_first(void *values) { sink = *(int *)values; }
+
+static void *fill_own_default_stream(void *y) { return launch_fill(sound ? LEGACY : PER_THREAD, y, 64, 0), NULL; }
+
+int main(int count, char **words) {
+  sound = count > 2;
+  d = on_device(64);  // the first allocation
+  e = on_device(64), s = new_stream(NON_BLOCKING), t = new_stream(NON_BLOCKING);
+  if (count < 2) return 2;
+  CASE("overrun") {
+    for (int i = 0; i < 5; i++) launch_fill(s, d, sound ? 64 : 65, 0);
+  }
+  CASE("pinned-overrun") launch_fill(s, pinned(64), sound ? 64 : 65, 0);
+  CASE("unmapped") launch_fill(s, reserved(sound ? 2 : 1) + GRANULE / 4 - 1, 2, 0);
+  CASE("host-pointer") launch_fill(s, sound ? d : host, 1, 0);
+  CASE("use-after-free") {
+    if (!sound) cudaFree(d);
+    launch_fill(s, d, 1, 0);
+  }
+  CASE("freed-under-graph") {
+    cudaStreamBeginCapture(s, RELAXED);
+    cudaMemsetAsync(d, 0, 4L, s);
+    if (!sound) cudaFree(d);
+    run_graph(s);
+  }
+  CASE("copy-too-long") cudaMemcpy(d, host, INTS(sound ? 64 : 65), TO_DEVICE);
+  CASE("launch-ignored") {
+    launch_fill(s, d, 1, 0), launch(fill, 1, 1, 50000, s, ARGS(&d, INT(0), INT(0)));
+    if (sound) cudaGetLastError();
+  }
+  CASE("unwritten-output") launch_fill(LEGACY, d, sound ? 64 : 63, 0), cudaMemcpy(host, d, INTS(64), TO_HOST);
+  CASE("undefined-reaches-host") {
+    launch_fill(LEGACY, d, 60, 0), launch_copy(LEGACY, e, d, 64), cudaMemcpy(d, e, INTS(64), ON_DEVICE);
+    cudaMemcpy(host, d, INTS(sound ? 60 : 64), TO_HOST);
+  }
+  CASE("undefined-steers") {
+    launch_fill(s, d, 1, 0), launch_copy(s, e, d, 2);
+    launch(steer, 1, 1, 0, s, ARGS(&d, &(int *){sound ? e : e + 1}));
+  }
+  CASE("sum-not-cleared") {
+    if (sound) cudaMemset(d, 0, 4L);
+    launch(tally, 2, 32, 0, LEGACY, ARGS(&d)), fetch(d);
+  }
+  CASE("write-then-read") {
+    launch_fill(s, d, 64, 0);
+    if (sound) order(s, t);
+    launch_copy(t, e, d, 64);
+  }
+  CASE("read-then-write") {
+    launch_fill(s, d, 64, 0), cudaStreamSynchronize(s), launch_copy(t, e, d, 64);
+    if (sound) cudaStreamSynchronize(t);
+    cudaMemsetAsync(d + 63, 0, 4L, s);
+  }
+  CASE("halves-overlap") launch_fill(s, d, sound ? 32 : 33, 0), launch_fill(t, d + 32, 32, 0);
+  CASE("event-too-early") {
+    handle event = new_event();
+    cudaEventRecord(event, s), launch_fill(s, d, 64, 0);
+    if (sound) cudaEventRecord(event, s);
+    cudaStreamWaitEvent(t, event, 0), launch_copy(t, e, d, 64);
+  }
+  CASE("default-stream-not-awaited") cudaMemset(d, 0, INTS(64)), launch_copy(sound ? new_stream(0) : s, e, d, 64);
+  CASE("default-streams-of-threads") {
+    pthread_t thread;
+    pthread_create(&thread, NULL, fill_own_default_stream, d), pthread_join(thread, NULL);
+    fill_own_default_stream(d);
+  }
+  CASE("count-and-clear") {
+    cudaMemset(d, 0, 4L), cudaDeviceSynchronize();
+    launch(tally, 1, 1, 0, s, ARGS(&d));
+    sound ? launch(tally, 1, 1, 0, t, ARGS(&d)) : launch_fill(t, d, 1, 0);
+  }
+  CASE("constant-changed") {
+    launch(symbols, 1, 1, 0, s, ARGS(&d));
+    cudaMemcpyToSymbolAsync(offsets, host, 16L, 0L, TO_DEVICE, sound ? s : t);
+  }
+  CASE("variable-shared") launch(symbols, 1, 1, 0, s, ARGS(&d)), launch(symbols, 1, 1, 0, sound ? s : t, ARGS(&e));
+  CASE("pool-freed-elsewhere") cudaMallocAsync(&d, 256L, s), launch_fill(s, d, 64, 0), cudaFreeAsync(d, sound ? s : t);
+  CASE("graph-branches") {
+    cudaStreamBeginCapture(s, GLOBAL);
+    order(s, t), launch_fill(s, d, 64, 0);
+    if (sound) order(s, t);
+    launch_copy(t, e, d, 64), order(t, s), run_graph(s);
+  }
+  CASE("read-before-dependency") launch_fill(s, d, 1, 0), launch_with(DEPENDENT, 1, follow, 1, s, ARGS(&e, &d, INT(!sound)));
+  CASE("dependency-never-awaited") launch_fill(s, d, 1, 0), launch_with(DEPENDENT, !sound, follow, 1, s, ARGS(&e, &d, INT(2)));
+  CASE("grid-barrier-not-cooperative") launch_with(COOPERATIVE, sound, rotate, 2, s, ARGS(&e, &d));
+  CASE("host-reads-copy") {
+    int *h = pinned(64);
+    launch_fill(s, d, 64, 0), cudaMemcpyAsync(h, d, INTS(64), TO_HOST, s);
+    cudaStreamSynchronize(sound ? s : t);
+    sink = h[7];  // the early read
+  }
+  CASE("host-reads-wrong-half") {
+    int *h = pinned(64);
+    launch_fill(s, d, 64, 0), cudaMemcpyAsync(h + 32, d, INTS(32), TO_HOST, s);
+    for (int i = 0; i < (sound ? 32 : 33); i++) h[i]++;
+  }
+  CASE("host-reuses-source") {
+    int *h = pinned(64);
+    cudaMemcpyAsync(d, h, INTS(64), TO_DEVICE, s), launch_copy(s, e, d, 64);
+    sink = h[3];
+    if (sound) cudaStreamSynchronize(s);
+    h[3] = 1;
+  }
+  CASE("host-reads-managed") {
+    cudaMallocManaged(&d, 256L, 1), launch_fill(s, d, 64, 0);
+    if (sound) cudaDeviceSynchronize();
+    sink = d[0];
+  }
+  CASE("host-reads-registered") {
+    int *h = aligned_alloc(4096, 4096);
+    cudaHostRegister(h, 4096L, 0), launch_fill(s, h, 1024, 0);
+    sound ? cudaLaunchHostFunc(s, read_first, h), sink = h[0] : (sink = h[0]);
+  }
+  // These have no faulty form.
+  CASE("pageable-copies") {
+    cudaMemcpyAsync(d, host, INTS(64), TO_DEVICE, s), host[0] = 1, launch_copy(s, e, d, 64);
+    cudaMemcpyAsync(host, e, INTS(64), TO_HOST, s), launch_fill(t, e, 64, host[0]);
+  }
+  CASE("staged-copy") cudaMemcpy(d, host, INTS(64), TO_DEVICE), launch_copy(s, e, d, 64);
+  CASE("polled-flag") {
+    int *h = pinned(2), *flag = h + 1;
+    launch(announce, 1, 1, 0, s, ARGS(&h, &flag));
+    while (!*(volatile int *)flag) {}
+    return h[0] != 42;
+  }
+  CASE("written-to-file") {
+    int *h = pinned(4000), *big = on_device(2000);
+    launch_fill(s, big, 2000, 0), cudaMemcpyAsync(h + 2000, big, INTS(2000), TO_HOST, s);
+    return fwrite(h, INTS(2000), 1, fopen("/dev/null", "w")) != 1;
+  }
+  CASE("forked") {
+    int status;
+    if (!fork()) _exit(cudaMalloc(&d, 4L));
+    wait(&status), launch_fill(s, d, 1, 0);
+    return WEXITSTATUS(status) != 3;
+  }
+  // These end otherwise.
+  CASE("own-crash") cudaMemcpyAsync(pinned(1), (launch_fill(s, d, 1, 0), d), 4L, TO_HOST, s), *(volatile char *)fatbin = 1;
+  CASE("unimplemented") cudaCreateTextureObject(&s, host, host, NULL), puts("went on");
+  CASE("static-runtime") cuGetExportTable(&s, host);
+  CASE("endless") printf("%d\n", getpid()), fflush(stdout), cudaMemset(d, 0, 4L), launch(spin, 1, 1, 0, LEGACY, ARGS(&d));
+  // Reads "ADDRESS COUNT" lines, as a worker would.
+  CASE("serve") {
+    for (int n; scanf("%p %d", &d, &n) == 2; puts("done"), fflush(stdout)) launch_fill(s, d, n, 100);
+  }
+  else return 2;
+  cudaDeviceSynchronize();
+}
