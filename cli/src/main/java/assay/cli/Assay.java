@@ -76,7 +76,10 @@ final class Assay {
     ToIntBiFunction<String, Integer> stop =
         (message, code) -> {
           earlier.withdraw(message, code);
-          return terminal.fail(message, code, Arrays.asList(args).contains("--json"));
+          return terminal.fail(
+              message,
+              code,
+              Arrays.stream(args).takeWhile(word -> !word.equals("--")).anyMatch("--json"::equals));
         };
     try {
       CommandLine parser = parser(terminal, args);

@@ -31,6 +31,7 @@ class LibrariesTest {
     "harness, commons-io jackson-core protobuf-java",
     "golden, commons-io jackson-core protobuf-java",
     "simulator, ejml-ddense jackson-core",
+    "runtime, aircompressor",
     "cuda-backend, jcuda jcuda-natives"
   })
   void eachModulePullsInOnlyItsOwnLibraries(String module, String libraries)

@@ -47,6 +47,10 @@ class FaultsTest {
           read-then-write | global-race in cudaMemsetAsync | offset 252 of 'cudaMalloc #1' is read by copy
           halves-overlap | global-race in fill | offset 128 of
           event-too-early | global-race in copy | (kernels.cu:19)
+          query-not-heeded | global-race in copy | with nothing to order them
+          gemm-overrun | out-of-bounds in cublasSgemm | 284 bytes are read at offset 0
+          gemm-adds-unwritten | undefined-value in cudaMemcpy | 'cudaMalloc #2'
+          gemm-in-other-stream | global-race in cublasSgemm | read by cublasSgemm in stream 2
           default-stream-not-awaited | global-race in copy | cudaMemset in the default stream
           default-streams-of-threads | global-race in fill | a thread's default stream
           count-and-clear | global-race in fill | updated by tally
@@ -111,7 +115,11 @@ class FaultsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"unimplemented, cudaCreateTextureObject", "static-runtime, -cudart shared"})
+  @CsvSource({
+    "unimplemented, cudaCreateTextureObject",
+    "static-runtime, -cudart shared",
+    "waits-for-host, kernel await may be waiting"
+  })
   void whatCannotRunEndsTheProgram(String name, String reason) throws Exception {
     assertStopped(Programs.run(faults, name), reason);
   }

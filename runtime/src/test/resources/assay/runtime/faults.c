@@ -18,6 +18,15 @@ static void run_graph(handle stream) {
   for (int i = 0; i < 3; i++) cudaGraphLaunch(runnable, stream);
 }
 
+static handle library;
+static float one = 1, zero;
+
+// Prepares an operand in stream s, and a handle that follows it or not.
+static void gemm(int follows) {
+  launch_fill(s, d, 64, 0), cublasCreate_v2(&library), cublasSetStream_v2(library, t);
+  if (follows) order(s, t), cudaStreamSynchronize(t);
+}
+
 static void read_first(void *values) { sink = *(int *)values; }
 
 static void *fill_own_default_stream(void *y) { return launch_fill(sound ? LEGACY : PER_THREAD, y, 64, 0), NULL; }
@@ -78,6 +87,11 @@ int main(int count, char **words) {
     if (sound) cudaEventRecord(event, s);
     cudaStreamWaitEvent(t, event, 0), launch_copy(t, e, d, 64);
   }
+  CASE("query-not-heeded") {
+    launch_fill(s, d, 64, 0);
+    while (cudaStreamQuery(s) && sound) {}
+    launch_copy(t, e, d, 64);
+  }
   CASE("default-stream-not-awaited") cudaMemset(d, 0, INTS(64)), launch_copy(sound ? new_stream(0) : s, e, d, 64);
   CASE("default-streams-of-threads") {
     pthread_t thread;
@@ -132,6 +146,9 @@ int main(int count, char **words) {
     cudaHostRegister(h, 4096L, 0), launch_fill(s, h, 1024, 0);
     sound ? cudaLaunchHostFunc(s, read_first, h), sink = h[0] : (sink = h[0]);
   }
+  CASE("gemm-overrun") gemm(1), cublasSgemm_v2(library, 0, 0, 8, 8, 8, &one, d, sound ? 8 : 9, d, 8, &zero, e, 8);
+  CASE("gemm-adds-unwritten") gemm(1), cublasSgemm_v2(library, 0, 0, 8, 8, 8, &one, d, 8, d, 8, sound ? &zero : &one, e, 8), cudaDeviceSynchronize(), fetch(e);
+  CASE("gemm-in-other-stream") gemm(sound), cublasSgemm_v2(library, 0, 0, 8, 8, 8, &one, d, 8, d, 8, &zero, e, 8);
   // These have no faulty form.
   CASE("pageable-copies") {
     cudaMemcpyAsync(d, host, INTS(64), TO_DEVICE, s), host[0] = 1, launch_copy(s, e, d, 64);
@@ -157,6 +174,7 @@ int main(int count, char **words) {
   }
   // These end otherwise.
   CASE("own-crash") cudaMemcpyAsync(pinned(1), (launch_fill(s, d, 1, 0), d), 4L, TO_HOST, s), *(volatile char *)fatbin = 1;
+  CASE("waits-for-host") launch(await, 1, 1, 0, s, ARGS(&(int *){pinned(1)}));
   CASE("unimplemented") cudaCreateTextureObject(&s, host, host, NULL), puts("went on");
   CASE("static-runtime") cuGetExportTable(&s, host);
   CASE("endless") printf("%d\n", getpid()), fflush(stdout), cudaMemset(d, 0, 4L), launch(spin, 1, 1, 0, LEGACY, ARGS(&d));

@@ -56,5 +56,6 @@ __global__ void neighbour(int *y) {
   y[blockIdx.x] = *cluster.map_shared_rank(&own, cluster.block_rank() ^ 1);
   cluster.sync();
 }
+__global__ void await(volatile int *flag) { while (!*flag) {} }
 __global__ void spin(volatile int *y) { for (;;) ++*y; }
 }

@@ -160,7 +160,8 @@ final class SimCall {
       }
       long bytes =
           stored || scratch.isEmpty() ? input.tensor(key).data().byteSize() : scratch.get();
-      DeviceBuffer buffer = device.allocate(name, bytes);
+      DeviceBuffer buffer =
+          stored ? device.allocate(name, bytes) : device.allocateScratch(name, bytes);
       if (file.startsZeroed(name)) {
         buffer.fill((byte) 0);
       } else if (stored && !unwritten.contains(name)) {

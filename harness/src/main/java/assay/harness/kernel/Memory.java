@@ -62,7 +62,8 @@ final class Memory implements AutoCloseable {
       for (Operand operand : operands) {
         String name = operand.name();
         long pitch = variables.named().getOrDefault(name + ".pitch", operand.length());
-        var region = new Region(device, operand, pitch, offset(name, job.setup()));
+        boolean scratch = file.scratchBytes(name, variables).isPresent();
+        var region = new Region(device, operand, pitch, offset(name, job.setup()), scratch);
         regions.put(name, region);
         pointers.put(name, region.pointer());
       }

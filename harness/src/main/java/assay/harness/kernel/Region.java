@@ -38,14 +38,18 @@ final class Region {
   private boolean backgroundWritten;
   private byte @Nullable [] uploaded;
 
-  Region(Device device, Operand operand, long pitch, int offset) {
+  Region(Device device, Operand operand, long pitch, int offset, boolean scratch) {
     this.operand = operand;
     checker = device instanceof CheckingDevice checking ? checking : null;
     long guard = checker == null ? GUARD_BYTES : 0;
     start = guard + offset;
     pitchBytes = pitch * operand.elementBytes();
     rowBytes = operand.length() * operand.elementBytes();
-    buffer = device.allocate(operand.name(), start + operand.rows() * pitchBytes + guard);
+    long bytes = start + operand.rows() * pitchBytes + guard;
+    buffer =
+        scratch && checker != null
+            ? checker.allocateScratch(operand.name(), bytes)
+            : device.allocate(operand.name(), bytes);
     if (checker == null) {
       fill(Answer.POISON);
     }

@@ -23,10 +23,18 @@ final class StreamCalls {
     table.add(
         "cudaStreamDestroy cuStreamDestroy_v2",
         call -> call.handles.remove(call.object(0, Queue.class)));
-    // Work has run by the time that it is asked about, so a query is a wait.
     table.add(
-        "cudaStreamSynchronize cuStreamSynchronize cudaStreamQuery cuStreamQuery",
-        call -> call.streams.synchronize(call.stream(0)));
+        "cudaStreamSynchronize cuStreamSynchronize",
+        call -> {
+          call.checkSafe();
+          call.streams.synchronize(call.stream(0));
+        });
+    table.add(
+        "cudaStreamQuery cuStreamQuery",
+        call -> {
+          call.checkSafe();
+          Status.NOT_READY.unless(call.streams.query(call.stream(0)));
+        });
     table.add(
         "cudaStreamWaitEvent cuStreamWaitEvent",
         call ->
@@ -92,8 +100,18 @@ final class StreamCalls {
             call.streams.record(
                 call.object(0, Event.class), call.stream(1), call.int32(2) == 1, call.site));
     table.add(
-        "cudaEventSynchronize cuEventSynchronize cudaEventQuery cuEventQuery",
-        call -> call.streams.synchronize(call.object(0, Event.class)));
+        "cudaEventSynchronize cuEventSynchronize",
+        call -> {
+          call.streams.synchronize(call.object(0, Event.class));
+          call.checkSafe();
+        });
+    table.add(
+        "cudaEventQuery cuEventQuery",
+        call -> {
+          boolean ready = call.streams.query(call.object(0, Event.class));
+          call.checkSafe();
+          Status.NOT_READY.unless(ready);
+        });
     table.add(
         "cudaEventElapsedTime cudaEventElapsedTime_v2 cuEventElapsedTime cuEventElapsedTime_v2",
         call -> {

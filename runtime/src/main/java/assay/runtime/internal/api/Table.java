@@ -116,7 +116,7 @@ final class Table {
     if (blas) {
       return BlasCalls.statusOf(error.status);
     }
-    if (!call.isDriver()) {
+    if (!call.isDriver() && error.status != Status.NOT_READY) {
       call.thread.lastError = error.status;
     }
     return error.status.code(call.isDriver());

@@ -29,6 +29,10 @@ public final class Clock {
     return work.isAwaited() || ticks.getOrDefault(work.timeline(), 0L) >= work.tick();
   }
 
+  public boolean isAwaited() {
+    return ticks.entrySet().stream().allMatch(entry -> entry.getValue() <= entry.getKey().awaited);
+  }
+
   /** The host has waited for all of this. */
   public void await() {
     ticks.forEach((timeline, tick) -> timeline.awaited = Math.max(timeline.awaited, tick));

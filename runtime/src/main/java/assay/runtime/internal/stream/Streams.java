@@ -7,11 +7,13 @@ import assay.runtime.internal.order.Cause;
 import assay.runtime.internal.order.Clock;
 import assay.runtime.internal.order.Timeline;
 import assay.runtime.internal.order.Work;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 
 /**
  * A process's streams: what orders their work, what the host has waited for, and their captures.
@@ -32,6 +34,10 @@ public final class Streams {
   public final Queue legacy = new Queue("the default stream", 0, 0);
   private final Host host;
   private final Set<Capture> captures = new LinkedHashSet<>();
+
+  /** The streams and events that have just been said not to be ready. */
+  private final Set<Object> asked = Collections.newSetFromMap(new WeakHashMap<>());
+
   private Clock blocking = Clock.NONE;
   private Clock everything = Clock.NONE;
   private double microseconds;
@@ -110,19 +116,23 @@ public final class Streams {
   }
 
   public void synchronize(Queue queue) {
-    if (queue.capture != null) {
-      throw queue.capture.ruin(Status.STREAM_CAPTURE_UNSUPPORTED);
-    }
-    await(queue == legacy ? head(queue) : queue.clock);
+    await(end(queue));
   }
 
   public void synchronize(Event event) {
-    if (event.capture != null) {
-      throw event.capture.ended
-          ? Status.INVALID_VALUE.error()
-          : event.capture.ruin(Status.CAPTURED_EVENT);
-    }
-    await(Objects.requireNonNullElse(event.clock, Clock.NONE));
+    await(end(event));
+  }
+
+  /**
+   * Whether a stream has finished. Its work has run, but the first answer is still no, so that a
+   * program that does not look at the answer has not waited.
+   */
+  public boolean query(Queue queue) {
+    return query(queue, end(queue));
+  }
+
+  public boolean query(Event event) {
+    return query(event, end(event));
   }
 
   /** Waits for the whole device, which no capture survives. */
@@ -147,8 +157,7 @@ public final class Streams {
   public float millisecondsBetween(Event start, Event end) {
     Status.INVALID_RESOURCE_HANDLE.unless(
         start.timed && end.timed && start.clock != null && end.clock != null);
-    synchronize(start);
-    synchronize(end);
+    Status.NOT_READY.unless(query(end, end(start).join(end(end))));
     return (float) ((end.microseconds - start.microseconds) / 1000);
   }
 
@@ -225,6 +234,31 @@ public final class Streams {
       operation.action().accept(work);
     }
     return work.clock();
+  }
+
+  private boolean query(Object subject, Clock clock) {
+    if (!clock.isAwaited() && asked.add(subject)) {
+      return false;
+    }
+    asked.remove(subject);
+    await(clock);
+    return true;
+  }
+
+  private Clock end(Queue queue) {
+    if (queue.capture != null) {
+      throw queue.capture.ruin(Status.STREAM_CAPTURE_UNSUPPORTED);
+    }
+    return queue == legacy ? head(queue) : queue.clock;
+  }
+
+  private static Clock end(Event event) {
+    if (event.capture != null) {
+      throw event.capture.ended
+          ? Status.INVALID_VALUE.error()
+          : event.capture.ruin(Status.CAPTURED_EVENT);
+    }
+    return Objects.requireNonNullElse(event.clock, Clock.NONE);
   }
 
   /** All that a stream's next work follows. */

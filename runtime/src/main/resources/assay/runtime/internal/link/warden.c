@@ -14,7 +14,7 @@
 
 #include "address.h"
 
-enum { NOT_CHECKED = 3, CANNOT_RUN = 127, SIGNALLED = 128 };
+enum { NOT_CHECKED = 3, CANNOT_RUN = 127, SIGNALLED = 128, GRACE_MILLISECONDS = 200 };
 
 static int parent_of(const char *path) {
   char line[1024] = "";
@@ -44,16 +44,11 @@ static int discard(const char *path, const struct stat *status, int type, struct
   return 0;
 }
 
-static int wait_for(pid_t child, int channel, const sigset_t *signals, const char *name) {
+static int wait_for(pid_t child, int channel, const sigset_t *signals) {
   struct pollfd sources[] = {{signalfd(-1, signals, 0), POLLIN}, {channel, POLLIN}};
   for (struct signalfd_siginfo signal;;) {
     if (poll(sources, 2, -1) < 0) continue;
-    if (sources[1].revents) {
-      end_descendants();
-      nftw(dirname(getenv("ASSAY_CHANNEL")), discard, 4, FTW_DEPTH | FTW_PHYS);
-      fprintf(stderr, "assay: the simulator has gone, so %s was stopped\n", name);
-      return NOT_CHECKED;
-    }
+    if (sources[1].revents) return NOT_CHECKED;
     if (read(sources[0].fd, &signal, sizeof signal) < 0) continue;
     if (signal.ssi_signo == SIGTERM) return SIGNALLED + SIGTERM;
     int status;
@@ -80,7 +75,11 @@ int main(int count, char **words) {
     if (child == 0) execvp(words[1], words + 1);
     return fprintf(stderr, "assay: cannot run %s: %s\n", words[1], strerror(errno)), CANNOT_RUN;
   }
-  int code = wait_for(child, channel, &signals, words[1]);
+  int code = wait_for(child, channel, &signals);
   end_descendants();
-  return code;
+  // The command may have noticed first that the simulator has gone.
+  if (poll(&(struct pollfd){channel, POLLIN}, 1, code == NOT_CHECKED ? GRACE_MILLISECONDS : 0) <= 0) return code;
+  nftw(dirname(getenv("ASSAY_CHANNEL")), discard, 4, FTW_DEPTH | FTW_PHYS);
+  fprintf(stderr, "assay: the simulator has gone, so %s was stopped\n", words[1]);
+  return NOT_CHECKED;
 }
