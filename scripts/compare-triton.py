@@ -173,6 +173,8 @@ def record(folder: str | None = None) -> int:
 def check(word: str = "") -> int:
     import assay
 
+    if not RECORD.exists():
+        sys.exit(f"there is no {RECORD.relative_to(ROOT)}; 'record' writes it on a GPU")
     recorded = json.loads(RECORD.read_text())
     if recorded["triton"] != triton.__version__:
         sys.exit(f"the record is of Triton {recorded['triton']}, but this is {triton.__version__}")

@@ -58,6 +58,7 @@ def test_the_rest_of_a_views_storage_is_not_the_kernels(source, target, count, s
     fault = finding(storage[source], storage[target], count, steps)
     assert fault.kind == kind
     assert "is a view" in str(fault)
+    assert ("tl.load(source" if "'source'" in str(fault) else "tl.store(target") in str(fault)
 
 
 def test_a_view_is_as_misaligned_as_on_a_gpu():

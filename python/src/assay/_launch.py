@@ -92,7 +92,7 @@ class Launcher:
         changes = [(buffers[changed["buffer"]], changed) for changed in reply["changed"]]
         for buffer, changed in changes:
             if (offset := buffer.stray_write(changed)) is not None:
-                lines = _wording.stray_write(buffer.name, offset)
+                lines = _wording.stray_write(buffer.name, offset, reply["stores"])
                 raise self._fault(simulation, "out-of-bounds", lines)
         if not simulation.discards:
             for buffer, changed in changes:

@@ -25,9 +25,13 @@ def finding(found: Message, views: list[str]) -> list[str]:
     return lines
 
 
-def stray_write(buffer: str, offset: int) -> list[str]:
-    written = f"offset {offset} of '{buffer}' is written, which is in none of its elements"
-    return [written, _about_view(buffer)]
+def stray_write(buffer: str, offset: int, stores: list[Message]) -> list[str]:
+    """The simulator knows nothing of views, so any of the launch's stores may be the one."""
+    lines = [f"offset {offset} of '{buffer}' is written, which is in none of its elements"]
+    for number, store in enumerate(stores):
+        lines.append(f"{'or' if number else 'written'} at {place(store['file'], store['line'])}")
+        lines += _source(store["file"], store["line"])
+    return [*lines, _about_view(buffer)]
 
 
 def _about_view(buffer: str) -> str:

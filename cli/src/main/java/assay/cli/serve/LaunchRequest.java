@@ -8,6 +8,7 @@ import assay.reference.device.Argument;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Dim3;
 import assay.reference.device.Finding;
+import assay.reference.device.KernelInfo;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
@@ -16,11 +17,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** One launch, on fresh copies of the client's memory. */
 final class LaunchRequest {
   private static final List<Integer> SWIZZLE_BYTES = List.of(0, 32, 64, 128);
+
+  private static final Pattern GLOBAL_STORE =
+      Pattern.compile("(st|atom|red)\\..*global|cp\\..*global\\.shared");
 
   /** How it went, with the size of its buffers, and the reply that says so. */
   record Ran(Launch launch, RunReport report, long work, long bytes, Reply reply) {}
@@ -41,7 +46,8 @@ final class LaunchRequest {
           new Reply()
               .put("work", work)
               .put("printed", report.printed())
-              .put("not_checked", report.unchecked());
+              .put("not_checked", report.unchecked())
+              .put("stores", stores(loaded, report));
       LaunchRules.cause(report).ifPresent(finding -> reply.put("finding", describe(finding)));
       var changed = new ArrayList<Map<String, Object>>();
       for (int i = 0; i < buffers.size() && report.findings().isEmpty(); i++) {
@@ -63,6 +69,18 @@ final class LaunchRequest {
       throw new CannotCheckException(
           "this version of Triton passes arguments in another way: " + e.getMessage(), e);
     }
+  }
+
+  /** The lines that wrote global memory, for a fault that only the client can see. */
+  private static List<Map<String, Object>> stores(Simulators.Loaded loaded, RunReport report) {
+    return IntStream.range(0, report.counters().size())
+        .filter(i -> report.counters().get(i).lanes() > 0)
+        .mapToObj(loaded.code()::get)
+        .filter(instruction -> GLOBAL_STORE.matcher(instruction.opcode()).lookingAt())
+        .map(KernelInfo.Instruction::line)
+        .map(line -> Map.<String, Object>of("file", line.sourceFile(), "line", line.sourceLine()))
+        .distinct()
+        .toList();
   }
 
   private static Launch launch(Json json, List<HostBuffer> buffers) {
