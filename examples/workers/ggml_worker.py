@@ -18,9 +18,9 @@ import assay
 IN_32 = ["q1_0", "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "iq4_nl", "gguf-mxfp4", "gguf-nvfp4"]
 IN_256 = ["q2_k", "q3_k", "q4_k", "q5_k", "q6_k", "tq1_0", "tq2_0", "iq4_xs"]
 IN_256 += ["iq1_s", "iq1_m", "iq2_xxs", "iq2_xs", "iq2_s", "iq3_xxs", "iq3_s"]
-ANY = {"dtype": "f32", "batch": ["none", "gather"]}
+ANY: dict[str, Any] = {"dtype": "f32", "batch": ["none", "gather"]}
 INT8 = ANY | {"activations": "int8", "non_finite": "any"}
-COMPUTES = [
+COMPUTES: list[dict[str, Any]] = [
     ANY | {"format": "dense"},
     ANY | {"format": "dense", "weight_dtype": "f16", "activations": "f16"},
     ANY | {"format": "dense", "weight_dtype": "bf16", "activations": "bf16"},
@@ -37,7 +37,7 @@ class InitParams(ctypes.Structure):
 
 
 base, cpu = (ctypes.CDLL(str(Path(sys.argv[1], f"libggml-{name}.so"))) for name in ("base", "cpu"))
-for function, result, parameters in [
+SIGNATURES: list[tuple[Any, Any, list[Any]]] = [
     (base.ggml_init, c_void_p, [InitParams]),
     (base.ggml_free, None, [c_void_p]),
     (base.ggml_type_name, c_char_p, [c_int]),
@@ -48,7 +48,8 @@ for function, result, parameters in [
     (base.ggml_new_graph, c_void_p, [c_void_p]),
     (base.ggml_build_forward_expand, None, [c_void_p] * 2),
     (cpu.ggml_graph_compute_with_ctx, c_int, [c_void_p, c_void_p, c_int]),
-]:
+]
+for function, result, parameters in SIGNATURES:
     function.restype, function.argtypes = result, parameters
 TYPES = {(base.ggml_type_name(number) or b"").decode().lower(): number for number in range(42)}
 
