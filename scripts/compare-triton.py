@@ -23,7 +23,6 @@ import triton
 
 ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "docs/measurements/triton-bits.json"
-NO_RECORD = "but their bits were NOT compared: 'record' has not been run on a GPU"
 sys.path.insert(0, str(ROOT / "examples/triton"))
 
 descriptors, dot, fp8, moe, w4a16 = map(
@@ -174,8 +173,8 @@ def record(folder: str | None = None) -> int:
 def check(word: str = "") -> int:
     import assay
 
-    recorded = json.loads(RECORD.read_text()) if RECORD.exists() else None
-    if recorded and recorded["triton"] != triton.__version__:
+    recorded = json.loads(RECORD.read_text())
+    if recorded["triton"] != triton.__version__:
         sys.exit(f"the record is of Triton {recorded['triton']}, but this is {triton.__version__}")
     names = [name for name in CONFIGURATIONS if word in name]
     right = 0
@@ -186,12 +185,11 @@ def check(word: str = "") -> int:
         except (assay.Fault, assay.NotChecked) as problem:
             print(f"{name}: {problem}")
             continue
-        if recorded and digest(bits) != recorded["sha256"][name]:
+        if digest(bits) != recorded["sha256"][name]:
             print(f"{name}: other bits")
         else:
             right += 1
-    bits_too = f"and give the bits of an {recorded['gpu']}" if recorded else NO_RECORD
-    print(f"{right} of {len(names)} configurations have no finding, {bits_too}")
+    print(f"{right} of {len(names)} configurations have no finding and an {recorded['gpu']}'s bits")
     return 0 if 0 < right == len(names) else 1
 
 

@@ -167,7 +167,8 @@ def test_a_wrapper_takes_its_path_for_a_gpu():
     assert fault(dispatches).kind == "wrong-result"
 
 
-HAD_GPU = torch.cuda.is_available()
+HAD_GPU = False
+"""What a module notes when it is imported on a machine with none."""
 
 
 class Layer(torch.nn.Module):
