@@ -10,7 +10,7 @@
   </parent>
   <artifactId>assay-harness</artifactId>
   <name>Assay harness</name>
-  <description>Calls the thing under test: a kernel, a worker or a backend.</description>
+  <description>Calls the thing under test: a kernel, a host function, a worker or a backend.</description>
 
   <dependencies>
     <dependency>
@@ -24,6 +24,10 @@
     <dependency>
       <groupId>assay</groupId>
       <artifactId>assay-ptx</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-runtime</artifactId>
     </dependency>
     <dependency>
       <groupId>commons-io</groupId>

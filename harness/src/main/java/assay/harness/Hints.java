@@ -34,6 +34,16 @@ public interface Hints {
     return false;
   }
 
+  /** Whether a call of one shape may leave something behind for a call of another. */
+  default boolean keepsHostState() {
+    return false;
+  }
+
+  /** Whether two calls may overlap on different streams. */
+  default boolean mayOverlap() {
+    return false;
+  }
+
   /** Sums up how the host would start a call; empty if that cannot be told. */
   default String dispatch(Computes computes, Sizes sizes) {
     return "";

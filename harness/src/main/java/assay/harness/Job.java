@@ -19,8 +19,16 @@ import java.util.stream.IntStream;
 /**
  * The calls of one case. If its blocks are sampled, the product has only a few of the N columns,
  * and the runner puts those where the sampled blocks read.
+ *
+ * @param earlier one for each of {@link Setup#earlier}. Their outputs are not judged
  */
-public record Job(Computes computes, Sizes sizes, Product product, List<Input> calls, Setup setup) {
+public record Job(
+    Computes computes,
+    Sizes sizes,
+    Product product,
+    List<Input> calls,
+    Setup setup,
+    List<Job> earlier) {
   public static final String X_SCALES = "x_scales";
 
   /** Where a saved case keeps the bytes of a quantized x, since its {@code x} holds the values. */

@@ -7,6 +7,7 @@ import assay.runtime.internal.core.Machine;
 import assay.runtime.internal.link.Server;
 import assay.runtime.report.Supervisor;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -71,6 +72,18 @@ public final class CudaRuntime implements AutoCloseable {
     synchronized (machine) {
       processes.unshare(buffer);
       buffer.close();
+    }
+  }
+
+  /**
+   * Has a kernel of the owner's write all of some buffers, in a stream of each child. It changes
+   * nothing, but the child's own work on them must be ordered with it.
+   *
+   * @param name what findings call that kernel
+   */
+  public void assumeWritten(String name, long stream, List<DeviceBuffer> buffers) {
+    synchronized (machine) {
+      processes.assumeWritten(name, stream, buffers);
     }
   }
 

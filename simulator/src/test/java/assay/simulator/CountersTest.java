@@ -91,7 +91,11 @@ class CountersTest {
     assertThat(info.instructions().get(branch))
         .isEqualTo(
             new KernelInfo.Instruction(
-                new CodeLine("test.ptx", 11, "", 0), "bra", KernelInfo.Category.CONTROL, true));
+                new CodeLine("test.ptx", 11, "", 0),
+                "bra",
+                KernelInfo.Category.CONTROL,
+                true,
+                false));
     assertThat(report.counters().subList(branch, branch + 4))
         .containsExactly(
             new Counters(6, 80, 112, 2, 0, 0, 0, 0),

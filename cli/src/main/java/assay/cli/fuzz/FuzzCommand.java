@@ -3,25 +3,23 @@ package assay.cli.fuzz;
 import assay.cli.options.BackendChoice;
 import assay.cli.options.ReportingCommand;
 import assay.cli.output.ExitCode;
+import assay.cli.output.Junit;
 import assay.cli.output.ResultFile;
 import assay.cli.output.Terminal;
-import assay.cli.report.CodeBook;
 import assay.cli.sim.SimProvider;
 import assay.cuda.CudaDevice;
-import assay.files.Claim;
-import assay.golden.fuzz.Failure;
+import assay.golden.Verdict;
 import assay.golden.fuzz.FuzzOptions;
-import assay.golden.fuzz.FuzzReport;
 import assay.golden.fuzz.Fuzzer;
-import assay.harness.KernelCode;
 import assay.reference.BadInputException;
-import assay.reference.CannotCheckException;
 import assay.reference.support.RunInputs;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -48,9 +46,10 @@ import picocli.CommandLine.Parameters;
 public final class FuzzCommand extends ReportingCommand {
   @Parameters(
       paramLabel = "KERNEL.json",
-      arity = "0..1",
-      description = "How to launch the kernel, and what it computes.")
-  @Nullable Path kernel;
+      arity = "0..*",
+      description =
+          "How to launch or call a kernel, and what it computes; or folders of such files.")
+  List<Path> kernels = new ArrayList<>();
 
   @Option(names = "--worker", paramLabel = "CMD", description = "Test this process instead.")
   @Nullable String worker;
@@ -96,7 +95,7 @@ public final class FuzzCommand extends ReportingCommand {
   @Option(
       names = "--replay",
       paramLabel = "CASE",
-      description = "Run a saved case, and nothing else.")
+      description = "Run a saved case, or a folder of them, and nothing else.")
   @Nullable Path replay;
 
   @Option(
@@ -113,50 +112,43 @@ public final class FuzzCommand extends ReportingCommand {
     if (junit != null) {
       ResultFile.junit(junit).check();
     }
-    long start = System.nanoTime();
-    FuzzReport report;
-    var code = new ArrayList<KernelCode>();
-    try (Fuzzer fuzzer = open()) {
-      code.addAll(fuzzer.code());
-      Claim claim = scope.narrow(fuzzer.claim());
-      if (backends.hasSettings() && kernel == null) {
-        // A setting may rule out a kernel, and only a run of the whole claim must reach them all.
-        claim = claim.requiring("1");
-      }
-      report =
-          replay != null
-              ? fuzzer.replay(claim, replay)
-              : fuzzer.run(claim, options, done -> showProgress(terminal, options, done, start));
-    } catch (CannotCheckException e) {
-      String reason = String.valueOf(e.getMessage());
-      terminal.warn(reason);
-      String name =
-          String.valueOf(kernel != null ? kernel : worker != null ? worker : backends.name);
-      report = FuzzReport.unsupported(name, reason, seed);
+    List<Path> files = FuzzInputs.kernels(kernels);
+    boolean several =
+        !files.equals(kernels) || files.size() > 1 || (replay != null && Files.isDirectory(replay));
+    var all = new ArrayList<FuzzOutput>();
+    Consumer<FuzzOutput> done =
+        run -> {
+          all.add(run);
+          if (several && !json) {
+            terminal.print(run.text());
+          }
+        };
+    var session = new FuzzSession(this, terminal, options, several, done);
+    if (files.isEmpty()) {
+      session.test(null);
     }
-    var saved = new ArrayList<FuzzOutput.Saved>();
-    for (Failure failure : report.failures()) {
-      var folder = new FailureFolder(out, seed, replayFlags());
-      saved.add(replay == null ? folder.save(failure, terminal) : folder.savedAs(failure, replay));
-    }
-    var output = new FuzzOutput(report, saved, (System.nanoTime() - start) / 1e9);
+    files.forEach(session::test);
+    session.reportUnclaimed();
+    var runs = new FuzzRuns(all);
     if (junit != null) {
+      String name = "seed " + seed + (options.shards() > 1 ? ", shard " + shard : "");
       write(
           terminal,
           ResultFile.junit(junit),
-          output.junit("seed " + seed + (options.shards() > 1 ? ", shard " + shard : "")));
+          Junit.of(all.stream().map(run -> run.junit(name)).toList()));
     }
     if (json) {
-      terminal.print(output.json());
+      terminal.print(several ? runs.json() : runs.worst().json());
     } else {
-      terminal.print(output.text());
+      terminal.print(several ? runs.summary() : runs.worst().text());
     }
-    report(
-        terminal, () -> output.page(kernel == null ? CodeBook.EMPTY : new CodeBook(kernel, code)));
-    return ExitCode.of(report.verdict());
+    report(terminal, runs.worst()::page);
+    return session.sawBadInput && runs.verdict() != Verdict.FAIL
+        ? ExitCode.BAD_INPUT
+        : ExitCode.of(runs.verdict());
   }
 
-  private void showProgress(Terminal terminal, FuzzOptions options, long done, long start) {
+  void showProgress(Terminal terminal, FuzzOptions options, long done, long start) {
     if (done % 16 != 0) {
       return;
     }
@@ -198,20 +190,29 @@ public final class FuzzCommand extends ReportingCommand {
     return Duration.ofNanos((long) Math.ceil(length * 1e9));
   }
 
-  private Fuzzer open() {
+  String nameOf(@Nullable Path kernel) {
+    return String.valueOf(kernel != null ? kernel : worker != null ? worker : backends.name);
+  }
+
+  Fuzzer open(@Nullable Path kernel) {
     if (backends.hasOtherSettings() && (worker != null || kernel != null)) {
       throw new BadInputException(
           "--option and --tune-small-m are for a backend, not for a kernel or a worker");
     }
     String device = backends.device().orElse(null);
-    if (device != null && (worker != null || "cuda".equals(backends.name))) {
-      throw new BadInputException("--device is for the simulator, not for a worker or a GPU");
+    boolean simulated = "sim".equals(backends.name);
+    if (device != null && ((worker != null && !simulated) || "cuda".equals(backends.name))) {
+      throw new BadInputException(
+          "--device is for the simulator, not for a GPU or a worker without --backend sim");
     }
     if (worker != null) {
-      if (kernel != null || backends.name != null) {
-        throw new BadInputException("--worker takes no KERNEL.json and no --backend");
+      if (kernel != null || (backends.name != null && !simulated)) {
+        throw new BadInputException("--worker takes no KERNEL.json, and no --backend but sim");
       }
-      return Fuzzer.ofWorker(worker, duration("--timeout", timeout));
+      Duration patience = duration("--timeout", timeout);
+      return simulated
+          ? Fuzzer.ofWorker(worker, patience, SimProvider.simulator(1, device))
+          : Fuzzer.ofWorker(worker, patience);
     }
     if (kernel != null) {
       backends.device().ifPresent(RunInputs::addIfFile);
@@ -231,7 +232,7 @@ public final class FuzzCommand extends ReportingCommand {
     return Fuzzer.ofBackend(forcing -> backends.open(name, forcing), backends.options().settings());
   }
 
-  private List<String> replayFlags() {
+  List<String> replayFlags(@Nullable Path kernel) {
     var words = new ArrayList<String>();
     if (kernel != null) {
       words.add(kernel.toString());

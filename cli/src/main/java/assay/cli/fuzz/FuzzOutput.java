@@ -19,8 +19,17 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A run's result as text, as JSON, as a page and as JUnit XML. */
-record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
+/**
+ * A run's result as text, as JSON, as a page and as JUnit XML.
+ *
+ * @param replayed the case, if it is one of a folder
+ */
+record FuzzOutput(
+    FuzzReport report,
+    List<Saved> failures,
+    double seconds,
+    CodeBook code,
+    @Nullable Path replayed) {
   private static final int MISSED_SHOWN = 10;
 
   /** A failure, where its case is, and the command that runs it again. */
@@ -87,7 +96,7 @@ record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
         "%s: %s, %s, seed %s%s"
             .formatted(
                 Text.label(report.verdict()),
-                report.target(),
+                report.target() + (replayed == null ? "" : " on " + replayed),
                 Text.count(report.cases(), "case"),
                 report.seed(),
                 reason));
@@ -104,6 +113,9 @@ record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
             .put("scope", report.scope())
             .put("cases", report.cases())
             .put("passed", report.passed());
+    if (replayed != null) {
+      json.put("replayed", replayed);
+    }
     if (!report.reason().isEmpty()) {
       json.put("reason", report.reason());
     }
@@ -137,7 +149,7 @@ record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
         .toList();
   }
 
-  Page page(CodeBook code) {
+  Page page() {
     var replays = new IdentityHashMap<Failure, String>();
     for (Saved saved : failures) {
       if (saved.replay() != null) {
@@ -148,12 +160,18 @@ record FuzzOutput(FuzzReport report, List<Saved> failures, double seconds) {
   }
 
   /** One test case. What could not be checked is an error, since a skip would look like a pass. */
-  String junit(String name) {
+  Junit junit(String name) {
     String headline =
         failures.isEmpty()
             ? report.reason()
             : failures.getFirst().failure().toString().lines().findFirst().orElseThrow();
-    return new Junit("fuzz", report.target(), name, report.verdict(), seconds, headline, text())
-        .toString();
+    return new Junit(
+        "fuzz",
+        report.target(),
+        replayed == null ? name : replayed.toString(),
+        report.verdict(),
+        seconds,
+        headline,
+        text());
   }
 }

@@ -1,7 +1,9 @@
 package assay.cli.output;
 
 import assay.golden.Verdict;
+import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 
 /**
  * A run as JUnit XML with one test case.
@@ -16,8 +18,23 @@ public record Junit(
     double seconds,
     String headline,
     String text) {
+  /** Several runs in one file, each as a suite. */
+  public static String of(List<Junit> runs) {
+    return runs.stream()
+        .map(Junit::suite)
+        .collect(
+            Collectors.joining(
+                "",
+                "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n",
+                "</testsuites>\n"));
+  }
+
   @Override
   public String toString() {
+    return of(List.of(this));
+  }
+
+  private String suite() {
     String tag =
         switch (verdict) {
           case PASS -> "system-out";
@@ -28,14 +45,11 @@ public record Junit(
     return String.format(
         Locale.ROOT,
         """
-        <?xml version="1.0" encoding="UTF-8"?>
-        <testsuites>
           <testsuite name="assay %s" tests="1" failures="%d" errors="%d" skipped="0" time="%.3f">
             <testcase classname="%s" name="%s" time="%4$.3f">
               <%s%s>%s</%7$s>
             </testcase>
           </testsuite>
-        </testsuites>
         """,
         command,
         verdict == Verdict.FAIL ? 1 : 0,

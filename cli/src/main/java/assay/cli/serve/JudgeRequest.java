@@ -71,7 +71,7 @@ final class JudgeRequest {
     }
     var sizes = new Sizes(input.rows(), product.k(), product.n(), input.pairs(), 1);
     BitSet untouched =
-        new Job(computes, sizes, product, List.of(input), Setup.PLAIN).untouchedRows(0);
+        new Job(computes, sizes, product, List.of(input), Setup.PLAIN, List.of()).untouchedRows(0);
     Tensor judged = new Answer(y, new BitSet()).zeroed(untouched, product.n()).y();
     Expected expected = Oracle.of(product, computes.contract()).expect(input);
     Judgement judgement = expected.judge(judged);

@@ -19,7 +19,7 @@ public final class Formula {
   public static final Set<String> OF_FORMAT = Set.of("BITS", "GROUP");
 
   private static final Pattern NAME =
-      Pattern.compile("\\b(BITS|GROUP|B|E|[A-Za-z_]\\w*\\.pitch)\\b");
+      Pattern.compile("\\b(BITS|GROUP|CALL|B|E|[A-Za-z_]\\w*\\.pitch)\\b");
 
   private static final Pattern CHOICE =
       Pattern.compile("[=!]=|(?<![<>])[<>]=?(?![<>])|\\bm(in|ax)\\s*\\(");

@@ -8,12 +8,14 @@ import assay.harness.backend.BackendTarget;
 import assay.harness.kernel.KernelTarget;
 import assay.harness.worker.WorkerTarget;
 import assay.reference.Backend;
+import assay.reference.device.CheckingDevice;
 import assay.reference.device.Device;
 import assay.reference.format.Format;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -50,7 +52,12 @@ public final class Fuzzer implements AutoCloseable {
    * @param timeout after which a call counts as a hang
    */
   public static Fuzzer ofWorker(String command, Duration timeout) {
-    return new Fuzzer(new WorkerTarget(command, timeout), Origin.ofWorker(command));
+    return new Fuzzer(new WorkerTarget(command, timeout, null), Origin.ofWorker(command));
+  }
+
+  /** The same with a simulator, which the fuzzer closes, as the worker's GPU. */
+  public static Fuzzer ofWorker(String command, Duration timeout, CheckingDevice gpu) {
+    return new Fuzzer(new WorkerTarget(command, timeout, gpu), Origin.ofWorker(command));
   }
 
   /**
@@ -98,6 +105,11 @@ public final class Fuzzer implements AutoCloseable {
    */
   public FuzzReport run(Claim claim, FuzzOptions options, LongConsumer progress) {
     return new Search(target, claim, options).run(progress).withEachFailure(origin::sign);
+  }
+
+  /** Why a saved case is none that this claim or this kind of target can take, if it is not. */
+  public Optional<String> objectionTo(Claim claim, Path savedCase) {
+    return Replay.objection(savedCase, target, claim);
   }
 
   /** Runs a case that {@link Failure#save} wrote. */

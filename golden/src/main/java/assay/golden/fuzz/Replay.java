@@ -70,12 +70,25 @@ final class Replay {
     }
   }
 
+  static Optional<String> objection(Path file, Target target, Claim claim) {
+    try (Model model = Model.open(file)) {
+      checkFits(Failures.at(file, () -> SavedCase.read(model, claim)), target);
+      return Optional.empty();
+    } catch (CannotCheckException e) {
+      return Optional.of(String.valueOf(e.getMessage()));
+    }
+  }
+
   /** A case may have been saved by another kind of target. */
   private static void checkFits(Trial trial, Target target) {
     if (trial.setup().isSampled()
         && target.hints().sampling(trial.computes(), trial.sizes()).isEmpty()) {
       throw new CannotCheckException(
           "the case holds only the columns of sampled blocks, which only the simulator can run");
+    }
+    if (trial.setup().overlapped() && !target.hints().mayOverlap()) {
+      throw new CannotCheckException(
+          "the case has two calls that overlap, which needs 'concurrent'");
     }
     if (!target.traits().scales()
         && (trial.product().alpha() != 1 || trial.product().beta() != 1)) {

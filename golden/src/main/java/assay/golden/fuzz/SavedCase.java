@@ -45,6 +45,9 @@ final class SavedCase {
   private static final String CALLS = "fuzz_calls";
   private static final String TYPES = "fuzz_types";
   private static final String ABSENT = "fuzz_absent";
+  private static final String OVERLAPPED = "fuzz_overlapped";
+  private static final String SHAPES_BEFORE = "fuzz_shapes_before";
+  private static final int MOST_BEFORE = 16;
   private static final String EARLIER = "earlier_";
 
   /** The batch, the whole N, and the fields of a {@link Setup} but its calls. */
@@ -64,7 +67,7 @@ final class SavedCase {
         .ifPresent(wrong -> tensors.put("y", wrong.y()));
     Setup setup = trial.setup();
     // The two inputs take turns and the second ends, so the first can have come after it too.
-    int calls = fault.call() > 0 ? setup.calls() : setup.calls() - 1;
+    int calls = fault.call() > 0 || setup.overlapped() ? setup.calls() : setup.calls() - 1;
     if (calls > 1) {
       Map<String, Tensor> earlier = trial.job().tensors(1 - fault.call());
       tensors.put(EARLIER + "x", trial.calls().get(1 - fault.call()).x());
@@ -80,6 +83,17 @@ final class SavedCase {
     }
     var metadata = new LinkedHashMap<>(trial.computes().contract().toFields());
     metadata.put(FAULT, fault.kind());
+    if (setup.overlapped()) {
+      metadata.put(OVERLAPPED, "true");
+    }
+    if (!setup.earlier().isEmpty()) {
+      metadata.put(
+          SHAPES_BEFORE,
+          JsonText.compact(
+              setup.earlier().stream()
+                  .map(each -> List.of(each.m(), each.k(), each.n(), each.pairs(), each.matrices()))
+                  .toList()));
+    }
     if (types.options().size() > 1) {
       metadata.put(TYPES, JsonText.line(types.options()));
     }
@@ -136,7 +150,9 @@ final class SavedCase {
             Boolean.parseBoolean(fields.group(5)),
             Boolean.parseBoolean(fields.group(6)),
             x == null ? 1 : Integer.parseInt(count),
-            Integer.parseInt(fields.group(7)));
+            Integer.parseInt(fields.group(7)),
+            model.extraMetadata().containsKey(OVERLAPPED),
+            shapesBefore(model));
     int n = setup.isSampled() ? Integer.parseInt(fields.group(2)) : product.n();
     var sizes =
         new Sizes(
@@ -153,12 +169,32 @@ final class SavedCase {
                 .orElse(Computes.AbsentExpert.NONE),
             Contract.DEFAULT);
     Computes computes = claimed(stored, sizes, claim);
+    setup.earlier().forEach(shape -> claimed(stored, shape, claim));
     Operands operands = Operands.of(product, calls, Trial.contractAt(computes.contract(), sizes));
     if (!operands.inRange()) {
       throw new CannotCheckException(
           "on these values a kernel with " + computes.contract() + " may overflow");
     }
     return new Trial(computes, sizes, operands, setup);
+  }
+
+  private static List<Sizes> shapesBefore(Model model) {
+    return Json.parse(model.extraMetadata().getOrDefault(SHAPES_BEFORE, "[]"))
+        .elements(MOST_BEFORE)
+        .stream()
+        .map(
+            shape -> {
+              int[] sizes =
+                  shape.elements(5).stream()
+                      .mapToInt(Json::toInt)
+                      .filter(size -> size > 0)
+                      .toArray();
+              if (sizes.length < 5 || Math.max(sizes[3], sizes[4]) > MOST_BEFORE) {
+                throw shape.failure("is no shape of an earlier call");
+              }
+              return new Sizes(sizes[0], sizes[1], sizes[2], sizes[3], sizes[4]);
+            })
+        .toList();
   }
 
   /** The kind of fault that the case was saved for; empty if it does not say. */

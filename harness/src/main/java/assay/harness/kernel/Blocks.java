@@ -5,10 +5,13 @@ import assay.harness.Dice;
 import assay.harness.Setup;
 import assay.harness.spec.Step;
 import assay.reference.device.Dim3;
+import assay.reference.device.Launch;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -88,8 +91,35 @@ final class Blocks {
     return Math.min(share, 1);
   }
 
+  /** Chooses for each of the launches, as they come. */
+  Function<Launch, List<Long>> inTurn(Setup setup) {
+    var next = new AtomicInteger();
+    return _ -> sample(next.getAndIncrement(), setup);
+  }
+
+  /**
+   * A stretch of a grid's longest axis, with all of the others. It is {@code share} of that, and a
+   * block to spare.
+   */
+  static List<Long> alongLongest(Dim3 size, double share, Setup setup) {
+    long[] sizes = {size.x(), size.y(), size.z()};
+    int along =
+        IntStream.range(0, AXES)
+            .boxed()
+            .max(Comparator.comparingLong(axis -> sizes[axis]))
+            .orElseThrow();
+    long length = (long) Math.ceil(share * (double) sizes[along]) + 1;
+    return length >= sizes[along]
+        ? List.of()
+        : stretch(new Grid(sizes, along, sizes), length, where(setup, Dice.of(setup.seed(), -2)));
+  }
+
+  private static double where(Setup setup, Dice dice) {
+    return setup.samplesTheEnd() ? 1 : dice.percent(50) ? 0 : dice.fraction();
+  }
+
   /** Returns no blocks to mean all, as {@link assay.reference.device.RunOptions} takes it. */
-  List<Long> sample(int launch, Setup setup) {
+  private List<Long> sample(int launch, Setup setup) {
     Grid grid = grids.get(launch);
     if (grid.along < 0 || product(grid.sizes) <= setup.blocks()) {
       return List.of();
@@ -97,10 +127,7 @@ final class Blocks {
     Dice dice = Dice.of(setup.seed(), -2);
     return independent
         ? scattered(grid.sizes, setup.blocks(), dice)
-        : stretch(
-            grid,
-            length(launch, setup.blocks()),
-            setup.samplesTheEnd() ? 1 : dice.percent(50) ? 0 : dice.fraction());
+        : stretch(grid, length(launch, setup.blocks()), where(setup, dice));
   }
 
   /** An earlier launch covers the columns of the last one's stretch, with a block to spare. */

@@ -1,6 +1,7 @@
 package assay.harness.kernel;
 
 import assay.files.formula.Formula;
+import assay.harness.spec.Code;
 import assay.ptx.reading.Literals;
 import assay.reference.FloatType;
 import java.util.ArrayList;
@@ -16,10 +17,12 @@ final class CodeNumbers {
   private final Set<Integer> shortBits = new TreeSet<>();
 
   /** {@code constants} are all the integers among the instructions' operands. */
-  CodeNumbers(List<Literals> codes, List<Formula> formulas, List<Long> constants) {
+  CodeNumbers(List<Code> codes, List<Formula> formulas, List<Long> constants) {
     var thresholds = new TreeSet<Long>();
     formulas.forEach(formula -> thresholds.addAll(formula.constants()));
-    for (Literals code : codes) {
+    for (Code each : codes) {
+      Literals code = each.literals();
+      thresholds.addAll(each.hostNumbers());
       thresholds.addAll(code.compared());
       floatBits.addAll(code.floatBits());
       shortBits.addAll(code.shortBits());

@@ -6,7 +6,6 @@ import assay.files.formula.Variables;
 import assay.harness.Hints;
 import assay.harness.Setup;
 import assay.harness.Sizes;
-import assay.harness.spec.Code;
 import assay.harness.spec.Description;
 import assay.ptx.reading.Entries;
 import assay.reference.FloatType;
@@ -35,10 +34,10 @@ final class KernelHints implements Hints {
     List<Formula> formulas =
         file.steps().stream().flatMap(step -> step.formulas().stream()).toList();
     hostComparisons = formulas.stream().flatMap(formula -> formula.differences().stream()).toList();
-    numbers =
-        new CodeNumbers(file.codes().stream().map(Code::literals).toList(), formulas, constants);
+    numbers = new CodeNumbers(file.codes(), formulas, constants);
     comparisons =
         file.steps().stream()
+            .filter(step -> !step.isCall())
             .flatMap(
                 step ->
                     step
@@ -65,7 +64,19 @@ final class KernelHints implements Hints {
 
   @Override
   public boolean remembers() {
-    return target.stateful || file.rules().values().stream().anyMatch(rule -> rule.bytes() != null);
+    return file.hasCalls()
+        || target.stateful
+        || file.rules().values().stream().anyMatch(rule -> rule.bytes() != null);
+  }
+
+  @Override
+  public boolean keepsHostState() {
+    return file.hasCalls();
+  }
+
+  @Override
+  public boolean mayOverlap() {
+    return file.concurrent();
   }
 
   @Override
@@ -98,6 +109,9 @@ final class KernelHints implements Hints {
   public Optional<Sampling> sampling(Computes computes, Sizes sizes) {
     if (!target.traits().countsSteps()) {
       return Optional.empty();
+    }
+    if (file.hasCalls()) {
+      return Optional.of(new Sampling(count -> UnknownGrids.share(sizes, count), false));
     }
     Variables at = Memory.variables(file, computes, sizes, Setup.PLAIN);
     List<Stage> active = target.active(at);

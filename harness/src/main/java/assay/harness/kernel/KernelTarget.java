@@ -6,9 +6,11 @@ import assay.files.formula.Variables;
 import assay.files.io.Failures;
 import assay.harness.CodeMap;
 import assay.harness.Hints;
+import assay.harness.KernelCode;
 import assay.harness.Runner;
 import assay.harness.Target;
 import assay.harness.Traits;
+import assay.harness.launch.Listings;
 import assay.harness.spec.BufferRule;
 import assay.harness.spec.Code;
 import assay.harness.spec.Description;
@@ -21,15 +23,12 @@ import assay.reference.device.Device;
 import assay.reference.device.Kernel;
 import assay.reference.device.KernelInfo;
 import assay.reference.device.PtxModule;
-import assay.reference.device.TensorMap;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.function.Supplier;
 
 /** The kernels of a kernel.json, on the simulator or on a GPU. */
@@ -41,8 +40,7 @@ public final class KernelTarget implements Target {
   /** Whether the code has variables, which would carry one case's state into the next. */
   final boolean stateful;
 
-  /** What the simulator says that it could not check. Runners add to it. */
-  final Set<String> unchecked = new ConcurrentSkipListSet<>();
+  final Listings listings;
 
   private final Supplier<Device> devices;
   private final Map<Computes, Background> backgrounds = new ConcurrentHashMap<>();
@@ -53,15 +51,26 @@ public final class KernelTarget implements Target {
     this.devices = devices;
     file = Description.read(path);
     file.checkAgainstClaim();
+    listings =
+        new Listings(
+            () ->
+                file.codes().stream()
+                    .filter(code -> !code.ptx().isEmpty())
+                    .map(code -> new KernelCode(code.name(), code.path(), code.ptx()))
+                    .toList());
     var constants = new ArrayList<Long>();
     try (Device device = devices.get()) {
       checking = device instanceof CheckingDevice;
-      file.codes().forEach(code -> code.suit(device.limits()));
+      file.codes().forEach(code -> code.suit(device.limits(), checking));
       stateful =
           file.codes().stream()
               .anyMatch(code -> code.syntax().map(Sharing::usesVariables).orElse(true));
       var modules = new HashMap<Code, PtxModule>();
       for (Step step : file.steps()) {
+        if (step.isCall()) {
+          stages.add(new Stage(step, step.name(), null));
+          continue;
+        }
         Kernel kernel =
             modules.computeIfAbsent(step.code(), code -> load(device, code)).kernel(step.entry());
         List<KernelInfo.Instruction> instructions = List.of();
@@ -74,10 +83,10 @@ public final class KernelTarget implements Target {
           throw new CannotCheckException(
               step.place() + "args: a tensor_map can be made only for the simulator");
         }
-        stages.add(Stage.after(stages, step, kernel.name(), instructions));
+        stages.add(new Stage(step, kernel.name(), listings.of(step.readableEntry(), instructions)));
       }
     }
-    if (!checking) {
+    if (!checking || file.hasCalls()) {
       file.codes().forEach(code -> constants.addAll(code.literals().integers()));
     }
     hints = new KernelHints(this, constants);
@@ -96,13 +105,7 @@ public final class KernelTarget implements Target {
               .formatted(given.size(), step.name(), declared.size()));
     }
     for (int i = 0; i < given.size(); i++) {
-      int bytes =
-          switch (given.get(i)) {
-            case Parameter.Buffer _ -> Long.BYTES;
-            case Parameter.Tensor _ -> TensorMap.BYTES;
-            case Parameter.Literal literal -> literal.value().bytes().length;
-            case Parameter.Computed computed -> computed.type().argument(0).bytes().length;
-          };
+      int bytes = given.get(i).outline().bytes().length;
       if (bytes != declared.get(i)) {
         throw Failures.bad(
             step.place() + "args[" + i + "]",
@@ -129,7 +132,13 @@ public final class KernelTarget implements Target {
 
   @Override
   public Traits traits() {
-    return new Traits(Traits.Pledge.EVERY_CASE, checking ? 1 : 0.001, checking, checking, false);
+    boolean mayRefuse = file.steps().stream().anyMatch(step -> step.kind() == Step.Kind.STATUS);
+    return new Traits(
+        mayRefuse ? Traits.Pledge.MOST_CASES : Traits.Pledge.EVERY_CASE,
+        checking ? 1 : 0.001,
+        checking,
+        checking,
+        false);
   }
 
   @Override
@@ -139,7 +148,7 @@ public final class KernelTarget implements Target {
 
   @Override
   public CodeMap code() {
-    return new KernelMap(file, stages, unchecked);
+    return listings;
   }
 
   Background background(Computes computes) {

@@ -16,8 +16,7 @@ import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.device.Argument;
-import assay.reference.device.CheckingDevice;
-import assay.reference.device.Device;
+import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Launch;
 import assay.reference.format.part.Part;
 import java.util.ArrayList;
@@ -27,7 +26,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The buffers of one case on a device, laid out as kernel.json allows. */
 final class Memory implements AutoCloseable {
@@ -38,19 +39,29 @@ final class Memory implements AutoCloseable {
   private static final List<String> OPTIONAL =
       Stream.concat(Operand.NAMES.stream(), Stream.of(Job.X_SCALES)).toList();
 
-  private final Device device;
+  private final Store store;
+  private final int lane;
+  private final List<Region> owned = new ArrayList<>();
   private final Description file;
   private final Map<String, Region> regions = new LinkedHashMap<>();
   private final Map<String, Argument> pointers = new HashMap<>();
   private final Variables variables;
   private boolean callBegun;
 
-  /** Throws {@link CannotCheckException} if the device has no room. */
-  Memory(Device device, Description file, Job job) {
-    this.device = device;
+  /**
+   * Throws {@link CannotCheckException} if the device has no room.
+   *
+   * @param beside the buffers of a call that this one overlaps, whose shared scratch it uses too
+   */
+  Memory(Store store, Description file, Job job, @Nullable Memory beside) {
+    this.store = store;
+    lane =
+        beside != null
+            ? 1 - beside.lane
+            : file.concurrent() ? Dice.of(job.setup().seed(), -4).below(2) : 0;
     this.file = file;
     long inputs = job.calls().getFirst().x().shape().size(0);
-    variables = variables(file, job.computes(), job.sizes(), job.setup());
+    variables = variables(file, job.computes(), job.sizes(), job.setup(), lane);
     var operands = new ArrayList<>(Operand.of(job.computes(), variables, inputs));
     for (String name : file.rules().keySet()) {
       file.scratchBytes(name, variables)
@@ -62,8 +73,15 @@ final class Memory implements AutoCloseable {
       for (Operand operand : operands) {
         String name = operand.name();
         long pitch = variables.named().getOrDefault(name + ".pitch", operand.length());
-        boolean scratch = file.scratchBytes(name, variables).isPresent();
-        var region = new Region(device, operand, pitch, offset(name, job.setup()), scratch);
+        BufferRule rule = file.rule(name);
+        Region region;
+        if (beside != null && rule.shared()) {
+          region = beside.region(name);
+        } else {
+          region =
+              new Region(store, operand, rule.bytes() != null, pitch, offset(name, job.setup()));
+          owned.add(region);
+        }
         regions.put(name, region);
         pointers.put(name, region.pointer());
       }
@@ -74,7 +92,13 @@ final class Memory implements AutoCloseable {
   }
 
   static Variables variables(Description file, Computes computes, Sizes sizes, Setup setup) {
+    return variables(file, computes, sizes, setup, 0);
+  }
+
+  private static Variables variables(
+      Description file, Computes computes, Sizes sizes, Setup setup, int lane) {
     var named = new HashMap<>(Formula.valuesOf(computes.format()));
+    named.put("CALL", (long) lane);
     named.put("B", (long) sizes.pairs());
     named.put("E", (long) sizes.matrices());
     var shape = new Variables(sizes.m(), sizes.k(), sizes.n(), Map.copyOf(named));
@@ -128,17 +152,47 @@ final class Memory implements AutoCloseable {
     return variables;
   }
 
-  /** The next launch. The first of a call that is not {@code once} may overlap unknown work. */
-  Launch start(Step step) {
-    if (!callBegun && !step.once() && device instanceof CheckingDevice checker) {
-      checker.assumeLaunchAhead(
-          regions.values().stream()
-              .filter(region -> file.isInUseAhead(region.operand.name()))
-              .map(region -> region.buffer)
-              .toList());
-    }
-    callBegun |= !step.once();
+  /** Which of two calls that may overlap this is, and so which stream it gets. */
+  int lane() {
+    return lane;
+  }
+
+  /** Whether this step, which is next, is the first of the call proper. */
+  boolean opensCall(Step step) {
+    boolean opens = !callBegun && !step.once();
+    callBegun |= opens;
+    return opens;
+  }
+
+  /** What the kernel ahead of a call may still be using. */
+  List<DeviceBuffer> inUseAhead() {
+    return buffers(region -> file.isInUseAhead(region.operand.name()));
+  }
+
+  /** What the caller's own kernels write before a call, and use again after it. */
+  List<DeviceBuffer> ofTheCaller() {
+    return buffers(region -> !region.isScratch() && file.isInUseAhead(region.operand.name()));
+  }
+
+  /** Those that have a part for each column of the product. */
+  List<DeviceBuffer> ofColumns() {
+    return buffers(region -> region.operand.columns() != Part.Columns.NOWHERE);
+  }
+
+  private List<DeviceBuffer> buffers(Predicate<Region> chosen) {
+    return regions.values().stream().filter(chosen).map(region -> region.buffer).toList();
+  }
+
+  Launch launch(Step step) {
     return step.launch(variables, pointers);
+  }
+
+  Launch launch(Step step, long stream) {
+    var all = new HashMap<>(pointers);
+    if (step.isCall()) {
+      all.put(Step.STREAM, Argument.int64(stream));
+    }
+    return step.launch(variables, all);
   }
 
   Region region(String name) {
@@ -163,6 +217,6 @@ final class Memory implements AutoCloseable {
 
   @Override
   public void close() {
-    regions.values().forEach(region -> region.buffer.close());
+    owned.forEach(region -> store.free(region.buffer));
   }
 }

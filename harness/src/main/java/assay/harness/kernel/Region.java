@@ -9,7 +9,6 @@ import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.device.Argument;
 import assay.reference.device.CheckingDevice;
-import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Finding;
 import java.lang.foreign.MemorySegment;
@@ -31,6 +30,7 @@ final class Region {
   final Operand operand;
   final DeviceBuffer buffer;
   private final @Nullable CheckingDevice checker;
+  private final boolean scratch;
   private final long start;
   private final long pitchBytes;
   private final long rowBytes;
@@ -38,21 +38,22 @@ final class Region {
   private boolean backgroundWritten;
   private byte @Nullable [] uploaded;
 
-  Region(Device device, Operand operand, long pitch, int offset, boolean scratch) {
+  Region(Store store, Operand operand, boolean scratch, long pitch, int offset) {
+    this.scratch = scratch;
     this.operand = operand;
-    checker = device instanceof CheckingDevice checking ? checking : null;
+    checker = store.checker();
     long guard = checker == null ? GUARD_BYTES : 0;
     start = guard + offset;
     pitchBytes = pitch * operand.elementBytes();
     rowBytes = operand.length() * operand.elementBytes();
-    long bytes = start + operand.rows() * pitchBytes + guard;
-    buffer =
-        scratch && checker != null
-            ? checker.allocateScratch(operand.name(), bytes)
-            : device.allocate(operand.name(), bytes);
+    buffer = store.allocate(operand.name(), start + operand.rows() * pitchBytes + guard, scratch);
     if (checker == null) {
       fill(Answer.POISON);
     }
+  }
+
+  boolean isScratch() {
+    return scratch;
   }
 
   /** Whether the host can hold a copy. */

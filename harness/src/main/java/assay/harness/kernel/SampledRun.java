@@ -1,11 +1,11 @@
 package assay.harness.kernel;
 
-import assay.harness.Allowance;
 import assay.harness.Dice;
 import assay.harness.Fault;
 import assay.harness.Job;
 import assay.harness.Outcome;
 import assay.harness.Referee;
+import assay.harness.launch.LaunchPolicy;
 import assay.harness.spec.Operand;
 import assay.reference.FloatType;
 import assay.reference.Input;
@@ -13,10 +13,7 @@ import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.Types;
-import assay.reference.device.Finding;
 import assay.reference.device.Launch;
-import assay.reference.device.RunOptions;
-import assay.reference.device.RunReport;
 import assay.reference.format.Layout;
 import assay.reference.format.Weights;
 import assay.reference.format.part.Part;
@@ -28,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -42,20 +38,13 @@ import java.util.stream.LongStream;
  */
 final class SampledRun {
 
-  /** What stays a fault although the blocks that a block works with are missing. */
-  private static final Set<Finding.Kind> LOCAL_FAULTS =
-      Set.of(
-          Finding.Kind.OUT_OF_BOUNDS,
-          Finding.Kind.MISALIGNED,
-          Finding.Kind.INVALID_LAUNCH,
-          Finding.Kind.SHARED_RACE);
-
   private final KernelRunner runner;
   private final Job job;
   private final Referee referee;
   private final Map<String, Tensor> tensors;
   private final List<Stage> stages;
   private final boolean independent;
+  private final boolean hosted;
   private final Background background;
 
   /** For each row of y, the outputs that the sampled blocks finish. */
@@ -71,6 +60,7 @@ final class SampledRun {
     tensors = job.tensors(0);
     stages = target.active(Memory.variables(target.file, job.computes(), job.sizes(), job.setup()));
     independent = target.isIndependent(stages);
+    hosted = target.file.hasCalls();
     background = target.background(job.computes());
   }
 
@@ -125,27 +115,31 @@ final class SampledRun {
   }
 
   private Outcome.Result pass(Tensor x, int[] columns, Function<Region, Outcome.Result> check) {
-    try (Memory memory = runner.allocate(job).orElse(null)) {
-      if (memory == null || !memory.region("x").fitsHost()) {
-        return Outcome.Cause.TOO_LARGE.result();
-      }
-      job.tensors(job.calls().getFirst().withX(x))
-          .forEach(
-              (name, tensor) -> {
-                Region region = memory.region(name);
-                if (region.operand.columns() == Part.Columns.NOWHERE) {
-                  region.upload(
-                      columns.length == 0 && background.fills(name) ? uniform(name) : tensor);
-                } else {
-                  region.fill(background.byteOf(name));
-                  scatter(region, tensor, columns);
-                }
-              });
-      memory.prepare(true);
-      return launch(memory)
-          .or(() -> touched(memory.region("y")))
-          .orElseGet(() -> check.apply(memory.region("y")));
+    return runner.afresh(job, memory -> pass(memory, x, columns, check));
+  }
+
+  private Outcome.Result pass(
+      Memory memory, Tensor x, int[] columns, Function<Region, Outcome.Result> check) {
+    if (!memory.region("x").fitsHost()) {
+      return Outcome.Cause.TOO_LARGE.result();
     }
+    job.tensors(job.calls().getFirst().withX(x))
+        .forEach(
+            (name, tensor) -> {
+              Region region = memory.region(name);
+              if (region.operand.columns() == Part.Columns.NOWHERE) {
+                region.upload(
+                    columns.length == 0 && background.fills(name) ? uniform(name) : tensor);
+              } else {
+                region.fill(background.byteOf(name));
+                scatter(region, tensor, columns);
+              }
+            });
+    memory.prepare(true);
+    return runner
+        .launchAll(memory, true, policy(memory))
+        .or(() -> touched(memory.region("y")))
+        .orElseGet(() -> check.apply(memory.region("y")));
   }
 
   private Optional<Outcome.Result> touched(Region y) {
@@ -156,51 +150,13 @@ final class SampledRun {
         .findFirst();
   }
 
-  /** Returns a result if the launches end the case. */
-  private Optional<Outcome.Result> launch(Memory memory) {
-    var blocks = new Blocks(stages, memory.variables(), independent);
-    boolean complete = independent || job.setup().runsEveryBlock();
-    boolean tainted = false;
-    for (int i = 0; i < stages.size(); i++) {
-      Stage stage = stages.get(i);
-      Launch launch = memory.start(stage.step());
-      RunOptions options =
-          runner
-              .options(job, launch)
-              .withBlocks(blocks.sample(i, job.setup()))
-              .withMaxFindings(complete ? 1 : Integer.MAX_VALUE);
-      if (!complete && stage.cooperates()) {
-        // A step for each of a block's terms is ample, unless it takes over the missing blocks'
-        // work.
-        long ample =
-            Allowance.LEAST_FOR_BLOCK
-                + (long) (job.sizes().terms() / (double) Math.max(launch.grid().count(), 1));
-        options = options.withStepBudget(Math.min(ample, options.stepBudget()));
-      }
-      RunReport report = runner.launch(stage, launch, options);
-      if (complete && (report.outOfSteps() || !report.findings().isEmpty())) {
-        return runner.verdictOf(report, job, launch, 0);
-      }
-      for (Finding finding : report.findings()) {
-        Finding.Kind kind = finding.kind();
-        // Only a block that exchanges data can wait for missing ones, or take over their work.
-        if (!tainted && kind == Finding.Kind.ENDLESS_LOOP && !stage.cooperates()) {
-          return runner.verdictOf(report, job, launch, 0);
-        }
-        if (!tainted && LOCAL_FAULTS.contains(kind)) {
-          return Optional.of(new Outcome.Failed(Fault.of(finding, 0)));
-        }
-        // What missing blocks did not write spreads as undefined values, which no output may hold.
-        tainted = true;
-        if (kind != Finding.Kind.UNDEFINED_VALUE) {
-          return Optional.of(Outcome.Cause.INCOMPLETE.result());
-        }
-      }
-      if (report.outOfSteps()) {
-        return Optional.of(Outcome.Cause.TOO_DEAR.result());
-      }
-    }
-    return Optional.empty();
+  private LaunchPolicy policy(Memory memory) {
+    Function<Launch, List<Long>> chooser =
+        hosted
+            ? new UnknownGrids(job, memory.ofColumns())::sample
+            : new Blocks(stages, memory.variables(), independent).inTurn(job.setup());
+    return new SampledLaunches(
+        runner.rules(job), chooser, independent || job.setup().runsEveryBlock());
   }
 
   /** The background bytes make larger scales in fp16 than in the other types. */

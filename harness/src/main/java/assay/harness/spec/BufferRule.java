@@ -12,12 +12,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param bytes the size of a scratch buffer; null for an operand
  * @param pitchMultiple what a pitch that the fuzzer chooses is a multiple of; 0 if it chooses none
+ * @param shared whether calls that overlap use the same scratch
  */
 public record BufferRule(
-    @Nullable Formula bytes, Init init, int align, @Nullable Formula pitch, int pitchMultiple) {
+    @Nullable Formula bytes,
+    Init init,
+    int align,
+    @Nullable Formula pitch,
+    int pitchMultiple,
+    boolean shared) {
   public static final int FULL_ALIGNMENT = 256;
   public static final BufferRule DEFAULT =
-      new BufferRule(null, Init.UNWRITTEN, FULL_ALIGNMENT, null, 0);
+      new BufferRule(null, Init.UNWRITTEN, FULL_ALIGNMENT, null, 0, false);
 
   private static final int LARGEST_MULTIPLE = 1 << 16;
 
@@ -34,7 +40,7 @@ public record BufferRule(
   }
 
   static BufferRule read(Json json) {
-    json.allowOnly(List.of("bytes", "init", "align", "pitch", "pitch_multiple"));
+    json.allowOnly(List.of("bytes", "init", "align", "pitch", "pitch_multiple", "shared"));
     int align = json.find("align").map(Json::toInt).orElse(FULL_ALIGNMENT);
     if (Integer.bitCount(align) != 1 || align < 1 || align > FULL_ALIGNMENT) {
       throw json.failure(
@@ -52,7 +58,8 @@ public record BufferRule(
         json.find("init").map(word -> word.oneOf(Init.values())).orElse(Init.UNWRITTEN),
         align,
         json.find("pitch").map(Formula::read).orElse(null),
-        multiple.orElse(0));
+        multiple.orElse(0),
+        json.find("shared").map(Json::toBoolean).orElse(false));
   }
 
   public boolean isPitched() {

@@ -24,7 +24,8 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** All of a kernel.json. The claim has no products if the file has no {@code computes}. */
-public record Description(Path path, List<Step> steps, Map<String, BufferRule> rules, Claim claim) {
+public record Description(
+    Path path, List<Step> steps, Map<String, BufferRule> rules, Claim claim, boolean concurrent) {
   private static final int NEWEST_VERSION = 1;
   private static final int MAX_LAUNCHES = 64;
   private static final Variables SMALLEST = new Variables(1, 1, 1, Map.of());
@@ -38,8 +39,12 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
           "limits",
           "buffers",
           "launches",
-          "version");
-  private static final List<String> LAUNCH_KEYS = List.of("ptx", "source", "when", "once");
+          "version",
+          "library",
+          "flags",
+          "concurrent");
+  private static final List<String> LAUNCH_KEYS =
+      List.of("ptx", "source", "library", "flags", "when", "once");
 
   /** Reads a file, or the kernel.json in a folder. */
   public static Description read(Path path) {
@@ -69,7 +74,11 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
         .ifPresent(
             all -> all.members().forEach((name, rule) -> rules.put(name, BufferRule.read(rule))));
     return new Description(
-        file, steps(file, json), Collections.unmodifiableMap(rules), Claim.read(json));
+        file,
+        steps(file, json),
+        Collections.unmodifiableMap(rules),
+        Claim.read(json),
+        json.find("concurrent").map(Json::toBoolean).orElse(false));
   }
 
   private static List<String> withStepKeys(List<String> keys) {
@@ -80,26 +89,39 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     String arch = json.find("arch").map(name -> name.as(Description::arch)).orElse(null);
     Optional<Json> launches = json.find("launches");
     if (launches.isEmpty()) {
-      return List.of(Step.read(file + ": ", new Code(file, json, arch), json));
+      return List.of(Step.read(file + ": ", new Code(file, json, arch, flags(json)), json));
     }
     for (String key : Step.KEYS) {
       if (json.find(key).isPresent()) {
         throw new BadInputException("with 'launches', '" + key + "' belongs in each launch");
       }
     }
-    var codes = new HashMap<Path, Code>();
+    var codes = new HashMap<List<Object>, Code>();
     var steps = new ArrayList<Step>();
     for (Json launch : launches.get().elements(MAX_LAUNCHES)) {
       launch.allowOnly(withStepKeys(LAUNCH_KEYS));
-      Code named = new Code(file, Code.isNamedIn(launch) ? launch : json, arch);
+      List<String> flags = Stream.concat(flags(json).stream(), flags(launch).stream()).toList();
+      Code named = new Code(file, Code.isNamedIn(launch) ? launch : json, arch, flags);
       steps.add(
           Step.read(
-              file + ": " + launch + ".", codes.computeIfAbsent(named.path(), _ -> named), launch));
+              file + ": " + launch + ".",
+              codes.computeIfAbsent(List.of(named.path(), flags), _ -> named),
+              launch));
     }
     if (steps.isEmpty()) {
       throw launches.get().failure("is an empty list");
     }
     return List.copyOf(steps);
+  }
+
+  private static List<String> flags(Json json) {
+    Json flags = json.find("flags").orElse(null);
+    if (flags != null && flags.isScalar()) {
+      throw flags.failure("must be a list with one argument each, as in [\"-DTILE=4\", \"-O3\"]");
+    }
+    return flags == null
+        ? List.of()
+        : flags.elements(Step.MAX_ARGUMENTS).stream().map(Json::text).toList();
   }
 
   private static String arch(String name) {
@@ -108,6 +130,10 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
       throw new BadInputException(Text.quote(name) + " is not an architecture such as sm_80");
     }
     return lower;
+  }
+
+  public boolean hasCalls() {
+    return steps.stream().anyMatch(Step::isCall);
   }
 
   /** The files of code that the launches name, each once. */
@@ -164,10 +190,14 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     var unused = new TreeSet<>(known);
     // A kernel may have the usual table built in.
     unused.remove("quant_map");
-    var names = new HashSet<>(List.of("B", "E", "BITS", "GROUP"));
+    var names = new HashSet<>(List.of("B", "E", "BITS", "GROUP", "CALL"));
     Stream.concat(Operand.NAMES.stream(), elementBytes.keySet().stream())
         .forEach(name -> names.add(name + ".pitch"));
     for (Step step : steps) {
+      if (concurrent && step.isCall() && !step.once() && !step.takesStream()) {
+        throw Failures.bad(
+            step.place() + "args", "calls can overlap only if the function is given 'stream'");
+      }
       for (String buffer : step.buffers()) {
         if (!known.contains(buffer)) {
           throw Failures.bad(
@@ -198,6 +228,9 @@ public record Description(Path path, List<Step> steps, Map<String, BufferRule> r
     }
     if (rule.init() != BufferRule.Init.UNWRITTEN && !scratch && !name.equals("y")) {
       throw new BadInputException("only scratch and y take 'init'");
+    }
+    if (rule.shared() && !scratch) {
+      throw new BadInputException("only scratch takes 'shared'");
     }
     if (rule.isPitched() && (scratch || Operand.VECTORS.contains(name))) {
       throw new BadInputException("has no rows, so it takes no pitch");

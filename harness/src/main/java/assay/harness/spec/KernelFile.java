@@ -39,6 +39,11 @@ public final class KernelFile {
    */
   public static KernelFile read(Path path) {
     Description description = Description.read(path);
+    if (description.hasCalls()) {
+      throw Failures.bad(
+          description.path(),
+          "has a 'call', whose launches only its host code knows; use 'assay fuzz' or 'assay exec'");
+    }
     List<Format> formats =
         description.claim().computes().stream().map(Computes::format).distinct().toList();
     Map<String, Long> values =
@@ -55,7 +60,7 @@ public final class KernelFile {
 
   /** See {@link Code#suit}. */
   public void suit(DeviceLimits device) {
-    description.codes().forEach(code -> code.suit(device));
+    description.codes().forEach(code -> code.suit(device, true));
   }
 
   /** The launches whose {@code when} holds, in order, each as a file of its own. */
@@ -158,6 +163,8 @@ public final class KernelFile {
   }
 
   private Variables at(long m, long k, long n) {
-    return new Variables(m, k, n, values);
+    var named = new HashMap<>(values);
+    named.putIfAbsent("CALL", 0L);
+    return new Variables(m, k, n, named);
   }
 }

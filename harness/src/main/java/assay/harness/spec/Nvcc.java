@@ -1,6 +1,7 @@
 package assay.harness.spec;
 
 import assay.files.io.Failures;
+import assay.files.io.Folders;
 import assay.harness.ChildProcess;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
@@ -10,59 +11,118 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
-/** Compiles CUDA C++ to PTX with the nvcc on PATH. */
-public final class Nvcc {
+/**
+ * Compiles CUDA C++ with the nvcc on PATH.
+ *
+ * @param folder where the paths among {@code flags} start
+ */
+public record Nvcc(Path source, String arch, List<String> flags, Path folder) {
   private static final int TIMEOUT_MINUTES = 10;
   private static final int MAX_LINES = 20;
 
-  private Nvcc() {}
+  /** A shared library that lasts as long as this process, and the PTX in it. */
+  record Library(Path file, String ptx) {}
 
-  public static String compile(Path source, String arch) {
+  /** Several files often name one source, and a build takes seconds. */
+  private static final Map<List<Object>, Library> BUILT = new ConcurrentHashMap<>();
+
+  public String toPtx() {
+    return readPtx(compile(List.of("-ptx", "-arch=" + arch), "kernel.ptx").resolve("kernel.ptx"));
+  }
+
+  /** For the simulator it has only PTX, and is linked to the runtime that Assay stands in for. */
+  Library toLibrary(boolean simulated) {
+    var options = new ArrayList<>(List.of("-shared", "-g", "-Xcompiler", "-fPIC", "--keep"));
+    options.addAll(
+        simulated
+            ? List.of("-arch=" + arch.replace("sm_", "compute_"), "-cudart", "shared")
+            : List.of("-arch=" + arch));
+    return BUILT.computeIfAbsent(
+        List.of(
+            source.toAbsolutePath().normalize(),
+            source.toFile().lastModified(),
+            options,
+            flags.isEmpty() ? flags : List.of(flags, folder)),
+        _ -> {
+          Path out = compile(options, "host.so");
+          return new Library(
+              out.resolve("host.so"),
+              Folders.list(out, ".*\\.ptx").stream().findFirst().map(this::readPtx).orElse(""));
+        });
+  }
+
+  private String readPtx(Path ptx) {
+    return Failures.at(source, () -> PtxText.read(ptx));
+  }
+
+  /** Returns the folder that holds {@code output}. */
+  private Path compile(List<String> options, String output) {
     if (!ChildProcess.isOnPath("nvcc")) {
+      String instead = output.endsWith(".ptx") ? "'ptx'" : "a built 'library'";
       throw new CannotCheckException(
           Text.printable(
-              source + ": there is no nvcc; put it on PATH, or give 'ptx' instead of 'source'"));
+              source
+                  + ": there is no nvcc; put it on PATH, or give "
+                  + instead
+                  + " instead of 'source'"));
     }
     try {
-      Path folder = Files.createTempDirectory("assay-nvcc");
-      Path ptx = folder.resolve("kernel.ptx");
-      Path log = folder.resolve("log");
-      Path headers = folder.resolve("headers");
-      List.of(folder, ptx, log, headers).forEach(path -> path.toFile().deleteOnExit());
-      // An absolute path cannot be taken for an option.
+      Path out = Files.createTempDirectory("assay-nvcc").toAbsolutePath();
+      out.toFile().deleteOnExit();
+      Path log = out.resolve("log");
+      Path headers = out.resolve("headers");
       var command =
-          List.of(
-              "nvcc",
-              "-ptx",
-              "-lineinfo",
-              "-MD",
-              "-MF",
-              headers.toString(),
-              "-arch=" + arch,
-              "-x",
-              "cu",
-              "-o",
-              ptx.toString(),
-              source.toAbsolutePath().toString());
-      if (run(
-              new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()),
-              source)
-          != 0) {
-        String output = new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
+          new ArrayList<>(
+              List.of(
+                  "nvcc",
+                  "-lineinfo",
+                  "-MD",
+                  "-MF",
+                  headers.toString(),
+                  "--keep-dir",
+                  out.toString()));
+      command.addAll(options);
+      command.addAll(List.of("-o", out.resolve(output).toString()));
+      // A library among the flags must not be taken for CUDA C++.
+      command.addAll(source.toString().endsWith(".cu") ? List.of() : List.of("-x", "cu"));
+      // An absolute path cannot be taken for an option.
+      command.add(
+          Folders.parent(source.toAbsolutePath())
+              .toRealPath()
+              .resolve(Folders.name(source))
+              .toString());
+      command.addAll(flags);
+      int status;
+      try {
+        status =
+            run(
+                new ProcessBuilder(command)
+                    .directory(folder.toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(log.toFile()),
+                source);
+      } finally {
+        Folders.list(out, ".*").forEach(path -> path.toFile().deleteOnExit());
+      }
+      if (status != 0) {
+        String printed = new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
         throw new BadInputException(
             Text.printable(source + ": nvcc failed:")
-                + output
+                + printed
                     .lines()
                     .limit(MAX_LINES)
                     .map(line -> "\n" + Text.printable(line.replace('\t', ' ')))
                     .collect(Collectors.joining()));
       }
       protect(headers);
-      return Failures.at(source, () -> PtxText.read(ptx));
+      return out;
     } catch (IOException e) {
       throw new CannotCheckException(
           Text.printable(source + ": cannot run nvcc: " + e.getMessage()), e);
@@ -70,12 +130,12 @@ public final class Nvcc {
   }
 
   /** Keeps outputs from replacing the files that a rule for make lists, one to a line. */
-  private static void protect(Path rule) throws IOException {
+  private void protect(Path rule) throws IOException {
     if (Files.exists(rule)) {
       new String(Files.readAllBytes(rule), StandardCharsets.UTF_8)
           .lines()
           .map(line -> line.replaceFirst("\\\\$", "").strip().replace("\\ ", " "))
-          .forEach(RunInputs::addIfFile);
+          .forEach(name -> RunInputs.addIfFile(name.startsWith("/") ? name : folder + "/" + name));
     }
   }
 

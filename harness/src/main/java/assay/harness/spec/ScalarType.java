@@ -52,6 +52,10 @@ public enum ScalarType {
     }
   }
 
+  Argument outline() {
+    return this == F32 ? argument(0) : argument(Integer.MAX_VALUE);
+  }
+
   public Argument argument(long value) {
     if ((this == I32 && value != (int) value)
         || (this == U32 && value >>> Integer.SIZE != 0)

@@ -12,6 +12,7 @@ import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.reference.support.Text;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,7 +21,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One launch of a call.
+ * One launch of a call, or one host function that makes its own.
  *
  * @param place what messages put before a key of this launch
  * @param cluster empty if the launch gives no size for its clusters
@@ -29,6 +30,7 @@ import java.util.stream.Stream;
 public record Step(
     String place,
     Code code,
+    Kind kind,
     String name,
     List<Formula> grid,
     List<Formula> block,
@@ -38,17 +40,56 @@ public record Step(
     Formula when,
     boolean once) {
 
-  static final List<String> KEYS = List.of("entry", "grid", "block", "cluster", "shared", "args");
+  /** The argument through which a host function gets its stream. */
+  public static final String STREAM = "stream";
 
-  private static final int MAX_ARGUMENTS = 1024;
+  static final List<String> KEYS =
+      List.of("entry", "grid", "block", "cluster", "shared", "args", "call", "returns");
+  static final int MAX_ARGUMENTS = 1024;
+
+  private static final List<String> KERNEL_KEYS =
+      List.of("entry", "grid", "block", "cluster", "shared");
+
+  /** What {@code name} is. */
+  public enum Kind {
+    KERNEL,
+    /** A host function that returns nothing. */
+    VOID,
+    /** A host function whose result, unless it is 0, refuses the call. */
+    STATUS
+  }
+
+  private static Kind kindOf(Json json) {
+    if (json.find("call").isEmpty()) {
+      if (json.find("returns").isPresent()) {
+        throw json.failure("'returns' is for a 'call'");
+      }
+      return Kind.KERNEL;
+    }
+    for (String key : KERNEL_KEYS) {
+      if (json.find(key).isPresent()) {
+        throw json.failure("a 'call' makes its own launches, so it takes no '" + key + "'");
+      }
+    }
+    String returns =
+        json.find("returns")
+            .map(word -> word.oneOf(new String[] {"void", "status"}))
+            .orElse("void");
+    return returns.equals("void") ? Kind.VOID : Kind.STATUS;
+  }
 
   static Step read(String place, Code code, Json json) {
+    Kind kind = kindOf(json);
+    boolean kernel = kind == Kind.KERNEL;
+    code.serve(kernel, json);
+    List<Formula> one = Collections.nCopies(3, Formula.parse("1"));
     return new Step(
         place,
         code,
-        json.require("entry").text().strip(),
-        sizes(json.require("grid")),
-        sizes(json.require("block")),
+        kind,
+        json.require(kernel ? "entry" : "call").text().strip(),
+        kernel ? sizes(json.require("grid")) : one,
+        kernel ? sizes(json.require("block")) : one,
         json.find("cluster").map(Step::sizes).orElse(List.of()),
         json.find("shared").map(Formula::read).orElse(Formula.parse("0")),
         json.require("args").elements(MAX_ARGUMENTS).stream().map(Parameter::read).toList(),
@@ -66,11 +107,24 @@ public record Step(
         .toList();
   }
 
+  public boolean isCall() {
+    return kind != Kind.KERNEL;
+  }
+
+  public boolean takesStream() {
+    return isCall()
+        && parameters.stream()
+            .flatMap(Parameter::leaves)
+            .anyMatch(new Parameter.Buffer(STREAM)::equals);
+  }
+
   /** The kernel's name in the PTX, where C++ may have mangled the one in the file. */
   public String entry() {
-    return code.syntax()
-        .map(module -> Failures.at(place + "entry", () -> Entries.resolve(name, module)))
-        .orElse(name);
+    return isCall()
+        ? name
+        : code.syntax()
+            .map(module -> Failures.at(place + "entry", () -> Entries.resolve(name, module)))
+            .orElse(name);
   }
 
   /** The same as C++ writes it, such as {@code gemv<__half, float>}. */
@@ -81,6 +135,7 @@ public record Step(
   /** The buffers that the arguments name, each once, in order. */
   public List<String> buffers() {
     return parameters.stream()
+        .flatMap(Parameter::leaves)
         .flatMap(
             p ->
                 switch (p) {
@@ -88,6 +143,7 @@ public record Step(
                   case Parameter.Tensor(MapRule map) -> Stream.of(map.buffer());
                   default -> Stream.<String>empty();
                 })
+        .filter(buffer -> !isCall() || !buffer.equals(STREAM))
         .distinct()
         .toList();
   }
@@ -97,7 +153,7 @@ public record Step(
     all.addAll(grid);
     all.addAll(block);
     all.addAll(cluster);
-    for (Parameter parameter : parameters) {
+    for (Parameter parameter : parameters.stream().flatMap(Parameter::leaves).toList()) {
       if (parameter instanceof Parameter.Computed computed) {
         all.add(computed.value());
       } else if (parameter instanceof Parameter.Tensor(MapRule map)) {
@@ -125,16 +181,7 @@ public record Step(
     for (Parameter parameter : parameters) {
       arguments.add(
           Failures.at(
-              place + "args[" + arguments.size() + "]",
-              () ->
-                  switch (parameter) {
-                    case Parameter.Buffer(String buffer) -> pointer(buffer, pointers);
-                    case Parameter.Tensor(MapRule map) ->
-                        map.argument(pointer(map.buffer(), pointers), at);
-                    case Parameter.Literal(Argument value) -> value;
-                    case Parameter.Computed(ScalarType type, Formula value) ->
-                        type.argument(value.evaluate(at));
-                  }));
+              place + "args[" + arguments.size() + "]", () -> valueOf(parameter, at, pointers)));
     }
     var launch =
         new Launch(
@@ -145,6 +192,19 @@ public record Step(
     return cluster.isEmpty()
         ? launch
         : launch.inClusters(Failures.at(place + "cluster", () -> evaluate(cluster, at)));
+  }
+
+  private static Argument valueOf(
+      Parameter parameter, Variables at, Map<String, Argument> pointers) {
+    return switch (parameter) {
+      case Parameter.Buffer(String buffer) -> pointer(buffer, pointers);
+      case Parameter.Tensor(MapRule map) -> map.argument(pointer(map.buffer(), pointers), at);
+      case Parameter.Literal(_, Argument value) -> value;
+      case Parameter.Computed(ScalarType type, Formula value) -> type.argument(value.evaluate(at));
+      case Parameter.Struct(List<Parameter> members) ->
+          new Argument.Struct(
+              members.stream().map(member -> valueOf(member, at, pointers)).toList());
+    };
   }
 
   private static Argument pointer(String name, Map<String, Argument> pointers) {
@@ -158,7 +218,7 @@ public record Step(
   static String noBuffer(String name, Set<String> known) {
     return "there is no buffer "
         + Text.quote(name)
-        + (name.matches("[MKNBE]|BITS|GROUP|.*\\.pitch")
+        + (name.matches("[MKNBE]|BITS|GROUP|CALL|.*\\.pitch")
             ? "; a size needs its type, as in 'i32:" + name + "'"
             : Text.suggest(name, new TreeSet<>(known)));
   }

@@ -11,12 +11,14 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
 /** A child process that is spoken to in lines of JSON. */
@@ -34,9 +36,11 @@ final class WorkerProcess implements AutoCloseable {
   private final Thread errorReader;
   private volatile String buriedReply = "";
 
-  WorkerProcess(String command) {
+  WorkerProcess(String command, Consumer<Map<String, String>> environment) {
+    var builder = new ProcessBuilder("sh", "-c", command);
+    environment.accept(builder.environment());
     try {
-      child = ChildProcess.start(new ProcessBuilder("sh", "-c", command));
+      child = ChildProcess.start(builder);
     } catch (IOException e) {
       throw new BadInputException("cannot start the worker: " + e.getMessage(), e);
     }
@@ -103,14 +107,19 @@ final class WorkerProcess implements AutoCloseable {
     }
   }
 
-  /** Returns nothing if the process has ended. */
-  Optional<String> receive(Duration timeout) throws TimeoutException {
+  /** Returns nothing if the process has ended. {@code clock} measures the time, in nanoseconds. */
+  Optional<String> receive(Duration timeout, LongSupplier clock) throws TimeoutException {
     try {
-      Optional<String> line = replies.poll(timeout.toMillis(), TimeUnit.MILLISECONDS);
-      if (line == null) {
-        throw new TimeoutException();
+      long start = clock.getAsLong();
+      for (long left = timeout.toNanos();
+          left > 0;
+          left = timeout.toNanos() - (clock.getAsLong() - start)) {
+        Optional<String> line = replies.poll(left, TimeUnit.NANOSECONDS);
+        if (line != null) {
+          return line;
+        }
       }
-      return line;
+      throw new TimeoutException();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new CannotCheckException("interrupted while waiting for the worker", e);

@@ -10,19 +10,24 @@ import assay.files.search.TensorFile;
 import assay.harness.Allowance;
 import assay.harness.Answer;
 import assay.harness.Axis;
+import assay.harness.CodeMap;
 import assay.harness.Extrapolation;
 import assay.harness.Fault;
 import assay.harness.Job;
+import assay.harness.LaunchRules;
 import assay.harness.Outcome;
 import assay.harness.Referee;
 import assay.harness.Runner;
 import assay.harness.Target;
 import assay.harness.Traits;
+import assay.harness.launch.LaunchPolicy;
+import assay.harness.launch.Meter;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.DType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.device.CheckingDevice;
 import assay.reference.support.Text;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -42,6 +47,7 @@ import org.jspecify.annotations.Nullable;
 public final class WorkerTarget implements Target {
   private static final int NEWEST_PROTOCOL = 1;
   private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
+  private static final double WORK_PER_TERM = 0.02;
   private static final long CALL_WORK = 10_000;
   private static final long RESTART_WORK = 2_000_000;
   private static final long HANG_WORK = 15_000_000;
@@ -49,6 +55,7 @@ public final class WorkerTarget implements Target {
 
   private final String command;
   private final Duration timeout;
+  private final @Nullable SimulatedGpu gpu;
   private final Path question;
   private final Path answer;
   private final String name;
@@ -59,7 +66,11 @@ public final class WorkerTarget implements Target {
   private long slowestNanos;
   private String restartFailure = "";
 
-  public WorkerTarget(String command, Duration timeout) {
+  /**
+   * {@code simulator}, which this closes, is the worker's GPU; without one it has the machine's.
+   */
+  public WorkerTarget(String command, Duration timeout, @Nullable CheckingDevice simulator) {
+    gpu = simulator == null ? null : new SimulatedGpu(simulator);
     this.command = command;
     this.timeout = timeout;
     try {
@@ -84,18 +95,23 @@ public final class WorkerTarget implements Target {
               });
       name = Failures.at(place, () -> hello.find("name").map(Json::text).orElse(command));
     } catch (RuntimeException e) {
-      stop();
+      close();
       throw e;
     }
   }
 
+  /** The time of the worker's own, to which the simulator's does not count. */
+  private long nanos() {
+    return gpu == null ? System.nanoTime() : gpu.hostNanos();
+  }
+
   private Json start() {
-    var started = new WorkerProcess(command);
+    var started = new WorkerProcess(command, gpu == null ? _ -> {} : gpu::addTo);
     process = started;
     try {
       return parse(
           started
-              .receive(START_TIMEOUT)
+              .receive(START_TIMEOUT, this::nanos)
               .orElseThrow(
                   () ->
                       new BadInputException(
@@ -138,25 +154,38 @@ public final class WorkerTarget implements Target {
 
   @Override
   public Traits traits() {
-    return new Traits(Traits.Pledge.MOST_CASES, 0.02, false, false, false);
+    return new Traits(
+        Traits.Pledge.MOST_CASES, gpu == null ? WORK_PER_TERM : 1, false, gpu != null, false);
+  }
+
+  @Override
+  public CodeMap code() {
+    return gpu == null ? CodeMap.OPAQUE : gpu.listings;
   }
 
   @Override
   public Runner open() {
-    return new Runner() {
-      @Override
-      public Outcome run(Job job, Referee referee, Allowance allowance) {
-        Outcome.Result result = Outcome.Passed.WHOLE;
-        for (int call = 0; call < job.calls().size() && result instanceof Outcome.Passed; call++) {
-          result = call(job, call, referee);
-        }
-        long work = CALL_WORK + (long) (traits().workPerTerm() * job.sizes().terms());
-        if (result instanceof Outcome.Failed(Fault fault) && process == null) {
-          work += fault.kind().equals(Fault.HANG) ? HANG_WORK : RESTART_WORK;
-        }
-        return new Outcome(result, work, new BitSet());
-      }
-    };
+    return this::run;
+  }
+
+  private Outcome run(Job job, Referee referee, Allowance allowance) {
+    var meter = new Meter();
+    Outcome.Result result = Outcome.Passed.WHOLE;
+    for (int made = 0; made < job.calls().size() && result instanceof Outcome.Passed; made++) {
+      int call = made;
+      result =
+          gpu == null
+              ? call(job, call, referee)
+              : gpu.during(
+                  new LaunchPolicy.Whole(new LaunchRules(job, allowance), call),
+                  meter,
+                  () -> call(job, call, referee));
+    }
+    meter.add(CALL_WORK + (long) (WORK_PER_TERM * job.sizes().terms()));
+    if (result instanceof Outcome.Failed(Fault fault) && process == null) {
+      meter.add(fault.kind().equals(Fault.HANG) ? HANG_WORK : RESTART_WORK);
+    }
+    return meter.outcome(result);
   }
 
   private Outcome.Result call(Job job, int call, Referee referee) {
@@ -168,11 +197,11 @@ public final class WorkerTarget implements Target {
     Duration patience = patience(job);
     try {
       Files.deleteIfExists(answer);
-      long sent = System.nanoTime();
+      long sent = nanos();
       worker.send(request(job));
-      Optional<String> line = worker.receive(patience);
+      Optional<String> line = worker.receive(patience, this::nanos);
       if (line.isPresent()) {
-        long took = System.nanoTime() - sent;
+        long took = nanos() - sent;
         slowestNanos = Math.max(slowestNanos, took);
         Json reply = parse(line.get());
         if (reply.find("status").isEmpty()) {
@@ -270,5 +299,8 @@ public final class WorkerTarget implements Target {
   @Override
   public void close() {
     stop();
+    if (gpu != null) {
+      gpu.close();
+    }
   }
 }

@@ -25,8 +25,10 @@ public record KernelInfo(
    *
    * @param opcode with its modifiers, as in {@code ld.global.u16}
    * @param guarded whether it has a predicate; a guarded {@code bra} is a conditional branch
+   * @param drawsTicket whether it is an atomic that counts, and the count that it returns is used
    */
-  public record Instruction(CodeLine line, String opcode, Category category, boolean guarded) {}
+  public record Instruction(
+      CodeLine line, String opcode, Category category, boolean guarded, boolean drawsTicket) {}
 
   /** The classes by which instructions are counted. */
   public enum Category {

@@ -4,6 +4,7 @@ import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
+import assay.runtime.internal.order.Work;
 import java.util.function.Function;
 
 /** A launch that a program has made, whose turn has come. */
@@ -11,10 +12,16 @@ public final class KernelLaunch {
   private final Kernel kernel;
   private final String name;
   private final Launch launch;
+  private final Work work;
   private final Function<RunOptions, RunReport> runner;
 
   public KernelLaunch(
-      Kernel kernel, String name, Launch launch, Function<RunOptions, RunReport> runner) {
+      Kernel kernel,
+      String name,
+      Launch launch,
+      Work work,
+      Function<RunOptions, RunReport> runner) {
+    this.work = work;
     this.kernel = kernel;
     this.name = name;
     this.launch = launch;
@@ -34,6 +41,13 @@ public final class KernelLaunch {
   /** Its arguments are bare bytes. */
   public Launch launch() {
     return launch;
+  }
+
+  /**
+   * Whether streams, events or a wait of the host's make it start after an earlier one has ended.
+   */
+  public boolean follows(KernelLaunch earlier) {
+    return work.clock().includes(earlier.work);
   }
 
   public RunReport run(RunOptions options) {

@@ -14,6 +14,13 @@ public interface Supervisor {
     return launch.run(TO_THE_END);
   }
 
+  /**
+   * Whether a library call is to do so many multiply-adds. If not, it leaves its output as it is.
+   */
+  default boolean affords(double terms) {
+    return true;
+  }
+
   /** A library call, such as {@code cublasGemmEx}, has done what a kernel would do on a GPU. */
   default void computed(String call) {}
 

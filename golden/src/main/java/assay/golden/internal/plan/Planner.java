@@ -63,6 +63,7 @@ public final class Planner {
   private final AffordableShapes shapes;
   private final Expeditions expeditions;
   private final Floor floor;
+  private final OtherCalls otherCalls;
 
   public Planner(Target target, Domain domain, Costs costs, long seed) {
     this.target = target;
@@ -78,6 +79,7 @@ public final class Planner {
     shapes = new AffordableShapes(target, domain, costs, picker);
     expeditions = new Expeditions(shapes);
     floor = new Floor(shapes);
+    otherCalls = new OtherCalls(target.hints(), domain, costs);
   }
 
   public Floor floor() {
@@ -110,7 +112,7 @@ public final class Planner {
       dispatches.merge(dispatchOf(recipe), 1, Integer::sum);
       edges.learn(recipe);
       paths.add(recipe, outcome.paths(), attempt.work());
-      if (!recipe.setup().isSampled()) {
+      if (!recipe.setup().isSampled() && recipe.setup().earlier().isEmpty()) {
         costs.learn(recipe.sizes(), outcome.work() / recipe.setup().calls());
       }
     }
@@ -126,7 +128,8 @@ public final class Planner {
             : Optional.<Planned>empty())
         .orElseGet(
             () -> {
-              Recipe recipe = explore(drawn, number, ordinal, dice);
+              Recipe alone = explore(drawn, number, ordinal, dice);
+              Recipe recipe = number == 0 ? alone : otherCalls.addTo(alone, dice);
               return new Planned(recipe, shapes.work(recipe), number == 0);
             });
   }

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /** Varies a shrunk case one thing at a time, to say what its fault depends on. */
 public final class Diagnosis {
@@ -75,10 +76,17 @@ public final class Diagnosis {
   private void setup() {
     Setup setup = recipe.setup();
     noteIfCured(
+        recipe.with(setup.after(List.of())),
+        setup.earlier().stream()
+            .map(sizes -> "a call at " + sizes)
+            .collect(Collectors.joining(", then ", "only after ", "")));
+    noteIfCured(
         recipe.with(setup.once()),
-        setup.calls() == 2
-            ? "only on a second call on the same buffers"
-            : "only when " + setup.calls() + " calls are made on the same buffers");
+        setup.overlapped()
+            ? "only when two calls overlap on different streams"
+            : setup.calls() == 2
+                ? "only on a second call on the same buffers"
+                : "only when " + setup.calls() + " calls are made on the same buffers");
     noteIfCured(recipe.with(setup.aligned()), "only when a buffer is less than 256-byte aligned");
     noteIfCured(recipe.with(setup.unpadded()), "only when a pitch is longer than its row");
     noteIfCured(
@@ -145,8 +153,13 @@ public final class Diagnosis {
     Sizes sizes = reruns.domain.space(other).construct(recipe.sizes(), new Dice(0));
     int pairs = other.batch() == Computes.Batch.NONE ? 1 : sizes.pairs();
 
+    List<Sizes> earlier =
+        recipe.setup().earlier().stream()
+            .map(shape -> reruns.domain.space(other).construct(shape, new Dice(0)).withBatch(1, 1))
+            .toList();
     return recipe
         .with(other)
+        .with(recipe.setup().after(earlier))
         .with(sizes.withBatch(pairs, other.batch().gathers() ? sizes.matrices() : pairs));
   }
 

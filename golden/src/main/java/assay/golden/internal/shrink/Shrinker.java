@@ -10,6 +10,7 @@ import assay.harness.Dice;
 import assay.harness.Setup;
 import assay.harness.Sizes;
 import assay.reference.device.RunOptions;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +33,7 @@ public final class Shrinker {
 
   public Attempt shrink() {
     ShapeSpace space = reruns.domain.space(best.recipe().computes());
+    shrinkEarlier(space);
     for (Axis axis : Axis.values()) {
       resize(axis, space.size(axis, 0));
     }
@@ -44,6 +46,7 @@ public final class Shrinker {
       simplify();
       reruns.calibrate(best);
       shrinkBatch();
+      shrinkEarlier(space);
       for (Axis axis : List.of(Axis.M, Axis.N, Axis.K)) {
         shrink(space, axis);
       }
@@ -70,12 +73,15 @@ public final class Shrinker {
     List<UnaryOperator<Setup>> setups =
         List.of(
             Setup::once,
+            setup -> setup.overlapping(false),
             setup -> setup.withAtMost(2),
             setup -> setup.withAtMost(3),
             Setup::aligned,
             Setup::unpadded,
             setup -> setup.withOrder(RunOptions.Order.FORWARD));
-    if (!adopt(best.recipe().with(Setup.PLAIN.withBlocks(best.recipe().setup().blocks())))) {
+    if (!adopt(
+        best.recipe()
+            .with(Setup.PLAIN.withBlocks(best.recipe().setup().blocks()).after(earlier())))) {
       setups.forEach(plainer -> adopt(best.recipe().with(plainer.apply(best.recipe().setup()))));
     }
     Values zeros = Values.plain(best.recipe().values().seed()).with(Values.Special.ZEROS);
@@ -85,6 +91,53 @@ public final class Shrinker {
     }
     Values.SIMPLIFICATIONS.forEach(
         change -> adopt(best.recipe().with(change.apply(best.recipe().values()))));
+  }
+
+  /** Leaves out the earlier calls that the fault does not need, and makes the others small. */
+  private void shrinkEarlier(ShapeSpace space) {
+    List<Sizes> all = earlier();
+    if (all.isEmpty() || adoptEarlier(List.of())) {
+      return;
+    }
+    // The fault may be an earlier call's own.
+    for (int i = 0; i < all.size() && earlier().equals(all); i++) {
+      adopt(
+          best.recipe()
+              .with(all.get(i))
+              .with(best.recipe().setup().withBlocks(0).after(all.subList(0, i))));
+    }
+    for (int i = earlier().size() - 1; i >= 0; i--) {
+      var fewer = new ArrayList<>(earlier());
+      fewer.remove(i);
+      adoptEarlier(fewer);
+    }
+    for (int i = 0; i < earlier().size(); i++) {
+      for (Axis axis : Axis.values()) {
+        shrinkEarlier(space, i, axis);
+      }
+    }
+  }
+
+  private void shrinkEarlier(ShapeSpace space, int which, Axis axis) {
+    Sizes before = earlier().get(which);
+    int size = before.get(axis);
+    for (int smaller :
+        List.of(space.size(axis, 0), sizes().get(axis), space.step(axis, size / 2, 0))) {
+      var changed = new ArrayList<>(earlier());
+      changed.set(which, before.with(axis, smaller));
+      if (smaller < size && space.accepts(changed.get(which)) && adoptEarlier(changed)) {
+        shrinkEarlier(space, which, axis);
+        return;
+      }
+    }
+  }
+
+  private List<Sizes> earlier() {
+    return best.recipe().setup().earlier();
+  }
+
+  private boolean adoptEarlier(List<Sizes> shapes) {
+    return adopt(best.recipe().with(best.recipe().setup().after(shapes)));
   }
 
   private void shrinkBatch() {

@@ -2,6 +2,7 @@ package assay.golden.internal.trial;
 
 import assay.files.Computes;
 import assay.golden.internal.generate.Operands;
+import assay.golden.internal.generate.Values;
 import assay.harness.Allowance;
 import assay.harness.Job;
 import assay.harness.Outcome;
@@ -54,7 +55,11 @@ public record Trial(Computes computes, Sizes sizes, Operands operands, Setup set
   }
 
   public Job job() {
-    return new Job(computes, sizes, product(), calls(), setup);
+    List<Job> earlier =
+        setup.earlier().stream()
+            .map(shape -> new Recipe(computes, shape, Values.plain(0), Setup.PLAIN).build().job())
+            .toList();
+    return new Job(computes, sizes, product(), calls(), setup, earlier);
   }
 
   public Ruling run(Runner runner, Allowance allowance) {

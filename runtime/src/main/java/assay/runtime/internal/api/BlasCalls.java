@@ -194,6 +194,9 @@ final class BlasCalls {
         call.operation(
             Operation.Type.KERNEL,
             work -> {
+              if (!call.context.machine.reports.supervisor().affords((double) m * n * k * count)) {
+                return;
+              }
               try {
                 for (int i = 0; i < count; i++) {
                   new Gemm(

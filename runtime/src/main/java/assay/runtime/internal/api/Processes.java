@@ -3,16 +3,23 @@ package assay.runtime.internal.api;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.DeviceBuffer;
+import assay.reference.device.Touched;
 import assay.runtime.internal.core.Machine;
 import assay.runtime.internal.core.Status;
 import assay.runtime.internal.link.Channel;
 import assay.runtime.internal.link.Guest;
 import assay.runtime.internal.link.Request;
 import assay.runtime.internal.memory.Allocation;
+import assay.runtime.internal.order.Cause;
+import assay.runtime.internal.order.Work;
+import assay.runtime.internal.stream.Operation;
+import assay.runtime.internal.stream.Queue;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** The processes on one machine. Each is served by a thread of its own. */
 public final class Processes {
@@ -34,6 +41,34 @@ public final class Processes {
 
   public void unshare(DeviceBuffer buffer) {
     shared.remove(buffer.address());
+  }
+
+  public void assumeWritten(String name, long stream, List<DeviceBuffer> buffers) {
+    record Owners(String name, String place, Object identity) implements Cause {}
+    List<Touched> spans =
+        buffers.stream()
+            .filter(buffer -> buffer.bytes() > 0)
+            .map(
+                buffer ->
+                    new Touched(Touched.Way.WEAK_WRITE, buffer.address(), buffer.bytes(), null))
+            .toList();
+    for (Context context : contexts) {
+      Consumer<Work> action =
+          work -> {
+            machine.device.assumeLaunchAhead(buffers);
+            machine.lastLaunch = work;
+            context.heap.use(work, spans);
+          };
+      context
+          .handles
+          .find(stream, Queue.class)
+          .ifPresent(
+              queue ->
+                  context.streams.submit(
+                      queue,
+                      new Operation(
+                          Operation.Type.KERNEL, new Owners(name, "the caller", name), action)));
+    }
   }
 
   public void settle() {

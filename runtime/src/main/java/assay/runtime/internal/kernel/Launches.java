@@ -153,6 +153,7 @@ public final class Launches {
                       kernel,
                       routine.name,
                       launch,
+                      work,
                       options ->
                           machine.hosting.run(kernel, launch, options, manner.cooperative, loans)));
     } catch (CannotCheckException | BadInputException e) {

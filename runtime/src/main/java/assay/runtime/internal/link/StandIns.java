@@ -14,7 +14,7 @@ import java.util.Objects;
 import java.util.zip.CRC32;
 
 /** The built libraries and the warden: those that the bundle carries, or else a cached build. */
-final class StandIns {
+public final class StandIns {
   static final List<String> LIBRARIES =
       List.of(
           "libcuda.so.1",
@@ -31,11 +31,17 @@ final class StandIns {
           "address.h",
           "channel.c",
           "warden.c",
+          "caller.c",
           "cuda.names",
           "cudart.names",
           "cublas.names");
 
   private StandIns() {}
+
+  /** The program that calls a library's functions. It is built in {@code temporary} if need be. */
+  public static Path caller(Path temporary) throws IOException {
+    return find(temporary).resolve("caller");
+  }
 
   /** Their folder. Where there is no cache to write to, they are built in {@code temporary}. */
   static Path find(Path temporary) throws IOException {

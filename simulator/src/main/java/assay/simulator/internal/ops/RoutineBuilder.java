@@ -48,7 +48,8 @@ final class RoutineBuilder {
               linker.module.syntax.lineOf(statement),
               statement.opcode(),
               step.category(),
-              statement.guard() != null));
+              statement.guard() != null,
+              drawsTicket(statement)));
     }
     int stackBytes = slots.finish();
     routine.define(slots.all, segments(steps, start), stackBytes);
@@ -127,5 +128,11 @@ final class RoutineBuilder {
       segments[from].targets = targets;
     }
     return segments[0];
+  }
+
+  private boolean drawsTicket(Statement statement) {
+    return statement.mnemonic().equals("atom")
+        && statement.opcode().matches(".*\\.(add|inc|dec)\\b.*\\.[su](32|64)")
+        && uses.isUsed(statement);
   }
 }
