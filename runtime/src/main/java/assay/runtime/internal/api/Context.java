@@ -58,6 +58,9 @@ final class Context implements Streams.Host {
   /** Limits, flags and preferences that can be read back, and change nothing here. */
   final Map<Object, Long> settings = new HashMap<>();
 
+  /** What waits for its next call, since only then can it be asked where its code lies. */
+  final Deque<Runnable> deferred = new ArrayDeque<>();
+
   boolean initialized;
   boolean primaryActive;
   private final Map<Long, PerThread> threads = new HashMap<>();

@@ -64,10 +64,14 @@ public final class Processes {
           .find(stream, Queue.class)
           .ifPresent(
               queue ->
-                  context.streams.submit(
-                      queue,
-                      new Operation(
-                          Operation.Type.KERNEL, new Owners(name, "the caller", name), action)));
+                  context.deferred.add(
+                      () ->
+                          context.streams.submit(
+                              queue,
+                              new Operation(
+                                  Operation.Type.KERNEL,
+                                  new Owners(name, "the caller", name),
+                                  action))));
     }
   }
 
@@ -103,6 +107,9 @@ public final class Processes {
     synchronized (machine) {
       var call = new Call(context, request);
       try {
+        while (!request.posted() && !context.deferred.isEmpty()) {
+          context.deferred.remove().run();
+        }
         long result = table.dispatch(call);
         if (!request.posted() && !call.stepping) {
           context.heap.guards.settle();
