@@ -75,10 +75,13 @@ record Copy(Box to, Box from, int kind) {
     if (from.isEmpty()) {
       return new Operation(Operation.Type.COPY, cause, _ -> {});
     }
-    if (from.rowCount() > 1 && from.width() > Math.min(from.pitch(), to.pitch())) {
-      throw Status.INVALID_PITCH_VALUE.refusal(
-          Finding.Kind.OUT_OF_BOUNDS,
-          "rows of " + from.width() + " bytes are wider than their pitch");
+    boolean rows = from.rowCount() > 1;
+    if ((rows || call.name.startsWith("cudaMemcpy2D"))
+        && from.width() > Math.min(from.pitch(), to.pitch())) {
+      throw (rows ? Status.INVALID_PITCH_VALUE : Status.INVALID_VALUE)
+          .refusal(
+              Finding.Kind.OUT_OF_BOUNDS,
+              "rows of " + from.width() + " bytes are wider than their pitch");
     }
     transfers.check(from, "read", kind == TO_HOST || kind == ON_DEVICE);
     transfers.check(to, "written", kind == TO_DEVICE || kind == ON_DEVICE);

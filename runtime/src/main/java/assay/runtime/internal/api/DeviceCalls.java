@@ -13,8 +13,9 @@ final class DeviceCalls {
   private static final int GREATEST_PRIORITY = -5;
   private static final int MAP_HOST = 8;
 
-  /** In the order of {@code cudaLimit}. */
-  private static final List<Long> LIMITS = List.of(1024L, 8_650_752L, 8L << 20, 2L, 2048L, 64L, 0L);
+  /** In the order of {@code cudaLimit}; -1 for one that is not supported. */
+  private static final List<Long> LIMITS =
+      List.of(1024L, 8_650_752L, 8L << 20, -1L, 2048L, 64L, 0L);
 
   private DeviceCalls() {}
 
@@ -54,8 +55,11 @@ final class DeviceCalls {
     table.add("cudaCtxResetPersistingL2Cache cuCtxResetPersistingL2Cache", _ -> {});
     table.add(
         "cudaDeviceEnablePeerAccess cudaDeviceDisablePeerAccess cuCtxEnablePeerAccess",
-        _ -> {
-          throw Status.INVALID_DEVICE.error();
+        call -> {
+          throw (call.isDriver() || call.int32(0) == 0
+                  ? Status.PEER_ACCESS_UNSUPPORTED
+                  : Status.INVALID_DEVICE)
+              .error();
         });
   }
 
@@ -181,7 +185,8 @@ final class DeviceCalls {
   }
 
   private static int limit(Call call, int index) {
-    Status.UNSUPPORTED_LIMIT.unless(call.unsigned(index) < LIMITS.size());
+    Status.UNSUPPORTED_LIMIT.unless(
+        call.unsigned(index) < LIMITS.size() && LIMITS.get(call.int32(index)) >= 0);
     return call.int32(index);
   }
 

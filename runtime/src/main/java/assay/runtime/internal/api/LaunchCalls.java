@@ -6,17 +6,21 @@ import assay.reference.device.Dim3;
 import assay.reference.device.Finding;
 import assay.reference.device.Launch;
 import assay.reference.device.TensorMap;
+import assay.runtime.internal.core.CudaError;
 import assay.runtime.internal.core.Specs;
 import assay.runtime.internal.core.Status;
 import assay.runtime.internal.kernel.Launches;
 import assay.runtime.internal.kernel.Routine;
+import assay.runtime.internal.stream.Capture;
 import assay.runtime.internal.stream.Operation;
+import assay.runtime.internal.stream.Queue;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Launches, and what a program can ask and set about a kernel. */
@@ -72,8 +76,7 @@ final class LaunchCalls {
                   packed(call, 3),
                   call.word(6),
                   call.name.contains("Cooperative"));
-          call.streams.submit(
-              call.stream(7), operation(call, call.word(0), shape, call.word(5), 0));
+          submit(call, call.stream(7), () -> operation(call, call.word(0), shape, call.word(5), 0));
         });
     table.add(
         "cuLaunchKernel cuLaunchCooperativeKernel",
@@ -81,19 +84,24 @@ final class LaunchCalls {
           boolean cooperative = call.name.contains("Cooperative");
           var shape =
               new Shape(separate(call, 1), separate(call, 4), call.unsigned(7), cooperative);
-          call.streams.submit(
+          submit(
+              call,
               call.stream(8),
-              operation(call, call.word(0), shape, call.word(9), cooperative ? 0 : call.word(10)));
+              () ->
+                  operation(
+                      call, call.word(0), shape, call.word(9), cooperative ? 0 : call.word(10)));
         });
     table.add(
         "cudaLaunchKernelExC cuLaunchKernelEx",
         call -> {
           ByteBuffer configuration = call.struct(0, 56);
           Shape shape = configured(call, configuration);
-          call.streams.submit(
+          submit(
+              call,
               call.streamOf(configuration.getLong(32)),
-              operation(
-                  call, call.word(1), shape, call.word(2), call.isDriver() ? call.word(3) : 0));
+              () ->
+                  operation(
+                      call, call.word(1), shape, call.word(2), call.isDriver() ? call.word(3) : 0));
         });
     table.add("cuTensorMapEncodeTiled", LaunchCalls::encodeTensorMap);
     table.add("cuTensorMapReplaceAddress", call -> call.putLong(0, call.word(1)));
@@ -108,7 +116,7 @@ final class LaunchCalls {
         .or(() -> call.context.modules.function(function))
         .orElseThrow(
             () ->
-                Status.INVALID_DEVICE_FUNCTION.refusal(
+                Status.INVALID_RESOURCE_HANDLE.refusal(
                     Finding.Kind.INVALID_LAUNCH, "0x%x is no kernel".formatted(function)));
   }
 
@@ -145,6 +153,24 @@ final class LaunchCalls {
         Integer.toUnsignedLong(struct.getInt(at)),
         Integer.toUnsignedLong(struct.getInt(at + 4)),
         Integer.toUnsignedLong(struct.getInt(at + 8)));
+  }
+
+  /**
+   * What the driver refuses ruins a capture. Only CUDA 12's runtime checks the sizes before that.
+   */
+  private static void submit(Call call, Queue stream, Supplier<Operation> launch) {
+    Operation operation;
+    try {
+      operation = launch.get();
+    } catch (CudaError e) {
+      boolean sizes = e.status == Status.INVALID_CONFIGURATION;
+      if (sizes && call.request.version() == 12) {
+        throw e;
+      }
+      stream.capture().ifPresent(Capture::invalidate);
+      throw sizes ? e.as(Status.INVALID_VALUE) : e;
+    }
+    call.streams.submit(stream, operation);
   }
 
   private static void addAttributes(Table table) {

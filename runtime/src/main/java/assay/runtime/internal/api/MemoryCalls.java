@@ -91,7 +91,10 @@ final class MemoryCalls {
     table.add("cudaFreeHost cuMemFreeHost", call -> free(call, Allocation.Kind.PINNED));
     table.add(
         "cudaHostRegister cuMemHostRegister_v2",
-        call -> call.heap.register(call.word(0), call.word(1), call.site).flags = call.int32(2));
+        call -> {
+          call.checkSafe();
+          call.heap.register(call.word(0), call.word(1), call.site).flags = call.int32(2);
+        });
     table.add(
         "cudaHostUnregister cuMemHostUnregister",
         call -> {
@@ -242,8 +245,8 @@ final class MemoryCalls {
   }
 
   private static void free(Call call, Allocation.Kind... kinds) {
+    call.checkSafe();
     if (call.word(0) != 0) {
-      call.checkSafe();
       Allocation allocation = call.heap.toFree(call.word(0), kinds);
       call.streams.drain();
       if (allocation.kind != Allocation.Kind.GRAPH) {

@@ -78,8 +78,7 @@ final class ProcessCalls {
   }
 
   private static void lastError(Call call, boolean clears) {
-    Status sticky = call.streams.sticky();
-    call.result = (sticky == Status.SUCCESS ? call.thread.lastError : sticky).code(false);
+    call.result = call.thread.lastError.code(false);
     call.thread.refusals.forEach(
         (identity, refusal) -> call.context.machine.reports.remark(identity, () -> refusal));
     call.thread.refusals.clear();

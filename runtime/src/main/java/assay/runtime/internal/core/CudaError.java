@@ -21,6 +21,10 @@ public final class CudaError extends RuntimeException {
     this.cause = cause;
   }
 
+  public CudaError as(Status other) {
+    return new CudaError(other, fault, cause);
+  }
+
   public CudaError of(Cause cause) {
     return new CudaError(status, fault, cause);
   }

@@ -25,6 +25,7 @@ public enum Status {
   NO_KERNEL_IMAGE_FOR_DEVICE(
       209, "no kernel image is available for execution on the device", "NO_BINARY_FOR_GPU"),
   UNSUPPORTED_LIMIT(215, "limit is not supported on this architecture"),
+  PEER_ACCESS_UNSUPPORTED(217, "peer access is not supported between these two devices"),
   INVALID_PTX(218, "a PTX JIT compilation failed"),
   FILE_NOT_FOUND(301, "file not found"),
   INVALID_RESOURCE_HANDLE(400, "invalid resource handle", "INVALID_HANDLE"),

@@ -131,10 +131,10 @@ public final class Routine {
     chosen.put(attribute, value);
   }
 
-  /** How many blocks a multiprocessor holds at once. */
+  /** How many blocks a multiprocessor holds at once. As in CUDA, launch bounds play no part. */
   public int occupancy(long threads, long dynamicShared) {
     Status.INVALID_VALUE.unless(threads > 0);
-    if (threads > get(Attribute.MOST_THREADS)
+    if (threads > Specs.MOST_THREADS
         || Long.compareUnsigned(dynamicShared, get(Attribute.MOST_DYNAMIC_SHARED)) > 0) {
       return 0;
     }

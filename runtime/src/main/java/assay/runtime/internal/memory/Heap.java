@@ -80,6 +80,8 @@ public final class Heap {
   public Allocation register(long address, long bytes, Cause cause) {
     Status.INVALID_VALUE.unless(
         address > 0 && bytes > 0 && bytes < Hosting.FIRST_DEVICE_ADDRESS - address);
+    Status.INVALID_VALUE.unless(
+        find(address).filter(found -> found.kind != Allocation.Kind.REGISTERED).isEmpty());
     Status.HOST_MEMORY_ALREADY_REGISTERED.unless(!overlaps(address, bytes));
     return add(
         new Allocation(Allocation.Kind.REGISTERED, nextName(cause), address, bytes, null, cause));
@@ -98,7 +100,7 @@ public final class Heap {
     }
   }
 
-  public boolean overlaps(long address, long bytes) {
+  private boolean overlaps(long address, long bytes) {
     Map.Entry<Long, Allocation> last = live.lowerEntry(address + bytes);
     return last != null && last.getValue().end() > address;
   }

@@ -32,6 +32,10 @@ public final class Capture {
     return invalidated;
   }
 
+  public void invalidate() {
+    invalidated = true;
+  }
+
   /** The error for a call that ruins this capture. */
   CudaError ruin(Status status) {
     invalidated = true;
