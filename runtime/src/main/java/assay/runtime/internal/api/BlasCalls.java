@@ -1,6 +1,7 @@
 package assay.runtime.internal.api;
 
 import assay.reference.device.Finding;
+import assay.reference.device.Hosting;
 import assay.reference.device.Touched;
 import assay.runtime.internal.blas.Element;
 import assay.runtime.internal.blas.Gemm;
@@ -225,6 +226,11 @@ final class BlasCalls {
       Call call, long address, Element type, boolean onDevice) {
     if (onDevice) {
       return work -> Gemm.scalar(fetch(call, work, Box.of(address, type.bytes)), address, type);
+    }
+    if (address >= Hosting.FIRST_DEVICE_ADDRESS) {
+      throw Status.INVALID_VALUE.refusal(
+          Finding.Kind.OUT_OF_BOUNDS,
+          "alpha or beta is on the device, but the pointer mode says the host");
     }
     double value = Gemm.scalar(call.context.transfers, address, type);
     return _ -> value;

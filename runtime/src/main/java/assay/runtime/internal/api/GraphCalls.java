@@ -21,6 +21,7 @@ import java.util.function.Function;
 import java.util.stream.LongStream;
 
 /** Graphs: capturing, building, launching and updating them. */
+@SuppressWarnings("EnumOrdinal")
 final class GraphCalls {
   private static final int INVALIDATED = 2;
 

@@ -24,6 +24,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** Launches, and what a program can ask and set about a kernel. */
+@SuppressWarnings("EnumOrdinal")
 final class LaunchCalls {
   private static final int ATTRIBUTE_BYTES = 72;
   private static final int COOPERATIVE = 2;

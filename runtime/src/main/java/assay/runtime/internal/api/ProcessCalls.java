@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /** Errors, versions, the lookup of functions, and what the stand-ins report by themselves. */
+@SuppressWarnings("EnumOrdinal")
 final class ProcessCalls {
   private static final int DRIVER_VERSION = 13_000;
   private static final int RUNTIME_12 = 12_090;

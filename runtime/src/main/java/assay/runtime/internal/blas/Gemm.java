@@ -43,7 +43,7 @@ public record Gemm(Matrix a, boolean transposesA, Matrix b, boolean transposesB,
                 double kept = beta == 0 ? 0 : beta * c.element().get(column, i);
                 c.element().put(column, i, alpha * dot(rows.values[i], terms) + kept);
               });
-      memory.write(address, MemorySegment.ofArray(column.array()));
+      memory.write(address, MemorySegment.ofBuffer(column));
       for (int from = undefined.nextSetBit(0); from >= 0; ) {
         int to = undefined.nextClearBit(from);
         memory.erase(address + (long) from * size, (long) (to - from) * size);

@@ -10,7 +10,7 @@ public final class Handles {
   private static final int STEP = 16;
 
   private final Map<Long, Object> objects = new HashMap<>();
-  private final Map<Object, Long> handles = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, Long> handles = new IdentityHashMap<>();
 
   /** Far below where Linux maps anything, so a program that follows one crashes. */
   private long next = 0xa55L << 32;

@@ -89,7 +89,8 @@ public final class FatBinary {
     var binary = new FatBinary(memory, wrapped ? start.getLong(8) : address);
     return binary.entries.stream()
         .filter(entry -> entry.runsOn(capability))
-        .max(Comparator.comparingInt(Entry::architecture).thenComparing(e -> e.flags & SPECIFIC))
+        .max(
+            Comparator.comparingInt(Entry::architecture).thenComparingLong(e -> e.flags & SPECIFIC))
         .map(binary::unpack)
         .orElseThrow(() -> binary.noPtx(capability, wrapped && start.getInt(4) != 1));
   }

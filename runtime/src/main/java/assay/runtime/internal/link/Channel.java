@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
 /** The connection to one process. {@code channel.c} is the other end. */
+@SuppressWarnings("EnumOrdinal")
 public final class Channel {
   /** The process has ended, or closed its end. */
   public static final class Closed extends RuntimeException {

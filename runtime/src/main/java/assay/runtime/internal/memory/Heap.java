@@ -211,7 +211,7 @@ public final class Heap {
                     || (address >= each.address && address < each.end()))
         .forEach(each -> notes.addAll(each.notes()));
     if (address >= Guest.PAGE && address < Hosting.FIRST_DEVICE_ADDRESS && notes.size() == 1) {
-      notes.add("that may be a pointer to ordinary host memory, which a kernel cannot use");
+      notes.add("that may be a pointer to ordinary host memory");
     }
     return new ProgramFinding(finding, cause.name(), notes);
   }

@@ -13,6 +13,11 @@ public final class Timeline {
     this.name = name;
   }
 
+  /** Leaves a gap, so that no dependent launch takes the piece before it for its kernel ahead. */
+  public Clock pause(Clock after) {
+    return after.join(Clock.of(this, ++issued));
+  }
+
   /** Issues the next piece, which follows everything in {@code after}. */
   public Work issue(Clock after, Cause cause) {
     issued++;

@@ -60,7 +60,7 @@ public final class Executable {
 
   /** Runs every node. Those that no edge orders get timelines of their own. Returns the end. */
   Clock run(Streams streams, Timeline trunk, Clock start) {
-    Clock first = start.join(lastLaunch);
+    Clock first = trunk.pause(start.join(lastLaunch));
     Clock all = first;
     var ends = new HashMap<Graph.Node, Clock>();
     var open = new HashMap<Graph.Node, Timeline>();

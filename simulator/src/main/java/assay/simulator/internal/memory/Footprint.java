@@ -5,8 +5,8 @@ import assay.reference.device.KernelInfo;
 import assay.reference.device.Touched;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -14,6 +14,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The bytes of global memory that a launch touched, kept while other work may overlap it. */
+@SuppressWarnings("EnumOrdinal")
 public final class Footprint {
   /** What was done to a byte, in the order of {@link Touched.Way}. */
   public enum Touch {
@@ -44,7 +45,7 @@ public final class Footprint {
   /** What reports call the launch. */
   public final String name;
 
-  private final Map<Page, @Nullable Marks[]> pages = new IdentityHashMap<>();
+  private final Map<Page, @Nullable Marks[]> pages = new HashMap<>();
   private final Set<Region> whollyWritten = new HashSet<>();
 
   public Footprint(String name) {
