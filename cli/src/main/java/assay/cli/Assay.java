@@ -20,6 +20,7 @@ import assay.reference.AssayException;
 import assay.reference.BadInputException;
 import assay.reference.Expression;
 import assay.reference.FloatType;
+import assay.reference.Sums;
 import assay.reference.support.RunInputs;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -124,6 +125,7 @@ final class Assay {
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setUsageHelpWidth(100)
         .registerConverter(FloatType.class, converter(FloatType::parse))
+        .registerConverter(Sums.class, converter(Sums::parse))
         .registerConverter(Expression.class, converter(Expression::parse));
   }
 

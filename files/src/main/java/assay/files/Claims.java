@@ -8,6 +8,7 @@ import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Expression;
 import assay.reference.FloatType;
+import assay.reference.Sums;
 import assay.reference.Types;
 import assay.reference.format.Format;
 import assay.reference.format.Formats;
@@ -136,7 +137,7 @@ final class Claims {
     BiConsumer<String, Function<Json, Object>> read =
         (key, reader) ->
             computes.find(key).map(reader).ifPresent(value -> fields.put(key, value.toString()));
-    read.accept("sums", word -> word.as(FloatType::parse));
+    read.accept("sums", word -> word.as(Sums::parse));
     read.accept("weights", word -> word.oneOf(Contract.WeightPrecision.values()));
     read.accept("subnormals", word -> word.oneOf(Contract.Subnormals.values()));
     read.accept("depth", text -> text.as(Expression::parse));

@@ -5,11 +5,11 @@ import assay.golden.internal.oracle.WeightLevels;
 import assay.harness.Answer;
 import assay.reference.AssayException;
 import assay.reference.CannotCheckException;
-import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.KernelFaultException;
 import assay.reference.Plan;
 import assay.reference.Product;
+import assay.reference.Sums;
 import assay.reference.Tensor;
 import java.util.List;
 import java.util.Objects;
@@ -90,7 +90,7 @@ final class Round {
   private void check(Input call, boolean seeded) {
     Plan chosen = prepared.plan(call.workload());
     plan = chosen;
-    narrowSums = chosen.contract().sums() != FloatType.F32;
+    narrowSums = chosen.contract().sums() != Sums.F32;
     Oracle oracle = Oracle.of(product, chosen.contract()).withThreads(threads);
     var probes = new Probes(product, chosen.contract(), call, levels, seed);
     Input ordinary = seeded ? probes.gaussian() : call;

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param depth the longest chain of roundings in a sum, or null for no promise
  */
 public record Contract(
-    FloatType sums,
+    Sums sums,
     WeightPrecision weights,
     Subnormals subnormals,
     @Nullable Expression depth,
@@ -39,7 +39,7 @@ public record Contract(
   /** What is assumed of a kernel that declares nothing. */
   public static final Contract DEFAULT =
       new Contract(
-          FloatType.F32,
+          Sums.F32,
           WeightPrecision.ROUNDED,
           Subnormals.KEPT,
           null,
@@ -100,7 +100,7 @@ public record Contract(
   public static Contract fromFields(Map<String, String> fields) {
     String depth = fields.get("depth");
     return new Contract(
-        FloatType.parse(fields.getOrDefault("sums", DEFAULT.sums.toString())),
+        Sums.parse(fields.getOrDefault("sums", DEFAULT.sums.toString())),
         choice(fields, "weights", DEFAULT.weights),
         choice(fields, "subnormals", DEFAULT.subnormals),
         depth == null ? null : Expression.parse(depth),
@@ -170,7 +170,11 @@ public record Contract(
   }
 
   public Contract withSums(FloatType type) {
-    return new Contract(type, weights, subnormals, depth, activations, products, nonFinite);
+    return withSums(Sums.of(type));
+  }
+
+  public Contract withSums(Sums kind) {
+    return new Contract(kind, weights, subnormals, depth, activations, products, nonFinite);
   }
 
   public Contract withWeights(WeightPrecision precision) {

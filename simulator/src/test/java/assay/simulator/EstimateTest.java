@@ -129,8 +129,7 @@ class EstimateTest {
 
   @Test
   void aLongListInBracketsDoesNotOverflowTheStack() {
-    String unreached =
-        "ret; cp.async.bulk.prefetch.L2.global [%at" + ", 0".repeat(50_000) + "], 16;";
+    String unreached = "ret; prefetch.global.L2 [%at], [%at" + ", 0".repeat(50_000) + "];";
 
     Estimate estimate = device.estimate(launch(unreached, device.allocate("y", 4), 1, 1), false);
 

@@ -1,9 +1,10 @@
 package assay.cli.options;
 
+
 import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Expression;
-import assay.reference.FloatType;
+import assay.reference.Sums;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +15,8 @@ public final class ContractChoice {
   @Option(
       names = "--sums",
       paramLabel = "T",
-      description = "The type of the sums: f32 (default), f16 or bf16.")
-  public @Nullable FloatType sums;
+      description = "The type of the sums: f32 (default), f22, f16 or bf16.")
+  public @Nullable Sums sums;
 
   @Option(
       names = "--weights",

@@ -22,7 +22,7 @@ record Magnitudes(int weights, int activations, int outputs) {
     Contract contract = computes.contract();
     boolean quantized = computes.format().isQuantized();
     int element = Math.getExponent(maker.largestElement());
-    int sumsTop = Numbers.topExponent(contract.sums());
+    int sumsTop = Numbers.topExponent(contract.sums().container());
     int top = Numbers.topExponent(type);
     int least = Numbers.leastExponent(type);
     boolean rounded = contract.weights() == Contract.WeightPrecision.ROUNDED;

@@ -5,6 +5,7 @@ import assay.golden.internal.generate.Values.WeightStyle;
 import assay.harness.Dice;
 import assay.reference.FloatType;
 import assay.reference.Shape;
+import assay.reference.Sums;
 import assay.reference.format.Format;
 import assay.reference.format.SmallFloats;
 import assay.reference.format.Weights;
@@ -60,7 +61,7 @@ final class WeightMaker {
     this.k = k;
     Dice dice = Dice.of(values.seed(), -1);
     seed = dice.bits();
-    boolean wideSums = computes.contract().sums() == FloatType.F32;
+    boolean wideSums = computes.contract().sums() == Sums.F32;
     spread = wideSums ? dice.oneOf(1, 2, 2, 3) : dice.oneOf(0, 1);
     denseBits = wideSums ? dice.oneOf(2, 3, 4, 4, 7, Math.min(type.precision(), 12)) : 2;
     int terms =

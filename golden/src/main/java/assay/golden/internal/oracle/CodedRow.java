@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
  * kernel may sum the codes' products first, and apply the two scales in any order.
  */
 final class CodedRow {
-  private static final double LEAST_NORMAL_CODE = 0x1p-6;
+  static final double LEAST_NORMAL_CODE = 0x1p-6;
 
   /** A tensor core aligns a subnormal as if it were the least normal value. */
   private static final double ALIGNMENT_LOSS = 0x1p-20 * LEAST_NORMAL_CODE;
@@ -34,6 +34,10 @@ final class CodedRow {
             * Math.max(
                 1,
                 IntStream.range(0, scales.length).mapToDouble(g -> scales[g]).max().orElseThrow());
+  }
+
+  double scale(int k) {
+    return scales[k / format.group()];
   }
 
   /** What subnormal E4M3 codes, of x and of the weights, can lose. Before α. */

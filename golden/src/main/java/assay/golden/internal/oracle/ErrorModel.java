@@ -1,11 +1,13 @@
 package assay.golden.internal.oracle;
 
 import assay.golden.internal.simd.Float64Sums;
+import assay.golden.internal.simd.LinearTerms;
 import assay.reference.BadInputException;
 import assay.reference.Contract;
 import assay.reference.Expression;
 import assay.reference.FloatType;
 import assay.reference.Product;
+import assay.reference.Sums;
 import assay.reference.Types;
 import assay.reference.format.Column;
 import assay.reference.format.Elements;
@@ -17,9 +19,13 @@ final class ErrorModel {
   private static final double F32_STEP = 2 * FloatType.F32.unitRoundoff();
 
   private static final double F64_STEP = 0x1p-52;
+
+  /** Of a kernel's own E4M3 codes, over the largest activation: up to twice what is needed. */
+  private static final double LARGEST_SCALE = 2.0 / 448;
+
   static final long MANTISSA_BITS = (1L << 52) - 1;
 
-  final FloatType sums;
+  final Sums sums;
   final double alpha;
   final long depth;
   final int formingRoundings;
@@ -67,12 +73,35 @@ final class ErrorModel {
     weightRoundoff =
         new WeightSlack(product, contract).narrows() ? types.working().unitRoundoff() : 0;
     floor = tensorCoreFloor(types.x());
-    tiny = flushes ? sums.minNormal() : sums.minSubnormal();
+    tiny = flushes ? sums.container().minNormal() : sums.container().minSubnormal();
   }
 
   /** The relative error of one operation in a sum of this type. */
-  static double step(FloatType sums) {
-    return sums == FloatType.F32 ? F32_STEP : sums.unitRoundoff() + F32_STEP;
+  static double step(Sums sums) {
+    return switch (sums) {
+      case F32 -> F32_STEP;
+      // A term is cut when it is aligned, and the sum when it grows. Each cut is two roundings'
+      // worth.
+      case F22 -> 4 * sums.unitRoundoff() + F32_STEP;
+      case F16, BF16 -> sums.unitRoundoff() + F32_STEP;
+    };
+  }
+
+  /**
+   * The size by which a tensor core aligns a term. With so few bits it shows that a subnormal E4M3
+   * code, of x or of a weight, counts as the least normal one.
+   */
+  double alignedSize(ActivationRow x, OracleColumn column, int k) {
+    LinearTerms terms = column.terms();
+    double activation = Math.abs(x.values[k - x.from]);
+    double weight = terms.size(k);
+    if (sums != Sums.F22 || activation == 0 || weight == 0) {
+      return Math.max(activation, floor) * weight;
+    }
+    double scale = x.coded == null ? x.largest * LARGEST_SCALE : x.coded.scale(k);
+    double weightScale = quantized ? Math.abs(terms.scales[k >>> terms.shift]) : 0;
+    return Math.max(activation, Math.max(floor, CodedRow.LEAST_NORMAL_CODE * scale))
+        * Math.max(weight, CodedRow.LEAST_NORMAL_CODE * weightScale);
   }
 
   /** Tensor cores align terms by exponent, and a subnormal has the least normal's exponent. */
@@ -102,6 +131,13 @@ final class ErrorModel {
     for (int i : x.subnormals) {
       termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * column.terms().size(x.from + i);
     }
+    for (int i = 0; sums == Sums.F22 && i < x.values.length; i++) {
+      if (x.values[i] != 0) {
+        termSizes +=
+            alignedSize(x, column, x.from + i)
+                - Math.max(Math.abs(x.values[i]), floor) * column.terms().size(x.from + i);
+      }
+    }
     Coarsening.Loss coarse = coarsening.of(x, column);
     double lost =
         flushed(x, column, bias)
@@ -122,14 +158,18 @@ final class ErrorModel {
     outputs.mayOverflow[index] =
         column.mayOverflow
             || coarse.mayOverflow()
-            || (x.coded != null && x.coded.mayOverflow(column, sums))
-            || Math.max(size + drift, termSizes) * subScales.headroom() > sums.maxFinite()
-            || (quantized && factoredSum(x, column) > sums.maxFinite());
+            || (x.coded != null && x.coded.mayOverflow(column, sums.container()))
+            || Math.max(size + drift, termSizes) * subScales.headroom()
+                > sums.container().maxFinite()
+            || (quantized && factoredSum(x, column) > sums.container().maxFinite());
   }
 
   /** Whether activations, sums or outputs have this type. */
   boolean uses(FloatType other) {
-    return types.working() == other || roundedType == other || sums == other || outputType == other;
+    return types.working() == other
+        || roundedType == other
+        || sums.container() == other
+        || outputType == other;
   }
 
   /** What subnormal activations and a subnormal bias lose: all of it, if they may be flushed. */
@@ -194,7 +234,7 @@ final class ErrorModel {
    * of two, and all of them together are few enough of those to fit in the sums' type.
    */
   private boolean isExact(ActivationRow x, OracleColumn column, double size, double bias) {
-    if (!sums.holds(size) || lowestBit(alpha) != Math.abs(alpha)) {
+    if (!sums.container().holds(size) || lowestBit(alpha) != Math.abs(alpha)) {
       return false;
     }
     double needed = Math.max(size * sums.unitRoundoff(), tiny);

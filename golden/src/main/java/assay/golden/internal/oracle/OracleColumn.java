@@ -56,7 +56,10 @@ final class OracleColumn {
     quantized = product.weights().format().isQuantized();
     double rounded =
         slack.rounds() ? product.types().working().maxFinite() : Double.POSITIVE_INFINITY;
-    limit = Math.min(quantized ? contract.sums().maxFinite() : Double.POSITIVE_INFINITY, rounded);
+    limit =
+        Math.min(
+            quantized ? contract.sums().container().maxFinite() : Double.POSITIVE_INFINITY,
+            rounded);
   }
 
   /** A row of x in the form that {@link #sum} takes. */

@@ -6,6 +6,7 @@ import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Shape;
+import assay.reference.Sums;
 import assay.reference.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -113,7 +114,7 @@ public final class Outputs {
   }
 
   public boolean hasNarrowSums() {
-    return second.model().sums != FloatType.F32;
+    return second.model().sums != Sums.F32;
   }
 
   Allowance[] allowances(IntStream indices) {

@@ -1,7 +1,7 @@
 package assay.golden.internal.oracle;
 
 import assay.golden.internal.simd.LinearTerms;
-import assay.reference.FloatType;
+import assay.reference.Sums;
 import assay.reference.format.Column;
 import java.util.Arrays;
 
@@ -85,7 +85,7 @@ final class PlausibleError {
       shiftSigns.add(Math.signum(shift));
       termSigns.add(Math.signum(term));
       double weightSize = terms.size(k);
-      double size = Math.max(Math.abs(activation), model.floor) * weightSize;
+      double size = model.alignedSize(x, column, k);
       sizes += size;
       sizeSquares += size * size;
       termSquares += term * term;
@@ -105,7 +105,7 @@ final class PlausibleError {
     double lean = Math.max(termSigns.range(), Math.max(productSigns.range(), shiftSigns.range()));
     double oneWay =
         Math.max(0, lean - 2 * Math.sqrt(x.terms))
-            + (model.sums == FloatType.F32 ? CUTS_PER_TERM * roundings : 0)
+            + cutsPerTerm(model.sums) * roundings
             + model.formingRoundings;
     double worstSums = model.growth(x, column) * (alpha * sizes + Math.abs(bias));
     double sums =
@@ -128,6 +128,15 @@ final class PlausibleError {
         Math.sqrt(
             square(alpha) * Math.max(termSquares, sizeSquares / square(CANCELLATION))
                 + square(bias)));
+  }
+
+  /** How many whole steps toward zero a tensor core's cuts of the sum come to, for each term. */
+  private static double cutsPerTerm(Sums sums) {
+    return switch (sums) {
+      case F32 -> CUTS_PER_TERM;
+      case F22 -> CUTS_PER_TERM / 4;
+      case F16, BF16 -> 0;
+    };
   }
 
   /** Equal numbers round alike. Classes that share a place only widen the allowance. */

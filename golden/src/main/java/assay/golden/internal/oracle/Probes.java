@@ -4,6 +4,7 @@ import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
+import assay.reference.Sums;
 import assay.reference.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -82,7 +83,7 @@ public final class Probes {
     largestTerm = amplitude * levels.weight();
     runWindows = Math.max(1, longestRun(product, contract) / window);
     hidesSums =
-        new WeightSlack(product, contract).narrows() && contract.sums() == FloatType.F32 && k > 1;
+        new WeightSlack(product, contract).narrows() && contract.sums() == Sums.F32 && k > 1;
 
     // A window goes to every row, unless comparing the rows with each other takes fewer calls.
     int comparing = Math.ceilDiv(windows, rows) + Math.ceilDiv(windows, runWindows) * callsPerRun();
@@ -139,7 +140,8 @@ public final class Probes {
             .max()
             .orElse(0);
     // Leaves room for the widest window, whose terms' parts may be a few times their size.
-    double room = Math.min(product.type().maxFinite(), contract.sums().maxFinite()) / 4096;
+    double room =
+        Math.min(product.type().maxFinite(), contract.sums().container().maxFinite()) / 4096;
     return Math.clamp(largest / 4, 1, room);
   }
 
@@ -148,7 +150,8 @@ public final class Probes {
       Product product, Contract contract, WeightLevels levels, double term) {
     double wanted = levels.weight() > 0 ? term / levels.weight() : 1;
     int summed = Math.min(product.k(), Math.max(product.weights().format().group(), 256));
-    double safe = contract.sums().maxFinite() / (16.0 * summed * Math.max(levels.element(), 1));
+    double safe =
+        contract.sums().container().maxFinite() / (16.0 * summed * Math.max(levels.element(), 1));
     int reach =
         new KeptActivations(contract.activations()).hasF16Range()
             ? 6

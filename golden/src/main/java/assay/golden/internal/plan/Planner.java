@@ -19,7 +19,7 @@ import assay.harness.Outcome;
 import assay.harness.Setup;
 import assay.harness.Sizes;
 import assay.harness.Target;
-import assay.reference.FloatType;
+import assay.reference.Sums;
 import assay.reference.format.Format;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -211,7 +211,7 @@ public final class Planner {
     Computes computes = recipe.computes();
     Values values = recipe.values();
     int k = recipe.sizes().k();
-    boolean narrow = computes.contract().sums() != FloatType.F32;
+    boolean narrow = computes.contract().sums() != Sums.F32;
     if (k > LONG_ROW && dice.percent(narrow ? 25 : 5)) {
       values = values.with(WeightStyle.FAINT).with(Level.ORDINARY);
       values = shapes.takesAnyValues(recipe) ? values.with(ActivationStyle.SIGNS) : values;

@@ -19,6 +19,8 @@ import assay.reference.ActivationPrecision;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import assay.reference.FloatType;
+import assay.reference.QuantizedX;
+import assay.reference.Sums;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -83,6 +85,7 @@ final class PrecisionHint {
     List<Emulation> emulations =
         reproducing(Emulation.all(smallest.trial().computes().types(), contract));
     if (emulations.isEmpty()
+        && !mayBeFp8Sums()
         && !covers(flushed.withDepth(null).withSums(FloatType.F16))
         && !covers(flushed.withDepth(null).withSums(FloatType.BF16))) {
       return Optional.empty();
@@ -103,8 +106,15 @@ final class PrecisionHint {
       return Optional.of(
           "the error is too large for the declared depth, but not for sums in any order");
     }
+    if (mayBeFp8Sums()) {
+      gatherExactIn(Sums.F22);
+      if (mayBeFp8Sums()) {
+        return Optional.of(
+            "sums look like a tensor core's for fp8, with 14 bits, which \"sums\": \"f22\" would allow");
+      }
+    }
     if (covers(contract.withSums(FloatType.F16))) {
-      gatherExactInF16();
+      gatherExactIn(Sums.F16);
     }
     // A bf16 output can hide the difference, and such a kernel hardly sums in fp16.
     boolean coarse = smallest.trial().computes().types().y() == FloatType.BF16;
@@ -146,10 +156,21 @@ final class PrecisionHint {
     }
   }
 
-  /** With many terms the bound of fp16 sums covers bf16's errors too, unless it is zero. */
-  private void gatherExactInF16() {
+  private boolean mayBeFp8Sums() {
+    QuantizedX x = smallest.trial().computes().types().quantized();
+    boolean fp8 =
+        x == null
+            ? contract.activations().kind() == ActivationPrecision.Kind.E4M3
+            : x.codes() == QuantizedX.Codes.FP8;
+    return fp8
+        && contract.sums() == Sums.F32
+        && covers(contract.withDepth(null).withSums(Sums.F22));
+  }
+
+  /** With many terms the bound of narrow sums covers coarser errors too, unless it is zero. */
+  private void gatherExactIn(Sums sums) {
     Trial failed = smallest.trial();
-    Recipe narrow = recipe.with(recipe.computes().withContract(contract.withSums(FloatType.F16)));
+    Recipe narrow = recipe.with(recipe.computes().withContract(contract.withSums(sums)));
     for (int number = 0; number < EXACT_RUNS; number++) {
       Values values =
           Values.plain(number)
