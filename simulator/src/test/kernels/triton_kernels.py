@@ -163,6 +163,15 @@ class Launch(NamedTuple):
 SHAPE = "i32=5 i32=64 i32=160"
 Q4 = "{0}*2240 i32*2560 {0}*320 i32*40 out-{0}*896 i32=7 i32=320"
 
+
+def hopper(name: str, kernel: Any, element: str, constants: tuple[int, int, int, int], warps: int, stages: int, cluster: int = 1) -> Launch:
+    """Two programs, on a shape that is ragged along every axis."""
+    m, n, k = constants[0] - 7, 2 * constants[1] + (16 if kernel is described else -16), 336
+    out = {"i8": "i32", "u8": "f32"}.get(element, element)
+    arguments = f"{element}*{m * k} {element}*{n * k} out-{out}*{m * n * (4 if '32' in out else 2)} i32={m} i32={n} i32={k}"
+    return Launch(name, kernel, str(2 * cluster), arguments, constants, warps, stages, 90, cluster)
+
+
 LAUNCHES = [
     Launch("gemv_f16", gemv, "5", "f16*14800 f16*400 out-f16*74 i32=37 i32=400", (8, 128)),
     Launch("gemv_odd", gemv, "3", "bf16*3663 bf16*333 out-bf16*22 i32=11 i32=333", (4, 64), 2),
@@ -180,4 +189,16 @@ LAUNCHES = [
     Launch("softmax", softmax, "3", "f16*1203 out-f32*4812 out-i32*12 i32=401"),
     Launch("norm", norm_and_quantize, "2", "bf16*512 bf16*512 out-i8*512 out-f32*64 f32=1e-6"),
     Launch("scan", scan_sort_transpose, "1", "f32*1024 out-f32*8192", (), 8),
+    hopper("wgmma_bf16", tiles, "bf16", (128, 64, 64, 0), 8, 4),
+    hopper("wgmma_registers", tiles, "f16", (64, 32, 64, 1), 4, 3),
+    hopper("wgmma_transposed", tiles, "bf16", (64, 64, 32, 2), 4, 3),
+    hopper("wgmma_f16_sums", tiles, "f16", (64, 32, 64, 3), 4, 3),
+    hopper("wgmma_tf32", tiles, "f32", (64, 32, 32, 2), 4, 3),
+    hopper("wgmma_s8", tiles, "i8", (64, 32, 64, 0), 4, 3),
+    hopper("wgmma_fp8_parts", tiles, "u8", (64, 32, 128, 4), 4, 3),
+    hopper("wgmma_cluster", tiles, "f16", (128, 64, 64, 0), 4, 3, 2),
+    hopper("described", described, "f16", (64, 32, 64, 0), 4, 2),
+    hopper("described_mma", described, "f16", (16, 32, 64, 0), 4, 3),
+    hopper("described_sums", described, "f32", (64, 32, 32, 2), 4, 2),
+    hopper("described_warps", described, "f16", (128, 128, 64, 3), 4, 3),
 ]

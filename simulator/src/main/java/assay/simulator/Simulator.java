@@ -241,7 +241,8 @@ public final class Simulator implements CheckingDevice {
   CompletableFuture<Ptxas.Answer> assemble(Code.Entry entry) {
     return ptxas == null
         ? CompletableFuture.completedFuture(new Ptxas.Answer.Unknown("no ptxas was asked"))
-        : Ptxas.ask(ptxas, entry.module.textOf(entry), entry.module.syntax, entry.name());
+        : Ptxas.ask(
+            ptxas, entry.module.textOf(entry), entry.module.syntax, entry.name(), architecture);
   }
 
   Code.Entry entryOf(Kernel kernel) {

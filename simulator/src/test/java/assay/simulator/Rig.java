@@ -37,7 +37,11 @@ final class Rig {
 
   /** {@code out} starts unwritten, {@code in} counts from 1, and {@code work} holds zeros. */
   Rig(int threads) {
-    device = new Simulator(threads).withPtxas(null);
+    this(new Simulator(threads));
+  }
+
+  Rig(Simulator simulator) {
+    device = simulator.withPtxas(null);
     out = device.allocate("out", INTS * Integer.BYTES);
     in = device.allocate("in", INTS * Integer.BYTES);
     work = device.allocate("work", INTS * Integer.BYTES);
@@ -84,6 +88,12 @@ final class Rig {
 
   Kernel kernel(String before, String body) {
     return device.load("test.ptx", module(before, body)).kernel("k");
+  }
+
+  /** The same for another {@code .target}. */
+  Kernel kernelFor(String target, String before, String body) {
+    String ptx = module(before, body).replace("8.0\n.target sm_90", "8.7\n.target " + target);
+    return device.load("test.ptx", ptx).kernel("k");
   }
 
   Launch launch(long blocks, int threads, int n) {

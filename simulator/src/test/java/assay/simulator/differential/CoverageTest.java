@@ -35,11 +35,8 @@ class CoverageTest {
   @Test
   void theRecordingHasExactlyTheSuitesAnswers() {
     List<String> names =
-        Suite.jobs().stream()
-            .flatMap(job -> job.answers().stream())
-            .map(Job.Answer::name)
-            .filter(name -> !Suite.awaitsRecording(name))
-            .toList();
+        Suite.jobs().stream().flatMap(job -> job.answers().stream()).map(Job.Answer::name).toList();
+
     assertThat(names).doesNotHaveDuplicates();
     assertThat(names)
         .filteredOn(name -> !recording.names().contains(name))
@@ -57,7 +54,7 @@ class CoverageTest {
             Forms.table().values().stream().flatMap(List::stream), MatrixForms.table().stream());
     assertThat(lines.flatMap(line -> line.opcodes().stream()))
         .isNotEmpty()
-        .filteredOn(opcode -> !recorded.contains(opcode) && !Suite.awaitsRecording(opcode))
+        .filteredOn(opcode -> !recorded.contains(opcode))
         .isEmpty();
   }
 

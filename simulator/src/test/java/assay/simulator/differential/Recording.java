@@ -45,9 +45,7 @@ final class Recording {
   Optional<String> difference(Answer answer, byte[] buffer) {
     String digest = digests.get(answer.name());
     if (digest == null) {
-      return Suite.awaitsRecording(answer.name())
-          ? Optional.empty()
-          : Optional.of(answer.name() + " has no recording");
+      return Optional.of(answer.name() + " has no recording");
     }
     if (digest.equals(Suite.digest(buffer, answer.offset(), answer.size()))) {
       return Optional.empty();

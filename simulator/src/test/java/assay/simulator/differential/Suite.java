@@ -34,13 +34,6 @@ public final class Suite {
         .toList();
   }
 
-  /** Whether a job or an opcode is of those that have not been on a GPU yet. */
-  static boolean awaitsRecording(String name) {
-    return name.matches(
-            "(wgmma|mma\\.sp|cp\\.reduce).*|.*(@cluster|cluster-geometry|sync_restrict|tensor|bulk_group|bulk\\.prefetch).*")
-        && !name.startsWith("tensor_cores");
-  }
-
   static Path resources() {
     return Path.of(
         System.getProperty("assay.root"),

@@ -130,7 +130,7 @@ final class TensorJobs {
             "add", "U32 S32 U64 F16 BF16 F32 F64 F32_FTZ TF32 TF32_FTZ",
             "min max", "U32 S32 U64 S64 F16 BF16",
             "inc dec", "U32",
-            "and or xor", "U32 S32 U64 S64");
+            "and or xor", "U32 S32 U64");
     for (String operations : new TreeSet<>(types.keySet())) {
       for (String operation : operations.split(" ", -1)) {
         for (String element : types.get(operations).split(" ", -1)) {

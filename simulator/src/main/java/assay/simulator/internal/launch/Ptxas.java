@@ -2,6 +2,7 @@ package assay.simulator.internal.launch;
 
 import assay.ptx.ModuleSyntax;
 import assay.reference.support.Cleanup;
+import assay.simulator.internal.gpu.Architecture;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
@@ -41,8 +42,8 @@ public final class Ptxas {
 
   /** Starts {@code program} in the background, unless it has been asked the same before. */
   public static synchronized CompletableFuture<Answer> ask(
-      String program, String ptx, ModuleSyntax module, String entry) {
-    String arch = module.specific() ? "-arch=sm_90a" : "-arch=sm_90";
+      String program, String ptx, ModuleSyntax module, String entry, Architecture gpu) {
+    String arch = "-arch=sm_" + gpu.target() + (module.specific() ? "a" : "");
     String nowhere = String.valueOf(ProcessBuilder.Redirect.DISCARD.file());
     return ANSWERS
         .computeIfAbsent(ptx, _ -> new HashMap<>())

@@ -59,7 +59,7 @@ final class Atomics extends Op {
     this.offset = address.offset();
     this.targets = targets;
     this.operands = operands;
-    update = update(operation(in), in.type());
+    update = update(operation(in), in.type(), true);
     reachable = in.vectorSize() > 1 ? Set.of(Space.GLOBAL) : Set.of(Space.GLOBAL, Space.SHARED);
   }
 
@@ -108,7 +108,8 @@ final class Atomics extends Op {
     return in.opcode.choice("and", "or", "xor", "add", "min", "max", "inc", "dec", "exch", "cas");
   }
 
-  static MemoryPort.Update update(String operation, Type type) {
+  /** With {@code flushes}, sums of f32 in global memory flush subnormals. */
+  static MemoryPort.Update update(String operation, Type type, boolean flushes) {
     return switch (operation) {
       case "exch" -> new Bitwise((_, value) -> value);
       case "and" -> new Bitwise((old, value) -> old & value);
@@ -122,8 +123,7 @@ final class Atomics extends Op {
           yield addDoubles();
         }
         LaneFunction inShared = function(operation + "." + type);
-        // Sums of f32 in global memory flush subnormals.
-        LaneFunction inGlobal = type == Type.F32 ? function("add.ftz.f32") : inShared;
+        LaneFunction inGlobal = flushes && type == Type.F32 ? function("add.ftz.f32") : inShared;
         yield (old, value, _, shared) -> (shared ? inShared : inGlobal).apply(old, value, 0, 0);
       }
     };

@@ -58,11 +58,16 @@ final class Box {
     return rows * pitch;
   }
 
-  void forEachRow(Rows action) {
+  /** A store writes whole chunks, and so may pass the end of a row. */
+  void forEachRow(boolean stores, Rows action) {
     List<TensorMap.Axis> axes = map.axes();
     int size = map.element().bytes();
     long first = Math.max(0, corner[0]);
-    long end = Math.min(axes.getFirst().size(), (long) corner[0] + rowBytes / size);
+    int grain = stores ? SpanPort.CHUNK / size : 1;
+    long end =
+        Math.min(
+            Math.ceilDiv(axes.getFirst().size(), grain) * grain,
+            (long) corner[0] + rowBytes / size);
     for (int row = 0; first < end && row < rows; row++) {
       long address = map.address() + first * size;
       boolean inside = true;

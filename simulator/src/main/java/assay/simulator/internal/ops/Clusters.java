@@ -109,7 +109,7 @@ final class Clusters {
       target = Delivery.Target.decode(in, 2);
       sources = in.vector(1, in.vectorSize(), in.type(), false);
       elementBytes = in.type().bits() / Byte.SIZE;
-      update = in.is("red") ? Atomics.update(Atomics.operation(in), in.type()) : null;
+      update = in.is("red") ? Atomics.update(Atomics.operation(in), in.type(), false) : null;
     }
 
     @Override

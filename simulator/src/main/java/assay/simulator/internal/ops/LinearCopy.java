@@ -27,7 +27,7 @@ final class LinearCopy extends BulkCopy {
     from = in.address(1, sourceSpace);
     size = in.source(2, Type.U32);
     elementBytes = operation.isEmpty() ? 1 : in.type().bits() / Byte.SIZE;
-    update = operation.isEmpty() ? null : Atomics.update(operation, in.type());
+    update = operation.isEmpty() ? null : Atomics.update(operation, in.type(), false);
   }
 
   @Override

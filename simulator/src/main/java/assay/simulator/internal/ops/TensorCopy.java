@@ -97,6 +97,7 @@ final class TensorCopy extends BulkCopy {
     Span read = reading(warp, lane, endOfRead(deliveries));
     box.fill(image);
     box.forEachRow(
+        false,
         (address, bytes, place) -> {
           port.load(warp, read, Space.GLOBAL, address, bytes, place);
           box.convert(image, place, bytes);
@@ -126,12 +127,14 @@ final class TensorCopy extends BulkCopy {
     Span write = writing(warp, lane, null);
     if (operation.isEmpty()) {
       box.forEachRow(
+          true,
           (address, bytes, place) -> port.store(warp, write, Space.GLOBAL, address, bytes, place));
       return;
     }
     int size = box.map.element().bytes();
     MemoryPort.Update update = reduction(warp, lane, box.map.element());
     box.forEachRow(
+        true,
         (address, bytes, place) ->
             port.update(warp, write, Space.GLOBAL, address, bytes, place, size, update));
   }
@@ -148,13 +151,16 @@ final class TensorCopy extends BulkCopy {
               Set.of(Type.U32, Type.S32, Type.U64, Type.F16, Type.BF16, Type.F32, Type.F64);
           case "min", "max" -> Set.of(Type.U32, Type.S32, Type.U64, Type.S64, Type.F16, Type.BF16);
           case "inc", "dec" -> Set.of(Type.U32);
-          default -> Set.of(Type.U32, Type.S32, Type.U64, Type.S64);
+          default -> Set.of(Type.U32, Type.S32, Type.U64);
         };
     if (!allowed.contains(type)) {
       throw invalid(
           warp, lane, "a tensor of %s cannot be reduced with .%s".formatted(type, operation));
     }
-    return Atomics.update(operation, type);
+    return Atomics.update(
+        operation,
+        type,
+        element == TensorMap.Element.F32_FTZ || element == TensorMap.Element.TF32_FTZ);
   }
 
   private TensorMap readMap(Warp warp, int lane, long address) {
