@@ -7,9 +7,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
@@ -65,6 +67,44 @@ class ZooTest {
             .evaluate(
                 failure.get("M").asLong(), failure.get("K").asLong(), failure.get("N").asLong());
     assertThat(holds).as("%s needs %s: %s", entry, entry.when(), failure).isNotZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "sums-read-early, async-matrix, before the wgmma.wait_group",
+    "wgmma-fenced-once, async-matrix, no wgmma.fence",
+    "stage-released-early, async-matrix, a wgmma that reads it",
+    "operand-not-fenced, shared-race, no fence.proxy.async",
+    "count-too-large, deadlock, 1024 bytes more",
+    "exit-while-read, shared-race, can exit",
+    "arrival-of-block-scope, shared-race, two blocks",
+    "fp8-sums-undeclared, wrong-result, f22"
+  })
+  void namesAFaultOfHoppers(String name, String kind, String words) {
+    JsonNode failure =
+        FuzzRun.of(ZooEntry.ZOO.resolve("faulty/" + name), 1, MOST_CASES_TO_FIND, out, 2)
+            .report()
+            .get("failure");
+    assertThat(failure.get("kind").asString()).isEqualTo(kind);
+    assertThat(failure.toString()).contains(words);
+  }
+
+  @Test
+  void fuzzesOnTheChosenGpu() {
+    Function<String, Outcome> onA100 =
+        name ->
+            Outcome.of(
+                "fuzz",
+                ZooEntry.ZOO.resolve("sound/" + name),
+                "--device",
+                "a100",
+                "--cases",
+                30,
+                "--out",
+                out);
+    onA100.apply("mma-f16").expect(0);
+    assertThat(onA100.apply("cluster-pull").expect(3).err())
+        .contains("as an A100, runs PTX up to sm_80");
   }
 
   @ParameterizedTest

@@ -17,6 +17,7 @@ import assay.reference.format.Format;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.function.ToDoubleFunction;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -128,6 +129,16 @@ class OracleTest {
     assertThat(dense(Contract.DEFAULT.withSums(FloatType.F16), ones, 2048, 1, 1).share(0, 2048))
         .isLessThan(1);
     assertThat(dense(Contract.DEFAULT, ones, 5, -5, 0).share(0, -0.0)).isZero();
+  }
+
+  @Test
+  void fp8SumsAreExactWithinFourteenBits() {
+    Contract fp8 = Contract.fromFields(Map.of("sums", "fp22"));
+    float[] ones = {1, 1, 1};
+    assertThat(dense(fp8, ones, 4096, -4096, 1).share(0, 0)).isInfinite();
+    assertThat(dense(fp8, ones, 16384, -16384, 1).bound(0))
+        .isCloseTo(4 * 0x1p-12 * 32769, within(0.1));
+    assertThat(dense(Contract.DEFAULT, ones, 16384, -16384, 1).share(0, 0)).isInfinite();
   }
 
   @Test

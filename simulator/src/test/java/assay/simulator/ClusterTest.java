@@ -77,6 +77,20 @@ class ClusterTest {
   }
 
   @Test
+  void pairsOfHalvesCanOnlyBeAddedWithinABlock() {
+    String add =
+        "st.shared.b32 [s], 0;"
+            + SYNC
+            + "xor.b32 %r0, %b, FAR; mov.u32 %r1, s; mapa.shared::cluster.u32 %r1, %r1, %r0; red.cluster.shared::cluster.add.noftz.f16x2 [%r1], %r0;"
+            + SYNC;
+    assertThat(findings(add.replace("FAR", "0"), 2, 2)).isEmpty();
+    assertThat(findings(add.replace("FAR", "1"), 2, 2))
+        .singleElement()
+        .asString()
+        .contains("as one integer");
+  }
+
+  @Test
   void theBarrierWantsOneArrivalAndOneWaitOfEachWarp() {
     assertThat(findings("barrier.cluster.wait;", 2, 2))
         .singleElement()

@@ -109,6 +109,15 @@ class WarpgroupTest {
   }
 
   @Test
+  void aStageThatIsSignalledAsCopiesAreNeedsNoProxyFence() {
+    String signal =
+        "mad.wide.u32 %d1, %t, 8, 8; mov.u64 %d2, s; add.u64 %d1, %d1, %d2; mbarrier.init.shared.b64 [%d1], 1;";
+    expect("shared-race", "fence.proxy.async", WHOLE.replace("fence.proxy.async;", signal));
+    expectSixteen(
+        WHOLE.replace("fence.proxy.async;", signal + "cp.async.mbarrier.arrive.shared.b64 [%d1];"));
+  }
+
+  @Test
   void aWarpgroupActsAsOne() {
     assertThat(run("sm_90a", WHOLE, 96))
         .first()

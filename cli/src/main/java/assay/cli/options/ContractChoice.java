@@ -1,5 +1,6 @@
 package assay.cli.options;
 
+
 import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Expression;

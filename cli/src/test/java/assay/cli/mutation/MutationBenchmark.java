@@ -85,7 +85,9 @@ public final class MutationBenchmark implements Callable<Integer> {
       for (Path folder : folders.sorted().toList()) {
         Description description = Description.read(folder);
         if (description.claim().computes().size() == 1
-            && description.rules().values().stream().noneMatch(BufferRule::isPitched)) {
+            && description.rules().values().stream().noneMatch(BufferRule::isPitched)
+            && description.codes().stream()
+                .allMatch(code -> code.ptx().contains(".target sm_80"))) {
           String name = folder.getFileName().toString();
           baselines.put(name, new Allclose(folder));
           if (baselines.get(name).passes(folder)) {

@@ -13,6 +13,7 @@ import assay.reference.device.Argument;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
+import assay.reference.device.TensorMap;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Layout;
 import assay.reference.format.NBitsFormat;
@@ -41,6 +42,26 @@ class KernelFileTest {
               (_, _, _) -> 256L);
 
   @TempDir Path folder;
+
+  @Test
+  void aLaunchMayHaveClustersAndTensorMaps() throws IOException {
+    String text =
+        """
+        {"ptx": "k.ptx", "entry": "k", "grid": 4, "block": 1, "cluster": ["M"], "args": [{"tensor_map":
+         {"buffer": "x", "dtype": "bf16", "sizes": ["K", "M"], "strides": ["2 * K"], "box": [32, 8], "swizzle": 64, "fill": "nan"}}]}
+        """;
+    KernelFile kernel = KernelFile.read(Files.writeString(folder.resolve("kernel.json"), text));
+    Launch launch = kernel.launch(2, 40, 1, Map.of("x", BUFFER));
+    List<TensorMap.Axis> axes =
+        List.of(new TensorMap.Axis(40, 2, 32, 1), new TensorMap.Axis(2, 80, 8, 1));
+    assertThat(launch.cluster()).contains(Dim3.of(2));
+    assertThat(TensorMap.of(launch.arguments().getFirst().bytes()))
+        .isEqualTo(new TensorMap(TensorMap.Element.BF16, 256, axes, 64, true));
+    assertThatThrownBy(() -> kernel.launch(2, 41, 1, Map.of("x", BUFFER)))
+        .hasMessageContaining("args[0]: a tensor map has a stride of 82 bytes");
+    Files.writeString(folder.resolve("kernel.json"), text.replace("[32, 8]", "[32]"));
+    assertThatThrownBy(() -> KernelFile.read(folder)).hasMessageContaining("box: has 1 entries");
+  }
 
   @Test
   void sampleGivesItsLaunchAndClaims() {

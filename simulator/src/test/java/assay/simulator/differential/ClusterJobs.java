@@ -124,7 +124,14 @@ final class ClusterJobs {
             family(
                 "atom cluster [shared::cluster] add|max u32",
                 "OP %r0, [%far], %b;\n" + SYNC + KEEP + "st.global.b32 [%to+16], %r0;\n"),
-            Stream.of("f32", "f64", "noftz.f16x2")
+            Stream.of("f16", "bf16")
+                .map(
+                    type ->
+                        job(
+                            "red.cluster.shared::cluster.add.noftz." + type,
+                            type,
+                            "cvt.u16.u32 %ranks, %b;\nOP [%far], %ranks;\n" + SYNC + KEEP)),
+            Stream.of("f32", "f64")
                 .map(
                     type -> {
                       String value = type.equals("f64") ? "%w0" : "%b";
@@ -134,10 +141,7 @@ final class ClusterJobs {
                               + ";\n"
                               + SYNC
                               + KEEP;
-                      return job(
-                          "red.cluster.shared::cluster.add." + type,
-                          type.replace("noftz.", ""),
-                          code);
+                      return job("red.cluster.shared::cluster.add." + type, type, code);
                     }))
         .flatMap(jobs -> jobs);
   }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A block's shared memory: the driver's reserve, the dynamic part, then each static variable. */
 public final class SharedMemory {
   private final Region[] regions;
-  private final boolean packed;
+  public final boolean packed;
   private boolean reserveIsReady;
 
   public SharedMemory(SharedLayout layout, long dynamicBytes) {

@@ -2,6 +2,7 @@ package assay.simulator.internal.ops;
 
 import assay.ptx.Space;
 import assay.ptx.Type;
+import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.alu.Forms;
 import assay.simulator.internal.alu.LaneFunction;
@@ -11,6 +12,7 @@ import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
@@ -46,6 +48,7 @@ final class Atomics extends Op {
   private final int[] operands;
   private final MemoryPort.Update update;
   private final Set<Space> reachable;
+  private final boolean addsPairsInClusters;
 
   private Atomics(
       Operands in,
@@ -60,6 +63,7 @@ final class Atomics extends Op {
     this.targets = targets;
     this.operands = operands;
     update = update(operation(in), in.type(), true);
+    addsPairsInClusters = in.type().isPair() && in.routine.linker.shared.packed;
     reachable = in.vectorSize() > 1 ? Set.of(Space.GLOBAL) : Set.of(Space.GLOBAL, Space.SHARED);
   }
 
@@ -168,10 +172,27 @@ final class Atomics extends Op {
     System.arraycopy(registers[second].values(), 0, memory.replacements, 0, Lanes.COUNT);
     memory.aim(registers[first], offset, request.space());
     memory.checkSpace(warp, request, lanes, reachable);
+    if (addsPairsInClusters) {
+      checkNear(warp, lanes);
+    }
     memory.update(warp, request, lanes, update);
     for (int i = 0; i < targets.length; i++) {
       memory.payload.deliver(
           warp, i, request.elementBytes() * Byte.SIZE, false, registers[targets[i]], lanes);
+    }
+  }
+
+  /** PTX allows a sum of pairs in another block, but the hardware gets it wrong. */
+  private void checkNear(Warp warp, int lanes) {
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      long address = warp.memory.addresses()[Lanes.first(rest)];
+      Space space = request.space() == Space.GENERIC ? Addresses.spaceOf(address) : request.space();
+      if (space != Space.GLOBAL && warp.block.ownerOf(address) != warp.block) {
+        String message =
+            "a pair of 16-bit floats is added to another block's shared memory, where a Hopper adds their bits as one integer; add each alone, or in f32";
+        throw warp.fail(
+            Finding.Kind.INVALID_OPERAND, message, "executed", site.instruction(), rest);
+      }
     }
   }
 }

@@ -181,6 +181,10 @@ final class Mbarriers extends Op {
       Mbarrier barrier = find(warp, address, Lanes.first(lanes));
       if (action == Action.ARRIVE_AFTER_COPIES) {
         barrier.carry(warp.copies.tie(lanes));
+        if (warp.block.shared.packed) {
+          // CUTLASS clears the ragged end of such a stage with stores, and has no fence for them.
+          warp.clock.fenceProxy(lanes, true, false);
+        }
       } else if (warp.block.ownerOf(address) != warp.block) {
         barrier.carry(warp.clock.release(lanes).abroad(!relaxed && reach == Reach.CLUSTER));
       } else if (action == Action.ARRIVE) {
