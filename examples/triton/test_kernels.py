@@ -3,6 +3,8 @@
 A number of cases makes a run the same on every machine. `--assay-seconds 300` searches further.
 """
 
+import functools
+
 import descriptors
 import dot
 import fp8
@@ -89,6 +91,16 @@ def fuzz_fp8(module):
 
 def test_fp8():
     fuzz_fp8(fp8)
+
+
+def test_fp8_with_64_rows_whose_sums_keep_fewer_bits():
+    contract = {"sums": "f22", "depth": "128 + K / 128"}
+    assay.fuzz(
+        functools.partial(fp8.fp8_matmul, rows=64),
+        FP8 | {"x_format": "fp8", "x_group": 128} | contract,
+        requires="K % 128 == 0",
+        cases=CASES,
+    )
 
 
 def test_fp8_that_quantizes_x_itself():

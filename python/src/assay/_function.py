@@ -1,5 +1,6 @@
 """Calls the function under test with what it names of a case."""
 
+import functools
 import importlib.util
 import inspect
 from collections.abc import Callable
@@ -34,7 +35,8 @@ class Function:
         if arrays not in (None, "torch", "numpy"):
             raise ValueError(f"arrays is {arrays!r}, but must be 'torch' or 'numpy'")
         self._function = function
-        self.name: str = getattr(function, "__name__", type(function).__name__)
+        named = function.func if isinstance(function, functools.partial) else function
+        self.name: str = getattr(named, "__name__", type(named).__name__)
         parameters = inspect.signature(getattr(function, "forward", function)).parameters.values()
         self._takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
         self._named = {
