@@ -118,7 +118,7 @@ class CudaRuntimeTest {
     assertThat(
             Programs.run(nvcc.toString(), "-c", flags, "-gencode", "arch=compute_90a,code=sm_90a")
                 .out)
-        .isEqualTo("-g -lineinfo -gencode arch=compute_90a,code=compute_90a\n");
+        .isEqualTo("-Xcompiler -gdwarf-4 -lineinfo -gencode arch=compute_90a,code=compute_90a\n");
     assertThat(
             Programs.run(
                     nvcc.toString(),
@@ -127,7 +127,7 @@ class CudaRuntimeTest {
                     "-gencode=arch=compute_80,code=[sm_80,compute_80]",
                     "-G")
                 .out)
-        .isEqualTo("-g\n");
+        .isEqualTo("-Xcompiler -gdwarf-4\n");
     assertThat(Programs.run(nvcc.toString(), "-c", flags, "-arch=native", "-cubin").out).isBlank();
     assertThat(
             Programs.run(
@@ -138,5 +138,9 @@ class CudaRuntimeTest {
                     "/a/libcudart_static.a")
                 .out)
         .isEqualTo("-lcudart /a/libcudart.so\n");
+    Path arguments = Files.writeString(folder.resolve("arguments"), "a.o -lcudart_static\n");
+    assertThat(Programs.run(linker.toString(), "-c", "cat \"${0#@}\"", "@" + arguments).out)
+        .isEqualTo("a.o -lcudart\n");
+    assertThat(arguments).hasContent("a.o -lcudart_static");
   }
 }

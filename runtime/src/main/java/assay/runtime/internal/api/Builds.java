@@ -1,6 +1,12 @@
 package assay.runtime.internal.api;
 
 import assay.runtime.internal.link.Guest;
+import assay.runtime.internal.link.Server;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -12,7 +18,7 @@ import java.util.stream.Stream;
  */
 final class Builds {
   private static final String APPENDED = "NVCC_APPEND_FLAGS";
-  private static final String STATIC_RUNTIME = "cudart_static";
+
   private static final Pattern TARGET =
       Pattern.compile("(?:-gencode|--generate-code)[ =]\"?arch=(compute_\\w+),\\W*code=(\\S+)");
   private static final Pattern SPLIT_TARGET =
@@ -35,14 +41,37 @@ final class Builds {
       return;
     }
     for (int i = 0; i < pointers.length; i++) {
-      if (words.get(i).contains(STATIC_RUNTIME)) {
-        String shared =
-            words
-                .get(i)
-                .replaceFirst("^-lcudart_static$", "-lcudart")
-                .replaceFirst("libcudart_static\\.a$", "libcudart.so");
-        guest.putString(pointers[i], shared);
+      String word = words.get(i);
+      String shared =
+          word.startsWith("@") ? "@" + sharedIn(guest, word.substring(1)) : shared(word);
+      if (!shared.equals(word)) {
+        guest.putLongs(call.word(1) + (long) i * Long.BYTES, guest.intern(shared));
       }
+    }
+  }
+
+  private static String shared(String arguments) {
+    return arguments
+        .replaceAll("-lcudart_static\\b", "-lcudart")
+        .replaceAll("libcudart_static\\.a\\b", "libcudart.so");
+  }
+
+  /** A file of arguments, or a changed copy of it beside the channel. */
+  private static String sharedIn(Guest guest, String file) {
+    try {
+      // In this charset any bytes come back as they were.
+      String arguments =
+          Files.readString(guest.directory().resolve(file), StandardCharsets.ISO_8859_1);
+      if (shared(arguments).equals(arguments)) {
+        return file;
+      }
+      Path channel =
+          Path.of(guest.string(guest.call("getenv", guest.intern(Server.CHANNEL_VARIABLE))));
+      Path copy = Files.createTempFile(channel.getParent(), "arguments", "");
+      return Files.writeString(copy, shared(arguments), StandardCharsets.ISO_8859_1).toString();
+    } catch (IOException | InvalidPathException _) {
+      // The linker will say what is wrong with it.
+      return file;
     }
   }
 
@@ -52,7 +81,11 @@ final class Builds {
     if (has(line, "-ptx|--ptx|-cubin|--cubin|-E|--preprocess|-M|-MM|--version|-V")) {
       return "";
     }
-    flags.add(has(line, "-G|--device-debug") ? "-g" : "-g -lineinfo");
+    // addr2line 2.40 names the wrong file for some lines of DWARF 5.
+    flags.add("-Xcompiler -gdwarf-4");
+    if (!has(line, "-G|--device-debug")) {
+      flags.add("-lineinfo");
+    }
     Stream.of(TARGET, SPLIT_TARGET)
         .flatMap(pattern -> pattern.matcher(line).results())
         .filter(target -> !target.group(2).contains("compute_"))
