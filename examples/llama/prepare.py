@@ -16,7 +16,9 @@ QUANTIZED |= {"q2_k": 10, "q3_k": 11, "q4_k": 12, "q5_k": 13, "q6_k": 14}
 QUANTIZED |= {"iq2_xxs": 16, "iq2_xs": 17, "iq3_xxs": 18, "iq1_s": 19, "iq4_nl": 20}
 QUANTIZED |= {"iq3_s": 21, "iq2_s": 22, "iq4_xs": 23, "iq1_m": 29}
 FLOATS = {"f32": 0, "f16": 1, "bf16": 30}
-EVERY = {"x_dtype": "f32", "y_dtype": "f32", "batch": ["none", "gather"], "non_finite": "any"}
+EVERY = {"x_dtype": "f32", "y_dtype": "f32", "batch": ["none", "gather"]}
+# It is built with -use_fast_math.
+EVERY |= {"subnormals": "flushed", "non_finite": "any"}
 # With a dtype of f16, scales may be multiplied together in fp16, as the tensor-core kernels do.
 INT8 = {"dtype": "f16", "activations": "int8", "activation_group": 32, "activation_scales": "f16"}
 

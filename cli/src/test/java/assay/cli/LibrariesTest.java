@@ -28,8 +28,8 @@ class LibrariesTest {
     "reference, ''",
     "files, jackson-core protobuf-java",
     "ptx, ''",
-    "harness, commons-io jackson-core protobuf-java",
-    "golden, commons-io jackson-core protobuf-java",
+    "harness, aircompressor commons-io jackson-core protobuf-java",
+    "golden, aircompressor commons-io jackson-core protobuf-java",
     "simulator, ejml-ddense jackson-core",
     "runtime, aircompressor",
     "cuda-backend, jcuda jcuda-natives"

@@ -21,17 +21,18 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The manual's commands run, and print what it shows. The README's bare {@code verify} and {@code
- * scripts/bundle} need a build, and are run by {@code scripts/check-install}.
+ * scripts/bundle} need a build, and are run by {@code scripts/check-install}. What needs nvcc is in
+ * {@link TutorialTest}.
  */
 class ManualTest {
   private static final Path README = Checkout.ROOT.resolve("README.md");
   private static final Pattern TRANSCRIPT =
-      Pattern.compile("(?m)^\\$ \\./assay (.*)\n((?:[^$`].*\n)*)");
+      Pattern.compile("(?m)^\\$ \\./assay (fuzz .*)\n((?:[^$`].*\n)*)");
 
   @TempDir Path folder;
 
   @ParameterizedTest
-  @ValueSource(strings = {"README.md", "docs/tutorial.md"})
+  @ValueSource(strings = {"README.md", "docs/bare-kernel.md"})
   void transcriptsAreWhatAssayPrints(String page) throws IOException {
     Checkout.copy(Checkout.TUTORIAL, folder.resolve("examples/tutorial"));
     Path file = Checkout.ROOT.resolve(page);
@@ -77,7 +78,7 @@ class ManualTest {
     for (Path file : Checkout.filesIn(Checkout.TUTORIAL)) {
       files.append(Files.readString(file));
     }
-    assertThat(find(Checkout.ROOT.resolve("docs/tutorial.md"), "(?s)```(?:cpp|json)\n(.*?)```"))
+    assertThat(find(Checkout.ROOT.resolve("docs/bare-kernel.md"), "(?s)```(?:cpp|json)\n(.*?)```"))
         .isNotEmpty()
         .allSatisfy(quote -> assertThat(files).contains(quote.group(1)));
   }

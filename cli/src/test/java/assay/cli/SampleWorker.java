@@ -2,7 +2,9 @@ package assay.cli;
 
 import assay.files.Safetensors;
 import assay.files.search.TensorFile;
+import assay.reference.Backend;
 import assay.reference.BackendOptions;
+import assay.reference.Backends;
 import assay.reference.CpuBackend;
 import assay.reference.FloatType;
 import assay.reference.Product;
@@ -19,7 +21,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /**
  * A worker for nbits that refuses M = 2 and, if asked, gets blocks of 64 and 128 wrong or answers
- * only once.
+ * only once, or multiplies on a GPU.
  */
 public final class SampleWorker {
   private SampleWorker() {}
@@ -37,6 +39,10 @@ public final class SampleWorker {
         {"protocol": 1, "computes": {"format": "nbits", "dtype": "f16", "group": [32, 64, 128]}, "limits": {"K": 300, "N": 9}}""");
     var lines = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     boolean answered = false;
+    Backend backend =
+        args[0].equals("cuda")
+            ? Backends.open("cuda", BackendOptions.defaults())
+            : CpuBackend.scalar(BackendOptions.defaults());
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
       JsonNode call = JsonMapper.shared().readTree(line);
       if (answered && args[0].equals("once")) {
@@ -44,14 +50,14 @@ public final class SampleWorker {
       } else if (call.get("M").asInt() == 2) {
         System.out.println("{\"status\": \"unsupported\", \"reason\": \"two rows\"}");
       } else {
-        answer(call, args[0].equals("faulty"));
+        answer(call, args[0].equals("faulty"), backend);
         answered = true;
         System.out.println("{\"status\": \"ok\"}");
       }
     }
   }
 
-  private static void answer(JsonNode call, boolean faulty) {
+  private static void answer(JsonNode call, boolean faulty, Backend backend) {
     try (Safetensors file = Safetensors.open(Path.of(call.get("case").asString()))) {
       var format =
           new NBitsFormat(
@@ -68,8 +74,7 @@ public final class SampleWorker {
       Product product =
           Product.of(weights, FloatType.F16)
               .withAlpha(faulty && format.group() > 32 ? 128f / format.group() - 2.5f : 1);
-      Tensor y =
-          CpuBackend.scalar(BackendOptions.defaults()).prepare(product).multiply(file.tensor("x"));
+      Tensor y = backend.prepare(product).multiply(file.tensor("x"));
       TensorFile.write(Path.of(call.get("answer").asString()), "y", y);
     }
   }

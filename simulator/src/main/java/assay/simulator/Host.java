@@ -1,5 +1,6 @@
 package assay.simulator;
 
+import assay.harness.Traits;
 import assay.ptx.ModuleSyntax;
 import assay.ptx.Scope;
 import assay.ptx.Space;
@@ -21,8 +22,10 @@ import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.memory.Region;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.SoftReference;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +43,11 @@ final class Host implements Hosting {
 
   private static final int SCAN_BYTES = 1 << 20;
 
+  private record Parsed(String ptx, ModuleSyntax syntax) {}
+
+  /** By name. One process after another may load the same modules. */
+  private final Map<String, SoftReference<Parsed>> parsed = new HashMap<>();
+
   private final Simulator device;
   private final GlobalMemory memory;
 
@@ -50,7 +58,13 @@ final class Host implements Hosting {
 
   @Override
   public Image load(String name, String ptx) {
-    Code code = device.load(ptx, ModuleSyntax.parseLazily(name, ptx));
+    Parsed known =
+        Optional.ofNullable(parsed.get(name))
+            .map(SoftReference::get)
+            .filter(each -> each.ptx.equals(ptx))
+            .orElseGet(() -> new Parsed(ptx, ModuleSyntax.parseLazily(name, ptx)));
+    parsed.put(name, new SoftReference<>(known));
+    Code code = device.load(known.ptx, known.syntax);
     code.keepUndefined();
     return code;
   }

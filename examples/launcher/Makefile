@@ -1,0 +1,5 @@
+test:
+	nvcc -o test.out test.cu
+	./test.out
+
+.PHONY: test
