@@ -1,6 +1,5 @@
 package assay.simulator;
 
-import assay.harness.Traits;
 import assay.ptx.ModuleSyntax;
 import assay.ptx.Scope;
 import assay.ptx.Space;
