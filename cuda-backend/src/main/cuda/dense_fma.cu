@@ -1,4 +1,5 @@
-// Dense [N, K] weights in fp32 arithmetic, for any mix of types. K must be a multiple of 4.
+// Dense [N, K] weights in fp32 arithmetic, for few rows or a mix of types. K must be a multiple
+// of 4.
 //
 // A block is (lanes, bands, teams). A warp makes kRows rows by 4 * kColumns outputs, with eight
 // lanes along K. Teams take slabs of K in turn, and a team's bands share the weights through L1.
@@ -83,5 +84,5 @@ INLINE void multiply(const Call& call, const void* weights, Type weightType, Typ
     multiply<rows, columns>(call, weights, weightType, type);                  \
   }
 
-ENTRY(block_1x8, 1, 2, 32)
-ENTRY(block_8x16, 8, 4, 16)
+ENTRY(block_1x16, 1, 4, 32)
+ENTRY(block_4x16, 4, 4, 32)

@@ -32,8 +32,18 @@ struct Loader {
     share.elements.load(own);
     share.factors.load(w, own + toEntry, own + toHalves);
   }
+
+  // Brings a record into L2. Only small ones gain by it: they leave too few bytes in flight.
+  static INLINE void prefetch(const Packed& w, Address own) {
+    constexpr u32 kPiece = 64;
+    if (threadIdx.x * kPiece < w.recordBytes) {
+      Address piece = own + threadIdx.x * (kPiece - kLaneBytes);
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(piece) : "memory");
+    }
+  }
 };
 
+// A lane's values of one row of x.
 INLINE void loadChunk(float (&x)[kChunk], Type type, Address first) {
   auto vectors = static_cast<const uint4*>(__cvta_global_to_generic(first));
   uint4 low = vectors[0], high = vectors[1];
@@ -73,15 +83,15 @@ INLINE void addChunk(float (&sums)[kQuad], const Weights& elements, const float 
 #pragma unroll
     for (int j = 0; j < kQuad; j++) {
       if (FACTOR == kFloat && w.shift == kZeroPoints) {
-        dots[j] = fmaf(-share.factors.shift(j, w), xSum, dots[j]);
+        dots[j] = fmaf(-share.factors.shift(j), xSum, dots[j]);
       } else {
-        sums[j] = fmaf(share.factors.shift(j, w), xSum, sums[j]);
+        sums[j] = fmaf(share.factors.shift(j), xSum, sums[j]);
       }
     }
   }
 #pragma unroll
   for (int j = 0; j < kQuad; j++) {
-    float sum = fmaf(share.factors.scale(j, w), dots[j], sums[j]);
+    float sum = fmaf(share.factors.scale(j), dots[j], sums[j]);
     sums[j] = inside ? sum : sums[j];
   }
 }
@@ -125,8 +135,8 @@ INLINE void reduce(const float (&sums)[kRows][kQuad], u32 split, Type type, bool
   }
 }
 
-// K must be whole chunks. With `split`, the steps must be even in number.
-template <int kRows>
+// K must be whole chunks, or with kWhole, steps. With `split`, the steps must be even in number.
+template <int kRows, bool kWhole>
 INLINE void multiply(const Packed& w, u32 split, Type type, bool batched, const Call& call) {
   u32 lane = threadIdx.x, warp = uniform(threadIdx.y);
   __builtin_assume(lane < kWarp);
@@ -144,8 +154,8 @@ INLINE void multiply(const Packed& w, u32 split, Type type, bool batched, const 
   Address record = advance(matrix + kTableBytes + laneInRecord * Loader::kLaneBytes,
                            (blockIdx.x >> split) * w.steps + step, w.recordBytes);
   int left = w.steps - (warp << split);  // The steps from this warp's next one to the end.
-  Share now;
-  if (left > 0) loader.load(now, w, record);
+  Share share;
+  if (left > 0) loader.load(share, w, record);
   float entry = ELEMENT == kTable ? __uint_as_float(loadBytes<4>(matrix + 4 * lane)) : 0;
 
   int firstRow = kRows == 1 ? 0 : call.firstRow + blockIdx.y * kRows;
@@ -159,41 +169,39 @@ INLINE void multiply(const Packed& w, u32 split, Type type, bool batched, const 
   while (left > 0) {
     left -= turn;
     record = advance(record, turn, w.recordBytes);
-    Share later;
-    if (left > 0) loader.load(later, w, record);
+    if (BITS < 4 && left > 0) Loader::prefetch(w, record);
     // A lane past K reads the last chunk again, and adds nothing.
-    Address chunk = advance(x, min(k, call.k - kChunk), xBytes);
+    Address chunk = advance(x, kWhole ? k : min(k, call.k - kChunk), xBytes);
     float values[kChunk];
     loadChunk(values, type, chunk);
     Weights elements;
-    decode(elements, now, w, entry);
+    decode(elements, share, w, entry);
 #pragma unroll
     for (int row = 0; row < kRows; row++) {
       if (row > 0) {
         if (firstRow + row >= call.m) break;
         loadChunk(values, type, advance(chunk, row * xBytes, call.k));
       }
-      addChunk(sums[row], elements, values, now, w, k < call.k);
+      addChunk(sums[row], elements, values, share, w, kWhole || k < call.k);
     }
     k += turn * kStep;
-    now = later;
+    // Other warps hide these loads. Any sooner, they cost registers and gain nothing.
+    if (left > 0) loader.load(share, w, record);
   }
   reduce(sums, split, type, batched, call);
 }
 
-#define ONE_ROW(name, type)                                                 \
-  extern "C" __global__ void __launch_bounds__(kMaxWarps * kWarp, 2)        \
-      name(const Packed w, u32 split, Type, u32 batched, const Call call) { \
-    multiply<1>(w, split, type, batched, call);                             \
+// Mirrors FmaPlanner.java. Each thing that is left open until the launch costs a few percent.
+#define ENTRY(name, rows, whole, warps, blocks, xType, isBatch)                  \
+  extern "C" __global__ void __launch_bounds__(warps * kWarp, blocks)            \
+      name(const Packed w, u32 split, Type type, u32 batched, const Call call) { \
+    multiply<rows, whole>(w, split, xType, isBatch, call);                       \
   }
 
 #ifndef F16_HAS_TENSOR_CORES
-ONE_ROW(one_row_f16, kF16)
+ENTRY(one_row_f16, 1, true, kMaxWarps, 2, kF16, false)
 #endif
-ONE_ROW(one_row_bf16, kBf16)
-ONE_ROW(one_row_f32, kF32)
-
-extern "C" __global__ void __launch_bounds__(12 * kWarp, 1)
-    rows(const Packed w, u32 split, Type type, u32 batched, const Call call) {
-  multiply<4>(w, split, type, batched, call);
-}
+ENTRY(one_row_bf16, 1, true, kMaxWarps, 2, kBf16, false)
+ENTRY(one_row_f32, 1, true, kMaxWarps, 2, kF32, false)
+ENTRY(one_row, 1, false, kMaxWarps, 2, type, batched)
+ENTRY(rows, 4, false, kMaxWarps, 1, type, batched)

@@ -9,9 +9,10 @@
 constexpr int kQuad = 4;
 constexpr int kChunk = 16;
 
-// What a code stands for. These enums mirror FmaFormat.java.
+// What a code stands for.
 enum Element : int {
   kInteger,  // Itself, less a constant.
+  kNibble,   // The same for 4 bits, where that constant is 0.
   kTable,    // One of the floats that precede its matrix's records.
   kE4m3,
 };
@@ -20,7 +21,7 @@ enum Element : int {
 enum Factor : int {
   kFloat,
   kHalf,
-  kByte,  // A multiple of some unit, plus 128, which multiplies an f16 that serves the whole record.
+  kByte,  // A signed integer, which multiplies an f16 that serves the whole record.
 };
 
 // What follows a quad's scales, in the same form. Only floats leave this open until the launch.
@@ -28,6 +29,7 @@ enum Shift : int { kNone, kOffsets, kZeroPoints };
 
 constexpr int kTableBytes = 128;
 
+// Mirrors FmaPacker.java.
 struct Packed {
   const u8* data;  // For each matrix a table, then [tiles, steps] records.
   int tiles, steps;
@@ -35,12 +37,19 @@ struct Packed {
   int groupShift;  // A group is 2^groupShift chunks.
   Shift shift;
   float addends[kQuad];  // What takes each output's decoded integer to its value.
-  u32 byteMagic;         // The float whose last place is a byte's unit.
-  float byteZero;        // The same with 128 in its significand.
 };
 
 // A float whose last place is 1: a code put into its significand is added to it.
 constexpr u32 kMagicBits = 0x4b000000;
+
+// One instruction, which the compiler does not find for a shift and a cast.
+INLINE float signedByte(u32 word, int index) {
+  float value;
+  asm("{.reg .s32 whole; bfe.s32 whole, %1, %2, 8; cvt.rn.f32.s32 %0, whole;}"
+      : "=f"(value)
+      : "r"(word), "r"(8 * index));
+  return value;
+}
 
 template <Element kElement, int kBits>
 struct Elements : Codes<kBits> {
@@ -49,13 +58,19 @@ struct Elements : Codes<kBits> {
     if constexpr (kElement == kTable) {
       return __shfl_sync(kAllLanes, entry, from((k * kQuad + output) * kBits, kBits), 1 << kBits);
     } else if constexpr (kElement == kE4m3) {
-      // The fields go to the low end of the exponent, and a product restores the bias.
-      int spread = int(this->words[k] << (24 - 8 * output)) >> 4;
-      return __fmul_rn(__int_as_float(spread & 0x87f00000), 0x1p120f);
+      // Two codes' fields go to the low ends of f16 exponents, and a product restores the bias.
+      u32 tops = output % 2 ? this->words[k] : this->words[k] << 8;
+      u32 pair = maskOr(tops, 0x80008000, tops >> 1 & 0x3f803f80);
+      asm("mul.rn.f16x2 %0, %0, %1;" : "+r"(pair) : "r"(0x5c005c00));
+      return output / 2 ? widenPair<kF16>(pair).y : widenPair<kF16>(pair).x;
     } else if constexpr (kBits == 8) {
       u32 biased = __byte_perm(this->words[k], kMagicBits, 0x7650 + output);
       return __fadd_rn(__uint_as_float(biased), w.addends[output]);
     } else {
+      // The unit that converts integers is slow but idle, and takes three codes in sixteen.
+      if (kElement == kNibble && output % 2 == 0 && k / 2 % 3 == 0) {
+        return signedByte(this->words[k / 2] & 0x0f0f0f0f, k % 2 * 2 + output / 2);
+      }
       // As many codes as a significand holds are masked where they lie, after one shift.
       constexpr int kTogether = kBits <= 5 ? 4 : 2;
       int place = output % kTogether * kBits;
@@ -119,16 +134,16 @@ class Factors {
     }
   }
 
-  INLINE float scale(int output, const Packed& w) const { return at(output, w); }
+  INLINE float scale(int output) const { return at(output); }
 
-  INLINE float shift(int output, const Packed& w) const { return at(kShifts * kQuad + output, w); }
+  INLINE float shift(int output) const { return at(kShifts * kQuad + output); }
 
  private:
   static constexpr int kCount = kQuad << kShifts;
 
   u32 words[kFactor == kFloat ? kCount : kFactor == kHalf ? kCount / 2 : 3 * kCount / 4];
 
-  INLINE float at(int i, const Packed& w) const {
+  INLINE float at(int i) const {
     if constexpr (kFactor == kFloat) {
       return __uint_as_float(words[i]);
     } else {
@@ -137,8 +152,7 @@ class Factors {
       if constexpr (kFactor == kHalf) {
         return half;
       } else {
-        u32 biased = __byte_perm(words[kCount / 2 + i / 4], w.byteMagic, 0x7650 + i % 4);
-        return __fmul_rn(half, __fsub_rn(__uint_as_float(biased), w.byteZero));
+        return __fmul_rn(half, signedByte(words[kCount / 2 + i / 4], i % 4));
       }
     }
   }

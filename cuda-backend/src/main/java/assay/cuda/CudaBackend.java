@@ -132,7 +132,7 @@ public final class CudaBackend implements Backend {
         stream,
         _ ->
             device instanceof CudaDevice cuda
-                ? new StreamQueue(device, cuda.gpu(), stream, null, settings.overlap())
+                ? new StreamQueue(device, cuda.gpu(), stream, null, settings.shortcuts().overlap())
                 : new Queue(device));
   }
 
@@ -141,9 +141,10 @@ public final class CudaBackend implements Backend {
     if (timingQueue == null) {
       if (device instanceof CudaDevice cuda) {
         GpuStream own = cuda.gpu().newStream();
-        timingQueue = new StreamQueue(device, cuda.gpu(), own.handle(), own, settings.overlap());
+        timingQueue =
+            new StreamQueue(device, cuda.gpu(), own.handle(), own, settings.shortcuts().overlap());
       } else if (device instanceof CheckingDevice simulator) {
-        timingQueue = new EstimatingQueue(simulator, settings.overlap());
+        timingQueue = new EstimatingQueue(simulator, settings.shortcuts().overlap());
       } else {
         timingQueue = queue(Gpu.DEFAULT_STREAM);
       }

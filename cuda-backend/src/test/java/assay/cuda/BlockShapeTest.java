@@ -114,6 +114,19 @@ class BlockShapeTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"9728, 5", "12288, 6"})
+  void blocksThatStartEarlyFindRoomOnlyForTheirShare(int n, int share) {
+    var signature = new Signature(WHOLE_STEPS, F16, 1, n, 4096);
+    int room = DeviceLimits.H100.maxSharedBytes();
+    // A block has static shared memory too.
+    assertThat(
+            room / (route(signature, Workload.ofRows(1), DeviceLimits.H100).sharedBytes() + 1280))
+        .isEqualTo(share);
+    var ampere = new DeviceLimits("sm_80", 80, 132, room);
+    assertThat(route(signature, Workload.ofRows(1), ampere).sharedBytes()).isZero();
+  }
+
+  @ParameterizedTest
   @CsvSource({"16, 12288, 2048", "32, 4096, 2048", "64, 4096, 8064"})
   void ringsFitInTheSharedMemoryOfASmallGpu(int m, int k, int n) {
     var signature = new Signature(WHOLE_STEPS, F16, 1, n, k);

@@ -79,6 +79,7 @@ final class EveryKernel {
         new BlockScaledFormat(BlockScaledFormat.Codes.INT8, 64, 4),
         new BlockScaledFormat(BlockScaledFormat.Codes.FP8, 128, 128),
         new BnbFormat(BnbFormat.Type.NF4, 64, true),
+        GgufFormat.TQ1_0,
         GgufFormat.Q4_0,
         GgufFormat.Q2_K,
         GgufFormat.Q3_K,
@@ -123,20 +124,11 @@ final class EveryKernel {
         multiply(own, new DenseFormat(type, Layout.KN), type, LONG_K, 5, 1, 9);
         multiply(own, new DenseFormat(F32, Layout.KN), type, 257, 33, 1);
         multiply(own, new NBitsFormat(4, 32, ZeroPoints.PACKED, true), type, 70, 9, 1, 9);
-        SmallDevice.DENSE_FITS.forEach(
-            fit ->
-                multiply(
-                    small,
-                    new DenseFormat(fit.mixed() ? F32 : type, Layout.NK),
-                    type,
-                    fit.m() == 1 ? 248 : 1128,
-                    fit.n(),
-                    fit.m()));
         multiply(others, new DenseFormat(type, Layout.KN), type, 257, 33, 1, 3);
         gather(own, type, 1, 256);
         gather(own, type, 3, 192);
       }
-      multiply(own, new DenseFormat(F32, Layout.NK), F32, 70, 9, 9);
+
       for (FloatType type : FloatType.values()) {
         for (Format format : fmaFormats()) {
           for (int k : List.of(256, LONG_K - 96)) {
@@ -147,9 +139,23 @@ final class EveryKernel {
                 1,
                 6);
           }
+          Product product = Product.of(samples.weights(format, F32, format.nStep(), 256), type);
+          try (CudaProduct prepared = own.prepare(product)) {
+            prepared.multiply(twoPairs(samples, product));
+          }
         }
+        multiply(own, new DenseFormat(type, Layout.NK), type, 70, 9, 9);
         multiply(own, new MlxFormat(Mode.AFFINE, 4, 32, Layout.KN), type, 70, 32, 9);
         multiply(own, new NBitsFormat(4, 32, ZeroPoints.FLOAT, true), type, 70, 9, 9);
+      }
+      for (SmallDevice.DenseFit fit : SmallDevice.DENSE_FITS) {
+        multiply(
+            small,
+            new DenseFormat(fit.weightType(), Layout.NK),
+            fit.type(),
+            SmallDevice.DenseFit.K,
+            fit.n(),
+            fit.m());
       }
       gather(own, F32, 3, 64);
       read(own);

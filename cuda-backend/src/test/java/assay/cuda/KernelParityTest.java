@@ -80,17 +80,19 @@ class KernelParityTest {
     check(format, format.bits() % 4 == 0 ? F16 : BF16, 1, k, n);
   }
 
-  /** K makes one step, two that blocks share, and many with a part of one at the end. */
+  /**
+   * K makes one step, two that blocks share, and more than the warps. everyFormat has ragged ones.
+   */
   @ParameterizedTest
   @MethodSource("assay.cuda.EveryKernel#fmaFormats")
   void fp32Kernels(Format format) {
     int n = Math.ceilDiv(19, format.nStep()) * format.nStep();
-    int[] lengths = {128, 256, 17 * 128 + 32};
+    int[] lengths = {128, 256, 17 * 128};
     for (FloatType type : FloatType.values()) {
       int k = Math.ceilDiv(lengths[type.ordinal()], format.kStep()) * format.kStep();
       Product product = Product.of(samples.weights(format, F32, n, k), type);
-      // Q4_0 with f16 activations has a tensor-core kernel.
-      if (format != GgufFormat.Q4_0 || type != F16) {
+      // These two have a tensor-core kernel for f16 activations.
+      if (type != F16 || (format != GgufFormat.Q4_0 && format != GgufFormat.TQ1_0)) {
         assertThat(Parity.check(product, Parity.gaussian(samples, product, 1)))
             .isEqualTo("fma_gemv");
         assertThat(Parity.check(product, Parity.gaussian(samples, product, 6)))
@@ -121,22 +123,16 @@ class KernelParityTest {
     List<CudaBackend> gpus =
         Parity.hasGpu() ? List.of(SmallDevice.backend("cuda", CudaDevice.open())) : List.of();
     try (CudaBackend simulated = SmallDevice.backend("sim", new Simulator().withPtxas(null))) {
-      for (Layout layout : Layout.values()) {
-        FloatType type =
-            fit.mixed() ? (layout == Layout.NK ? F32 : F16) : layout == Layout.NK ? F16 : BF16;
-        FloatType stored = fit.mixed() ? (layout == Layout.NK ? BF16 : F32) : type;
-        Product product =
-            Product.of(
-                    samples.weights(
-                        new DenseFormat(stored, layout), type, fit.n(), fit.m() == 1 ? 248 : 1128),
-                    type)
-                .withAlpha(0.5f)
-                .withBias(samples.gaussian(type, Shape.of(fit.m(), fit.n()), 1), 2);
-        Plan plan =
-            Parity.check(simulated, gpus, product, Parity.gaussian(samples, product, fit.m()));
-        assertThat(plan.kernel()).isEqualTo("dense_gemm");
-        assertThat(plan.reason()).doesNotContain("untuned");
-      }
+      Format format = new DenseFormat(fit.weightType(), fit.type() == BF16 ? Layout.KN : Layout.NK);
+      Product product =
+          Product.of(
+                  samples.weights(format, fit.type(), fit.n(), SmallDevice.DenseFit.K), fit.type())
+              .withAlpha(0.5f)
+              .withBias(samples.gaussian(fit.type(), Shape.of(fit.m(), fit.n()), 1), 2);
+      Plan plan =
+          Parity.check(simulated, gpus, product, Parity.gaussian(samples, product, fit.m()));
+      assertThat(plan.kernel()).isEqualTo("dense_gemm");
+      assertThat(plan.reason()).doesNotContain("untuned");
     } finally {
       gpus.forEach(CudaBackend::close);
     }

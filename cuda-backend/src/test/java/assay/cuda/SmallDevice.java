@@ -1,7 +1,12 @@
 package assay.cuda;
 
+import static assay.reference.FloatType.BF16;
+import static assay.reference.FloatType.F16;
+import static assay.reference.FloatType.F32;
+
 import assay.cuda.internal.plan.Planner;
 import assay.reference.BackendOptions;
+import assay.reference.FloatType;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.DeviceLimits;
@@ -9,6 +14,7 @@ import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A device that admits to two multiprocessors, so that small products get the large blocks. */
 record SmallDevice(Device device) implements Device {
@@ -23,20 +29,30 @@ record SmallDevice(Device device) implements Device {
           new Fit("block_32x96", 27, 164),
           new Fit("block_64x96", 59, 163));
 
-  /**
-   * The same for dense weights. Those of the activation type go to tensor cores, and others not.
-   */
+  /** The same for the dense kernels. */
   static final List<DenseFit> DENSE_FITS =
-      List.of(
-          new DenseFit(false, 3, 19),
-          new DenseFit(false, 13, 51),
-          new DenseFit(false, 27, 52),
-          new DenseFit(false, 59, 51),
-          new DenseFit(true, 1, 19),
-          new DenseFit(true, 3, 19),
-          new DenseFit(true, 43, 21));
+      Stream.concat(
+              Stream.of(F16, BF16)
+                  .flatMap(
+                      type ->
+                          Stream.of(
+                              new DenseFit(type, type, 3, 19),
+                              new DenseFit(type, type, 13, 19),
+                              new DenseFit(type, type, 27, 20),
+                              new DenseFit(type, type, 27, 52),
+                              new DenseFit(type, type, 59, 51))),
+              Stream.of(
+                  new DenseFit(F32, F32, 13, 19),
+                  new DenseFit(F32, F32, 27, 19),
+                  new DenseFit(F32, F16, 1, 19),
+                  new DenseFit(F32, BF16, 3, 19),
+                  new DenseFit(F16, F32, 11, 21)))
+          .toList();
 
-  record DenseFit(boolean mixed, int m, int n) {}
+  /** K ends inside a slab, after every warp has gone round its ring. */
+  record DenseFit(FloatType type, FloatType weightType, int m, int n) {
+    static final int K = 2184;
+  }
 
   record Fit(String entry, int m, int n) {
     /** Whether only the formats with large blocks have the entry. */

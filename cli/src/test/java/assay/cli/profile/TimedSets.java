@@ -13,6 +13,7 @@ import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
+import assay.reference.format.GgufFormat;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.NBitsFormat;
@@ -131,7 +132,9 @@ final class TimedSets {
     call("nbits4 serial", four, F16, sizes, SERIAL, 1, 16);
     call("dequantize_gemm", four, F16, sizes, DEQUANTIZE, 4, 16, 64);
     call("nbits8", eight, BF16, few, USUAL, 1, 8, 16);
-    call("quantized_gemm", four, F32, few, USUAL, 1, 4);
+    for (Format format : List.of(four, GgufFormat.Q4_K, GgufFormat.IQ2_XS)) {
+      call("fma " + format.id(), format, F32, few, Map.of("cublas", "false"), 1, 4);
+    }
     Format affine = MlxFormat.affine(4, 64);
     List<Size> ragged = sizes.stream().map(size -> new Size(size.k() - 64, size.n())).toList();
     call("qmv_fast", affine, BF16, sizes, USUAL, 1, 16);

@@ -23,27 +23,25 @@ final class FmaPacker extends RecordPacker {
   /** A code that starts at bit 0 of this float's significand is added to it. */
   private static final float MAGIC = 0x1p23f;
 
-  private static final int BYTE_BIAS = 128;
   private static final List<Role> HALVES = List.of(Role.SCALE, Role.OFFSET_SCALE);
   private static final List<Role> BYTES = List.of(Role.SUB_SCALE, Role.SUB_OFFSET);
 
   private final FmaFormat format;
 
-  /** The power of two of which the sub-scales and sub-offsets are multiples. */
+  /** Sub-scales are stored as multiples of this power of two, which a table makes up for. */
   private final float unit;
 
   FmaPacker(Weights weights, Repacking repacking, FmaFormat format) {
     super(weights, repacking, FmaFormat.TABLE_BYTES);
     this.format = format;
-    unit = format.factor() == FmaFormat.Factor.BYTE ? unit(repacking.fields()) : 1;
+    unit =
+        format.factor() == FmaFormat.Factor.BYTE && format.element() == Alphabet.Kind.TABLE
+            ? unit(repacking.fields())
+            : 1;
   }
 
   private static float unit(Fields fields) {
-    double[] values =
-        BYTES.stream()
-            .filter(fields::has)
-            .flatMapToDouble(role -> fields.field(role).encoding().values())
-            .toArray();
+    double[] values = fields.field(Role.SUB_SCALE).encoding().values().toArray();
     float unit = 1;
     for (double value : values) {
       while (value % unit != 0) {
@@ -63,15 +61,14 @@ final class FmaPacker extends RecordPacker {
                 int32(steps),
                 int32(format.recordBytes()),
                 int32(Integer.numberOfTrailingZeros(format.group() / FmaFormat.CHUNK)),
-                int32(format.shift().ordinal())));
+                int32(format.shift().id)));
     int zero = repacking.fields().fixedZero() - repacking.alphabet().lowest();
     // So many codes are decoded in one significand.
     int together = format.bits() == Byte.SIZE ? 1 : format.bits() > 5 ? 2 : FmaFormat.QUAD;
     for (int output = 0; output < FmaFormat.QUAD; output++) {
       fields.add(float32(-(Math.scalb(MAGIC, -(output % together) * format.bits()) + zero)));
     }
-    fields.add(float32(MAGIC * unit));
-    fields.add(float32((MAGIC + BYTE_BIAS) * unit));
+
     return new Argument.Struct(fields);
   }
 
@@ -83,7 +80,7 @@ final class FmaPacker extends RecordPacker {
           Arrays.copyOf(
               CodedColumn.table(weights, repacking.fields(), repacking.alphabet(), matrix),
               1 << format.bits());
-      IntStream.range(0, WARP).forEach(lane -> header.putFloat(table[lane % table.length]));
+      IntStream.range(0, WARP).forEach(lane -> header.putFloat(unit * table[lane % table.length]));
     }
   }
 
@@ -149,7 +146,7 @@ final class FmaPacker extends RecordPacker {
     int span = fields.field(BYTES.get(number)).span();
     for (int group = 0; group < tile.scales[output].length; group++) {
       float multiple = values[group * format.group() / span] / unit;
-      records.put(entry(output, group, number), (byte) ((int) multiple + BYTE_BIAS));
+      records.put(entry(output, group, number), (byte) multiple);
     }
   }
 

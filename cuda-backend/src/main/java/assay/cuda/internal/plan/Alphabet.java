@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
  * @param values by their codes; a file's own table takes their place
  */
 public record Alphabet(Kind kind, List<Float> values) {
-  /** In the order of fma_record.cuh's {@code Element}. */
+  /** How a kernel gets from a code to its value. */
   public enum Kind {
     /** Consecutive whole numbers. */
     INTEGER,

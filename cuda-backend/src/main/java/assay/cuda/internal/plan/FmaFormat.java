@@ -34,6 +34,7 @@ public record FmaFormat(Alphabet.Kind element, int bits, Factor factor, Shift sh
           "fma_integer8_float",
           "fma_table4_float",
           "fma_e4m3_float",
+          "fma_integer2_half",
           "fma_integer4_half",
           "fma_integer2_byte_offsets",
           "fma_integer3_byte",
@@ -56,11 +57,17 @@ public record FmaFormat(Alphabet.Kind element, int bits, Factor factor, Shift sh
     }
   }
 
-  /** In the order of fma_record.cuh's {@code Shift}. */
+  /** What follows the scales; {@code id} is its number in fma_record.cuh. */
   public enum Shift {
-    NONE,
-    OFFSETS,
-    ZERO_POINTS
+    NONE(0),
+    OFFSETS(1),
+    ZERO_POINTS(2);
+
+    public final int id;
+
+    Shift(int id) {
+      this.id = id;
+    }
   }
 
   /** The smallest records that a module reads, if any does. */
@@ -74,13 +81,14 @@ public record FmaFormat(Alphabet.Kind element, int bits, Factor factor, Shift sh
     int roomy =
         kind == Alphabet.Kind.TABLE ? Math.max(alphabet.bits(), TABLE_BITS) : alphabet.bits();
     return Stream.of(
-            new FmaFormat(kind, alphabet.bits(), smallest(fields, order), shift, order.group()),
+            new FmaFormat(
+                kind, alphabet.bits(), smallest(fields, alphabet, order), shift, order.group()),
             new FmaFormat(kind, roomy, Factor.FLOAT, shift, order.group()))
         .filter(format -> MODULES.contains(format.name()))
         .findFirst();
   }
 
-  private static Factor smallest(Fields fields, TermOrder order) {
+  private static Factor smallest(Fields fields, Alphabet alphabet, TermOrder order) {
     Field scales = fields.field(Role.SCALE);
     if (!scales.encoding().equals(new Encoding.Floats(FloatType.F16))) {
       return Factor.FLOAT;
@@ -88,7 +96,18 @@ public record FmaFormat(Alphabet.Kind element, int bits, Factor factor, Shift sh
     if (!fields.has(Role.SUB_SCALE)) {
       return Factor.HALF;
     }
-    return scales.span() % STEP == 0 && !order.movesX() ? Factor.BYTE : Factor.FLOAT;
+    // Bytes with offsets are read with no zero point.
+    boolean plain = !fields.hasOffsets() || (fields.fixedZero() == 0 && alphabet.lowest() == 0);
+    // Only a table can make up for a fraction.
+    boolean whole =
+        alphabet.kind() == Alphabet.Kind.TABLE
+            || Stream.of(Role.SUB_SCALE, Role.SUB_OFFSET)
+                .filter(fields::has)
+                .flatMapToDouble(role -> fields.field(role).encoding().values())
+                .allMatch(value -> value == (byte) value);
+    return plain && whole && scales.span() % STEP == 0 && !order.movesX()
+        ? Factor.BYTE
+        : Factor.FLOAT;
   }
 
   @Override

@@ -20,7 +20,7 @@ record FmaPlanner(
   // These mirror fma.cu's entries.
   private static final int ROWS = 4;
   private static final int RESIDENT_ONE_ROW_WARPS = 32;
-  private static final int RESIDENT_WARPS = 12;
+  private static final int RESIDENT_WARPS = 16;
 
   Choice choose(Workload workload, String why) {
     boolean oneRow = workload.rows() == 1 && shortcuts.oneRow();
@@ -31,13 +31,19 @@ record FmaPlanner(
     int warps = Blocks.teams(room, order.steps() / parts);
     var route =
         new Route.Tiled(
-            oneRow ? "one_row_" + signature.type() : "rows",
+            !oneRow ? "rows" : fast(workload) ? "one_row_" + signature.type() : "one_row",
             rows,
             RecordFormat.TILE / parts,
             new Dim3(Blocks.WARP, warps, 1),
             0);
     String kernel = workload.rows() == 1 ? "fma_gemv" : "fma_gemm";
     return new Choice(route, () -> new Plan(kernel, why + order.note(), contract(warps, parts)));
+  }
+
+  private boolean fast(Workload workload) {
+    return shortcuts.fastPath()
+        && order.places() % RecordFormat.STEP == 0
+        && !Blocks.isBatch(signature, workload);
   }
 
   /**

@@ -11,6 +11,7 @@ import java.util.function.BooleanSupplier;
  */
 public record Machine(DeviceLimits limits, BooleanSupplier cublas, Shortcuts shortcuts) {
   private static final int MIN_CAPABILITY = 80;
+  private static final int OVERLAP_CAPABILITY = 90;
 
   public Machine {
     if (limits.computeCapability() < MIN_CAPABILITY) {
@@ -18,5 +19,10 @@ public record Machine(DeviceLimits limits, BooleanSupplier cublas, Shortcuts sho
           "the CUDA kernels need sm_%s or later, but %s is sm_%s"
               .formatted(MIN_CAPABILITY, limits.name(), limits.computeCapability()));
     }
+  }
+
+  /** Whether kernels that wait for earlier ones by themselves can be started early. */
+  public static boolean canOverlap(DeviceLimits limits) {
+    return limits.computeCapability() >= OVERLAP_CAPABILITY;
   }
 }

@@ -117,7 +117,7 @@ public final class QuantizedPlanner implements Planner {
       return dequantized(
           Route.Fixed.DEQUANTIZE_THEN_CUBLAS, "dequantize_cublas", most, () -> DenseGemm.CUBLAS);
     }
-    DenseGemm gemm = DenseGemm.onTensorCores(signature, workload, machine.limits());
+    DenseGemm gemm = DenseGemm.ofOneType(signature, workload, machine.limits());
     return dequantized(
         new Route.Dequantized(gemm.route()), "dequantize_gemm", most, gemm::contract);
   }

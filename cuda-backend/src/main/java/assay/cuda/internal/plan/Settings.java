@@ -11,12 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The backend's options; docs/cuda.md describes each. */
 public record Settings(
-    boolean tune,
-    Optional<Path> tuningFile,
-    OptionalInt cap,
-    boolean cublas,
-    boolean overlap,
-    Shortcuts shortcuts) {
+    boolean tune, Optional<Path> tuningFile, OptionalInt cap, boolean cublas, Shortcuts shortcuts) {
 
   public static final Set<String> KEYS =
       Set.of(
@@ -36,11 +31,11 @@ public record Settings(
         Optional.ofNullable(settings.get("tuning-file")).map(Path::of),
         cap(settings.get("small-m-cap")),
         flag(settings, "cublas", true),
-        flag(settings, "overlap", true),
         new Shortcuts(
             flag(settings, "fast-path", true),
             flag(settings, "one-row", true),
-            flag(settings, "prepack", true)));
+            flag(settings, "prepack", true),
+            flag(settings, "overlap", true)));
   }
 
   private static boolean flag(Map<String, String> settings, String key, boolean absent) {

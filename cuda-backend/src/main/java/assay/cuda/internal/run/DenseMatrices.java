@@ -67,7 +67,7 @@ record DenseMatrices(Modules modules, long weights, FloatType weightType, Layout
     var dense =
         new Argument.Struct(
             List.of(int64(weights), Call.type(weightType), int32(layout == Layout.NK ? 1 : 0)));
-    plain(modules, "dense_gemm", dense, call, queue);
+    plain(modules, "plain_gemm", dense, call, queue);
   }
 
   /** Launches a module of plain_gemm.cu. */

@@ -1,5 +1,6 @@
 package assay.cuda.internal.run;
 
+import assay.cuda.internal.plan.Machine;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.Estimate;
 import java.util.function.IntConsumer;
@@ -12,7 +13,7 @@ public final class EstimatingQueue extends Queue {
   public EstimatingQueue(CheckingDevice device, boolean overlap) {
     super(device);
     this.device = device;
-    this.overlap = overlap && Modules.canOverlap(device.limits());
+    this.overlap = overlap && Machine.canOverlap(device.limits());
   }
 
   public Estimate estimate(Runnable call) {

@@ -1,5 +1,6 @@
 package assay.cuda.internal.run;
 
+import assay.cuda.internal.plan.Machine;
 import assay.reference.device.Device;
 import assay.reference.device.DeviceLimits;
 import assay.reference.device.Kernel;
@@ -14,18 +15,12 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The committed PTX on one device. A module is loaded when one of its kernels is first needed. */
 public final class Modules {
-  private static final int OVERLAP_CAPABILITY = 90;
 
   private final Device device;
   private final Map<String, PtxModule> loaded = new ConcurrentHashMap<>();
 
   public Modules(Device device) {
     this.device = device;
-  }
-
-  /** Whether kernels that wait for earlier ones by themselves can be started early. */
-  public static boolean canOverlap(DeviceLimits limits) {
-    return limits.computeCapability() >= OVERLAP_CAPABILITY;
   }
 
   public Kernel kernel(String module, String entry) {
@@ -39,7 +34,7 @@ public final class Modules {
     try (InputStream in = Modules.class.getResourceAsStream("/assay/cuda/ptx/" + module + ".ptx")) {
       String ptx =
           new String(Objects.requireNonNull(in, module).readAllBytes(), StandardCharsets.UTF_8);
-      return canOverlap(limits)
+      return Machine.canOverlap(limits)
           ? ptx.replace(".target sm_80", ".target sm_90").replace("// sm_90: ", "")
           : ptx;
     } catch (IOException e) {

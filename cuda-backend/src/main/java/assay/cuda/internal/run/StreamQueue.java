@@ -4,6 +4,7 @@ import assay.cuda.internal.driver.Cublas;
 import assay.cuda.internal.driver.Gpu;
 import assay.cuda.internal.driver.GpuGraph;
 import assay.cuda.internal.driver.GpuStream;
+import assay.cuda.internal.plan.Machine;
 import assay.reference.device.Device;
 import assay.reference.device.Kernel;
 import assay.reference.device.Launch;
@@ -30,7 +31,7 @@ public final class StreamQueue extends Queue {
     this.gpu = gpu;
     this.stream = stream;
     this.own = own;
-    this.overlap = overlap && Modules.canOverlap(gpu.limits());
+    this.overlap = overlap && Machine.canOverlap(gpu.limits());
   }
 
   @Override
