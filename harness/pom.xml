@@ -34,5 +34,10 @@
       <artifactId>commons-io</artifactId>
       <version>2.22.0</version>
     </dependency>
+    <dependency>
+      <groupId>assay</groupId>
+      <artifactId>assay-simulator</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

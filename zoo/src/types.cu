@@ -23,6 +23,10 @@ KERNEL kernel(const uint8_t* x, const float* x_scales, const uint8_t* weight, co
       float code = decode(x[m * K + k]);
       if (FAULT("x-least-code-clamped")) code = fmaxf(code, -127);
       codes += code * decode(weight[n * K + k]);
+      if (FAULT("pair-sum-in-16-bits") && k % 2 == 1) {
+        float pair = code * decode(weight[n * K + k]) + decode(x[m * K + k - 1]) * decode(weight[n * K + k - 1]);
+        codes += int16_t(int(pair)) - pair;
+      }
     }
     float x_scale = x_scales[(FAULT("x-scale-of-first-row") ? 0 : m) * x_groups + start / X_GROUP];
     if (FAULT("x-scale-in-bf16")) x_scale = bf16(x_scale);

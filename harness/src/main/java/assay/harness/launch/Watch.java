@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +45,7 @@ public final class Watch implements Supervisor {
   private volatile Outcome.@Nullable Result result;
   private volatile @Nullable RuntimeException obstacle;
   private volatile long simulatingSince;
-  private volatile long simulatedNanos;
+  private final AtomicLong simulatedNanos = new AtomicLong();
   private volatile boolean computed;
 
   /** A launch's own fault, which the runtime is about to tell with more of the host's side. */
@@ -95,7 +96,7 @@ public final class Watch implements Supervisor {
   /** A clock that stands still while the simulator runs, which is no time of the host's. */
   public long hostNanos() {
     long since = simulatingSince;
-    return (since == 0 ? System.nanoTime() : since) - simulatedNanos;
+    return (since == 0 ? System.nanoTime() : since) - simulatedNanos.get();
   }
 
   @Override
@@ -109,7 +110,7 @@ public final class Watch implements Supervisor {
     try {
       return rules == null ? launch.run(TO_THE_END) : run(launch, rules);
     } finally {
-      simulatedNanos += System.nanoTime() - simulatingSince;
+      simulatedNanos.addAndGet(System.nanoTime() - simulatingSince);
       simulatingSince = 0;
     }
   }

@@ -113,7 +113,9 @@ public record ActivationCodes(QuantizedX format) {
     if (!fits(group, scale)) {
       return OptionalDouble.empty();
     }
-    for (int left = salt % (MOST_DOUBLINGS + 1); left > 0 && fits(group, 2 * scale); left--) {
+    // The least int8 is rare enough to keep.
+    int doublings = most / scale == -Byte.MIN_VALUE && !isFp8() ? 0 : salt % (MOST_DOUBLINGS + 1);
+    for (int left = doublings; left > 0 && fits(group, 2 * scale); left--) {
       scale *= 2;
     }
     return OptionalDouble.of(scale);

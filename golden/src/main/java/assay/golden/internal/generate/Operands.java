@@ -73,7 +73,13 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
       planting.special(values.special());
       QuantizedX quantized = computes.types().quantized();
       if (quantized != null) {
-        calls.forEach(call -> Snapping.snap(call.x(), quantized, Dice.of(values.seed(), -9)));
+        Dice snaps = Dice.of(values.seed(), -9);
+        if (values.weights() == Values.WeightStyle.RUNS
+            && values.special() == Values.Special.NONE
+            && snaps.percent(70)) {
+          Snapping.saturate(calls.getFirst().x(), quantized, snaps);
+        }
+        calls.forEach(call -> Snapping.snap(call.x(), quantized, snaps));
       }
       Operands operands = of(product, List.copyOf(calls), computes.contract());
       if (operands.inRange()) {

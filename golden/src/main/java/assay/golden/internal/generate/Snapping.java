@@ -4,6 +4,7 @@ import assay.harness.Dice;
 import assay.reference.QuantizedX;
 import assay.reference.Tensor;
 import assay.reference.format.ActivationCodes;
+import java.util.stream.LongStream;
 
 /** Moves activations to values that codes and scales give exactly, as x must be to arrive so. */
 final class Snapping {
@@ -29,6 +30,24 @@ final class Snapping {
           x.setDouble(start + i, group[i]);
         }
       }
+    }
+  }
+
+  /**
+   * Gives most codes the largest magnitude, where products and their sums overflow a narrow type
+   * first.
+   */
+  static void saturate(Tensor x, QuantizedX format, Dice dice) {
+    double extreme = format.codes() == QuantizedX.Codes.INT8 ? -1 : dice.sign() * 1.75;
+    double most =
+        LongStream.range(0, x.count())
+            .mapToDouble(i -> Math.abs(x.getDouble(i)))
+            .filter(Double::isFinite)
+            .max()
+            .orElse(0);
+    double value = most == 0 ? 0 : Math.scalb(extreme, Math.getExponent(most) - 1);
+    for (long i = 0; i < x.count(); i++) {
+      x.setDouble(i, dice.percent(90) ? value : 0);
     }
   }
 

@@ -1,14 +1,14 @@
-package assay.simulator;
+package assay.harness.spec;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import assay.files.Safetensors;
-import assay.harness.spec.KernelFile;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Kernel;
 import assay.reference.device.RunOptions;
+import assay.simulator.Simulator;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
 /** Kernels from nvcc and Triton give the bits that an H100 gave, and raise nothing. */
-class ConformanceTest {
+class RecordedKernelsTest {
   @TestFactory
   Stream<DynamicTest> everyRecordingIsReproduced() throws IOException {
     String root = System.getProperty("assay.conformance", "");
