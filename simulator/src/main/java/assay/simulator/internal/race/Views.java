@@ -3,6 +3,7 @@ package assay.simulator.internal.race;
 import java.util.Arrays;
 
 /** A clock for each {@link View}. Immutable. */
+@SuppressWarnings("EnumOrdinal") // Joins are frequent, and an EnumMap would cost each of them.
 final class Views {
   private static final View[] ALL = View.values();
   static final Views NONE = new Views(empty());
