@@ -35,9 +35,11 @@ public final class Stalls {
       for (Warpgroup group : block.warpgroups.values()) {
         if (!group.waiting().isEmpty()) {
           addWaiting(places, group.waiting());
-          String message = "a wgmma needs all four warps of a warpgroup, but only %s reach it";
-          return reporter.fatal(
-              Finding.Kind.ABSENT_LANE, message.formatted(group.waiting().size()), places);
+          String message =
+              "a wgmma needs all four warps of a warpgroup, but only "
+                  + group.waiting().size()
+                  + " reach it";
+          return reporter.fatal(Finding.Kind.ABSENT_LANE, message, places);
         }
       }
     }
