@@ -90,7 +90,7 @@ record SparseProduct(Product dense, Sparsity sparsity, boolean ordered, int sele
     int rows = sparsity.markedRows(sources, startOfMetadata(), selector);
     long[] undefined = dense.d().read(results, 0);
     for (int i = 0; i < undefined.length; i++) {
-      undefined[i] |= -(rows >> i / dense.d().columns() & 1L);
+      undefined[i] |= -((rows >> (i / dense.d().columns())) & 1L);
     }
     dense.d().write(undefined, results);
   }

@@ -38,7 +38,7 @@ record Sparsity(Element element, int depth) {
     int rows = 0;
     for (int i = 0; i < ROWS * chunks(); i++) {
       rows |=
-          nibble(words, start, selector, i / chunks(), i % chunks()) == 0 ? 0 : 1 << i / chunks();
+          nibble(words, start, selector, i / chunks(), i % chunks()) == 0 ? 0 : 1 << (i / chunks());
     }
     return rows;
   }
