@@ -1,6 +1,5 @@
 package assay.cli.options;
 
-
 import assay.reference.ActivationPrecision;
 import assay.reference.Contract;
 import assay.reference.Expression;

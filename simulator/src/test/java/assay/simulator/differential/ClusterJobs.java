@@ -49,6 +49,7 @@ final class ClusterJobs {
 
   private ClusterJobs() {}
 
+  @SuppressWarnings("OrphanedFormatString") // Those are registers.
   private static Stream<Job> geometry() {
     var code = new StringBuilder("mov.u32 %b, %ctaid.y;\nmov.u32 %c, %ctaid.z;\n");
     code.append(

@@ -78,7 +78,7 @@ public final class Suite {
         "%d,%d,%d,%d"
             .formatted(
                 map.address(),
-                map.element().ordinal(),
+                List.of(TensorMap.Element.values()).indexOf(map.element()),
                 map.swizzleBytes(),
                 map.fillsWithNan() ? 1 : 0));
     map.axes()

@@ -96,7 +96,7 @@ final class WarpgroupJobs {
   }
 
   private static long descriptor(int start, int leading, int stride, long phase, long mode) {
-    return start / 16 | leading / 16 << 16 | stride / 16L << 32 | phase << 49 | mode << 62;
+    return start / 16 | (leading / 16) << 16 | (stride / 16L) << 32 | phase << 49 | mode << 62;
   }
 
   private static Job job(String variant, Case test) {
