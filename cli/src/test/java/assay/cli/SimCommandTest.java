@@ -104,8 +104,8 @@ class SimCommandTest {
     sim(PTX, "K * B", "\"x\", \"y\"", "--set", "b=2").expectRefusal(2, "--set", "'b'");
     sim(PTX, "K", "\"x\", \"y\"", "--k=-1").expectRefusal(2, "--k cannot be -1");
     sim(PTX, "K", "\"x\", \"z\"").expectRefusal(2, "in.safetensors", "'z'");
-    sim(PTX.replace("ret;", "wgmma.fence.sync.aligned;"), "K", "\"x\", \"y\"")
-        .expectRefusal(3, "add.ptx:17", "wgmma");
+    sim(PTX.replace("ret;", "tcgen05.fence::before_thread_sync;"), "K", "\"x\", \"y\"")
+        .expectRefusal(3, "add.ptx:17", "tcgen05");
   }
 
   @Test

@@ -91,7 +91,9 @@ final class PrecisionHint {
       return Optional.empty();
     }
     gather();
-    if (covers(flushed) && wrongs().stream().allMatch(PrecisionHint::mayBeFlushed)) {
+    if (!mayBeFp8Sums()
+        && covers(flushed)
+        && wrongs().stream().allMatch(PrecisionHint::mayBeFlushed)) {
       return Optional.of(
           "subnormals look flushed to zero, which \"subnormals\": \"flushed\" would allow");
     }
@@ -156,6 +158,7 @@ final class PrecisionHint {
     }
   }
 
+  /** A lone term comes through such a sum whole. */
   private boolean mayBeFp8Sums() {
     QuantizedX x = smallest.trial().computes().types().quantized();
     boolean fp8 =
@@ -164,6 +167,7 @@ final class PrecisionHint {
             : x.codes() == QuantizedX.Codes.FP8;
     return fp8
         && contract.sums() == Sums.F32
+        && wrongs().stream().allMatch(PrecisionHint::hasSeveralTerms)
         && covers(contract.withDepth(null).withSums(Sums.F22));
   }
 
@@ -244,6 +248,12 @@ final class PrecisionHint {
               return failure.wrong().stream()
                   .noneMatch(i -> expected.share(i, failure.y().getDouble(i)) > 1);
             });
+  }
+
+  private static boolean hasSeveralTerms(Wrong wrong) {
+    Output output = wrong.output;
+    return IntStream.range(0, output.column().k).filter(k -> output.x().getFloat(k) != 0).count()
+        > 1;
   }
 
   /** A lone term that is flushed is gone, unless only one of its weight's parts is. */
