@@ -47,6 +47,7 @@ class ZooTest {
           "faulty/offset-through-float",
           "faulty/atomics-flush",
           "faulty/upper-rows-guard",
+          "faulty/fp8-sums-undeclared",
           "faulty/division-by-reciprocal");
 
   @TempDir Path out;
@@ -82,7 +83,7 @@ class ZooTest {
   })
   void namesAFaultOfHoppers(String name, String kind, String words) {
     JsonNode failure =
-        FuzzRun.of(ZooEntry.ZOO.resolve("faulty/" + name), 1, MOST_CASES_TO_FIND, out, 2)
+        FuzzRun.of(ZooEntry.ZOO.resolve("faulty/" + name), 0, MOST_CASES_TO_FIND, out, 2)
             .report()
             .get("failure");
     assertThat(failure.get("kind").asString()).isEqualTo(kind);
