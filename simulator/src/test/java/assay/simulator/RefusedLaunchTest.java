@@ -3,14 +3,15 @@ package assay.simulator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import assay.harness.ChildProcess;
 import assay.reference.device.Finding;
 import assay.reference.device.Kernel;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,7 +110,9 @@ class RefusedLaunchTest {
 
   @Test
   void theRealPtxasRejectsWhatTheSimulatorWouldRun() {
-    assumeTrue(ChildProcess.isOnPath("ptxas"));
+    assumeTrue(
+        Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
+            .anyMatch(folder -> new File(folder, "ptxas").canExecute()));
     rig.device.withPtxas("ptxas");
     String mixed = "{ .reg .f32 %f; mov.b32 %f, 0; add.s32 %r0, %f, 1; } // café\n";
     assertThat(run("", mixed, 1).findings())
