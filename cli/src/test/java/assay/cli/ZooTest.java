@@ -25,6 +25,7 @@ class ZooTest {
   private static final Set<String> SLOW =
       Set.of(
           "faulty/depth-exceeded",
+          "faulty/pair-sum-in-16-bits",
           "faulty/dispatch-gap",
           "faulty/one-row-clamped",
           "faulty/counter-in-16-bits",

@@ -217,7 +217,7 @@ public final class HostProcess implements AutoCloseable {
     } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
     }
-    List<String> lines = printed.lines().map(Text::printable).toList();
+    List<String> lines = printed.replace('\t', ' ').lines().map(Text::printable).toList();
     String signal = SIGNALS.get(code - SIGNALLED);
     return new Ended(
         (signal == null ? "exited with code " + code : "was ended by " + signal)
