@@ -36,6 +36,8 @@ import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import assay.simulator.Simulator;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -87,9 +89,10 @@ class KernelParityTest {
   @MethodSource("assay.cuda.EveryKernel#fmaFormats")
   void fp32Kernels(Format format) {
     int n = Math.ceilDiv(19, format.nStep()) * format.nStep();
-    int[] lengths = {128, 256, 17 * 128};
+    var lengths = Map.of(F16, 128, BF16, 256, F32, 17 * 128);
     for (FloatType type : FloatType.values()) {
-      int k = Math.ceilDiv(lengths[type.ordinal()], format.kStep()) * format.kStep();
+      int k =
+          Math.ceilDiv(Objects.requireNonNull(lengths.get(type)), format.kStep()) * format.kStep();
       Product product = Product.of(samples.weights(format, F32, n, k), type);
       // These two have a tensor-core kernel for f16 activations.
       if (type != F16 || (format != GgufFormat.Q4_0 && format != GgufFormat.TQ1_0)) {
