@@ -114,9 +114,9 @@ class BlockShapeTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"9728, 5", "12288, 6"})
-  void blocksThatStartEarlyFindRoomOnlyForTheirShare(int n, int share) {
-    var signature = new Signature(WHOLE_STEPS, F16, 1, n, 4096);
+  @CsvSource({"F16, 9728, 5", "F16, 12288, 6", "F32, 12288, 6"})
+  void blocksThatStartEarlyFindRoomOnlyForTheirShare(FloatType type, int n, int share) {
+    var signature = new Signature(WHOLE_STEPS, type, 1, n, 4096);
     int room = DeviceLimits.H100.maxSharedBytes();
     // A block has static shared memory too.
     assertThat(

@@ -12,6 +12,9 @@ final class Blocks {
   static final int MIN_TEAMS = 4;
   static final int MAX_TEAMS = 16;
 
+  /** How many warps of a kernel for one row a multiprocessor has registers for. */
+  static final int RESIDENT_ONE_ROW_WARPS = 32;
+
   private Blocks() {}
 
   static boolean isBatch(Signature signature, Workload workload) {
@@ -28,6 +31,19 @@ final class Blocks {
   /** How many of the blocks the busiest multiprocessor gets. */
   static long busiest(long blocks, DeviceLimits limits) {
     return Math.max(1, Math.ceilDiv(blocks, limits.multiprocessors()));
+  }
+
+  /**
+   * Shared memory for a block of one row that nothing uses. Blocks that start early go wherever
+   * there is room, so some multiprocessors would get eight small ones and others few. This leaves
+   * each room for only its share.
+   */
+  static int ballast(long blocks, DeviceLimits limits, Shortcuts shortcuts) {
+    long share = busiest(blocks, limits);
+    int most = RESIDENT_ONE_ROW_WARPS / MIN_TEAMS;
+    boolean piles =
+        shortcuts.overlap() && Machine.canOverlap(limits) && share > most / 2 && share < most;
+    return piles ? (int) (limits.maxSharedBytes() / (share + 1)) : 0;
   }
 
   /** As many as there is room and work for. They come in fours. */

@@ -19,7 +19,7 @@ record FmaPlanner(
 
   // These mirror fma.cu's entries.
   private static final int ROWS = 4;
-  private static final int RESIDENT_ONE_ROW_WARPS = 32;
+
   private static final int RESIDENT_WARPS = 16;
 
   Choice choose(Workload workload, String why) {
@@ -27,7 +27,8 @@ record FmaPlanner(
     int rows = oneRow ? 1 : ROWS;
     long tiles = Blocks.count(signature, workload, rows, RecordFormat.TILE);
     int parts = order.steps() % 2 == 0 && 2 * tiles <= limits.multiprocessors() ? 2 : 1;
-    long room = (oneRow ? RESIDENT_ONE_ROW_WARPS : RESIDENT_WARPS) / Blocks.busiest(tiles, limits);
+    long room =
+        (oneRow ? Blocks.RESIDENT_ONE_ROW_WARPS : RESIDENT_WARPS) / Blocks.busiest(tiles, limits);
     int warps = Blocks.teams(room, order.steps() / parts);
     var route =
         new Route.Tiled(
@@ -35,7 +36,7 @@ record FmaPlanner(
             rows,
             RecordFormat.TILE / parts,
             new Dim3(Blocks.WARP, warps, 1),
-            0);
+            oneRow && fast(workload) ? Blocks.ballast(tiles, limits, shortcuts) : 0);
     String kernel = workload.rows() == 1 ? "fma_gemv" : "fma_gemm";
     return new Choice(route, () -> new Plan(kernel, why + order.note(), contract(warps, parts)));
   }

@@ -21,7 +21,6 @@ record TiledPlanner(
     DeviceLimits limits,
     Shortcuts shortcuts) {
 
-  private static final int RESIDENT_ONE_ROW_WARPS = 32;
   private static final int LONG_STEPS = 64;
 
   static Set<String> kernels(Shortcuts shortcuts) {
@@ -73,31 +72,15 @@ record TiledPlanner(
             && 2 * tiles <= limits.multiprocessors();
     int parts = split ? 2 : 1;
     int warps =
-        Blocks.teams(RESIDENT_ONE_ROW_WARPS / Blocks.busiest(tiles, limits), order.steps() / parts);
+        Blocks.teams(
+            Blocks.RESIDENT_ONE_ROW_WARPS / Blocks.busiest(tiles, limits), order.steps() / parts);
     String entry = split ? "one_row_split" : batch ? "one_row_batch" : "one_row";
     return new Route.Tiled(
         entry,
         1,
         RecordFormat.TILE / parts,
         new Dim3(Blocks.WARP, warps, 1),
-        batch ? 0 : ballast(tiles));
-  }
-
-  /**
-   * Shared memory that nothing uses. Blocks that start early go wherever there is room, so some
-   * multiprocessors would get eight small ones and others few; this leaves each room for its share.
-   * It also takes from L1, which wider records need.
-   */
-  private int ballast(long tiles) {
-    long share = Blocks.busiest(tiles, limits);
-    int most = RESIDENT_ONE_ROW_WARPS / Blocks.MIN_TEAMS;
-    return shortcuts.overlap()
-            && Machine.canOverlap(limits)
-            && format.bits() <= 4
-            && share > most / 2
-            && share < most
-        ? (int) (limits.maxSharedBytes() / (share + 1))
-        : 0;
+        batch ? 0 : Blocks.ballast(tiles, limits, shortcuts));
   }
 
   /**
