@@ -32,7 +32,9 @@ class CallsTest {
     // cuBLAS also complains in words.
     recorded.removeIf(line -> line.startsWith(" ** "));
     assertThat(heard.out.lines()).containsExactlyElementsOf(recorded);
-    assertThat(heard.findings).isEmpty();
+    // It launches a graph after a refused update on purpose, to see what that does.
+    assertThat(heard.findings)
+        .allSatisfy(each -> assertThat(each.toString()).contains("update was refused"));
     assertThat(heard.exit).isZero();
   }
 

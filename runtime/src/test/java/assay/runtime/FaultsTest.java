@@ -66,6 +66,12 @@ class FaultsTest {
           host-reuses-source | global-race in cudaMemcpyAsync | is written by the host
           host-reads-managed | global-race in fill | nothing has waited for stream 1
           host-reads-registered | global-race in fill | 'cudaHostRegister #3'
+          host-function-elsewhere | global-race in cudaMemcpyAsync | read in read_first
+          flag-on-device | global-race in flag_only | is read by the host
+          pool-freed-by-host | global-race in fill | is freed by the host
+          stream-destroyed | invalid-launch in | the call does nothing: invalid resource handle
+          event-destroyed | invalid-launch in cudaEventRecord | the call does nothing
+          update-refused | invalid-launch in cudaGraphLaunch | does its old work
           """)
   void faultIsFoundAndItsTwinIsNot(String name, String start, String detail) throws Exception {
     Programs.Heard faulty = Programs.run(faults, name);

@@ -146,6 +146,39 @@ int main(int count, char **words) {
     cudaHostRegister(h, 4096L, 0), launch_fill(s, h, 1024, 0);
     sound ? cudaLaunchHostFunc(s, read_first, h), sink = h[0] : (sink = h[0]);
   }
+  CASE("host-function-elsewhere") {
+    int *h = pinned(64);
+    launch_fill(s, d, 64, 0), cudaMemcpyAsync(h, d, INTS(32), TO_HOST, s);
+    cudaLaunchHostFunc(t, read_first, h + 32), cudaLaunchHostFunc(sound ? s : t, read_first, h);
+  }
+  CASE("flag-on-device") {
+    int *h = pinned(2), *flag = sound ? h + 1 : d;
+    launch(flag_only, 1, 1, 0, s, ARGS(&h, &flag));
+    while (sound && !*(volatile int *)flag) {}
+    sink = h[0];
+  }
+  CASE("pool-freed-by-host") {
+    cudaMallocAsync(&d, 256L, s), launch_fill(s, d, 64, 0);
+    if (sound) cudaStreamSynchronize(s);
+    cudaFree(d);
+  }
+  CASE("stream-destroyed") {
+    cudaStreamDestroy(s);
+    if (launch_fill(s, d, 1, 0) && sound) cudaGetLastError();
+  }
+  CASE("event-destroyed") {
+    handle event = new_event();
+    if (!sound) cudaEventDestroy(event);
+    cudaEventRecord(event, s);
+  }
+  CASE("update-refused") {
+    handle first, second, runnable;
+    cudaStreamBeginCapture(s, GLOBAL), launch_fill(s, d, 1, 0), cudaStreamEndCapture(s, &first);
+    cudaStreamBeginCapture(s, GLOBAL), launch_fill(s, d, 1, 0), launch_fill(s, e, 1, 0), cudaStreamEndCapture(s, &second);
+    cudaGraphInstantiate(&runnable, first, 0L);
+    if (cudaGraphExecUpdate(runnable, second, host) && sound) cudaGraphInstantiate(&runnable, second, 0L);
+    cudaGraphLaunch(runnable, s);
+  }
   CASE("gemm-overrun") gemm(1), cublasSgemm_v2(library, 0, 0, 8, 8, 8, &one, d, sound ? 8 : 9, d, 8, &zero, e, 8);
   CASE("gemm-adds-unwritten") gemm(1), cublasSgemm_v2(library, 0, 0, 8, 8, 8, &one, d, 8, d, 8, sound ? &zero : &one, e, 8), cudaDeviceSynchronize(), fetch(e);
   CASE("gemm-in-other-stream") gemm(sound), cublasSgemm_v2(library, 0, 0, 8, 8, 8, &one, d, 8, d, 8, &zero, e, 8);

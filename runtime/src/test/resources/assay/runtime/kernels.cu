@@ -58,4 +58,8 @@ __global__ void neighbour(int *y) {
 }
 __global__ void await(volatile int *flag) { while (!*flag) {} }
 __global__ void spin(volatile int *y) { for (;;) ++*y; }
+__global__ void flag_only(int *y, volatile int *flag) {
+  y[0] = 42;
+  *flag = 1;
+}
 }

@@ -24,7 +24,7 @@ extern const char fatbin[];
 
 #define KERNELS(each) \
   each(fill) each(copy) each(steer) each(tally) each(mark) each(symbols) each(bounded) each(say) each(insist) \
-  each(rotate) each(follow) each(announce) each(neighbour) each(await) each(spin)
+  each(rotate) each(follow) each(announce) each(neighbour) each(await) each(spin) each(flag_only)
 #define STUB(name) static char name[1];
 #define REGISTER(name) __cudaRegisterFunction(module, name, #name, #name, -1, NULL, NULL, NULL, NULL, NULL);
 KERNELS(STUB)

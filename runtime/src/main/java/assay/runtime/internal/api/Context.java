@@ -14,6 +14,7 @@ import assay.runtime.internal.memory.Transfers;
 import assay.runtime.internal.memory.VirtualMemory;
 import assay.runtime.internal.order.Cause;
 import assay.runtime.internal.stream.Capture;
+import assay.runtime.internal.stream.Executable;
 import assay.runtime.internal.stream.Queue;
 import assay.runtime.internal.stream.Streams;
 import assay.runtime.report.ProgramFinding;
@@ -23,6 +24,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
 
 /** All that CUDA keeps for one process. Its contexts, if it makes several, share this. */
 final class Context implements Streams.Host {
@@ -34,6 +36,9 @@ final class Context implements Streams.Host {
 
     /** The refused calls since it last asked for an error, by their identities. */
     final Map<Object, ProgramFinding> refusals = new LinkedHashMap<>();
+
+    /** The graph whose update was refused, until another is updated or instantiated. */
+    @Nullable Executable staleGraph;
 
     Status lastError = Status.SUCCESS;
     Capture.Mode captureMode = Capture.Mode.GLOBAL;

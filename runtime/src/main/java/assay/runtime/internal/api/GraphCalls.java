@@ -1,6 +1,7 @@
 package assay.runtime.internal.api;
 
 import assay.reference.device.Dim3;
+import assay.reference.device.Finding;
 import assay.reference.device.Launch;
 import assay.runtime.internal.core.Status;
 import assay.runtime.internal.memory.Box;
@@ -32,16 +33,14 @@ final class GraphCalls {
     addBuilding(table);
     table.add(
         "cudaGraphInstantiate cudaGraphInstantiateWithFlags cuGraphInstantiate cuGraphInstantiate_v2 cuGraphInstantiateWithFlags",
-        call -> call.putHandle(0, new Executable(graph(call, 1))));
+        GraphCalls::instantiate);
     table.add(
         "cudaGraphInstantiateWithParams cuGraphInstantiateWithParams",
         call -> {
-          call.putHandle(0, new Executable(graph(call, 1)));
+          instantiate(call);
           call.guest.putInts(call.pointer(2) + 24, 0);
         });
-    table.add(
-        "cudaGraphLaunch cuGraphLaunch",
-        call -> call.streams.launch(call.stream(1), executable(call)));
+    table.add("cudaGraphLaunch cuGraphLaunch", GraphCalls::launch);
     table.add("cudaGraphUpload cuGraphUpload", GraphCalls::executable);
     table.add(
         "cudaGraphExecDestroy cuGraphExecDestroy", call -> call.handles.remove(executable(call)));
@@ -50,6 +49,7 @@ final class GraphCalls {
         call -> {
           Executable.Update update = executable(call).update(graph(call, 1));
           call.guest.putLongs(call.pointer(2), update.ordinal(), 0, 0);
+          call.thread.staleGraph = update == Executable.Update.SUCCESS ? null : executable(call);
           Status.GRAPH_EXEC_UPDATE_FAILURE.unless(update == Executable.Update.SUCCESS);
         });
     table.add(
@@ -68,6 +68,23 @@ final class GraphCalls {
         "cudaGraphNodeGetType cuGraphNodeGetType",
         call -> call.putInt(1, node(call, 0).operation.type().code));
     table.add("cudaGraphKernelNodeGetParams", GraphCalls::putKernelParameters);
+  }
+
+  private static void instantiate(Call call) {
+    call.putHandle(0, new Executable(graph(call, 1)));
+    call.thread.staleGraph = null;
+  }
+
+  private static void launch(Call call) {
+    Executable graph = executable(call);
+    if (graph.equals(call.thread.staleGraph)) {
+      String message =
+          "the graph's update was refused, and nothing was instantiated in its place, so it does its old work";
+      call.heap.report(
+          new Finding(Finding.Kind.INVALID_LAUNCH, message, Optional.empty(), List.of()),
+          call.site);
+    }
+    call.streams.launch(call.stream(1), graph);
   }
 
   private static void addCapture(Table table) {

@@ -63,7 +63,13 @@ final class MemoryCalls {
         });
     table.add(
         "cudaFree cuMemFree_v2",
-        call -> free(call, Allocation.Kind.DEVICE, Allocation.Kind.MANAGED, Allocation.Kind.GRAPH));
+        call ->
+            free(
+                call,
+                Allocation.Kind.DEVICE,
+                Allocation.Kind.POOLED,
+                Allocation.Kind.MANAGED,
+                Allocation.Kind.GRAPH));
     table.add(
         "cudaMemGetInfo cuMemGetInfo_v2",
         call -> {
@@ -248,7 +254,12 @@ final class MemoryCalls {
     call.checkSafe();
     if (call.word(0) != 0) {
       Allocation allocation = call.heap.toFree(call.word(0), kinds);
-      call.streams.drain();
+      if (allocation.kind == Allocation.Kind.POOLED) {
+        // CUDA waits for nothing before it gives a pool's memory back.
+        call.heap.checkIdle(allocation, call.site);
+      } else {
+        call.streams.drain();
+      }
       if (allocation.kind != Allocation.Kind.GRAPH) {
         call.heap.free(allocation, call.site);
       }
@@ -259,7 +270,7 @@ final class MemoryCalls {
   private static void allocateInStream(Call call, Queue stream) {
     boolean captured = stream.capture().isPresent();
     long bytes = call.word(1);
-    long address = allocate(call, captured ? Allocation.Kind.GRAPH : Allocation.Kind.DEVICE, bytes);
+    long address = allocate(call, captured ? Allocation.Kind.GRAPH : Allocation.Kind.POOLED, bytes);
     call.putLong(0, address);
     Transfers transfers = call.context.transfers;
     if (bytes != 0) {
@@ -282,7 +293,8 @@ final class MemoryCalls {
       return;
     }
     Allocation allocation =
-        call.heap.toFree(call.word(0), Allocation.Kind.DEVICE, Allocation.Kind.GRAPH);
+        call.heap.toFree(
+            call.word(0), Allocation.Kind.DEVICE, Allocation.Kind.POOLED, Allocation.Kind.GRAPH);
     Status.INVALID_VALUE.unless(
         stream.capture().isEmpty() || allocation.kind == Allocation.Kind.GRAPH);
     call.streams.submit(

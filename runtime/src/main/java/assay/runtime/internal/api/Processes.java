@@ -81,12 +81,13 @@ public final class Processes {
   }
 
   public void serve(Channel channel) {
-    var guest = new Guest(channel, nested -> refuse(channel, nested));
+    var guest = new Guest(channel);
     Context context;
     synchronized (machine) {
       context = new Context(machine, guest, table, shared);
       contexts.add(context);
     }
+    guest.nestedCallsGoTo(nested -> handleNested(context, channel, nested));
     try {
       while (true) {
         Request request = channel.next();
@@ -137,10 +138,12 @@ public final class Processes {
     return context.guest.call("_exit", NOT_CHECKED);
   }
 
-  /** CUDA forbids its calls within a host function, and a fault there is the program's own. */
-  private static void refuse(Channel channel, Request nested) {
+  /** A host function may touch watched memory, but CUDA forbids it any call. */
+  private void handleNested(Context context, Channel channel, Request nested) {
+    long result =
+        nested.name().startsWith("cu") ? Status.NOT_PERMITTED.code(false) : handle(context, nested);
     if (!nested.posted()) {
-      channel.reply(nested.name().startsWith("cu") ? Status.NOT_PERMITTED.code(false) : 0);
+      channel.reply(result);
     }
   }
 }

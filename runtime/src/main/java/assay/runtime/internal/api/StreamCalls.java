@@ -1,6 +1,5 @@
 package assay.runtime.internal.api;
 
-import assay.reference.device.Hosting;
 import assay.runtime.internal.core.Status;
 import assay.runtime.internal.stream.Event;
 import assay.runtime.internal.stream.Operation;
@@ -74,8 +73,8 @@ final class StreamCalls {
     return call.operation(
         Operation.Type.HOST,
         work -> {
-          call.heap.guards.excuseAll(work.clock());
-          call.heap.guards.open(0, Hosting.FIRST_DEVICE_ADDRESS);
+          call.heap.guards.excuse(work.clock());
+          call.heap.guards.settle();
           call.guest.invoke(function, arguments);
         });
   }

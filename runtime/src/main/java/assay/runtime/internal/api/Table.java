@@ -7,12 +7,15 @@ import assay.runtime.internal.core.Reports;
 import assay.runtime.internal.core.Status;
 import assay.runtime.internal.order.Cause;
 import assay.runtime.report.ProgramFinding;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The functions that are implemented, by their exported names. */
 final class Table {
@@ -26,6 +29,19 @@ final class Table {
   }
 
   private record Entry(Needs needs, Consumer<Call> handler) {}
+
+  private static final Pattern WORK =
+      Pattern.compile("Launch|Memcpy|Memset|EventRecord|WaitEvent|Synchronize|[Gg]emm");
+  private static final Set<Status> MISUSES =
+      EnumSet.of(
+          Status.INVALID_VALUE,
+          Status.INVALID_CONFIGURATION,
+          Status.INVALID_SYMBOL,
+          Status.INVALID_MEMCPY_DIRECTION,
+          Status.MISSING_CONFIGURATION,
+          Status.INVALID_RESOURCE_HANDLE,
+          Status.INVALID_DEVICE_FUNCTION,
+          Status.DEVICE_UNINITIALIZED);
 
   private final Map<String, Entry> entries = new HashMap<>();
 
@@ -94,13 +110,20 @@ final class Table {
     }
   }
 
+  /** A call that should have done or ordered some work has not, for a fault in its arguments. */
+  private static @Nullable Finding lostWork(Call call, Status status) {
+    return MISUSES.contains(status) && WORK.matcher(call.name).find()
+        ? status.refusal(Finding.Kind.INVALID_LAUNCH, "the call does nothing: " + status.text).fault
+        : null;
+  }
+
   private static long fail(Call call, CudaError error) {
     boolean blas = call.name.startsWith("cublas");
-    if (error.fault != null) {
+    Finding fault = error.fault == null ? lostWork(call, error.status) : error.fault;
+    if (fault != null) {
       String status = blas ? "an error" : error.status.label(call.isDriver());
       Cause cause = Objects.requireNonNullElse(error.cause, call.site);
-      Object identity = Reports.identity(error.fault, cause);
-      Finding fault = error.fault;
+      Object identity = Reports.identity(fault, cause);
       Supplier<ProgramFinding> refusal =
           () -> call.heap.explain(fault, cause).withNote("the call fails with " + status);
       Reports reports = call.context.machine.reports;

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Checks launches as CUDA does, and runs them when their turn comes. */
@@ -43,10 +44,9 @@ public final class Launches {
   private static final int DEEPEST_BLOCK = 64;
   private static final int PORTABLE_CLUSTER = 8;
 
-  /** With these a kernel can tell the host, through memory, that it has written its results. */
-  private static final Pattern SIGNALS_HOST =
-      Pattern.compile(
-          "(membar|fence).*\\.sys|st\\.volatile(?!\\.shared).*|(st|atom|red)\\..*release.*\\.sys.*");
+  private static final Pattern SYSTEM_FENCE = Pattern.compile("(membar|fence).*\\.sys");
+  private static final Pattern RAISES_FLAG =
+      Pattern.compile("st\\.volatile(?!\\.shared).*|(st|atom|red)\\..*release.*\\.sys.*");
 
   private static final Pattern POLLS =
       Pattern.compile("ld\\.volatile(?!\\.shared).*|(ld|atom)\\..*\\.sys.*");
@@ -172,9 +172,24 @@ public final class Launches {
         work,
         report.touched(),
         other -> work.clock().includes(other) && !(overlaps && other.equals(ahead)));
-    if (!loans.isEmpty() && executes(routine, report, SIGNALS_HOST.asMatchPredicate())) {
-      heap.guards.excuse(work);
+    if (!loans.isEmpty() && signalsHost(routine, report)) {
+      heap.guards.excuse(work.clock());
     }
+  }
+
+  /**
+   * Whether a kernel may have told the host, through the host's memory, that its results are there.
+   */
+  private static boolean signalsHost(Routine routine, RunReport report) {
+    Set<Touched.Way> ways =
+        report.touched().stream()
+            .filter(span -> span.address() < Hosting.FIRST_DEVICE_ADDRESS)
+            .map(Touched::way)
+            .collect(Collectors.toSet());
+    boolean flags = ways.contains(Touched.Way.STRONG_WRITE);
+    return (flags && executes(routine, report, RAISES_FLAG.asMatchPredicate()))
+        || ((flags || ways.contains(Touched.Way.WEAK_WRITE))
+            && executes(routine, report, SYSTEM_FENCE.asMatchPredicate()));
   }
 
   /** The program waits while its kernel runs, so it cannot set a flag for it. */

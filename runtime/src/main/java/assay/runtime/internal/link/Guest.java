@@ -30,15 +30,15 @@ public final class Guest implements Hosting.HostMemory {
   private final long scratch;
   private final long id;
   private final boolean forked;
-  private final Consumer<Request> nested;
+
   private final Map<String, Long> symbols = new HashMap<>();
   private final Map<String, Long> strings = new HashMap<>();
   private Keeper keeper = (_, _) -> {};
+  private Consumer<Request> nested = _ -> {};
 
-  /** Reads the process's greeting. Calls that it makes from within a call go to {@code nested}. */
-  public Guest(Channel channel, Consumer<Request> nested) {
+  /** Reads the process's greeting. */
+  public Guest(Channel channel) {
     this.channel = channel;
-    this.nested = nested;
     long[] hello = channel.next().words();
     finder = hello[0];
     scratch = hello[1];
@@ -58,6 +58,11 @@ public final class Guest implements Hosting.HostMemory {
   /** Whether its parent had used CUDA before it forked. */
   public boolean isForked() {
     return forked;
+  }
+
+  /** Says who answers the calls that the process makes from within a call. */
+  public void nestedCallsGoTo(Consumer<Request> handler) {
+    nested = handler;
   }
 
   public void keptBy(Keeper keeper) {

@@ -14,6 +14,8 @@ public final class Allocation {
   /** Where it came from, which decides how it may be freed. */
   public enum Kind {
     DEVICE,
+    /** From a pool, in the order of a stream. */
+    POOLED,
     /** Made by a node of a graph, and so the same at each launch of that graph. */
     GRAPH,
     /** Physical memory at reserved addresses. */

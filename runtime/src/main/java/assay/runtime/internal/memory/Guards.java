@@ -82,11 +82,8 @@ public final class Guards implements Guest.Keeper {
   }
 
   /** The host may follow this work by other means, such as a flag that it polls. */
-  public void excuse(Work work) {
-    active.forEach(watch -> watch.excused.add(work));
-  }
-
-  public void excuseAll(Clock clock) {
+  public void excuse(Clock clock) {
+    stale = true;
     for (Watch watch : active) {
       watch.allocation.history.pending().stream()
           .map(Use::work)
@@ -168,7 +165,14 @@ public final class Guards implements Guest.Keeper {
         String where = place.get();
         reports.found(
             List.of(use.work().cause().identity(), where),
-            () -> Races.withHost(watch.allocation, use, span.get(), address, writes, where));
+            () ->
+                Races.withHost(
+                    watch.allocation,
+                    use,
+                    span.get(),
+                    address,
+                    writes ? "written" : "read",
+                    where));
         answer = Answer.RETRY;
       }
     }

@@ -136,6 +136,25 @@ public final class Heap {
     }
   }
 
+  /** Reports the work that may still use what the host is about to free. */
+  public void checkIdle(Allocation allocation, Cause cause) {
+    for (Use use : allocation.history.pending()) {
+      Cause user = use.work().cause();
+      if (!user.equals(allocation.allocatedBy)) {
+        machine.reports.found(
+            List.of(user.identity(), cause.identity()),
+            () ->
+                Races.withHost(
+                    allocation,
+                    use,
+                    use.spans().getFirst(),
+                    use.spans().getFirst().address(),
+                    "freed",
+                    cause.place()));
+      }
+    }
+  }
+
   /** Frees what the program allocated, as a reset of the device does. */
   public void reset(Cause cause) {
     for (Allocation allocation : List.copyOf(live.values())) {

@@ -32,8 +32,7 @@ final class Races {
   }
 
   static ProgramFinding withHost(
-      Allocation allocation, Use use, Touched span, long address, boolean writes, String place) {
-    String action = writes ? "written" : "read";
+      Allocation allocation, Use use, Touched span, long address, String action, String place) {
     String message =
         "%s is %s by the host while %s may still %s it; nothing has waited for %s"
             .formatted(
