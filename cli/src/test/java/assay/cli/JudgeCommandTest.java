@@ -41,6 +41,19 @@ class JudgeCommandTest {
   }
 
   @Test
+  void holdsASavedCaseToItsOwnOutputType() {
+    Outcome fuzzed =
+        Outcome.of(
+            "fuzz",
+            ZooEntry.ZOO.resolve("faulty/wide-y-narrowed"),
+            "--out",
+            folder.resolve("failures"),
+            "--json");
+    Path saved = Path.of(fuzzed.expect(1).json().get("failures").get(0).get("case").asString());
+    Outcome.of("judge", saved).expect(1);
+  }
+
+  @Test
   void failsOneNan() {
     stored.y().setDouble(17, Double.NaN);
     assertThat(judge(stored.y()).expect(1).out()).contains("1 of 64 outputs", "y[0, 17] is NaN");

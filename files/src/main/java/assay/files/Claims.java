@@ -141,10 +141,17 @@ final class Claims {
     read.accept("weights", word -> word.oneOf(Contract.WeightPrecision.values()));
     read.accept("subnormals", word -> word.oneOf(Contract.Subnormals.values()));
     read.accept("depth", text -> text.as(Expression::parse));
-    read.accept("activations", word -> word.oneOf(ActivationPrecision.Kind.values()));
+    // x_format has the other name for these codes.
+    read.accept(
+        "activations",
+        word ->
+            word.text().strip().equalsIgnoreCase("fp8")
+                ? ActivationPrecision.Kind.E4M3
+                : word.oneOf(ActivationPrecision.Kind.values()));
     read.accept(
         "activation_group", size -> size.text().strip().equalsIgnoreCase("K") ? "K" : size.toInt());
     read.accept("activation_scales", word -> word.oneOf(ActivationPrecision.Scales.values()));
+    read.accept("activation_floor", Json::toFloat);
     read.accept("products", word -> word.oneOf(Contract.Products.values()));
     read.accept("non_finite", word -> word.oneOf(Contract.NonFinite.values()));
     return Failures.at(computes, () -> Contract.fromFields(fields));

@@ -54,6 +54,10 @@ public record Computes(
     if (!format.stacks() && batch != Batch.NONE) {
       throw new BadInputException(format.id() + " holds one matrix, so it takes no batch");
     }
+    if (types.quantized() != null && contract.activations().kind().quantizes()) {
+      throw new BadInputException(
+          "x_format says that x arrives quantized, so the kernel cannot quantize it; leave out activations");
+    }
     if (absent != AbsentExpert.NONE && !batch.gathers()) {
       throw new BadInputException("absent_expert needs batch gather or gather-both");
     }
@@ -67,6 +71,11 @@ public record Computes(
   /** The {@code dtype} of kernel.json. */
   public FloatType type() {
     return types.dtype();
+  }
+
+  /** Whether x is multiplied as codes, whose products a kernel may sum as integers. */
+  public boolean hasCodedX() {
+    return types.quantized() != null || contract.activations().kind().quantizes();
   }
 
   /** The tensors of one matrix of its weights. */

@@ -3,14 +3,17 @@ package assay.files;
 import assay.files.io.Failures;
 import assay.files.io.Json;
 import assay.files.io.JsonSettings;
+import assay.files.io.JsonText;
 import assay.reference.BadInputException;
 import assay.reference.FloatType;
+import assay.reference.Product;
 import assay.reference.QuantizedX;
 import assay.reference.Types;
 import assay.reference.format.Format;
 import assay.reference.format.part.Encoding;
 import assay.reference.format.part.Role;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -19,7 +22,22 @@ public final class TypeKeys {
   static final List<String> ALL =
       List.of("dtype", "x_dtype", "scale_dtype", "y_dtype", "x_format", "x_group");
 
+  private static final String STORED = "fuzz_types";
+
   private TypeKeys() {}
+
+  /** The extra metadata of a case whose buffers differ in type. */
+  public static Map<String, String> toMetadata(Types types) {
+    return types.options().size() > 1 ? Map.of(STORED, JsonText.line(types.options())) : Map.of();
+  }
+
+  /** A case's product, with the types that {@link #toMetadata} stored. */
+  public static Product applyStored(Product product, Map<String, String> metadata) {
+    return Json.of(metadata, "metadata")
+        .find(STORED)
+        .map(stored -> stored.as(text -> product.withTypes(read(Json.parse(text)))))
+        .orElse(product);
+  }
 
   /** Reads an object that gives each key one value, as {@link Types#options} does. */
   public static Types read(Json holder) {

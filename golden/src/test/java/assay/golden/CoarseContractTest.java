@@ -4,18 +4,22 @@ import static assay.reference.FloatType.BF16;
 import static assay.reference.FloatType.F16;
 import static assay.reference.FloatType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import assay.files.Claim;
 import assay.files.Computes;
 import assay.golden.fuzz.FuzzOptions;
 import assay.golden.fuzz.FuzzReport;
 import assay.golden.fuzz.Fuzzer;
+import assay.reference.BadInputException;
 import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.Product;
 import java.util.List;
 import java.util.function.DoubleUnaryOperator;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -60,11 +64,16 @@ class CoarseContractTest {
   }
 
   private static ModelKernel e4m3(int group, boolean powerOfTwo) {
+    return e4m3(group, powerOfTwo, 0);
+  }
+
+  /** With a floor of 1e-10 this is vLLM's quantizer for block-scaled fp8. */
+  private static ModelKernel e4m3(int group, boolean powerOfTwo, float floor) {
     return (x, terms, _) -> {
       double total = 0;
       for (int start = 0; start < x.length; start += group) {
         int end = Math.min(start + group, x.length);
-        double scale = largest(x, start, end) / 448;
+        double scale = Math.max(largest(x, start, end), floor) / 448;
         if (powerOfTwo) {
           scale = Math.scalb(1.0, Math.max(-127, Math.getExponent(Math.nextDown(scale)) + 1));
         }
@@ -94,7 +103,7 @@ class CoarseContractTest {
     return "\"format\": \"%s\", \"dtype\": \"%s\"".formatted(format, type);
   }
 
-  private static String quantizer(String kind, int group, String scales) {
+  private static String quantizer(String kind, Object group, String scales) {
     return "\"activations\": \"%s\", \"activation_group\": %s, \"activation_scales\": \"%s\""
             .formatted(kind, group, scales)
         + ANY;
@@ -125,6 +134,10 @@ class CoarseContractTest {
         Arguments.of(product("q4_k", "f32"), quantizer("int8", 32, "f16"), int8(32, F16)),
         Arguments.of(product("dense", "f16"), quantizer("int8", 64, "f32"), int8(64, F32)),
         Arguments.of(dense, quantizer("e4m3", 128, "f32"), e4m3(128, false)),
+        Arguments.of(
+            dense,
+            quantizer("e4m3", 128, "f32") + ", \"activation_floor\": 1e-10",
+            e4m3(128, false, 1e-10f)),
         Arguments.of(product("mxfp8", "bf16"), quantizer("e4m3", 32, "e8m0"), e4m3(32, true)));
   }
 
@@ -185,6 +198,54 @@ class CoarseContractTest {
     assertThat(sound.verdict()).as(sound.reason()).isEqualTo(Verdict.PASS);
     assertThat(verify(wide, dropping(kernel, 7001), computes.contract()).verdict())
         .isEqualTo(Verdict.FAIL);
+  }
+
+  @Test
+  void aQuantizerDeclaredWithTheWrongGroupGetsTheRightOne() {
+    String dense = product("dense", "f16") + ", ";
+    FuzzReport report = fuzz(claim(dense + quantizer("int8", 32, "f32")), int8(128, F32));
+    assertThat(String.join("\n", report.failures().getFirst().patterns()))
+        .contains("in another way than is declared, which " + quantizer("int8", 128, "f32"));
+  }
+
+  /** One scale for a row of x and one for a row of weights, with the codes summed as integers. */
+  private static ModelKernel summingCodes(LongUnaryOperator wrap) {
+    return (x, terms, _) -> {
+      float scale = largest(x, 0, x.length) / 127;
+      long sum = 0;
+      for (int k = 0; k < x.length && scale > 0; k++) {
+        sum += Math.clamp(Math.round(x[k] / scale), -127, 127) * (long) terms[k].element();
+      }
+      return wrap.applyAsLong(sum) * (double) scale * terms[0].scale();
+    };
+  }
+
+  @Test
+  void anIntegerSumThatOverflowsOnlyAtTheLongestRowsFails() {
+    Claim claim =
+        Claim.parse(
+                "{\"computes\": {"
+                    + product("int8", "f32")
+                    + ", \"group\": \"K\", "
+                    + quantizer("int8", "\"K\"", "f32")
+                    + "}}")
+            .withLimits(1, 1 << 18, 8);
+    assertThat(fuzz(claim, summingCodes(sum -> sum)).verdict()).isEqualTo(Verdict.PASS);
+    FuzzReport report = fuzz(claim, summingCodes(sum -> (int) sum));
+    assertThat(report.verdict()).isEqualTo(Verdict.FAIL);
+    assertThat(String.join("\n", report.failures().getFirst().patterns()))
+        .contains("as if an integer sum overflowed");
+  }
+
+  @Test
+  void xThatArrivesQuantizedCannotBeQuantizedAgain() {
+    String keys =
+        product("int8", "f16")
+            + ", \"group\": \"K\", \"x_format\": \"int8\", \"x_group\": 32, "
+            + quantizer("int8", 32, "f32");
+    assertThatThrownBy(() -> claim(keys))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining("leave out activations");
   }
 
   private static Verification verify(Product product, ModelKernel kernel, Contract contract) {

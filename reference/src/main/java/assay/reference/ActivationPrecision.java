@@ -8,8 +8,12 @@ import java.util.Optional;
  *
  * @param group how many activations share a quantizer's scale; {@link #WHOLE_ROW} for all K
  * @param scales the type in which a group's scale and its sum are kept
+ * @param floor a group's largest magnitude may count as this much, if it is less
  */
-public record ActivationPrecision(Kind kind, int group, Scales scales) {
+public record ActivationPrecision(Kind kind, int group, Scales scales, float floor) {
+  /** Above this, a floor would excuse the loss of ordinary activations. */
+  public static final float MAX_FLOOR = 0.01f;
+
   public static final int WHOLE_ROW = Integer.MAX_VALUE;
   public static final ActivationPrecision EXACT = of(Kind.EXACT);
 
@@ -49,10 +53,23 @@ public record ActivationPrecision(Kind kind, int group, Scales scales) {
     if (group < 1) {
       throw new BadInputException("activation_group is " + group + ", but must be at least 1");
     }
-    if (!kind.quantizes() && (group != WHOLE_ROW || scales != Scales.F32)) {
+    if (!(floor >= 0 && floor <= MAX_FLOOR)) {
       throw new BadInputException(
-          "activation_group and activation_scales need activations int8 or e4m3, not " + kind);
+          "activation_floor is " + floor + ", but must be from 0 to " + MAX_FLOOR);
     }
+    if (!kind.quantizes() && (group != WHOLE_ROW || scales != Scales.F32 || floor != 0)) {
+      throw new BadInputException(
+          "activation_group, activation_scales and activation_floor need activations int8 or e4m3, not "
+              + kind);
+    }
+  }
+
+  public ActivationPrecision(Kind kind, int group, Scales scales) {
+    this(kind, group, scales, 0);
+  }
+
+  public ActivationPrecision withFloor(float other) {
+    return new ActivationPrecision(kind, group, scales, other);
   }
 
   /** For a quantizer, this is one fp32 scale for each row. */
@@ -84,12 +101,20 @@ public record ActivationPrecision(Kind kind, int group, Scales scales) {
     return Integer.parseInt(name);
   }
 
+  static float parseFloor(String text) {
+    try {
+      return Float.parseFloat(text);
+    } catch (NumberFormatException _) {
+      throw new BadInputException(
+          "activation_floor is '" + text.strip() + "', but must be a number");
+    }
+  }
+
   @Override
   public String toString() {
     return kind
         + " activations"
-        + (kind.quantizes()
-            ? " in groups of %s with %s scales".formatted(groupName(), scales)
-            : "");
+        + (kind.quantizes() ? " in groups of %s with %s scales".formatted(groupName(), scales) : "")
+        + (floor == 0 ? "" : " and a floor of " + floor);
   }
 }

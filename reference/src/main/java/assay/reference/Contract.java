@@ -33,6 +33,7 @@ public record Contract(
           "activations",
           "activation_group",
           "activation_scales",
+          "activation_floor",
           "products",
           "non_finite");
 
@@ -118,7 +119,8 @@ public record Contract(
     return new ActivationPrecision(
         kind,
         ActivationPrecision.parseGroup(fields.getOrDefault("activation_group", "K")),
-        choice(fields, "activation_scales", ActivationPrecision.Scales.F32));
+        choice(fields, "activation_scales", ActivationPrecision.Scales.F32),
+        ActivationPrecision.parseFloor(fields.getOrDefault("activation_floor", "0")));
   }
 
   private static <T extends Enum<T>> T choice(Map<String, String> fields, String key, T absent) {
@@ -149,6 +151,9 @@ public record Contract(
       fields.put("activation_group", activations.groupName());
       fields.put("activation_scales", activations.scales().toString());
     }
+    if (activations.floor() != 0) {
+      fields.put("activation_floor", Float.toString(activations.floor()));
+    }
     if (products != DEFAULT.products) {
       fields.put("products", products.toString());
     }
@@ -162,8 +167,7 @@ public record Contract(
   public Contract withFields(Map<String, String> changed) {
     Map<String, String> fields = toFields();
     if (!choice(changed, "activations", activations.kind()).quantizes()) {
-      fields.remove("activation_group");
-      fields.remove("activation_scales");
+      fields.keySet().removeIf(key -> key.startsWith("activation_"));
     }
     fields.putAll(changed);
     return fromFields(fields);

@@ -66,7 +66,13 @@ final class FuzzSession {
                 code,
                 null));
       }
-      cases.forEach(saved -> replay(fuzzer, claim, saved, folder, code));
+      List<String> objections =
+          cases.stream()
+              .flatMap(saved -> replay(fuzzer, claim, saved, folder, code).stream())
+              .toList();
+      if (!cases.isEmpty() && objections.size() == cases.size()) {
+        terminal.warn(command.nameOf(kernel) + " claims none of the saved cases, and was not run");
+      }
     } catch (CannotCheckException | BadInputException e) {
       if (e instanceof BadInputException && !several) {
         throw e;
@@ -77,13 +83,15 @@ final class FuzzSession {
     }
   }
 
-  private void replay(Fuzzer fuzzer, Claim claim, Path saved, FailureFolder folder, CodeBook code) {
+  /** Returns why the target does not take the case. */
+  private Optional<String> replay(
+      Fuzzer fuzzer, Claim claim, Path saved, FailureFolder folder, CodeBook code) {
     long start = System.nanoTime();
     if (several) {
       Optional<String> objection = fuzzer.objectionTo(claim, saved);
       objection.ifPresentOrElse(why -> declined.putIfAbsent(saved, why), () -> taken.add(saved));
       if (objection.isPresent()) {
-        return;
+        return objection;
       }
     }
     FuzzReport report = fuzzer.replay(claim, saved);
@@ -94,6 +102,7 @@ final class FuzzSession {
             secondsSince(start),
             code,
             several ? saved : null));
+    return Optional.empty();
   }
 
   /** A case need not suit every target, but one that suits none has not been checked. */

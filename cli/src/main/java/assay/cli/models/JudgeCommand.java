@@ -9,6 +9,7 @@ import assay.cli.output.Text;
 import assay.files.Entry;
 import assay.files.Example;
 import assay.files.Model;
+import assay.files.TypeKeys;
 import assay.files.io.Failures;
 import assay.files.search.TensorFile;
 import assay.golden.Expected;
@@ -73,10 +74,13 @@ public final class JudgeCommand extends Subcommand {
       }
       var matmul = (Entry.Matmul) entry;
       Contract contract = contracts.over(storedContract(model, matmul));
+      Product product =
+          Failures.at(
+              choice.path, () -> TypeKeys.applyStored(matmul.product(), model.extraMetadata()));
       Ruling worst =
           (output == null ? matmul.examples() : List.of(choice.single(matmul)))
               .stream()
-                  .map(example -> judge(matmul.product(), example, contract))
+                  .map(example -> judge(product, example, contract))
                   .max(
                       Comparator.comparing(Ruling::verdict)
                           .thenComparingDouble(r -> r.judgement.worst().share()))
@@ -146,7 +150,7 @@ public final class JudgeCommand extends Subcommand {
   private Ruling judge(Product product, Example example, Contract contract) {
     Tensor y = outputOf(example);
     boolean unrounded = output == null && !example.outputs().containsKey("y");
-    FloatType type = unrounded ? FloatType.F32 : typeOf(y, product.type());
+    FloatType type = unrounded ? FloatType.F32 : typeOf(y, product.types().y());
     Expected expected = Oracle.of(product, contract).withOutputType(type).expect(example.input());
     Judgement judgement = expected.judge(y);
     if (judgement.verdict() == Verdict.PASS && expected.zerosPass()) {
@@ -174,10 +178,9 @@ public final class JudgeCommand extends Subcommand {
   }
 
   /** Files often hold 16-bit results as wider floats; those still had a 16-bit rounding. */
-  private static FloatType typeOf(Tensor y, FloatType activations) {
-    boolean narrow =
-        LongStream.range(0, y.count()).allMatch(i -> activations.holds(y.getDouble(i)));
-    return narrow ? activations : FloatType.F32;
+  private static FloatType typeOf(Tensor y, FloatType declared) {
+    boolean narrow = LongStream.range(0, y.count()).allMatch(i -> declared.holds(y.getDouble(i)));
+    return narrow ? declared : FloatType.F32;
   }
 
   private int report(Terminal terminal, Json result, Verdict verdict, String reason) {

@@ -52,6 +52,12 @@ public final class ContractChoice {
   public ActivationPrecision.@Nullable Scales activationScales;
 
   @Option(
+      names = "--activation-floor",
+      paramLabel = "EPS",
+      description = "The least that a group's largest magnitude counts as (default: 0).")
+  public @Nullable Float activationFloor;
+
+  @Option(
       names = "--products",
       paramLabel = "P",
       description = "exact (default), or rounded to the activation type.")
@@ -73,6 +79,7 @@ public final class ContractChoice {
     put(fields, "activations", activations);
     put(fields, "activation_group", activationGroup);
     put(fields, "activation_scales", activationScales);
+    put(fields, "activation_floor", activationFloor);
     put(fields, "products", products);
     put(fields, "non_finite", nonFinite);
     return fields;

@@ -43,7 +43,7 @@ final class SavedCase {
   private static final String SETUP = "fuzz_setup";
   private static final String FAULT = "fault";
   private static final String CALLS = "fuzz_calls";
-  private static final String TYPES = "fuzz_types";
+
   private static final String ABSENT = "fuzz_absent";
   private static final String OVERLAPPED = "fuzz_overlapped";
   private static final String SHAPES_BEFORE = "fuzz_shapes_before";
@@ -94,9 +94,7 @@ final class SavedCase {
                   .map(each -> List.of(each.m(), each.k(), each.n(), each.pairs(), each.matrices()))
                   .toList()));
     }
-    if (types.options().size() > 1) {
-      metadata.put(TYPES, JsonText.line(types.options()));
-    }
+    metadata.putAll(TypeKeys.toMetadata(types));
     if (trial.computes().absent() != Computes.AbsentExpert.NONE) {
       metadata.put(ABSENT, trial.computes().absent().toString());
     }
@@ -128,10 +126,7 @@ final class SavedCase {
         || matmul.examples().isEmpty()) {
       throw new BadInputException("is not a case that 'assay fuzz' saved");
     }
-    Product product =
-        Optional.ofNullable(model.extraMetadata().get(TYPES))
-            .map(text -> matmul.product().withTypes(TypeKeys.read(Json.parse(text))))
-            .orElse(matmul.product());
+    Product product = TypeKeys.applyStored(matmul.product(), model.extraMetadata());
     Input input = matmul.examples().getFirst().input();
     var calls = new ArrayList<>(List.of(input));
     Map<String, Tensor> extras = model.extraTensors();

@@ -34,6 +34,9 @@ final class Activations {
   /** The most that a row's integers can add up to while every sum stays exact. */
   private final int budget;
 
+  /** Times a power of two, the code of the largest magnitude. */
+  private final double extreme;
+
   private final double[][] rows;
 
   /** The size of a row's sum against weights of size 1. */
@@ -56,6 +59,7 @@ final class Activations {
             coarse.kind() == ActivationPrecision.Kind.TF32
                 ? FloatType.F16.precision()
                 : coarse.roundedType().orElse(type).precision());
+    extreme = quantized != null && quantized.codes() == QuantizedX.Codes.FP8 ? 1.75 : -1;
     int exact = (int) Math.max(2, (1 << sumBits) / units);
     budget = Math.max(exact / kept.largest(), Math.min(exact, SHARP_TERMS));
     rows = new double[count][k];
@@ -76,7 +80,8 @@ final class Activations {
     int group = kept.precision().group();
     if (style == ActivationStyle.SIGNS
         || style == ActivationStyle.ONES
-        || style == ActivationStyle.INTEGERS) {
+        || style == ActivationStyle.INTEGERS
+        || style == ActivationStyle.SATURATED) {
       kept.snap(x);
     } else if (group < k && dice.percent(25)) {
       int start = dice.place(k) / group * group;
@@ -121,6 +126,7 @@ final class Activations {
       case SIGNS -> Math.sqrt(spread(x, budget, dice, dice::sign));
       case ONES -> spread(x, budget, dice, () -> 1) / 2.0;
       case INTEGERS -> integers(x, dice);
+      case SATURATED -> spread(x, k, dice, () -> extreme);
       case ONE_HOT -> spread(x, 1, dice, () -> dice.sign() * dice.significand(precision));
       case FEW ->
           spread(

@@ -81,6 +81,10 @@ record Magnitudes(int weights, int activations, int outputs) {
         : new Magnitudes(weights, activations - excess, weights + activations + gain - excess);
   }
 
+  Magnitudes withActivations(int exponent) {
+    return new Magnitudes(weights, exponent, outputs + exponent - activations);
+  }
+
   /** The next try after one that left the range: weights and activations give way in turn. */
   Magnitudes lowered(int attempt) {
     int octaves = 1 << (attempt / 2);

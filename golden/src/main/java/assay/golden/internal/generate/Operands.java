@@ -18,6 +18,7 @@ import assay.reference.format.Weights;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** A product, the inputs of its calls, and what each call must give. */
 public record Operands(Product product, List<Input> calls, List<Expected> expected) {
@@ -32,6 +33,21 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
 
   /** Operands on which no kernel that keeps the contract can overflow. */
   public static Operands generate(Computes computes, Sizes sizes, Values values, int callCount) {
+    return generate(computes, sizes, values, callCount, UnaryOperator.identity());
+  }
+
+  /** One call whose x is below twice {@code 2^exponent}, whatever the level of the weights. */
+  public static Operands withActivationsAt(
+      Computes computes, Sizes sizes, Values values, int exponent) {
+    return generate(computes, sizes, values, 1, level -> level.withActivations(exponent));
+  }
+
+  private static Operands generate(
+      Computes computes,
+      Sizes sizes,
+      Values values,
+      int callCount,
+      UnaryOperator<Magnitudes> move) {
     boolean stacked = computes.batch() != Computes.Batch.NONE;
     Shape stack = stacked ? Shape.of(sizes.matrices()) : Shape.SCALAR;
     var maker = new WeightMaker(computes, values, stack, sizes.n(), sizes.k());
@@ -52,7 +68,8 @@ public record Operands(Product product, List<Input> calls, List<Expected> expect
               inputs * sizes.m(),
               sizes.k()));
     }
-    Magnitudes level = Magnitudes.choose(computes, values.level(), maker, rows.getLast(), dice);
+    Magnitudes level =
+        move.apply(Magnitudes.choose(computes, values.level(), maker, rows.getLast(), dice));
     for (int attempt = 0; attempt < ATTEMPTS; level = level.lowered(attempt++)) {
       Product product = product(computes, values, maker.make(level.weights()), level.outputs());
       var calls = new ArrayList<Input>();

@@ -1,6 +1,7 @@
 package assay.golden.internal.generate;
 
 import assay.harness.Dice;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
@@ -22,6 +23,11 @@ public record Values(
       List.of(
           Special.ACTIVATIONS, Special.ACTIVATIONS, Special.WEIGHTS, Special.WEIGHTS, Special.BIAS);
 
+  private static final List<WeightStyle> DRAWN_WEIGHTS =
+      List.copyOf(EnumSet.complementOf(EnumSet.of(WeightStyle.SATURATED)));
+  private static final List<ActivationStyle> DRAWN_ACTIVATIONS =
+      List.copyOf(EnumSet.complementOf(EnumSet.of(ActivationStyle.SATURATED)));
+
   /** The ways to make values plainer, the boldest first. */
   public static final List<UnaryOperator<Values>> SIMPLIFICATIONS =
       List.of(
@@ -42,7 +48,7 @@ public record Values(
     public static final Cue NONE = new Cue(-1, 0);
   }
 
-  /** What the weights look like. The first six keep sums exact. */
+  /** What the weights look like. Those before ORDINARY keep sums exact. */
   public enum WeightStyle {
     /** Any codes and zero points with power-of-two scales, or small integers. */
     EXACT,
@@ -58,6 +64,8 @@ public record Values(
     FAINT,
     /** Runs of the extreme codes and zero points, with scales that repeat or are zero. */
     RUNS,
+    /** One extreme code for each output, with the largest sub-scales. */
+    SATURATED,
     /** Every bit of the significands is used. */
     ORDINARY,
     /** Any finite numbers, of very different sizes. */
@@ -84,7 +92,9 @@ public record Values(
     GAUSSIAN,
     ONE_SIGNED,
     OUTLIERS,
-    WILD
+    WILD,
+    /** Every term has the extreme code, which gives the largest integer sums. */
+    SATURATED
   }
 
   /** Where in the overflow-free range the numbers lie. */
@@ -123,10 +133,19 @@ public record Values(
         seed);
   }
 
+  /** The largest sums of codes that a shape can have. They say little of indexing. */
+  public static Values saturated(long seed) {
+    return plain(seed).with(WeightStyle.SATURATED).with(ActivationStyle.SATURATED);
+  }
+
+  public boolean isSaturated() {
+    return weights == WeightStyle.SATURATED && activations == ActivationStyle.SATURATED;
+  }
+
   /** Any combination, with the telling ones more often. */
   public static Values draw(Dice dice, boolean mayScale) {
-    WeightStyle weights = dice.pick(List.of(WeightStyle.values()));
-    ActivationStyle activations = dice.pick(List.of(ActivationStyle.values()));
+    WeightStyle weights = dice.pick(DRAWN_WEIGHTS);
+    ActivationStyle activations = dice.pick(DRAWN_ACTIVATIONS);
     switch (dice.below(10)) {
       case 0, 1, 2 -> {
         weights = WeightStyle.EXACT;

@@ -83,7 +83,8 @@ final class WeightMaker {
     double element =
         switch (codes) {
           case Encoding.Floats _ -> 1;
-          case Encoding.E4m3 _ -> style.isExact() ? 15 : SmallFloats.E4M3_MAX;
+          case Encoding.E4m3 _ ->
+              style.isExact() && style != WeightStyle.SATURATED ? 15 : SmallFloats.E4M3_MAX;
           case Encoding.Integers _ -> 2 * ((1 << codes.bits()) - 1);
           default ->
               codes.largest() + encodingOf(Role.ZERO_POINT).map(Encoding::largest).orElse(0.0);
@@ -194,7 +195,7 @@ final class WeightMaker {
       if (style == WeightStyle.FAINT) {
         return code * E4M3_ONE;
       }
-      if (style.isExact() && style != WeightStyle.RUNS) {
+      if (style.isExact() && style != WeightStyle.RUNS && style != WeightStyle.SATURATED) {
         return (style == WeightStyle.POSITIVE ? 0 : code & 0x80) | (E4M3_ONE + (code & 0x1f));
       }
       return Encoding.E4m3.isLast(code) ? code - 1 : code;

@@ -3,6 +3,7 @@ package assay.golden.internal.generate;
 import assay.golden.internal.generate.Values.WeightStyle;
 import assay.harness.Dice;
 import assay.reference.FloatType;
+import java.util.List;
 
 /**
  * Draws the parts of one stored row. Each part has a stream of its own, so a shorter row is the
@@ -17,6 +18,7 @@ final class WeightRow {
   private final Dice zeros;
   private final Dice signs;
   private final Dice subScales;
+  private final long row;
   private final int constant;
   private final int range;
   private final int drop;
@@ -32,6 +34,7 @@ final class WeightRow {
     this.style = style;
     this.spread = spread;
     this.keepOneIn = keepOneIn;
+    this.row = row;
     Dice dice = Dice.of(seed, row);
     codes = new Dice(dice.bits());
     scales = new Dice(dice.bits());
@@ -48,6 +51,7 @@ final class WeightRow {
     int top = (1 << bits) - 1;
     return switch (style) {
       case CONSTANT -> constant & top;
+      case SATURATED -> saturated(top);
       case FAINT -> codes.below(keepOneIn) == 0 ? 1 : 0;
       case POSITIVE -> top - codes.below(1 + top / 4);
       case RUNS -> {
@@ -63,7 +67,10 @@ final class WeightRow {
 
   /** The next code of signs, of which 0 makes all positive. */
   int sign(int bits) {
-    boolean alike = style == WeightStyle.CONSTANT || style == WeightStyle.POSITIVE;
+    boolean alike =
+        style == WeightStyle.CONSTANT
+            || style == WeightStyle.POSITIVE
+            || style == WeightStyle.SATURATED;
     return alike ? 0 : signs.below(1 << bits);
   }
 
@@ -73,6 +80,7 @@ final class WeightRow {
     return switch (style) {
       case CONSTANT, POSITIVE -> (constant >>> 8 & top) | 1;
       case RUNS -> extreme(top, subScales);
+      case SATURATED -> row / 4 % 2 == 0 ? top : top / 2;
       case EXACT, SPARSE, FAINT, ORDINARY, WILD -> subScales.below(top + 1);
     };
   }
@@ -83,6 +91,7 @@ final class WeightRow {
     return switch (style) {
       case CONSTANT -> (constant + 1 + (constant >>> 16) % top) & top;
       case FAINT -> 0;
+      case SATURATED -> top - saturated(top);
       case POSITIVE -> zeros.below(1 + top / 4);
       case RUNS -> extreme(top, zeros);
       case EXACT, SPARSE, ORDINARY, WILD -> (int) zeros.bits() & top;
@@ -95,7 +104,7 @@ final class WeightRow {
       case ORDINARY -> (zeros.fraction() * 1.25 - 0.25) * (1 << bits);
       case WILD -> Numbers.wild(FloatType.F32, Math.min(range, 24), zeros) * (1 << (bits - 1));
       case EXACT -> zeroPoint(bits) * (zeros.percent(10) ? -1 : 1) / (1.0 + (constant & 1));
-      case CONSTANT, POSITIVE, SPARSE, FAINT, RUNS -> zeroPoint(bits);
+      case CONSTANT, POSITIVE, SPARSE, FAINT, RUNS, SATURATED -> zeroPoint(bits);
     };
   }
 
@@ -106,7 +115,7 @@ final class WeightRow {
     lastScale =
         switch (style) {
           case EXACT -> scales.sign() * power;
-          case CONSTANT -> first ? scales.sign() * power : lastScale;
+          case CONSTANT, SATURATED -> first ? scales.sign() * power : lastScale;
           case POSITIVE -> power;
           case FAINT ->
               scales.sign() * ((constant & 7) == 7 ? scales.significand(type.precision()) : 1);
@@ -136,6 +145,11 @@ final class WeightRow {
     int size = style == WeightStyle.RUNS ? code >> 1 : Math.max(1, code >> 1);
     boolean negative = (code & 1) == 1 && style != WeightStyle.POSITIVE;
     return (negative ? -2.0 : 2.0) * size / (1 << bits);
+  }
+
+  /** The ends of unsigned and of signed codes, by turns. */
+  private int saturated(int top) {
+    return List.of(top / 2 + 1, top, top / 2, 0).get((int) (row % 4));
   }
 
   private static int extreme(int top, Dice dice) {

@@ -47,7 +47,7 @@ final class CoarseRow {
       for (int start = 0, end; start < values.length; start = end) {
         long rest = (long) precision.group() - (from + start) % precision.group();
         end = (int) Math.min(values.length, start + rest);
-        quantize(start, end, precision.scales());
+        quantize(start, end, precision);
       }
     } else if (precision.kind() != Kind.EXACT) {
       narrow(precision.kind() == Kind.TF32);
@@ -70,7 +70,7 @@ final class CoarseRow {
     }
   }
 
-  private void quantize(int start, int end, Scales scales) {
+  private void quantize(int start, int end, ActivationPrecision precision) {
     double largest = 0;
     for (int i = start; i < end; i++) {
       largest = Math.max(largest, Math.abs(values[i]));
@@ -78,10 +78,33 @@ final class CoarseRow {
     if (largest == 0 || !Double.isFinite(largest)) {
       return;
     }
-    if (scales == Scales.E8M0) {
+    FloatType stored = precision.scales() == Scales.F16 ? FloatType.F16 : FloatType.F32;
+    if (precision.scales() == Scales.E8M0) {
       byPowerOfTwo(start, end, largest);
     } else {
-      byQuotient(start, end, largest, scales == Scales.F16 ? FloatType.F16 : FloatType.F32);
+      byQuotient(start, end, largest, stored);
+    }
+    if (largest < precision.floor()) {
+      belowFloor(start, end, largest, precision.floor(), stored);
+    }
+  }
+
+  /** The scale is anywhere from the group's own to the floor's, or a power of two above that. */
+  private void belowFloor(int start, int end, double largest, double floor, FloatType stored) {
+    double finest = largest / codes.largest();
+    double coarsest = 2 * floor / codes.largest();
+    boolean vanishes = finest < (flushes ? stored : FloatType.F32).minNormal();
+    double drift =
+        vanishes ? 1 : Math.min(1, NarrowType.of(stored).step(finest) / finest) + SCALE_NOISE;
+    for (int i = start; i < end; i++) {
+      double size = Math.abs(values[i]);
+      // A step is the least one times the scale, or a share of the value at any scale.
+      double halfStep =
+          Math.max(
+              codes.leastStep() * coarsest / 2, Math.scalb(size * (1 + drift), -codes.precision()));
+      double rounding = Math.min(size, halfStep);
+      losses[i] = Math.max(losses[i], rounding + (size + rounding) * drift);
+      ties.set(i);
     }
   }
 

@@ -126,6 +126,7 @@ public final class Floor {
 
   private boolean isCovered(Pursuit pursuit, Recipe recipe) {
     return pursuit.products.contains(recipe.computes())
+        && pursuit.goal.saturated() == recipe.values().isSaturated()
         && (pursuit.sampleWillDo || recipe.setup().runsEveryBlock())
         && pursuit.goal.wish().isMetBy(recipe.sizes(), domain.space(recipe.computes()));
   }
@@ -218,7 +219,10 @@ public final class Floor {
     Sizes sizes = goal.wish().find(domain.space(computes), pursuit.tries).orElseThrow();
     var whole =
         new Recipe(
-            computes, sizes.withBatch(batch, batch), Values.plain(dice.bits()), setup.once());
+            computes,
+            sizes.withBatch(batch, batch),
+            goal.saturated() ? Values.saturated(dice.bits()) : Values.plain(dice.bits()),
+            setup.once());
     double work = shapes.work(whole);
     // Where sampled blocks have twice finished no output, all must run.
     boolean sampleFailed = pursuit.sampleWillDo && pursuit.needed && pursuit.tries >= 2;

@@ -8,8 +8,19 @@ import java.util.List;
  * the wish.
  *
  * @param wholeUpTo the work up to which every block must run, and not only a sample
+ * @param saturated whether it asks for the largest sums of codes, and not for plain values
  */
-record Goal(String name, Rank rank, List<Computes> products, Wish wish, double wholeUpTo) {
+record Goal(
+    String name,
+    Rank rank,
+    List<Computes> products,
+    Wish wish,
+    double wholeUpTo,
+    boolean saturated) {
+  Goal withSaturatedValues() {
+    return new Goal(name, rank, products, wish, wholeUpTo, true);
+  }
+
   /** Goals are pursued rank by rank, since each teaches what the next one's cases cost. */
   enum Rank {
     /** A format with its options. */

@@ -28,6 +28,9 @@ final class Goals {
   private static final int FEED_FORWARD = 11_008;
   private static final int VOCABULARY = 50_257;
 
+  /** Twice the K at which products of int8 codes can overflow 32 bits. */
+  private static final int LONGEST_SUM = 1 << 18;
+
   private static final Want ONE_ROW = Want.about(1);
   private static final Want SHORT_K = Want.about(256);
   private static final Want SHORT_N = Want.about(16);
@@ -47,6 +50,7 @@ final class Goals {
     var all = new Goals(domain);
     all.addProducts();
     all.addSizes();
+    all.addLargestSums();
     all.addDecoders();
     all.addExtras();
     return all.goals;
@@ -95,6 +99,31 @@ final class Goals {
             new Wish(Want.atLeast(20), Want.atLeast(384), Want.atLeast(160)),
             new Wish(ONE_ROW, Want.atLeast(1024), Want.atLeast(1024)))
         .forEach(wish -> add(Rank.SIZE, wish, CHEAP));
+  }
+
+  /** An integer sum overflows first where K is long and all codes are extreme. */
+  private void addLargestSums() {
+    int before = goals.size();
+    Want everyExtreme = Want.atLeast(8);
+    productsBy(each -> each.hasCodedX() ? List.of(each.format().id()) : List.of())
+        .forEach(
+            (format, products) -> {
+              Function<Wish, String> name =
+                  wish -> "the largest codes of " + format + " at " + wish;
+              add(
+                  name,
+                  Rank.SIZE,
+                  products,
+                  new Wish(ONE_ROW, Want.atLeast(LONGEST_SUM), everyExtreme),
+                  CHEAP);
+              add(
+                  name,
+                  Rank.EXTRA,
+                  products,
+                  new Wish(Want.atLeast(17), Want.atLeast(16_384), everyExtreme),
+                  CHEAP);
+            });
+    goals.subList(before, goals.size()).replaceAll(Goal::withSaturatedValues);
   }
 
   private void addDecoders() {
@@ -179,6 +208,6 @@ final class Goals {
             });
     List<Computes> able =
         products.stream().filter(each -> fit.spaces.contains(domain.space(each))).toList();
-    goals.add(new Goal(name.apply(fit.wish), rank, able, fit.wish, wholeUpTo));
+    goals.add(new Goal(name.apply(fit.wish), rank, able, fit.wish, wholeUpTo, false));
   }
 }

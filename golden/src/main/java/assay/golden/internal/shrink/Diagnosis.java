@@ -110,10 +110,15 @@ public final class Diagnosis {
           recipe.with(values.with(Values.Cue.NONE)),
           "seen with " + values.cue().number() + " among the operands, and not without");
     }
+    if (values.isSaturated()) {
+      noteIfCured(
+          recipe.with(Values.plain(values.seed())),
+          "seen with the largest codes in every term, as if an integer sum overflowed");
+    }
     String level =
         switch (values.level()) {
           case SMALL_WEIGHTS -> "weights or scales near the bottom of their range";
-          case LARGE_WEIGHTS -> "weights or scales near the top of their range";
+          case LARGE_WEIGHTS -> "weights or scales near the top of their range, and an x to match";
           case SMALL_ACTIVATIONS -> "activations near the bottom of their range";
           case LARGE_ACTIVATIONS -> "activations near the top of their range";
           case SMALL_OUTPUTS -> "outputs near the bottom of their range";

@@ -51,6 +51,7 @@ final class PrecisionHint {
   private final Contract contract;
   private final List<Mismatch> failures = new ArrayList<>();
   private final List<Trial> passes = new ArrayList<>();
+  private boolean failsOnKeptX;
 
   /** {@code smallest} is the failure of {@code recipe} with the fewest terms left in its row. */
   PrecisionHint(Reruns reruns, Recipe recipe, Mismatch smallest) {
@@ -68,9 +69,14 @@ final class PrecisionHint {
   private Optional<String> ofQuantizer() {
     Contract any = contract.withNonFinite(Contract.NonFinite.ANY);
     boolean possible =
-        contract.activations().equals(ActivationPrecision.EXACT)
+        (contract.activations().equals(ActivationPrecision.EXACT) || quantizes())
+            && smallest.trial().computes().types().quantized() == null
             && QuantizerHint.widest().anyMatch(x -> covers(any.withActivations(x)));
-    return possible ? new QuantizerHint(reruns, recipe).find() : Optional.empty();
+    return possible ? new QuantizerHint(reruns, recipe, smallest).find() : Optional.empty();
+  }
+
+  private boolean quantizes() {
+    return contract.activations().kind().quantizes();
   }
 
   Optional<String> ofNonFinite() {
@@ -96,6 +102,10 @@ final class PrecisionHint {
         && wrongs().stream().allMatch(PrecisionHint::mayBeFlushed)) {
       return Optional.of(
           "subnormals look flushed to zero, which \"subnormals\": \"flushed\" would allow");
+    }
+    if (quantizes() && !failsOnKeptX) {
+      // The fault is then in the quantizer, and narrow sums would only hide it.
+      return Optional.empty();
     }
     emulations = reproducing(emulations).stream().filter(this::suitsThePasses).toList();
     if (!emulations.isEmpty()) {
@@ -154,7 +164,11 @@ final class PrecisionHint {
       if (attempt.passed() && attempt.recipe().sizes().equals(sizes)) {
         passes.add(attempt.judged());
       }
-      attempt.ruling().mismatch(Fault.WRONG_RESULT).ifPresent(failures::add);
+      Optional<Mismatch> failure = attempt.ruling().mismatch(Fault.WRONG_RESULT);
+      failure.ifPresent(failures::add);
+      failsOnKeptX |=
+          failure.isPresent()
+              && attempt.recipe().values().activations() == ActivationStyle.INTEGERS;
     }
   }
 

@@ -1,5 +1,7 @@
 package assay.golden.internal.shrink;
 
+import assay.files.Computes;
+import assay.golden.internal.generate.Operands;
 import assay.golden.internal.generate.Values;
 import assay.golden.internal.generate.Values.ActivationStyle;
 import assay.golden.internal.generate.Values.Level;
@@ -9,16 +11,20 @@ import assay.golden.internal.trial.Recipe;
 import assay.golden.internal.trial.Trial;
 import assay.harness.Axis;
 import assay.harness.Dice;
+import assay.harness.Setup;
 import assay.harness.Sizes;
 import assay.reference.ActivationPrecision;
 import assay.reference.ActivationPrecision.Kind;
 import assay.reference.ActivationPrecision.Scales;
+import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -38,15 +44,23 @@ final class QuantizerHint {
   /** The share of the errors' squares that may stay unexplained, in the mean over the cases. */
   private static final double UNEXPLAINED = 0.1;
 
+  /** Floors that are named. The next power of ten above a kernel's own allows it too. */
+  private static final List<Float> FLOORS =
+      IntStream.rangeClosed(-30, -3).mapToObj(power -> Float.parseFloat("1e" + power)).toList();
+
+  private static final int LEAST_EXPONENT = -100;
+
   private record Fit(ActivationPrecision precision, double unexplained) {}
 
   private final Reruns reruns;
   private final Recipe recipe;
   private final Contract contract;
+  private final Mismatch first;
   private final List<Mismatch> failures = new ArrayList<>();
 
-  QuantizerHint(Reruns reruns, Recipe failing) {
+  QuantizerHint(Reruns reruns, Recipe failing, Mismatch first) {
     this.reruns = reruns;
+    this.first = first;
     contract = failing.computes().contract();
     Sizes wanted = failing.sizes().with(Axis.K, TERMS).with(Axis.N, 8).with(Axis.M, 2);
     recipe = failing.with(reruns.domain.space(failing.computes()).construct(wanted, new Dice(0)));
@@ -60,7 +74,11 @@ final class QuantizerHint {
                 Stream.of(Scales.F16, Scales.E8M0)
                     .map(
                         scales ->
-                            new ActivationPrecision(kind, ActivationPrecision.WHOLE_ROW, scales)));
+                            new ActivationPrecision(
+                                kind,
+                                ActivationPrecision.WHOLE_ROW,
+                                scales,
+                                ActivationPrecision.MAX_FLOOR)));
   }
 
   Optional<String> find() {
@@ -68,9 +86,15 @@ final class QuantizerHint {
       Values values = Values.plain(number).with(ActivationStyle.GAUSSIAN);
       failure(values).ifPresent(failures::add);
     }
-    if (failures.size() < CONVINCING) {
-      return Optional.empty();
-    }
+    return (failures.size() < CONVINCING
+            ? Optional.of(contract).filter(own -> own.activations().kind().quantizes())
+            : fitted())
+        .flatMap(this::refined)
+        .filter(found -> !found.equals(contract))
+        .map(this::describe);
+  }
+
+  private Optional<Contract> fitted() {
     var fits = new ArrayList<Fit>();
     for (Kind kind : List.of(Kind.INT8, Kind.E4M3)) {
       for (int group : GROUPS) {
@@ -80,21 +104,53 @@ final class QuantizerHint {
       }
     }
     fits.removeIf(fit -> !(fit.unexplained < UNEXPLAINED));
-    // A 16-bit output hides how a scale is rounded, until the scale underflows.
-    for (int number = 0; number < RUNS / 2 && !fits.isEmpty(); number++) {
-      failure(Values.plain(number).with(ActivationStyle.FEW).with(Level.SMALL_ACTIVATIONS))
-          .ifPresent(failures::add);
-    }
     return fits.stream()
         .sorted(Comparator.comparingDouble(Fit::unexplained))
         .map(fit -> contract.withActivations(fit.precision))
         .filter(looser -> PrecisionHint.covers(failures, looser))
-        .findFirst()
-        .map(QuantizerHint::describe);
+        .findFirst();
   }
 
+  /** Tiny activations show what ordinary ones hide: scales that underflow, and a floor. */
+  private Optional<Contract> refined(Contract fitted) {
+    List<Mismatch> all = new ArrayList<>(failures);
+    for (int exponent = 0; exponent >= LEAST_EXPONENT; exponent -= 1 - exponent / 24) {
+      failureAt(fitted, exponent).ifPresent(all::add);
+    }
+    if (!PrecisionHint.covers(List.of(first), fitted.withNonFinite(Contract.NonFinite.ANY))) {
+      all.add(first);
+    }
+    ActivationPrecision own = fitted.activations();
+    var halved = new ActivationPrecision(own.kind(), own.group(), Scales.F16, own.floor());
+    Stream<ActivationPrecision> floored = FLOORS.stream().map(own::withFloor);
+    return Stream.concat(Stream.of(own, halved), floored)
+        .map(fitted::withActivations)
+        .filter(looser -> PrecisionHint.covers(all, looser))
+        .findFirst();
+  }
+
+  /** On an x that the fitted quantizer keeps exactly, so that any other shows. */
+  private Optional<Mismatch> failureAt(Contract fitted, int exponent) {
+    Computes computes = recipe.computes().withContract(fitted);
+    Values values = Values.plain(exponent).with(ActivationStyle.INTEGERS).with(Level.LARGE_WEIGHTS);
+    return failureOn(() -> Operands.withActivationsAt(computes, recipe.sizes(), values, exponent));
+  }
+
+  /** The target is called as it is declared, and held to the operands' own bounds. */
+  private Optional<Mismatch> failureOn(Supplier<Operands> operands) {
+    try {
+      return reruns.mismatch(
+          new Trial(recipe.computes(), recipe.sizes(), operands.get(), Setup.PLAIN));
+    } catch (CannotCheckException _) {
+      return Optional.empty();
+    }
+  }
+
+  /** Held to exact x, so that a quantizer shows even within the bound of the declared one. */
   private Optional<Mismatch> failure(Values values) {
-    return reruns.run(recipe.with(values)).flatMap(attempt -> attempt.ruling().mismatch());
+    Computes strict =
+        recipe.computes().withContract(contract.withActivations(ActivationPrecision.EXACT));
+    return failureOn(() -> Operands.generate(strict, recipe.sizes(), values, 1));
   }
 
   private Fit fit(ActivationPrecision precision) {
@@ -113,7 +169,7 @@ final class QuantizerHint {
   }
 
   /** An integer cannot carry a NaN, and a conversion to E4M3 may saturate an Inf. */
-  private static String describe(Contract looser) {
+  private String describe(Contract looser) {
     String keys =
         looser.withNonFinite(Contract.NonFinite.ANY).toFields().entrySet().stream()
             .filter(
@@ -121,11 +177,14 @@ final class QuantizerHint {
                     field.getKey().startsWith("activation") || field.getKey().equals("non_finite"))
             .map(field -> "\"" + field.getKey() + "\": " + asJson(field.getValue()))
             .collect(Collectors.joining(", "));
-    return "x looks quantized to %s, which %s would allow"
-        .formatted(looser.activations().kind(), keys);
+    return "x looks quantized to %s%s, which %s would allow"
+        .formatted(
+            looser.activations().kind(),
+            contract.activations().kind().quantizes() ? " in another way than is declared" : "",
+            keys);
   }
 
   private static String asJson(String value) {
-    return value.matches("\\d+") ? value : '"' + value + '"';
+    return value.matches("\\d[\\d.E-]*") ? value : '"' + value + '"';
   }
 }

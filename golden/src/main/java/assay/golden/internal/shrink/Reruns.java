@@ -119,13 +119,22 @@ public final class Reruns {
 
   /** The outputs, if they are surely wrong. */
   Optional<Mismatch> wrongResult(Trial trial) {
+    return run(trial).flatMap(ruling -> ruling.mismatch(Fault.WRONG_RESULT));
+  }
+
+  /** The same, or errors that are only implausible. */
+  Optional<Mismatch> mismatch(Trial trial) {
+    return run(trial).flatMap(Ruling::mismatch);
+  }
+
+  private Optional<Ruling> run(Trial trial) {
     if (left <= 0) {
       return Optional.empty();
     }
     Ruling ruling = trial.run(runner, allowance);
     Outcome outcome = ruling.outcome();
     spend(outcome, outcome.work() + (long) Costs.host(trial.sizes(), trial.setup().isSampled()));
-    return ruling.mismatch(Fault.WRONG_RESULT);
+    return Optional.of(ruling);
   }
 
   private void spend(Outcome outcome, long work) {
