@@ -2,7 +2,6 @@ package assay.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import assay.files.search.TensorFile;
 import assay.reference.FloatType;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -57,19 +56,25 @@ class ManualTest {
   @Test
   void theReadmesTableOfCommandsRuns() throws IOException {
     Checkout.copy(Checkout.TUTORIAL.resolve("fixed"), folder);
-    Checkout.copy(Checkout.ONNX.resolve("gemm-row-c/model.onnx"), folder.resolve("model.onnx"));
+
     String faulty = "zoo/faulty/n-tail-unwritten";
     Checkout.copy(Checkout.ROOT.resolve(faulty), folder.resolve(faulty));
-    Path stored = folder.resolve("case.safetensors");
-    TensorFile.write(
-        folder.resolve("y.npy"),
-        "y",
-        StoredCase.write(stored, StoredCase.DENSE, FloatType.F16, 2, 64, 3).y());
+    StoredCase.write(folder.resolve("case.safetensors"), StoredCase.DENSE, FloatType.F16, 2, 64, 3);
     List<MatchResult> commands = find(README, "\\| `\\./assay ([^`]*)` \\|");
     assertThat(commands).isNotEmpty();
     for (MatchResult command : commands) {
       run(command.group(1)).expect(command.group(1).contains(faulty) ? 1 : 0);
     }
+  }
+
+  @Test
+  void theStepsForAModelPrintWhatTheyShow() throws IOException {
+    Path page = Checkout.ROOT.resolve("docs/models.md");
+    String sample = find(page, "cp -r (\\S+) model").getFirst().group(1);
+    Checkout.copy(Checkout.ROOT.resolve(sample), folder.resolve("model"));
+    assertThat(find(page, "(?m)^\\$ \\./assay (.*)\n((?:[^$`].*\n)*)"))
+        .hasSize(4)
+        .allSatisfy(step -> run(step.group(1)).expect(0).expectLines(step.group(2)));
   }
 
   @Test
@@ -90,7 +95,7 @@ class ManualTest {
             .filter(file -> file.toString().endsWith(".md"))
             .toList();
     String readme = Files.readString(README);
-    pages.forEach(page -> assertThat(readme).contains("| [" + page.getFileName() + "]"));
+    pages.forEach(page -> assertThat(readme).contains("](docs/" + page.getFileName() + ")"));
     var broken = new ArrayList<String>();
     for (Path page : Stream.concat(Stream.of(README), pages.stream()).toList()) {
       for (MatchResult link : find(page, "]\\((?!http)([\\w./-]*)(?:#([\\w-]+))?\\)")) {

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -71,6 +72,15 @@ record Outcome(int exit, String out, String err) {
     expect(code);
     assertThat(err.lines()).singleElement().asString().startsWith("assay: ").contains(parts);
     assertThat(out).isEmpty();
+  }
+
+  /** Each line of a transcript was printed, where an ellipsis stands for anything. */
+  void expectLines(String shown) {
+    assertThat(shown.lines())
+        .allSatisfy(
+            line ->
+                assertThat(out + err)
+                    .containsPattern(Pattern.quote(line).replace("…", "\\E.*\\Q")));
   }
 
   JsonNode json() {

@@ -68,11 +68,6 @@ class TutorialTest {
             Main.class,
             List.of("--add-modules=jdk.incubator.vector"),
             Pattern.compile(" ").splitAsStream(line).toArray()));
-    Outcome outcome = Outcome.ofCommand(folder, command).expect(shown.contains("FAIL") ? 1 : 0);
-    assertThat(shown.lines())
-        .allSatisfy(
-            expected ->
-                assertThat(outcome.out() + outcome.err())
-                    .containsPattern(Pattern.quote(expected).replace("…", "\\E.*\\Q")));
+    Outcome.ofCommand(folder, command).expect(shown.contains("FAIL") ? 1 : 0).expectLines(shown);
   }
 }
