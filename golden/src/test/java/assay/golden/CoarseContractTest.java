@@ -238,6 +238,19 @@ class CoarseContractTest {
   }
 
   @Test
+  void narrowSumsAreNotAskedForTheLargestCodes() {
+    Claim claim =
+        Claim.parse(
+                "{\"computes\": {"
+                    + product("q8_0", "f32")
+                    + ", \"sums\": \"f22\", "
+                    + quantizer("int8", 32, "f32")
+                    + "}}")
+            .withLimits(1, 1 << 16, 8);
+    assertThat(fuzz(claim, int8(32, F32)).gaps()).noneMatch(line -> line.contains("largest codes"));
+  }
+
+  @Test
   void xThatArrivesQuantizedCannotBeQuantizedAgain() {
     String keys =
         product("int8", "f16")

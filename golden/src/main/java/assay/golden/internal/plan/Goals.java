@@ -6,6 +6,7 @@ import assay.golden.internal.generate.ShapeSpace;
 import assay.golden.internal.plan.Goal.Rank;
 import assay.golden.internal.plan.Wish.Want;
 import assay.reference.Contract;
+import assay.reference.Sums;
 import assay.reference.format.Format;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Lists the goals of a claim. docs/fuzzing.md has them as a table. */
@@ -105,7 +107,9 @@ final class Goals {
   private void addLargestSums() {
     int before = goals.size();
     Want everyExtreme = Want.atLeast(8);
-    productsBy(each -> each.hasCodedX() ? List.of(each.format().id()) : List.of())
+    // With narrower sums, the bound on such a row would let anything pass.
+    Predicate<Computes> tells = each -> each.hasCodedX() && each.contract().sums() == Sums.F32;
+    productsBy(each -> tells.test(each) ? List.of(each.format().id()) : List.of())
         .forEach(
             (format, products) -> {
               Function<Wish, String> name =
