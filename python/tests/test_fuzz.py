@@ -4,6 +4,8 @@ import time
 import numpy as np
 import pytest
 import torch
+import triton
+import triton.language as tl
 from kernels import DENSE, gemv_kernel, launcher, reference, tuned
 
 import assay
@@ -225,6 +227,81 @@ def test_both_the_call_that_tunes_and_later_ones_must_be_right():
     assert "on the call that tunes" in str(fault(launcher(tuned(*choices))))
     zeroed_only_to_tune = launcher(tuned(*choices, reset_to_zero=["y"]), torch.empty)
     assert fault(zeroed_only_to_tune).kind in ("undefined-value", "wrong-result")
+
+
+@triton.jit(do_not_specialize=["K", "N"])
+def storing_or_adding(x, weight, y, K, N, ADDS: tl.constexpr):
+    n, m, k = tl.program_id(0), tl.program_id(1), tl.arange(0, 512)
+    a = tl.load(x + m * K + k, mask=k < K, other=0).to(tl.float32)
+    total = tl.sum(a * tl.load(weight + n * K + k, mask=k < K, other=0).to(tl.float32))
+    if ADDS:
+        tl.atomic_add(y + m * N + n, total, sem="relaxed")
+    else:
+        tl.store(y + m * N + n, total)
+
+
+def test_any_choice_may_win_the_call_that_tunes():
+    configs = [triton.Config({"ADDS": adds}, num_warps=1) for adds in (False, True)]
+    found = fault(launcher(triton.autotune(configs, key=["K"])(storing_or_adding)))
+    assert "ADDS=True" in found.choice
+    assert "on the call that tunes" in str(found)
+
+
+def test_a_choice_stays_cached_under_its_key():
+    def prune(configs, named, **_):
+        return [config for config in configs if config.kwargs["SHORT"] == 0 or named["K"] % 2 == 0]
+
+    def padded(key):
+        """SHORT = 1 suits an even K here, whose last term is made zero."""
+        configs = [triton.Config({"BLOCK": 32, "SHORT": short}, num_warps=1) for short in (0, 1)]
+        options = {"reset_to_zero": ["y"], "prune_configs_by": {"early_config_prune": prune}}
+        gemv = launcher(triton.autotune(configs, key=key, **options)(gemv_kernel))
+
+        def call(x, weight):
+            pad = (0, 2 * (1 - x.shape[1] % 2))
+            return gemv(*(torch.nn.functional.pad(each, pad) for each in (x, weight)))
+
+        return call
+
+    assert fuzz(padded(["K"])).choices == 2
+    assert "an earlier call with the same key" in str(fault(padded([])))
+
+
+def test_a_kernel_that_does_not_compile_is_a_fault_behind_a_fallback():
+    def forgiving(x, weight):
+        try:
+            return launcher(BLOCK=32 if len(x) == 1 else 33)(x, weight)
+        except Exception:
+            return reference(x, weight)
+
+    found = fault(forgiving)
+    assert (found.kind, found.M) == ("crash", 2)
+    assert "power of 2" in str(found)
+
+
+def test_a_kernels_arguments_must_be_on_the_gpu():
+    gemv = launcher(BLOCK=32)
+    assert "'weight' has been moved to the CPU" in str(
+        fault(lambda x, weight: gemv(x, weight.cpu()))
+    )
+    nowhere = launcher(allocate=lambda *shape, device: torch.zeros(shape), BLOCK=32)
+    assert "the device of 'y' in gemv_kernel" in str(fuzz(nowhere, cases=2))
+    assert "the device of" not in str(fuzz(gemv, cases=2))
+
+
+@pytest.mark.parametrize("change", [torch.Tensor.t_, lambda w: setattr(w, "data", -w)])
+def test_an_input_that_is_replaced_in_place_is_modified(change):
+    def repacks(x, weight):
+        y = reference(x, weight)
+        change(weight)
+        return y
+
+    assert fault(repacks).kind == "input-modified"
+
+
+def test_tritons_helpers_are_no_kernels():
+    cdiv = triton.cdiv
+    assert fuzz(lambda x, weight: reference(x[: cdiv(len(x), 1)], weight), cases=2).cases == 2
 
 
 def test_the_same_seed_gives_the_same_cases():

@@ -31,6 +31,16 @@ class Array:
     value: Any
     memory: Bytes
 
+    def layout(self) -> object:
+        """All that an operation in place can change, besides the bytes."""
+        value = self.value
+        if isinstance(value, np.ndarray):
+            return value.shape, value.strides, value.dtype
+        import torch
+
+        with torch._C.DisableTorchFunction():
+            return value.data_ptr(), value.shape, value.stride(), value.dtype
+
 
 def type_name(code: str) -> str:
     return _NAMES[code]

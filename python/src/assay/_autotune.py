@@ -18,11 +18,15 @@ def run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
     __tracebackhide__ = True
     simulation = current()
     named = dict(zip(tuner.arg_names, args, strict=False))
-    configs = list(tuner.configs)
+    configs = kept = list(tuner.configs)
     if len(configs) > 1 and tuner.early_config_prune:
-        configs = list(tuner.early_config_prune(configs, named, **kwargs))
-    if not configs:
-        raise ValueError("early_config_prune has left no choice")
+        kept = list(tuner.early_config_prune(configs, named, **kwargs))
+        if not kept:
+            raise ValueError("early_config_prune has left no choice")
+        # Triton prunes only for a new key, and then keeps the winner for all calls with that key.
+        winners = simulation.winners.setdefault((tuner, _key(tuner, named | kwargs)), {})
+        winners.update((_describe(config), config) for config in kept)
+        configs = list(winners.values())
 
     def launch(config: Any, tunes: bool) -> Any:
         __tracebackhide__ = True
@@ -36,7 +40,9 @@ def run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
             return tuner.fn.run(*args, **kwargs, **config.all_kwargs())
 
         tuner.best_config = config
-        if tunes:
+        if simulation.round is not None and _describe(config) not in map(_describe, kept):
+            simulation.round.cached = True
+        elif tunes:
             start(tuner.pre_hook)
             tuner.post_hook(everything, exception=None)
             tuner.pre_hook(everything, reset_only=True)
@@ -52,6 +58,11 @@ def run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
         with simulation.trying(Round(number), discard=number > 0) as attempt:
             result = _choose(simulation, attempt, name, configs, launch)
     return result
+
+
+def _key(tuner: Any, arguments: dict[str, Any]) -> tuple[object, ...]:
+    types = [str(value.dtype) for value in arguments.values() if hasattr(value, "dtype")]
+    return (*(arguments[name] for name in tuner.keys if name in arguments), *types)
 
 
 def _choose(

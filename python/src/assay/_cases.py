@@ -1,5 +1,6 @@
 """Runs the fuzzer's cases, each with every choice of the autotuners."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from assay import _choices, _function, _wording
@@ -10,7 +11,9 @@ from assay._server import Message, server
 from assay._simulation import opened
 
 _MOST_WORK_TO_TUNE = 1_000_000
-"""The call that tunes goes wrong at any size if it does at all, so only cheap cases have one."""
+_TIMES_TO_TUNE = 2
+"""The call that tunes mostly goes wrong at any size if it does at all. So after this many for each
+choice, only cheap cases have one, for one choice each."""
 
 _NEEDS_GPU = (
     "Torch not compiled with CUDA",
@@ -29,7 +32,10 @@ class Cases:
         self._failed: Round | None = None
         self.calls = 0
         self.calls_with_no_kernel = 0
+        self.largest_launched = dict.fromkeys("MKN", 0)
+        self.deviceless: dict[str, None] = {}
         self.asked_for_gpu = False
+        self._tuned: Counter[str | None] = Counter()
         self.choices: set[tuple[str, str]] = set()
         self.choice_by_note: dict[str, str | None] = {}
 
@@ -37,16 +43,27 @@ class Cases:
         """The request that ends the case's call."""
         self.calls += 1
         work = 0
+        made: list[str | None] = []
         for attempt in self._rounds():
-            if attempt.tunes and work > _MOST_WORK_TO_TUNE and self._failed is None:
-                break
+            if attempt.tunes and made and not self._should_tune(attempt.number, made, work):
+                continue
             end, spent = self._run_round(case, attempt)
             work += spent
             if end is not None:
                 return {"op": "end", **end}
             self.choices.update(attempt.made.items())
+            if attempt.tunes:
+                self._tuned[attempt.choice] += 1
+            else:
+                made.append(attempt.choice)
         self.calls_with_no_kernel += work == 0
+        for axis, size in self.largest_launched.items():
+            self.largest_launched[axis] = max(size, case["settings"][axis] if work else 0)
         return {"op": "end"}
+
+    def _should_tune(self, number: int, made: list[str | None], work: int) -> bool:
+        has_turn = work <= _MOST_WORK_TO_TUNE and number == self.calls % len(made)
+        return has_turn or self._tuned[made[number]] < _TIMES_TO_TUNE
 
     @property
     def saw_fault(self) -> bool:
@@ -70,6 +87,7 @@ class Cases:
             except Exception as raised:
                 error = raised
         self.asked_for_gpu |= simulation.observed.asked_for_gpu
+        self.deviceless.update(dict.fromkeys(sorted(simulation.observed.deviceless)))
         error = next(iter(simulation.problems), error)
         if error is not None:
             return self._end_with(error, attempt), simulation.work

@@ -7,6 +7,10 @@ _TUNING = (
     "on the call that tunes, which launches the kernel repeatedly on the same tensors;"
     " does it need reset_to_zero or restore_value?"
 )
+_CACHED = (
+    "early_config_prune drops that choice here, but an earlier call with the same key may have"
+    " cached it; add what the pruning depends on to key. A replay lacks that call"
+)
 
 
 @dataclass
@@ -21,6 +25,8 @@ class Round:
     made: dict[str, str] = field(default_factory=dict)
     most: int = 1
     """The most choices that any autotuner had."""
+    cached: bool = False
+    """Whether a choice was made that only an earlier call's tuning could have left."""
 
     def order(self, kernel: str, choices: list[str]) -> list[int]:
         """The choice to make, and then those to fall back on if it does not fit the GPU."""
@@ -38,7 +44,7 @@ class Round:
 
     def describe(self) -> list[str]:
         lines = [f"autotuner's choice for {kernel}: {made}" for kernel, made in self.made.items()]
-        return [*lines, _TUNING] if self.tunes and lines else lines
+        return lines + [_CACHED] * self.cached + [_TUNING] * bool(self.tunes and lines)
 
 
 def rounds() -> Iterator[Round]:
@@ -49,4 +55,4 @@ def rounds() -> Iterator[Round]:
         yield current
         number, most = number + 1, max(most, current.most)
     if most > 1:
-        yield Round(tunes=True)
+        yield from (Round(number, tunes=True) for number in range(most))

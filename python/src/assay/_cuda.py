@@ -33,6 +33,7 @@ _PLACE = {
     Tensor.get_device: 0,
 }
 _ON_HOST = "_assay_on_host"
+_NO_DEVICE = "_assay_no_device"
 _BEGAN_UNWRITTEN = "_assay_began_unwritten"
 
 
@@ -45,6 +46,16 @@ def bytes_at(address: int, size: int) -> Bytes:
 
 def began_unwritten(tensor: Any) -> bool:
     return hasattr(tensor.untyped_storage(), _BEGAN_UNWRITTEN)
+
+
+def is_on_host(tensor: Any) -> bool:
+    """Whether the program has moved it to the CPU."""
+    return _on_host(tensor) is True
+
+
+def has_no_device(tensor: Any) -> bool:
+    """Whether it was allocated with no device, and with no default for one."""
+    return _on_host(tensor) is None and hasattr(tensor.untyped_storage(), _NO_DEVICE)
 
 
 def _leave_unwritten(tensor: Any) -> None:
@@ -120,11 +131,12 @@ class Pretence(TorchFunctionMode):
     def _compute(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         __tracebackhide__ = True
         device = kwargs.get("device")
-        if device is None and func in torch.utils._device._device_constructors():
+        constructs = func in torch.utils._device._device_constructors()
+        if device is None and constructs:
             device = torch.utils._device.CURRENT_DEVICE
         if _type_of(device) == "cuda":
             kwargs["device"] = "cpu"
-        kwargs.pop("pin_memory", None)
+        pinned = kwargs.pop("pin_memory", None)
         result = func(*args, **kwargs)
         if func in _EMPTY and _is_plain(result) and "out" not in kwargs:
             _leave_unwritten(result)
@@ -134,6 +146,8 @@ class Pretence(TorchFunctionMode):
             _place(result, on_host=False)
         elif places and device is None:
             _place(result, on_host=all(places))
+        elif constructs and not pinned and _is_plain(result):
+            setattr(result.untyped_storage(), _NO_DEVICE, True)
         return result
 
     def _to(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -2,13 +2,14 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
 
 import torch
 from triton.backends.compiler import GPUTarget
-from triton.runtime import Autotuner, driver
+from triton.compiler.errors import CompilationError, CompileTimeAssertionFailure
+from triton.runtime import Autotuner, JITFunction, driver
 
 from assay import _autotune, _namespace
 from assay._errors import NotChecked
@@ -64,6 +65,22 @@ class _Driver:
         return name, name, _REGISTERS, 0, _MOST_THREADS
 
 
+def _recording_compile_errors(run: Callable[..., Any]) -> Callable[..., Any]:
+    """A wrapper may catch them and fall back to PyTorch, which would then pass for the kernel."""
+
+    def recording(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        try:
+            return run(*args, **kwargs)
+        except CompilationError as error:
+            # A static_assert is how a kernel turns a choice down.
+            if not isinstance(error, CompileTimeAssertionFailure):
+                current().problems.append(error)
+            raise
+
+    return recording
+
+
 @contextlib.contextmanager
 def install() -> Iterator[None]:
     if os.environ.get("TRITON_INTERPRET") == "1":
@@ -73,5 +90,6 @@ def install() -> Iterator[None]:
     with (
         mock.patch.object(driver, active, _Driver()),
         mock.patch.object(Autotuner, "run", _autotune.run),
+        mock.patch.object(JITFunction, "run", _recording_compile_errors(JITFunction.run)),
     ):
         yield

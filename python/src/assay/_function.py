@@ -26,6 +26,8 @@ class Call:
 
     arguments: dict[str, Any]
     inputs: dict[str, Array]
+    layouts: dict[str, object]
+    """Where the inputs lay, and in what shape, before the call."""
 
 
 class Function:
@@ -75,7 +77,7 @@ class Function:
                     f"{self.name} takes '{name}', but arguments go by name, and a case has"
                     f" {offered}; adapt it with a lambda, as in `lambda x, weight: f(x, weight.T)`"
                 )
-        return Call(arguments, inputs)
+        return Call(arguments, inputs, {name: array.layout() for name, array in inputs.items()})
 
     def _input(self, name: str, case: Message) -> Array:
         tensor = case["buffers"][name]
@@ -107,6 +109,8 @@ class Function:
 
 def modified_input(call: Call, case: Message) -> str | None:
     for name, array in call.inputs.items():
+        if array.layout() != call.layouts[name]:
+            return f"the input '{name}' was given other data, or another shape, in place"
         original = case["buffers"][name]["data"]
         if not original.obj.startswith(array.memory.data):  # Compares them without a copy.
             offset = (array.memory != np.frombuffer(original, np.uint8)).argmax()

@@ -91,6 +91,7 @@ def fuzz(
         seconds, cases = settings.seconds, None
     replay = settings.replay or replay
     with opened(device) as simulation:
+        simulation.winners = {}
         runner = Cases(tested, simulation.device)
         request = {
             "op": "fuzz",
@@ -121,7 +122,13 @@ def fuzz(
     if lines := sorted((each["file"], each["line"]) for each in result["never_executed"]):
         gaps.append(f"{', '.join(_wording.place(*line) for line in lines)}, which never ran")
     if simulation.kernels and runner.calls_with_no_kernel:
-        gaps.append(f"a kernel in {runner.calls_with_no_kernel} calls that launched none")
+        gaps.append(
+            f"a kernel in {runner.calls_with_no_kernel} calls that launched none; the others reach "
+            + ", ".join(f"{axis} = {size}" for axis, size in runner.largest_launched.items())
+        )
+    gaps += [
+        f"{name}, which is on the CPU unless a default device is set" for name in runner.deviceless
+    ]
     report = Report(
         tested.name, result["passed"], dict(simulation.kernels), len(runner.choices), gaps
     )

@@ -13,7 +13,7 @@ from triton.runtime.cache import get_cache_manager
 
 from assay import _arguments, _cuda, _wording
 from assay._errors import Fault, NotChecked
-from assay._memory import Buffer, Memory
+from assay._memory import Buffer, Memory, View
 from assay._server import Message, server
 from assay._simulation import Simulation, current
 
@@ -57,6 +57,7 @@ class Launcher:
         if hasattr(metadata, "profile_scratch_size"):
             parameters.append(_arguments.pointer("the profiler's scratch", None))
         memory = Memory(_arguments.views(parameters))
+        self._check_places(simulation, _arguments.views(parameters))
         self._refuse_addresses(parameters, memory, simulation.observed.addresses - {0})
         if metadata.launch_pdl:
             simulation.note(f"the overlap of {self._name} with the launch ahead of it")
@@ -104,6 +105,15 @@ class Launcher:
         lines += attempt.describe() if attempt else []
         text = f"{kind}: " + "\n  ".join(lines)
         return Fault(text, kind, choice=attempt.choice if attempt else None)
+
+    def _check_places(self, simulation: Simulation, views: list[View]) -> None:
+        __tracebackhide__ = True
+        for view in views:
+            if view.tensor.numel() and _cuda.is_on_host(view.tensor):
+                line = f"'{view.name}' has been moved to the CPU, and Triton refuses such a pointer"
+                raise self._fault(simulation, "invalid-launch", [line])
+            if _cuda.has_no_device(view.tensor):
+                simulation.observed.deviceless.add(f"the device of '{view.name}' in {self._name}")
 
     def _refuse_addresses(
         self, parameters: list[_arguments.Parameter], memory: Memory, addresses: set[int]

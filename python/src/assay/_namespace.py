@@ -35,6 +35,11 @@ class _Stream:
     synchronize = wait_stream = wait_event = record = wait = __enter__ = __exit__ = _nothing
 
 
+def _enter_stream(stream: Any) -> _Stream:
+    current().note("the order of work in several streams")
+    return _Stream()
+
+
 _TRUE_GENERATOR = torch.Generator
 
 
@@ -81,7 +86,8 @@ _CUDA = {
     "get_device_name": lambda device=None: current().gpu.name,
     "get_device_capability": lambda device=None: divmod(current().gpu.capability, 10),
     **dict.fromkeys(["synchronize", "set_device", "empty_cache"], lambda device=None: None),
-    **dict.fromkeys(["device", "device_of", "stream", "Stream", "Event"], _Stream),
+    **dict.fromkeys(["device", "device_of", "Stream", "Event"], _Stream),
+    "stream": _enter_stream,
     **dict.fromkeys(["current_stream", "default_stream"], _Stream),
 }
 _TORCH = {"Generator": _GeneratorType("Generator", (), {}), "compile": _compile}

@@ -25,6 +25,8 @@ class Observed:
     """What the code under test has done."""
 
     asked_for_gpu: bool = False
+    deviceless: set[str] = field(default_factory=set)
+    """The arguments of kernels that were allocated with no device."""
     addresses: set[int] = field(default_factory=set)
 
 
@@ -42,12 +44,14 @@ class Simulation:
         self.device: str = device or (outer.device if outer else settings.device)
         self.steps: int = steps or (outer.steps if outer else STEPS)
         self.round: Round | None = attempt or (outer.round if outer else None)
+        self.winners: dict[object, dict[str, object]] = outer.winners if outer else {}
+        """For each autotuner and key, the choices that its cache may hold."""
         self.kernels: Counter[str] = Counter()
         self.not_checked: list[str] = []
         self.work = 0
         self.discards = False
         self.observed = Observed()
-        self.problems: list[Fault | NotChecked] = []
+        self.problems: list[Exception] = []
 
     @property
     def gpu(self) -> _gpu.Gpu:

@@ -37,7 +37,8 @@ def survey(function: object) -> Survey:
         if type(value) is int and 1 < value < 1 << 31:
             found.numbers.add(value)
         elif _package(type(value)) == "triton" and "fn" in getattr(value, "__dict__", {}):
-            if isinstance(value.fn, FunctionType) and not in_kernel:
+            # A function of constants, such as `cdiv`, cannot be launched.
+            if isinstance(value.fn, FunctionType) and hasattr(value, "run") and not in_kernel:
                 found.kernels.add(value.fn.__name__)
             pending.append((value.fn, (), in_kernel or isinstance(value.fn, FunctionType)))
             pending += [(config.kwargs, (), True) for config in getattr(value, "configs", [])]
