@@ -14,19 +14,27 @@ import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.lane.FormOp;
 import assay.simulator.internal.lane.Recipe;
 import assay.simulator.internal.lane.WarpLoops;
+import assay.simulator.internal.simd.Warmup;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every whole-warp loop gives the bits of the {@link Form} that it stands in for. */
 class WarpLoopsTest {
-  private static final int ROUNDS = 256;
+  private static final int ROUNDS = 512;
+
+  /** Some that have no loop written for them, and are given one as they become hot. */
+  private static final Set<String> BOUND =
+      Set.of("setp.ltu.f32", "max.s32", "cvt.rzi.s16.f32", "div.s64", "ex2.approx.ftz.f32");
+
   private static final int SLOT = Long.BYTES;
   private static final int OPERANDS = 4;
   private static final long[] EDGES = {
@@ -85,7 +93,8 @@ class WarpLoopsTest {
               }
               Recipe recipe =
                   Recipe.of(site, form, 0, Collections.nCopies(form.sources().size(), 0));
-              return !(WarpLoops.choose(Opcode.parse(opcode), recipe, true) instanceof FormOp);
+              return BOUND.contains(opcode)
+                  || !(WarpLoops.choose(Opcode.parse(opcode), recipe, true) instanceof FormOp);
             });
   }
 
@@ -110,7 +119,18 @@ class WarpLoopsTest {
         inputs[row * Lanes.COUNT + lane] = shape == 2 ? value(random) : base + stride * lane;
       }
     }
-    long[] results = run(opcode, form, inputs, shapes);
+    for (boolean vectors : List.of(false, true)) {
+      Warmup.force(vectors);
+      check(opcode, form, inputs, run(opcode, form, inputs, shapes));
+    }
+  }
+
+  @AfterAll
+  static void leaveVectorsToWarmUp() {
+    Warmup.reset();
+  }
+
+  private static void check(String opcode, Form form, long[] inputs, long[] results) {
     for (int round = 0; round < ROUNDS; round++) {
       for (int lane = 0; lane < Lanes.COUNT; lane++) {
         long[] in = new long[OPERANDS];

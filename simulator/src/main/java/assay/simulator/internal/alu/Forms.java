@@ -2,7 +2,9 @@ package assay.simulator.internal.alu;
 
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * needs and builds only one form.
  */
 public final class Forms {
+  private static final Map<String, Form> KNOWN = new ConcurrentHashMap<>();
+
   private Forms() {}
 
   /** The form of an opcode such as {@code add.rn.f32}, or null if there is none. */
@@ -27,7 +31,18 @@ public final class Forms {
    *     negated. An empty list means that no operand has any.
    */
   public static @Nullable Form find(String opcode, List<String> selectors) {
-    Opcode parsed = Opcode.parse(opcode);
+    String key = selectors.isEmpty() ? opcode : opcode + selectors;
+    Form form = KNOWN.get(key);
+    if (form == null) {
+      form = build(Opcode.parse(opcode), selectors);
+      if (form != null) {
+        KNOWN.put(key, form);
+      }
+    }
+    return form;
+  }
+
+  private static @Nullable Form build(Opcode parsed, List<String> selectors) {
     if (Syntax.admits(ScalarVideo.SYNTAX, parsed)) {
       return ScalarVideo.build(parsed, selectors);
     }

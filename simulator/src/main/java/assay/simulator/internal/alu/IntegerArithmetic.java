@@ -171,7 +171,7 @@ final class IntegerArithmetic {
     LaneFunction dot =
         (a, b, c, _) -> {
           long sum = c;
-          for (int i = 0; i * width < Integer.SIZE; i++) {
+          for (int i = 0; i < Integer.SIZE / width; i++) {
             sum +=
                 Fields.extract(a, i * width, width, leftSigned)
                     * Fields.extract(b, (firstByte + i) * 8, 8, rightSigned);

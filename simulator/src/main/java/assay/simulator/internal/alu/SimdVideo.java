@@ -28,14 +28,18 @@ final class SimdVideo {
         || !selector(selectors, 3, "").isEmpty()) {
       return null;
     }
-    return build(opcode, bytes ? 8 : 16, indices(mask), indices(left), indices(right));
+    int written = mask.chars().skip(1).map(digit -> 1 << (digit - '0')).sum();
+    return build(opcode, bytes ? 8 : 16, written, indices(left), indices(right));
   }
 
-  private static Form build(Opcode opcode, int width, int[] written, int[] left, int[] right) {
+  private static Form build(Opcode opcode, int width, int written, int left, int right) {
     boolean compares = opcode.mnemonic().startsWith("vset");
     Type result = compares ? Type.U32 : opcode.type(0);
     Type leftType = opcode.type(compares ? 0 : 1);
     Type rightType = opcode.type(compares ? 1 : 2);
+    boolean leftSigned = leftType.isSigned();
+    boolean rightSigned = rightType.isSigned();
+    boolean signed = result.isSigned();
     LaneFunction operation = ScalarVideo.operation(opcode);
     boolean saturates = opcode.has("sat");
     boolean accumulates = opcode.has("add");
@@ -43,12 +47,15 @@ final class SimdVideo {
         (a, b, c, _) -> {
           long both = Fields.join(b, a);
           long merged = c;
-          for (int i : written) {
-            long x = Fields.extract(both, left[i] * width, width, leftType.isSigned());
-            long y = Fields.extract(both, right[i] * width, width, rightType.isSigned());
+          for (int i = 0; i < Integer.SIZE / width; i++) {
+            long x = Fields.extract(both, (left >> 4 * i & 7) * width, width, leftSigned);
+            long y = Fields.extract(both, (right >> 4 * i & 7) * width, width, rightSigned);
             long value = operation.apply(x, y, 0, 0);
-            value = saturates ? Fields.saturate(value, width, result.isSigned()) : value;
-            merged = accumulates ? merged + value : Fields.insert(merged, i * width, width, value);
+            value = saturates ? Fields.saturate(value, width, signed) : value;
+            if ((written >> i & 1) != 0) {
+              merged =
+                  accumulates ? merged + value : Fields.insert(merged, i * width, width, value);
+            }
           }
           return merged & Fields.WORD;
         };
@@ -61,12 +68,8 @@ final class SimdVideo {
         : absent;
   }
 
-  /** A selector's digits, the last one first. */
-  private static int[] indices(String selector) {
-    int[] indices = new int[selector.length() - 1];
-    for (int i = 0; i < indices.length; i++) {
-      indices[i] = selector.charAt(indices.length - i) - '0';
-    }
-    return indices;
+  /** A selector's digits, four bits each. */
+  private static int indices(String selector) {
+    return Integer.parseInt(selector.substring(1), 16);
   }
 }

@@ -54,7 +54,11 @@ public final class Block {
     this.worker = worker;
     grid = worker.grid;
     clock = new BlockClock(worker.timeline, grid.clusterSize);
-    shared = new SharedMemory(grid.program.shared(), grid.launch.sharedBytes());
+    shared =
+        new SharedMemory(
+            grid.program.shared(),
+            grid.launch.sharedBytes(),
+            grid.clusterSize == 1 && !grid.program.usesSpans());
     turns = new Warp[grid.warps()];
     for (int i = 0; i < turns.length; i++) {
       warps.add(new Warp(this, i));

@@ -28,6 +28,11 @@ public abstract class Collective extends Control {
    */
   protected abstract boolean perform(Warp warp, List<Party> parties);
 
+  /** A shorter way for all 32 lanes, which go on at once. It does nothing if it returns false. */
+  protected boolean performAtOnce(Warp warp, Register[] registers) {
+    return false;
+  }
+
   /** The fault of lanes that wait here for members that never come. */
   protected Finding.Kind absence() {
     return Finding.Kind.ABSENT_LANE;
@@ -38,6 +43,19 @@ public abstract class Collective extends Control {
     int lanes = warp.lanes;
     Frame frame = warp.frame;
     Register masks = members == WHOLE_WARP ? null : frame.registers[members];
+    if (lanes == Lanes.ALL
+        && (masks == null
+            || (masks.undefined == 0 && masks.isUniform() && (int) masks.base == Lanes.ALL))
+        && performAtOnce(warp, frame.registers)) {
+      warp.join(lanes);
+      return from.next;
+    }
+    return meet(warp, from, masks);
+  }
+
+  private @Nullable Segment meet(Warp warp, Segment from, @Nullable Register masks) {
+    int lanes = warp.lanes;
+    Frame frame = warp.frame;
     if (masks != null
         && warp.defined(masks, lanes, site.instruction(), "is a member mask") != lanes) {
       throw Stop.finished();

@@ -76,6 +76,20 @@ public final class DirectLoad {
       gatherHalves(words, start / Long.BYTES, values);
       return;
     }
+    if (stride == Integer.BYTES && elementBytes == Integer.BYTES && start % Long.BYTES == 0) {
+      for (int i = 0; i < Lanes.COUNT / 2; i++) {
+        long word = words[start / Long.BYTES + i];
+        values[2 * i] = word & 0xffffffffL;
+        values[2 * i + 1] = word >>> Integer.SIZE;
+      }
+      return;
+    }
+    if (stride % Long.BYTES == 0) {
+      for (int lane = 0, word = start >>> 3; lane < Lanes.COUNT; lane++, word += stride >>> 3) {
+        values[lane] = words[word] >>> (start << 3) & mask;
+      }
+      return;
+    }
     for (int lane = 0, at = start; lane < Lanes.COUNT; lane++, at += stride) {
       values[lane] = words[at >>> 3] >>> (at << 3) & mask;
     }

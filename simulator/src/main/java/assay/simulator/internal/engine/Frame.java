@@ -41,6 +41,7 @@ public final class Frame {
         registers[i] = constant.register();
       } else if (slot instanceof Slot.Declared register) {
         registers[i] = new Register(register.name(), register.bits());
+        registers[i].fleeting = register.fleeting();
         own.add(registers[i]);
       } else {
         registers[i] = new Register("", slot.bits());

@@ -11,6 +11,7 @@ import assay.simulator.internal.memory.SharedLayout;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,7 @@ public final class Grid {
 
   final boolean mayStartEarly;
   final boolean joinsLate;
+  final AtomicInteger signals = new AtomicInteger();
 
   /** The most warps that a multiprocessor has registers for. Asking may wait for ptxas. */
   public IntSupplier warpsByRegisters;

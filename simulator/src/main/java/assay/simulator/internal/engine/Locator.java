@@ -41,6 +41,7 @@ final class Locator {
   @Nullable Block host;
 
   private final Worker worker;
+  private boolean quiet;
 
   Locator(Worker worker) {
     this.worker = worker;
@@ -63,6 +64,14 @@ final class Locator {
         addresses[lane] = (values[lane] + offset) & mask;
       }
     }
+  }
+
+  /** Whether all of {@code lanes} are one sound run. It reports nothing. */
+  boolean probe(Warp warp, Request request, int lanes) {
+    quiet = true;
+    int run = locate(warp, request, lanes);
+    quiet = false;
+    return run == lanes;
   }
 
   /** Finds the run that starts with the first of {@code lanes}; 0 if that lane is at fault. */
@@ -118,13 +127,38 @@ final class Locator {
     return run(lanes, address - found.placeOf(offset), found.lead, page.bytes - bytes, bytes - 1);
   }
 
+  /** Whether every byte that the run accesses is defined. */
+  boolean isDefined(int run, int bytes) {
+    long[] bits = page.undefined;
+    if (bits == null) {
+      return true;
+    }
+    if (isDense(run, bytes) && page.isDefined(at[0], bytes * Lanes.COUNT)) {
+      return true;
+    }
+    int second = bytes > Long.BYTES ? 1 : 0;
+    long any = 0;
+    for (int rest = run; rest != 0; rest &= rest - 1) {
+      int place = at[Lanes.first(rest)];
+      any |= (bits[place >>> 3] | bits[(place >>> 3) + second]) >>> (place << 3);
+    }
+    return (any & Page.maskOf(Math.min(bytes, Long.BYTES))) == 0;
+  }
+
+  private boolean isDense(int run, int bytes) {
+    return run == Lanes.ALL && affine && stride == bytes && space != Space.LOCAL;
+  }
+
   /** The offset of a lane's address in the run's region. */
   Finding.Memory memoryOf(int lane) {
     return new Finding.Memory(
         region == null ? "local memory" : region.name, addresses[lane] - start);
   }
 
-  private int run(int lanes, long pageStart, int firstPlace, int lastPlace, int misalignment) {
+  /**
+   * Those of {@code lanes} from the first on whose places in a page are aligned and within bounds.
+   */
+  int run(int lanes, long pageStart, int firstPlace, int lastPlace, int misalignment) {
     if (affine && (stride & misalignment) == 0) {
       long last = addresses[Lanes.last(lanes)] - pageStart;
       if (last >= firstPlace && last <= lastPlace) {
@@ -139,7 +173,7 @@ final class Locator {
     for (int rest = lanes; rest != 0; rest &= rest - 1) {
       int lane = Lanes.first(rest);
       long place = addresses[lane] - pageStart;
-      if (place < firstPlace || place > lastPlace || (place & misalignment) != 0) {
+      if (((place - firstPlace) | (lastPlace - place) | -(place & misalignment)) < 0) {
         return lanes & ~rest;
       }
       at[lane] = (int) place;
@@ -230,7 +264,7 @@ final class Locator {
       Finding.Kind kind,
       Supplier<String> where,
       Finding.@Nullable Memory memory) {
-    if (worker.reporter.isNew(kind, request.instruction(), request.instruction())) {
+    if (!quiet && worker.reporter.isNew(kind, request.instruction(), request.instruction())) {
       String action = Races.action(request.mode());
       worker.reporter.report(
           kind,

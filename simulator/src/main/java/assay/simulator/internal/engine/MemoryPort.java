@@ -41,6 +41,7 @@ public final class MemoryPort {
   private final Races races;
   private final Traffic traffic;
   private final StoredOrigins stored;
+  private final ReadOnlyLoad readOnly;
 
   /** The record of the present access, once a tracked page has needed one. */
   private @Nullable Access access;
@@ -54,6 +55,7 @@ public final class MemoryPort {
     races = new Races(worker, locator);
     stored = new StoredOrigins(worker.grid.program);
     traffic = new Traffic(worker.tally, locator);
+    readOnly = new ReadOnlyLoad(worker, locator, traffic);
   }
 
   public void aim(Register base, long offset, Space space) {
@@ -70,12 +72,39 @@ public final class MemoryPort {
   public int load(Warp warp, Request request, int lanes) {
     payload.undefined = 0;
     int excused = lanes & worker.grid.excused.lanes(request.instruction(), warp.index);
+    if (excused == 0 && lanes != 0 && readOnly.attempt(warp, request, lanes, payload)) {
+      return lanes;
+    }
     int done = transfer(warp, request, lanes & ~excused, null);
     clearFaulty(request, lanes & ~done);
     if (excused != 0) {
       excuse(warp, request, excused);
     }
     return done | excused;
+  }
+
+  /**
+   * Loads a row of 16 bytes for each of {@code lanes}, if all are sound and defined, and in the
+   * block's own shared memory. Otherwise it does nothing.
+   *
+   * @param counted the lanes whose rows pass through the banks
+   */
+  public boolean loadRows(Warp warp, Request request, int lanes, int counted) {
+    if (warp.observer != null
+        || !worker.grid.excused.isEmpty()
+        || !locator.probe(warp, request, lanes)
+        || locator.space != Space.SHARED
+        || locator.host != null
+        || !locator.isDefined(lanes, request.bytes())) {
+      return false;
+    }
+    access = null;
+    requested = lanes;
+    Objects.requireNonNull(locator.page.shadow)
+        .read(record(warp, request, lanes), lanes, locator.at, warp.clock, races);
+    Transfers.gather(locator.page.words, locator.at, request, lanes, payload.values);
+    traffic.shared(request.instruction(), request.bytes(), counted);
+    return true;
   }
 
   /** These lanes read nothing, but their addresses must still be sound. */
@@ -178,7 +207,7 @@ public final class MemoryPort {
     Page page = locator.page;
     boolean reads = request.mode().reads();
     if (request.observes() || update != null) {
-      worker.needOrder();
+      worker.awaitTurn();
     }
     long offset = locator.addresses[Lanes.first(run)] - locator.start;
     Region region = Objects.requireNonNull(locator.region);
@@ -196,7 +225,7 @@ public final class MemoryPort {
       reportUndefinedStore(warp, request, run);
     }
     if (request.reach() != Reach.NONE) {
-      worker.needOrder();
+      worker.awaitTurn();
     }
     synchronized (page) {
       move(warp, request, run, update);
@@ -289,7 +318,8 @@ public final class MemoryPort {
               request.bytes(),
               requested,
               locator.addresses,
-              locator.start);
+              locator.start,
+              locator.affine);
       if (request.mode().isCopy()) {
         warp.copies.start(access);
       }
@@ -302,44 +332,22 @@ public final class MemoryPort {
 
   private void gather(Warp warp, Request request, int run) {
     Page page = locator.page;
+    Transfers.gather(page.words, locator.at, request, run, payload.values);
+    if (!locator.isDefined(run, request.bytes())) {
+      taintLoaded(warp, request, run);
+    }
+  }
+
+  private void taintLoaded(Warp warp, Request request, int run) {
     int size = request.elementBytes();
-    long mask = Page.maskOf(size);
     for (int element = 0; element < request.elements(); element++) {
-      gather(page.words, locator.at, element * size, mask, run, payload.values[element]);
-      if (page.undefined != null
-          && gather(page.undefined, locator.at, element * size, mask, run, worker.scratch) != 0) {
-        taintLoaded(warp, request, run, element);
-      }
-    }
-  }
-
-  /** Returns the union of the bits gathered. */
-  private static long gather(long[] words, int[] at, int offset, long mask, int run, long[] into) {
-    long union = 0;
-    if (run == Lanes.ALL) {
-      for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        int place = at[lane] + offset;
-        long value = words[place >>> 3] >>> (place << 3) & mask;
-        into[lane] = value;
-        union |= value;
-      }
-      return union;
-    }
-    for (int rest = run; rest != 0; rest &= rest - 1) {
-      int lane = Lanes.first(rest);
-      int place = at[lane] + offset;
-      into[lane] = words[place >>> 3] >>> (place << 3) & mask;
-      union |= into[lane];
-    }
-    return union;
-  }
-
-  private void taintLoaded(Warp warp, Request request, int run, int element) {
-    for (int rest = run; rest != 0; rest &= rest - 1) {
-      int lane = Lanes.first(rest);
-      long bits = worker.scratch[lane];
-      if (bits != 0) {
-        payload.taint(element, lane, taintAt(warp, request, lane, element, bits));
+      for (int rest = run; rest != 0; rest &= rest - 1) {
+        int lane = Lanes.first(rest);
+        long bits =
+            locator.page.undefinedBits(locator.at[lane] + element * size, Page.maskOf(size));
+        if (bits != 0) {
+          payload.taint(element, lane, taintAt(warp, request, lane, element, bits));
+        }
       }
     }
   }
@@ -363,6 +371,9 @@ public final class MemoryPort {
   /** Returns the lanes that changed memory. */
   private int scatter(Request request, int run) {
     Page page = locator.page;
+    if ((payload.undefined & run) == 0) {
+      return Transfers.scatter(page, locator.at, request, run, payload.values);
+    }
     int size = request.elementBytes();
     long mask = Page.maskOf(size);
     int changed = 0;

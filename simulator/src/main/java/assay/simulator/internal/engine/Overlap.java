@@ -99,12 +99,31 @@ public final class Overlap {
     if (own == null) {
       return true;
     }
+    if (!isSpared(warp, region, page)) {
+      return false;
+    }
+    own.addRead(page, first, stride, bytes, instruction);
+    return true;
+  }
+
+  /** The same for a run of a {@link ReadOnlyLoad}. */
+  boolean admit(Warp warp, Region region, Page page, Request request, int run, int[] at) {
+    if (own == null) {
+      return true;
+    }
+    if (!isSpared(warp, region, page)) {
+      return false;
+    }
+    own.add(page, Touch.READ, run, at, request.bytes(), request.instruction());
+    return true;
+  }
+
+  private boolean isSpared(Warp warp, Region region, Page page) {
     for (int i = 0; warp.early != 0 && i < ahead.size(); i++) {
       if (!ahead.get(i).spares(region, page, true)) {
         return false;
       }
     }
-    own.addRead(page, first, stride, bytes, instruction);
     return true;
   }
 

@@ -18,6 +18,7 @@ import java.util.Optional;
  * @param mostStaticShared the bytes that the target allows static shared variables to take
  * @param constants the module's constant variables, in the order of their slots
  * @param awaitsLaunch whether it has a {@code griddepcontrol.wait}
+ * @param usesSpans whether it has an instruction that goes through a {@link SpanPort}
  */
 public record Program(
     Architecture architecture,
@@ -29,7 +30,8 @@ public record Program(
     long mostStaticShared,
     List<Region> constants,
     boolean awaitsLaunch,
-    boolean readsActiveMask) {
+    boolean readsActiveMask,
+    boolean usesSpans) {
   public Symbol.Function entry() {
     return functions.getFirst();
   }

@@ -33,6 +33,9 @@ public final class Register {
   /** The lanes in which some bit is undefined. */
   public int undefined;
 
+  /** Whether the lanes that are not running never need what it holds. */
+  boolean fleeting;
+
   private final String name;
   private long[] values = UNALLOCATED;
   private boolean spread;
@@ -168,6 +171,11 @@ public final class Register {
     }
   }
 
+  /** Writes zeros to some lanes, and keeps all others. */
+  public void clear(int lanes) {
+    close(new long[Lanes.COUNT], lanes);
+  }
+
   public void setTruth(int lanes, int holds) {
     truth = (truth & ~lanes) | (holds & lanes);
     affine = truth == 0 || truth == Lanes.ALL;
@@ -236,7 +244,9 @@ public final class Register {
 
   /** Whether the other lanes have exited or hold nothing, so that a write may cover them too. */
   private boolean isFreeOutside(Warp warp, int lanes) {
-    return lanes == warp.live || (taints == null && (lanes | undefined | ~warp.live) == Lanes.ALL);
+    return lanes == warp.live
+        || fleeting
+        || (taints == null && (lanes | undefined | ~warp.live) == Lanes.ALL);
   }
 
   private void setSpread(Warp warp, int lanes, long start, long step) {

@@ -7,8 +7,12 @@ public sealed interface Slot {
 
   int bits();
 
-  /** A register that the PTX declares. */
-  record Declared(String name, int bits) implements Slot {}
+  /**
+   * One or more registers that the PTX declares.
+   *
+   * @param fleeting whether its values are used only within the segment that writes them
+   */
+  record Declared(String name, int bits, boolean fleeting) implements Slot {}
 
   /** An immediate, or the address of a variable or function. */
   record Constant(Register register) implements Slot {

@@ -70,21 +70,58 @@ public final class SpanPort {
 
   /** Copies from the stage. */
   public void store(Warp warp, Span span, Space space, long address, int bytes, int place) {
-    Piece piece =
-        (page, at, done, count) -> {
-          boolean changed = false;
-          for (int i = 0, size; i < count; i += size) {
-            size = width(at + i, place + done + i, count - i);
-            long mask = Page.maskOf(size);
-            int from = place + done + i;
-            long unknown = keptUndefined(warp, span, from, mask, "is stored at ");
-            Origin origin = unknown == 0 ? null : kept(stage.origin(from), span);
-            changed |= page.put(at + i, mask, stage.get(from, mask), unknown, origin);
-          }
-          Objects.requireNonNull(page.shadow).write(span, at, count, !changed, races);
-          worker.changes += changed ? 1 : 0;
-        };
-    walk(warp, span, space, address, bytes, piece);
+    walk(
+        warp,
+        span,
+        space,
+        address,
+        bytes,
+        (page, at, done, count) -> put(warp, span, page, at, place + done, count));
+  }
+
+  /**
+   * Copies chunks of the stage to shared memory, as {@link #store} would one by one.
+   *
+   * @param chunks for each chunk of the stage, its distance from {@code address}, or -1 to leave it
+   *     out
+   */
+  public void scatter(Warp warp, Span span, Space space, long address, int[] chunks) {
+    Region region = null;
+    for (int i = 0; i < chunks.length; i++) {
+      if (chunks[i] < 0) {
+        continue;
+      }
+      long offset = address + chunks[i] - locator.start;
+      if (region == null || i == chunks.length - 1 || offset < 0 || offset > region.bytes - CHUNK) {
+        region =
+            walk(warp, span, space, address + chunks[i], CHUNK, chunk(warp, span, i))
+                    && locator.space == Space.SHARED
+                ? locator.region
+                : null;
+      } else {
+        locator.addresses[span.lane] = address + chunks[i];
+        worker.tally.add(span.access.instruction, Tally.SHARED_PASSES, 1);
+        put(warp, span, locator.page, region.placeOf(offset), i * CHUNK, CHUNK);
+      }
+    }
+  }
+
+  private Piece chunk(Warp warp, Span span, int index) {
+    return (page, at, done, count) -> put(warp, span, page, at, index * CHUNK + done, count);
+  }
+
+  private void put(Warp warp, Span span, Page page, int at, int place, int count) {
+    boolean changed = false;
+    for (int i = 0, size; i < count; i += size) {
+      size = width(at + i, place + i, count - i);
+      long mask = Page.maskOf(size);
+      int from = place + i;
+      long unknown = keptUndefined(warp, span, from, mask, "is stored at ");
+      Origin origin = unknown == 0 ? null : kept(stage.origin(from), span);
+      changed |= page.put(at + i, mask, stage.get(from, mask), unknown, origin);
+    }
+    Objects.requireNonNull(page.shadow).write(span, at, count, !changed, races);
+    worker.changes += changed ? 1 : 0;
   }
 
   /** Combines the stage's elements, each of {@code size} bytes, with those in memory. */
@@ -239,7 +276,7 @@ public final class SpanPort {
   private void claim(Warp warp, Span span, Region region, long offset, int count) {
     Access access = span.access;
     if (access.mode == Access.Mode.ATOMIC) {
-      worker.needOrder();
+      worker.awaitTurn();
     }
     if (!worker.journal.claim(region, locator.page, offset, !access.mode.reads())) {
       throw new Stop(Stop.Reason.RETRACK);
@@ -274,6 +311,9 @@ public final class SpanPort {
   }
 
   private void fetch(Warp warp, Span span, Page page, int at, int place, int count) {
+    if (page.copyDefined(at, stage, place, count)) {
+      return;
+    }
     for (int i = 0, size; i < count; i += size) {
       size = width(at + i, place + i, count - i);
       long mask = Page.maskOf(size);

@@ -1,5 +1,7 @@
 package assay.simulator.internal.engine;
 
+import org.jspecify.annotations.Nullable;
+
 /** Counts the sectors and the bank passes that a warp's addresses need. */
 final class Traffic {
   private static final int SECTOR_SHIFT = 5;
@@ -7,6 +9,39 @@ final class Traffic {
   private static final int BANK_BYTES = 4;
   private static final int TABLE = 64;
 
+  private static final int REMEMBERED = 256;
+
+  /** The addresses of an instruction's last access, as distances from the first, and its counts. */
+  private static final class Pattern {
+    final long[] distances = new long[Lanes.COUNT];
+    long key;
+
+    /** Sectors, or passes. */
+    int units;
+
+    /** Bytes used, or conflicts. */
+    int detail;
+
+    /** Becomes this pattern, and tells whether it was that already. */
+    boolean becomes(long[] addresses, int lanes, int bytes, int phaseMask) {
+      long first = addresses[Lanes.first(lanes)];
+      long wanted =
+          (long) lanes << Integer.SIZE | phaseMask << 16 | bytes << 8 | (first & phaseMask);
+      long difference = key ^ wanted;
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        difference |= distances[lane] ^ (addresses[lane] - first);
+      }
+      if (difference != 0) {
+        key = wanted;
+        for (int lane = 0; lane < Lanes.COUNT; lane++) {
+          distances[lane] = addresses[lane] - first;
+        }
+      }
+      return difference == 0;
+    }
+  }
+
+  private final @Nullable Pattern[] patterns = new Pattern[REMEMBERED];
   private final Tally tally;
   private final Locator locator;
   private final long[] keys = new long[TABLE];
@@ -31,8 +66,13 @@ final class Traffic {
     } else if (locator.affine && Math.abs(locator.stride) >= 1 << SECTOR_SHIFT) {
       tally.add(instruction, Tally.SECTORS, Integer.bitCount(lanes));
       tally.add(instruction, Tally.BYTES_USED, (long) bytes * Integer.bitCount(lanes));
-    } else if (lanes != Lanes.ALL || !ascending(instruction, bytes)) {
-      scattered(instruction, bytes, lanes);
+    } else {
+      Pattern pattern = patternOf(instruction);
+      if (!pattern.becomes(addresses, lanes, bytes, (1 << SECTOR_SHIFT) - 1)) {
+        scattered(pattern, bytes, lanes);
+      }
+      tally.add(instruction, Tally.SECTORS, pattern.units);
+      tally.add(instruction, Tally.BYTES_USED, pattern.detail);
     }
   }
 
@@ -40,37 +80,38 @@ final class Traffic {
   void shared(int instruction, int bytes, int lanes) {
     int width = Math.max(bytes, BANK_BYTES);
     int together = BANKS * BANK_BYTES / width;
-    boolean plain = locator.affine && (locator.stride == bytes || locator.stride == 0);
-    for (int start = 0; start < Lanes.COUNT; start += together) {
-      int group = lanes & (Lanes.ALL >>> (Lanes.COUNT - together)) << start;
-      if (group != 0) {
-        int passes = plain ? 1 : passes(group, Integer.numberOfTrailingZeros(width), together - 1);
-        tally.add(instruction, Tally.SHARED_PASSES, passes);
-        tally.add(instruction, Tally.BANK_CONFLICTS, passes - 1);
+    if (lanes == Lanes.ALL && locator.affine && (locator.stride == bytes || locator.stride == 0)) {
+      tally.add(instruction, Tally.SHARED_PASSES, Lanes.COUNT / together);
+      return;
+    }
+    Pattern pattern = patternOf(instruction);
+    if (!pattern.becomes(locator.addresses, lanes, bytes, BANK_BYTES - 1)) {
+
+      pattern.units = 0;
+      pattern.detail = 0;
+      for (int start = 0; start < Lanes.COUNT; start += together) {
+        int group = lanes & (Lanes.ALL >>> (Lanes.COUNT - together)) << start;
+        if (group != 0) {
+          int passes = passes(group, Integer.numberOfTrailingZeros(width), together - 1);
+          pattern.units += passes;
+          pattern.detail += passes - 1;
+        }
       }
     }
+    tally.add(instruction, Tally.SHARED_PASSES, pattern.units);
+    tally.add(instruction, Tally.BANK_CONFLICTS, pattern.detail);
   }
 
-  /** Counts a whole warp whose addresses never go down, or else returns false. */
-  private boolean ascending(int instruction, int bytes) {
-    long[] addresses = locator.addresses;
-    long descents = 0;
-    long sectors = 1;
-    long distinct = 1;
-    for (int lane = 1; lane < Lanes.COUNT; lane++) {
-      long step = addresses[lane] - addresses[lane - 1];
-      descents |= step;
-      distinct += -step >>> (Long.SIZE - 1);
-      sectors += -((addresses[lane] ^ addresses[lane - 1]) >>> SECTOR_SHIFT) >>> (Long.SIZE - 1);
+  private Pattern patternOf(int instruction) {
+    Pattern pattern = patterns[instruction % REMEMBERED];
+    if (pattern == null) {
+      pattern = new Pattern();
+      patterns[instruction % REMEMBERED] = pattern;
     }
-    if (descents >= 0) {
-      tally.add(instruction, Tally.SECTORS, sectors);
-      tally.add(instruction, Tally.BYTES_USED, distinct * bytes);
-    }
-    return descents >= 0;
+    return pattern;
   }
 
-  private void scattered(int instruction, int bytes, int lanes) {
+  private void scattered(Pattern pattern, int bytes, int lanes) {
     long occupied = 0;
     int used = 0;
     int run = (int) ((1L << bytes) - 1);
@@ -88,8 +129,8 @@ final class Traffic {
       marks[place] = before | touched;
       used += Integer.bitCount(touched & ~before);
     }
-    tally.add(instruction, Tally.SECTORS, Long.bitCount(occupied));
-    tally.add(instruction, Tally.BYTES_USED, used);
+    pattern.units = Long.bitCount(occupied);
+    pattern.detail = used;
   }
 
   /** The most distinct words that {@code lanes} want from one bank. */

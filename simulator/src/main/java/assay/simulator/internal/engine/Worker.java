@@ -4,9 +4,9 @@ import assay.reference.CannotCheckException;
 import assay.simulator.internal.memory.GlobalMemory;
 import assay.simulator.internal.memory.Journal;
 import assay.simulator.internal.race.Timeline;
+import assay.simulator.internal.simd.Tiles;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** What one host thread needs to run blocks of a launch. */
@@ -16,13 +16,14 @@ public final class Worker {
   public final Grid grid;
   public final GlobalMemory global;
   public final Journal journal;
-  final Timeline timeline = new Timeline();
+  final Timeline timeline;
   public final Tally tally;
   public final Reporter reporter;
   public final Overlap overlap;
   final MemoryPort memory;
   public final Bystanders bystanders = new Bystanders();
   public final long[] scratch = new long[Lanes.COUNT];
+  public final Tiles tiles = new Tiles();
   public final StringBuilder printed = new StringBuilder();
 
   /** Counts the stores that changed memory which other threads can see. */
@@ -35,8 +36,11 @@ public final class Worker {
   /** Whether something has happened whose outcome depends on the order of the blocks. */
   public boolean orderMatters;
 
-  /** Set while other workers run blocks too; they all give up when it turns true. */
-  public @Nullable AtomicBoolean cancelled;
+  /** Whether a block has made a strong access to global memory. */
+  public boolean takesTurns;
+
+  /** Set while other workers run blocks too. */
+  Crew.@Nullable Seat seat;
 
   private @Nullable SpanPort spans;
   private final Deque<Cluster> idle = new ArrayDeque<>();
@@ -45,6 +49,7 @@ public final class Worker {
     this.grid = grid;
     this.global = global;
     this.journal = journal;
+    timeline = new Timeline(grid.signals);
     tally = new Tally(grid.program);
     reporter = new Reporter(this, grid);
     overlap = new Overlap(this);
@@ -53,6 +58,9 @@ public final class Worker {
 
   public SpanPort spans() {
     if (spans == null) {
+      if (!grid.program.usesSpans()) {
+        throw new IllegalStateException("a span in a kernel that was linked without any");
+      }
       spans = new SpanPort(this);
     }
     return spans;
@@ -84,16 +92,24 @@ public final class Worker {
     return finished;
   }
 
-  /** Called before anything that must happen in the order of the blocks. */
+  /** Called before a strong access to global memory. */
+  void awaitTurn() {
+    takesTurns = true;
+    if (seat != null) {
+      seat.awaitTurn();
+    }
+  }
+
+  /** Called before anything else that must happen in the order of the blocks. */
   public void needOrder() {
-    if (cancelled != null) {
+    if (seat != null) {
       throw new Stop(Stop.Reason.SERIALIZE);
     }
     orderMatters = true;
   }
 
   void checkCancelled() {
-    if (cancelled != null && cancelled.get()) {
+    if (seat != null && seat.isCancelled()) {
       throw Stop.finished();
     }
     if (Thread.currentThread().isInterrupted()) {

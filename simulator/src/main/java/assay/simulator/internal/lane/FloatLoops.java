@@ -6,6 +6,9 @@ import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.simd.LaneVectors;
+import assay.simulator.internal.simd.Warmup;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Whole-warp float arithmetic and conversion, rounding to nearest. */
@@ -14,6 +17,32 @@ final class FloatLoops {
   private static final long HALF_NAN = 0x7fff;
 
   private static final float LEAST_NORMAL_HALF = 0x1p-14f;
+
+  private static final Factors SINGLES = new Factors(0x3f800000L, 0x80000000L);
+  private static final Factors WIDENED_PAIRS =
+      new Factors(0x3f8000003f800000L, 0x8000000080000000L);
+
+  /** What turns each operation into a fused one. */
+  private static final class Factors {
+    final long[] one = new long[Lanes.COUNT];
+    final long[] minusOne = new long[Lanes.COUNT];
+    final long[] minusZero = new long[Lanes.COUNT];
+
+    Factors(long ones, long signs) {
+      Arrays.fill(one, ones);
+      Arrays.fill(minusOne, ones | signs);
+      Arrays.fill(minusZero, signs);
+    }
+
+    /** The result is {@code b} times this, plus the {@link #addend}. */
+    long[] factor(Terms terms, long[] a) {
+      return terms == Terms.SUM ? one : terms == Terms.DIFFERENCE ? minusOne : a;
+    }
+
+    long[] addend(Terms terms, long[] a, long[] c) {
+      return terms == Terms.FUSED ? c : terms == Terms.PRODUCT ? minusZero : a;
+    }
+  }
 
   private FloatLoops() {}
 
@@ -47,6 +76,9 @@ final class FloatLoops {
     }
     if (to == Type.F32 && !from.isFloat() && from != Type.U64) {
       return new FromInteger(recipe);
+    }
+    if (to == Type.F16 && (from == Type.S32 || from == Type.S16 || from == Type.U16)) {
+      return new IntegerToHalf(recipe);
     }
     boolean narrows = to.element() == Type.F16 || to.element() == Type.BF16;
     return narrows && from == Type.F32 ? new ToNarrow(recipe) : null;
@@ -106,7 +138,10 @@ final class FloatLoops {
       long[] c = registers[third].values();
       Register into = registers[target];
       long[] out = into.open(warp, lanes);
-      if (terms == Terms.FUSED) {
+      if (Warmup.FUSE.isOver()) {
+        LaneVectors.fuse(
+            SINGLES.factor(terms, a), b, SINGLES.addend(terms, a, c), out, Lanes.COUNT);
+      } else if (terms == Terms.FUSED) {
         fuse(a, b, c, out);
       } else if (terms == Terms.PRODUCT) {
         multiply(a, b, out);
@@ -150,6 +185,15 @@ final class FloatLoops {
       long[] b = registers[second].values();
       long[] c = registers[third].values();
       Register into = registers[target];
+      if (Warmup.FLUSHING.isOver()) {
+        long[] results = warp.memory.payload.values[0];
+        LaneVectors.fuse(
+            SINGLES.factor(terms, a), b, SINGLES.addend(terms, a, c), results, Lanes.COUNT);
+        if (!LaneVectors.hasTiny(a, b, c, results, Lanes.COUNT)) {
+          into.set(warp, lanes, results);
+          return;
+        }
+      }
       long[] out = into.open(warp, lanes);
       for (int lane = 0; lane < Lanes.COUNT; lane++) {
         long result = bits(apply(single(a[lane]), single(b[lane]), single(c[lane])));
@@ -192,11 +236,34 @@ final class FloatLoops {
       long[] c = registers[third].values();
       Register into = registers[target];
       long[] out = into.open(warp, lanes);
+      if (!brain && Warmup.HALVES.isOver()) {
+        widened(warp.memory.payload.values, a, b, c, out);
+      } else {
+        loop(a, b, c, out);
+      }
+      into.close(out, lanes);
+    }
+
+    private void widened(long[][] room, long[] a, long[] b, long[] c, long[] out) {
+      LaneVectors.widen(a, room[0], Lanes.COUNT);
+      LaneVectors.widen(b, room[1], Lanes.COUNT);
+      if (terms == Terms.FUSED) {
+        LaneVectors.widen(c, room[2], Lanes.COUNT);
+      }
+      LaneVectors.fuseToOdd(
+          WIDENED_PAIRS.factor(terms, room[0]),
+          room[1],
+          WIDENED_PAIRS.addend(terms, room[0], room[2]),
+          room[0],
+          Lanes.COUNT);
+      LaneVectors.narrow(room[0], out, Lanes.COUNT);
+    }
+
+    private void loop(long[] a, long[] b, long[] c, long[] out) {
       for (int lane = 0; lane < Lanes.COUNT; lane++) {
         long high = pair ? apply(a[lane] >>> 16, b[lane] >>> 16, c[lane] >>> 16) << 16 : 0;
         out[lane] = high | apply(a[lane], b[lane], c[lane]);
       }
-      into.close(out, lanes);
     }
 
     private long apply(long a, long b, long c) {
@@ -244,8 +311,12 @@ final class FloatLoops {
       long[] a = registers[first].values();
       Register into = registers[target];
       long[] out = into.open(warp, lanes);
-      for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        out[lane] = bits(Float.float16ToFloat((short) a[lane]));
+      if (Warmup.WIDEN.isOver()) {
+        LaneVectors.widen(a, out, Lanes.COUNT);
+      } else {
+        for (int lane = 0; lane < Lanes.COUNT; lane++) {
+          out[lane] = bits(Float.float16ToFloat((short) a[lane]));
+        }
       }
       into.close(out, lanes);
     }
@@ -288,6 +359,32 @@ final class FloatLoops {
     }
   }
 
+  /** An integer that no f32 holds is beyond every f16, so rounding twice does no harm. */
+  private static final class IntegerToHalf extends LaneOp {
+    private final int spare;
+
+    IntegerToHalf(Recipe recipe) {
+      super(recipe);
+      spare = recipe.sourceType(0) == Type.S16 ? Short.SIZE : 0;
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      long[] a = registers[first].values();
+      Register into = registers[target];
+      long[] out = into.open(warp, lanes);
+      if (Warmup.HALVES.isOver()) {
+        LaneVectors.toFloat(a, spare, out, Lanes.COUNT);
+        LaneVectors.narrow(out, out, Lanes.COUNT);
+      } else {
+        for (int lane = 0; lane < Lanes.COUNT; lane++) {
+          out[lane] = narrow((float) ((int) a[lane] << spare >> spare), false);
+        }
+      }
+      into.close(out, lanes);
+    }
+  }
+
   private static final class ToNarrow extends LaneOp {
     private final boolean brain;
     private final boolean pair;
@@ -304,9 +401,16 @@ final class FloatLoops {
       long[] b = registers[second].values();
       Register into = registers[target];
       long[] out = into.open(warp, lanes);
-      for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        long value = narrow(single(a[lane]), brain);
-        out[lane] = pair ? value << 16 | narrow(single(b[lane]), brain) : value;
+      if (!brain && Warmup.HALVES.isOver()) {
+        for (int lane = 0; lane < Lanes.COUNT; lane++) {
+          out[lane] = a[lane] << (pair ? Integer.SIZE : 0) | b[lane];
+        }
+        LaneVectors.narrow(out, out, Lanes.COUNT);
+      } else {
+        for (int lane = 0; lane < Lanes.COUNT; lane++) {
+          long value = narrow(single(a[lane]), brain);
+          out[lane] = pair ? value << 16 | narrow(single(b[lane]), brain) : value;
+        }
       }
       into.close(out, lanes);
     }

@@ -6,9 +6,16 @@ import assay.simulator.internal.alu.LaneFunction;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Warp;
+import org.jspecify.annotations.Nullable;
 
 /** Any lane instruction, by calling its form for each lane. */
 public final class FormOp extends LaneOp {
+  /** The executions after which a loop of its own pays for being compiled. */
+  private static final int HOT = 200;
+
+  /** With fewer lanes, those that are not running cost more than the calls. */
+  private static final int MANY_LANES = 8;
+
   private final int fourth;
   private final int fifth;
   private final LaneFunction function;
@@ -16,6 +23,10 @@ public final class FormOp extends LaneOp {
 
   /** Whether there is one result, and no source is negated. */
   private final boolean plain;
+
+  // Threads may race for these, which only moves the moment of the change.
+  private int executions;
+  private @Nullable WarpFunction loop;
 
   public FormOp(Recipe recipe) {
     super(recipe);
@@ -26,8 +37,7 @@ public final class FormOp extends LaneOp {
     plain =
         recipe.negated() == 0
             && recipe.secondTarget() == Recipe.NONE
-            && recipe.carry() == Recipe.NONE
-            && result != Type.PRED;
+            && recipe.carry() == Recipe.NONE;
   }
 
   @Override
@@ -65,14 +75,30 @@ public final class FormOp extends LaneOp {
     long[] bs = b.values();
     long[] cs = c.values();
     long[] ds = d.values();
-    long[] out = into.open(warp, lanes);
+    long[] out = result == Type.PRED ? warp.memory.payload.values[0] : into.open(warp, lanes);
     int spare = result.isSigned() ? -result.bits() : 0;
-    for (int rest = lanes; rest != 0; rest &= rest - 1) {
-      int lane = Lanes.first(rest);
-      out[lane] =
-          function.apply(as[lane], bs[lane], cs[lane], ds[lane]) << spare >> spare & into.mask;
+    WarpFunction all = Integer.bitCount(lanes) < MANY_LANES ? null : loop();
+    if (all != null) {
+      all.apply(as, bs, cs, ds, out, spare, into.mask);
+    } else {
+      for (int rest = lanes; rest != 0; rest &= rest - 1) {
+        int lane = Lanes.first(rest);
+        out[lane] =
+            function.apply(as[lane], bs[lane], cs[lane], ds[lane]) << spare >> spare & into.mask;
+      }
     }
-    into.close(out, lanes);
+    if (result == Type.PRED) {
+      into.set(warp, lanes, out);
+    } else {
+      into.close(out, lanes);
+    }
+  }
+
+  private @Nullable WarpFunction loop() {
+    if (loop == null && ++executions > HOT) {
+      loop = BoundLoops.of(function);
+    }
+    return loop;
   }
 
   private void computeAll(Warp warp, Register[] registers, int lanes) {

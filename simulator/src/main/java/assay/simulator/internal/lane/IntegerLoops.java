@@ -6,6 +6,8 @@ import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.simd.LaneVectors;
+import assay.simulator.internal.simd.Warmup;
 import org.jspecify.annotations.Nullable;
 
 /** Whole-warp integer arithmetic, conversion and comparison. */
@@ -18,6 +20,7 @@ final class IntegerLoops {
       case "sub" -> new Add(recipe, -1);
       case "mul", "mad" -> opcode.has("hi") ? null : new MultiplyAdd(recipe, opcode.has("wide"));
       case "cvt" -> new Convert(recipe);
+      case "dp4a" -> new Dot(recipe);
       case "setp" -> recipe.sources().size() == 2 ? new Compare(recipe, opcode) : null;
       default -> null;
     };
@@ -97,6 +100,34 @@ final class IntegerLoops {
       for (int lane = 0; lane < Lanes.COUNT; lane++) {
         out[lane] = ((a[lane] << shift >> shift) * (b[lane] << shift >> shift) + c[lane]) & mask;
       }
+      into.close(out, lanes);
+    }
+  }
+
+  private static final class Dot extends LaneOp {
+    private final FormOp general;
+    private final int maskOfA;
+    private final int maskOfB;
+
+    Dot(Recipe recipe) {
+      super(recipe);
+      general = new FormOp(recipe);
+      maskOfA = recipe.sourceType(0).isSigned() ? -1 : 0xff;
+      maskOfB = recipe.sourceType(1).isSigned() ? -1 : 0xff;
+    }
+
+    @Override
+    protected void execute(Warp warp, Register[] registers, int lanes) {
+      if (!Warmup.DOT.isOver()) {
+        general.compute(warp, registers, lanes);
+        return;
+      }
+      long[] a = registers[first].values();
+      long[] b = registers[second].values();
+      long[] c = registers[third].values();
+      Register into = registers[target];
+      long[] out = into.open(warp, lanes);
+      LaneVectors.dot(a, maskOfA, b, maskOfB, c, out, Lanes.COUNT);
       into.close(out, lanes);
     }
   }

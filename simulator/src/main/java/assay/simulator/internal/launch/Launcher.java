@@ -26,8 +26,8 @@ import java.util.concurrent.CompletableFuture;
 /**
  * Runs a launch. Its meaning is that of the blocks running one after another.
  *
- * <p>Blocks run on several threads only as long as that cannot be told apart: a fault, an atomic or
- * any other contact between them undoes the attempt, and the next one uses a single thread.
+ * <p>Blocks run on several threads only as long as that cannot be told apart: a fault, or a wait
+ * for a later block, undoes the attempt, and the next one uses a single thread.
  */
 public final class Launcher {
   /** A store hears of one racing warp at a time, so a block's worth of rounds may be needed. */

@@ -1,42 +1,42 @@
 package assay.simulator.internal.launch;
 
 import assay.reference.AssayException;
+import assay.simulator.internal.engine.Crew;
 import assay.simulator.internal.engine.Stop;
 import assay.simulator.internal.engine.Worker;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the rest of a launch's blocks on several threads, as long as they keep to themselves. */
+/**
+ * Runs the rest of a launch's blocks on several threads, as long as none is at fault or waits for a
+ * later one.
+ */
 final class ParallelBlocks implements Runnable {
   private final Worker worker;
-  private final AtomicInteger next;
-  private final AtomicBoolean cancelled;
+  private final Crew crew;
+  private final Crew.Seat seat;
   private @Nullable Throwable failure;
 
-  private ParallelBlocks(Worker worker, AtomicInteger next, AtomicBoolean cancelled) {
+  private ParallelBlocks(Worker worker, Crew crew, int index) {
     this.worker = worker;
-    this.next = next;
-    this.cancelled = cancelled;
-    worker.cancelled = cancelled;
+    this.crew = crew;
+    seat = crew.new Seat(worker, index);
   }
 
   /** Runs the blocks from {@code first} on, and adds what they count to {@code leader}. */
   static void run(Worker leader, int first, int threads) {
-    var next = new AtomicInteger(first);
-    var cancelled = new AtomicBoolean();
-    var shares = new ArrayList<>(List.of(new ParallelBlocks(leader, next, cancelled)));
+    var crew = new Crew(leader, first, threads);
+    var shares = new ArrayList<>(List.of(new ParallelBlocks(leader, crew, 0)));
     var helpers = new ArrayList<Thread>();
     while (shares.size() < threads) {
       var worker = new Worker(leader.grid, leader.global, leader.journal);
-      shares.add(new ParallelBlocks(worker, next, cancelled));
+      shares.add(new ParallelBlocks(worker, crew, shares.size()));
       helpers.add(Thread.ofPlatform().daemon().name("assay-simulator").start(shares.getLast()));
     }
     shares.getFirst().run();
-    joinAll(helpers, cancelled);
-    if (cancelled.get()) {
+    joinAll(helpers, crew);
+    if (crew.isCancelled()) {
       throw verdict(shares);
     }
     for (ParallelBlocks share : shares.subList(1, threads)) {
@@ -49,20 +49,14 @@ final class ParallelBlocks implements Runnable {
   @Override
   public void run() {
     try {
-      for (int turn = next.getAndIncrement();
-          turn < worker.grid.clusters;
-          turn = next.getAndIncrement()) {
-        if (!worker.resume(worker.start(turn))) {
-          throw new Stop(Stop.Reason.SERIALIZE);
-        }
-      }
+      seat.work();
     } catch (RuntimeException | Error e) {
       failure = e;
-      cancelled.set(true);
+      crew.cancel();
     }
   }
 
-  private static void joinAll(List<Thread> helpers, AtomicBoolean cancelled) {
+  private static void joinAll(List<Thread> helpers, Crew crew) {
     boolean interrupted = false;
     while (!helpers.isEmpty()) {
       try {
@@ -70,7 +64,7 @@ final class ParallelBlocks implements Runnable {
         helpers.removeLast();
       } catch (InterruptedException e) {
         interrupted = true;
-        cancelled.set(true);
+        crew.cancel();
       }
     }
     if (interrupted) {

@@ -14,6 +14,9 @@ final class Scheduler {
   /** The warp instructions that must have run in one thread before starting more can pay. */
   private static final long STEPS_BEFORE_THREADS = 1 << 15;
 
+  /** Shorter blocks that take turns cost more to hand over than to run. */
+  private static final long STEPS_PER_TURN = 200;
+
   /** Blocks that keep changing memory while they wait let others start after this many rounds. */
   private static final int ROUNDS_BEFORE_ADMITTING = 64;
 
@@ -36,6 +39,7 @@ final class Scheduler {
       if (threads > 1
           && worker.steps >= STEPS_BEFORE_THREADS
           && !worker.orderMatters
+          && (!worker.takesTurns || worker.steps >= started * STEPS_PER_TURN)
           && grid.clusters - started > 1) {
         ParallelBlocks.run(worker, started, Math.min(threads, grid.clusters - started));
         return;
@@ -49,6 +53,7 @@ final class Scheduler {
 
   /** Gives turns to blocks that wait for others, and starts more while a GPU would have room. */
   private void runWaiting(List<Cluster> residents) {
+    worker.needOrder();
     var watchdog = new Watchdog();
     long quietSince = worker.steps;
     for (int round = 1; !residents.isEmpty(); round++) {

@@ -1,5 +1,8 @@
 package assay.simulator.internal.matrix;
 
+import assay.simulator.internal.simd.TileProduct;
+import org.jspecify.annotations.Nullable;
+
 /** How a matrix product computes its outputs from elements' bits. */
 @FunctionalInterface
 interface Arithmetic {
@@ -10,4 +13,9 @@ interface Arithmetic {
    * @param sums the bits of C on entry, and those of D on return
    */
   void multiply(long[] a, long[] b, long[] sums);
+
+  /** Its twin for {@link Tiles}, if it has one. Only call this if the Vector API is there. */
+  default @Nullable TileProduct twin() {
+    return null;
+  }
 }

@@ -62,6 +62,19 @@ final class Fragment {
     return layout.index(lane, i);
   }
 
+  /**
+   * For each word of the registers that count, its index in {@link Tiles} of {@code height} rows. A
+   * word must hold neighbours in a row, the first lowest.
+   */
+  int[] order(int height) {
+    int each = element.perRegister();
+    int[] order = new int[places.length / each];
+    for (int i = 0; i < places.length; i += each) {
+      order[places[i] >>> 6] = i % columns / each * height + i / columns;
+    }
+    return order;
+  }
+
   /** The bits of every element, where this fragment's registers start at word {@code start}. */
   long[] read(long[] words, int start) {
     long mask = -1L >>> -element.bits();

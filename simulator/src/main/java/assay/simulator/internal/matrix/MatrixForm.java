@@ -28,6 +28,11 @@ public sealed interface MatrixForm {
      * depends on one of them, and clears the others.
      */
     void propagateUndefined(long[] sources, long[] results);
+
+    /** A faster way for defined sources, if there is one. */
+    default @Nullable TiledProduct tiled() {
+      return null;
+    }
   }
 
   /** {@code mma.sp}, whose last operand selects the lanes that hold the metadata. */

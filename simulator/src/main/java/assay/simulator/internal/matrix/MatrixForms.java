@@ -4,10 +4,14 @@ import assay.simulator.internal.alu.Opcode;
 import assay.simulator.internal.alu.Syntax;
 import assay.simulator.internal.gpu.Architecture.TensorCores;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The table of matrix instructions. */
 public final class MatrixForms {
+  private static final Map<List<Object>, MatrixForm> KNOWN = new ConcurrentHashMap<>();
+
   private MatrixForms() {}
 
   /** The form of an opcode with all of its modifiers, or null if there is none. */
@@ -15,7 +19,10 @@ public final class MatrixForms {
     if (!opcode.contains("mma.") && !opcode.contains("matrix.")) {
       return null;
     }
-    Opcode parsed = Opcode.parse(opcode);
+    return KNOWN.computeIfAbsent(List.of(opcode, cores), _ -> build(Opcode.parse(opcode), cores));
+  }
+
+  private static @Nullable MatrixForm build(Opcode parsed, TensorCores cores) {
     if (Syntax.admits(Products.SYNTAX, parsed)) {
       return Products.build(parsed, cores);
     }

@@ -3,6 +3,7 @@ package assay.simulator.internal.matrix;
 import static assay.simulator.internal.matrix.Fragment.LANES;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** {@code mma} and {@code wmma.mma}: gathers the fragments, multiplies, and scatters the result. */
 record Product(Fragment a, Fragment b, Fragment c, Fragment d, Arithmetic arithmetic)
@@ -68,5 +69,10 @@ record Product(Fragment a, Fragment b, Fragment c, Fragment d, Arithmetic arithm
       rows |= any == 0 ? 0 : 1L << row;
     }
     return rows;
+  }
+
+  @Override
+  public @Nullable TiledProduct tiled() {
+    return TiledProduct.of(arithmetic, a.rows(), a, b.rows(), b, d);
   }
 }

@@ -116,22 +116,7 @@ final class Products {
   }
 
   static Arithmetic integers(Opcode opcode, Shape shape, Element left, Element right) {
-    boolean saturates = opcode.has("satfinite");
-    boolean differs = opcode.has("xor");
-    int depth = shape.k();
-    return (a, b, sums) -> {
-      Arrays.setAll(a, i -> left.integerValue(a[i]));
-      Arrays.setAll(b, i -> right.integerValue(b[i]));
-      for (int index = 0; index < sums.length; index++) {
-        int i = index / shape.n() * depth;
-        int j = index % shape.n() * depth;
-        long sum = (int) sums[index];
-        for (int k = 0; k < depth; k++) {
-          sum += differs ? a[i + k] ^ b[j + k] : a[i + k] * b[j + k];
-        }
-        sums[index] = saturates ? Math.clamp(sum, Integer.MIN_VALUE, Integer.MAX_VALUE) : sum;
-      }
-    };
+    return new IntegerCore(shape, left, right, opcode.has("satfinite"), opcode.has("xor"));
   }
 
   private static Arithmetic doubles(Shape shape, Rounding mode) {

@@ -3,6 +3,9 @@ package assay.simulator.internal.matrix;
 import assay.simulator.internal.alu.FloatFormat;
 import assay.simulator.internal.alu.Rounding;
 import assay.simulator.internal.gpu.Architecture.TensorCores;
+import assay.simulator.internal.simd.FloatTiles;
+import assay.simulator.internal.simd.TileProduct;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The float arithmetic of tensor cores.
@@ -63,6 +66,31 @@ record TensorCore(
         }
       }
     }
+  }
+
+  @Override
+  public @Nullable TileProduct twin() {
+    return sum != Element.F32
+        ? null
+        : new FloatTiles(
+            shape.m(),
+            shape.n(),
+            shape.k(),
+            step,
+            encoding(left),
+            encoding(right),
+            keptBits,
+            sum.format().leastExponent() - floorBits);
+  }
+
+  private static FloatTiles.Encoding encoding(Element element) {
+    FloatFormat format = element.format();
+    return new FloatTiles.Encoding(
+        element.bits(),
+        Long.numberOfTrailingZeros(format.signBit()) + 1,
+        format.fractionBits(),
+        format.leastExponent(),
+        (int) format.greatest());
   }
 
   private double dot(Factors a, int i, Factors b, int j, int terms, double c, int top) {

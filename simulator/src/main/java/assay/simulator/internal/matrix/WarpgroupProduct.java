@@ -111,6 +111,13 @@ public final class WarpgroupProduct {
     return shape.n() + " " + sums.element();
   }
 
+  /** A faster way for defined operands, if there is one. Its tables are those of the first warp. */
+  public @Nullable TiledProduct tiled() {
+    return sparsity == null
+        ? TiledProduct.of(arithmetic, ROWS, factor, shape.n(), null, sums)
+        : null;
+  }
+
   /** One warp's rows of A, from its registers. */
   public long[] readFactor(long[] registers) {
     return factor.read(registers, 0);

@@ -41,12 +41,18 @@ public final class Footprint {
   }
 
   private static final int TOUCHES = Touch.values().length;
+  private static final int RECENT_BITS = 8;
 
   /** What reports call the launch. */
   public final String name;
 
   private final Map<Page, @Nullable Marks[]> pages = new HashMap<>();
   private final Set<Region> whollyWritten = new HashSet<>();
+
+  /** A cache in front of {@link #pages}. */
+  private final @Nullable Page[] recentPages = new Page[1 << RECENT_BITS];
+
+  private final @Nullable Marks[][] recentMarks = new Marks[1 << RECENT_BITS][];
 
   public Footprint(String name) {
     this.name = name;
@@ -119,6 +125,14 @@ public final class Footprint {
         Marks marks = Objects.requireNonNull(pages.get(page))[way.ordinal()];
         for (int word = 0; marks != null && word < marks.bits.length; word++) {
           int instruction = marks.instructions[word];
+          // Most words are full, and like the one before.
+          int more = 0;
+          while (marks.bits[word] == -1
+              && word + more + 1 < marks.bits.length
+              && marks.bits[word + more + 1] == -1
+              && marks.instructions[word + more + 1] == instruction) {
+            more++;
+          }
           for (long bits = marks.bits[word]; bits != 0; ) {
             int first = Long.numberOfTrailingZeros(bits);
             int count = Long.numberOfTrailingZeros(~(bits >>> first));
@@ -126,10 +140,11 @@ public final class Footprint {
             CodeLine line = code.get(instruction).line();
             append(
                 spans,
-                new Touched(way, address, count, line),
+                new Touched(way, address, count + (long) more * Long.SIZE, line),
                 page.isFirst && address == page.address);
             bits &= ~mask(first, count);
           }
+          word += more;
         }
       }
       all.addAll(spans);
@@ -155,7 +170,12 @@ public final class Footprint {
   }
 
   private Marks marks(Page page, Touch touch) {
-    @Nullable Marks[] touches = pages.computeIfAbsent(page, _ -> new Marks[TOUCHES]);
+    int slot = (int) (page.address * 0x9e3779b97f4a7c15L >>> -RECENT_BITS);
+    if (recentPages[slot] != page) {
+      recentPages[slot] = page;
+      recentMarks[slot] = pages.computeIfAbsent(page, _ -> new Marks[TOUCHES]);
+    }
+    @Nullable Marks[] touches = recentMarks[slot];
     Marks marks = touches[touch.ordinal()];
     if (marks == null) {
       marks = new Marks(page);

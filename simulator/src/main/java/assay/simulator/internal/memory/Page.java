@@ -64,6 +64,31 @@ public final class Page {
     return origins == null ? null : origins[at >>> 3];
   }
 
+  /** Copies whole words that are all defined, or else does nothing and returns false. */
+  public boolean copyDefined(int at, Page to, int place, int count) {
+    if ((at | place | count) % Long.BYTES != 0 || !isDefined(at, count)) {
+      return false;
+    }
+    for (int i = 0; i < count >>> 3; i++) {
+      to.words[(place >>> 3) + i] = words[(at >>> 3) + i];
+    }
+    if (to.undefined != null) {
+      for (int i = 0; i < count >>> 3; i++) {
+        to.undefined[(place >>> 3) + i] = 0;
+      }
+    }
+    return true;
+  }
+
+  /** Whether the words that hold {@code count} bytes from {@code at} are defined. */
+  public boolean isDefined(int at, int count) {
+    long any = 0;
+    for (int word = at >>> 3; undefined != null && word <= (at + count - 1) >>> 3; word++) {
+      any |= undefined[word];
+    }
+    return any == 0;
+  }
+
   /** Stores a defined value, and tells whether that changed anything. */
   public boolean put(int at, long mask, long value) {
     int word = at >>> 3;
@@ -105,6 +130,17 @@ public final class Page {
     if (origins != null) {
       Arrays.fill(origins, from, to, null);
     }
+  }
+
+  /** A copy of the first words. */
+  public Page prefix(int count) {
+    int length = count / Long.BYTES;
+    var copy = new Page(count, Arrays.copyOf(words, length), null);
+    if (undefined != null && !isDefined(0, count)) {
+      copy.undefined = Arrays.copyOf(undefined, length);
+      copy.origins = origins == null ? null : Arrays.copyOf(origins, length);
+    }
+    return copy;
   }
 
   /** Gives the page arrays of its own, and leaves the old ones as they are. */

@@ -11,9 +11,12 @@ import org.jspecify.annotations.Nullable;
 public final class SharedMemory {
   private final Region[] regions;
   public final boolean packed;
+  private final boolean secluded;
   private boolean reserveIsReady;
 
-  public SharedMemory(SharedLayout layout, long dynamicBytes) {
+  /** It is {@code secluded} if only its own block reaches it, and through no proxy. */
+  public SharedMemory(SharedLayout layout, long dynamicBytes, boolean secluded) {
+    this.secluded = secluded;
     packed = layout.packed;
     var all = new ArrayList<Region>();
     all.add(
@@ -72,11 +75,11 @@ public final class SharedMemory {
     return regions[index];
   }
 
-  private static void erase(Region region) {
+  private void erase(Region region) {
     Page page = region.page(0);
     page.erase(0, page.words.length);
     if (page.shadow == null) {
-      page.shadow = new Shadow(-region.lead, page.bytes, true);
+      page.shadow = new Shadow(-region.lead, page.bytes, true, secluded);
     } else {
       page.shadow.clear();
     }

@@ -129,9 +129,11 @@ final class AsyncCopies {
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
       MemoryPort memory = warp.memory;
-      int whole = 0;
+      boolean allWhole =
+          registers[second].isUniform() && size(registers[second], 0) == read.bytes();
+      int whole = allWhole ? lanes : 0;
       int partial = 0;
-      for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      for (int rest = lanes & ~whole; rest != 0; rest &= rest - 1) {
         int lane = Lanes.first(rest);
         long size = size(registers[second], lane);
         if (size > read.bytes()) {

@@ -114,12 +114,24 @@ final class Box {
       action.move(start, imageBytes(), 0);
       return;
     }
-    for (int row = 0; row < rows; row++) {
-      for (int place = row * pitch; place < row * pitch + rowBytes; place += SpanPort.CHUNK) {
-        long address = start + place;
-        action.move(
-            address ^ (address >> SWIZZLE_SHIFT & (pitch - SpanPort.CHUNK)), SpanPort.CHUNK, place);
+    int[] chunks = chunks(start);
+    for (int i = 0; i < chunks.length; i++) {
+      if (chunks[i] >= 0) {
+        action.move(start + chunks[i], SpanPort.CHUNK, i * SpanPort.CHUNK);
       }
     }
+  }
+
+  /** For each chunk of a swizzled image, its distance from {@code start}; -1 after a row's end. */
+  int[] chunks(long start) {
+    int[] chunks = new int[imageBytes() / SpanPort.CHUNK];
+    for (int i = 0; i < chunks.length; i++) {
+      int place = i * SpanPort.CHUNK;
+      chunks[i] =
+          (place & (pitch - 1)) < rowBytes
+              ? place ^ ((int) (start + place) >> SWIZZLE_SHIFT & (pitch - SpanPort.CHUNK))
+              : -1;
+    }
+    return chunks;
   }
 }

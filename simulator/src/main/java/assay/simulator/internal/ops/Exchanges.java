@@ -76,7 +76,7 @@ final class Exchanges {
   private abstract static class Exchange extends Collective {
     final int target;
     final int flag;
-    private final int source;
+    final int source;
     private final boolean negated;
 
     Exchange(Operands in, Type result, @Nullable Type sourceType) {
@@ -152,6 +152,13 @@ final class Exchanges {
     private final int operand;
     private final int bounds;
 
+    /**
+     * If both are constants: the lane that each reads, and the lanes for which that is in range.
+     */
+    private int @Nullable [] route;
+
+    private int routed;
+
     Shuffle(Operands in) {
       super(in, Type.B32, Type.B32);
       up = in.has("up");
@@ -159,6 +166,31 @@ final class Exchanges {
       butterfly = in.has("bfly");
       operand = in.source(2, Type.B32);
       bounds = in.source(3, Type.B32);
+      if (in.slots.all.get(operand) instanceof Slot.Constant by
+          && in.slots.all.get(bounds) instanceof Slot.Constant limit) {
+        route = new int[Lanes.COUNT];
+        for (int lane = 0; lane < Lanes.COUNT; lane++) {
+          int chosen = choose(lane, (int) by.register().base & LANE, (int) limit.register().base);
+          route[lane] = chosen < 0 ? lane : chosen;
+          routed |= chosen < 0 ? 0 : 1 << lane;
+        }
+      }
+    }
+
+    @Override
+    protected boolean performAtOnce(Warp warp, Register[] registers) {
+      if (route == null || registers[source].undefined != 0) {
+        return false;
+      }
+      long[] values = registers[source].values();
+      long[] results = warp.memory.payload.values[0];
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        results[lane] = values[route[lane]];
+      }
+      registers[target].set(warp, Lanes.ALL, results);
+      registers[flag].setTruth(Lanes.ALL, routed);
+      warp.clock.meet(Lanes.ALL, true);
+      return true;
     }
 
     @Override

@@ -62,6 +62,13 @@ public final class Instructions {
     return step;
   }
 
+  static boolean usesSpans(Operands in) {
+    return in.is("wgmma")
+        || in.is("tensormap")
+        || in.has("bulk")
+        || (in.has("async") && !in.is("cp"));
+  }
+
   private static @Nullable Step ofClusters(Operands in) {
     return in.matches(Clusters.SYNTAX) ? Clusters.decode(in) : null;
   }

@@ -37,6 +37,9 @@ final class Linker {
 
   private boolean callsIndirectly;
 
+  /** Set by each instruction that may go through a {@link SpanPort}. */
+  boolean usesSpans;
+
   Linker(LoadedModule module, Symbol.Function entry) {
     this.module = module;
     this.entry = entry;
@@ -67,7 +70,8 @@ final class Linker {
             : MOST_STATIC_SHARED,
         module.constants,
         has("griddepcontrol.wait"),
-        has("activemask.b32"));
+        has("activemask.b32"),
+        usesSpans);
   }
 
   private boolean has(String opcode) {

@@ -195,6 +195,16 @@ final class LoadsAndStores {
       }
     }
 
+    /** A load from an undefined address is faulty, and gives zeros. */
+    @Override
+    protected void executeUndefined(Warp warp, Register[] registers, int lanes) {
+      int faulty = lanes & registers[first].undefined;
+      super.executeUndefined(warp, registers, lanes);
+      for (int target : targets) {
+        registers[target].clear(faulty);
+      }
+    }
+
     private void load(Warp warp, Register[] registers, int lanes) {
       MemoryPort memory = warp.memory;
       memory.aim(registers[first], offset, request.space());

@@ -12,10 +12,12 @@ import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.matrix.MatrixForm;
 import assay.simulator.internal.matrix.MatrixForms;
+import assay.simulator.internal.matrix.TiledProduct;
 import assay.simulator.internal.memory.Origin;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.memory.Taint;
 import assay.simulator.internal.race.Access;
+import assay.simulator.internal.simd.Tiles;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -44,6 +46,8 @@ final class Matrices {
     private final MatrixForm.Compute form;
     private final int[] targets;
     private final int[] sources;
+    private final Tiling tiling;
+    private final int[] starts;
 
     Compute(Operands in, MatrixForm.Compute form) {
       super(in);
@@ -62,6 +66,29 @@ final class Matrices {
         System.arraycopy(more, 0, all, all.length - more.length, more.length);
       }
       sources = all;
+      starts = new int[sizes.size()];
+      for (int i = 1; i < starts.length; i++) {
+        starts[i] = starts[i - 1] + sizes.get(i - 1);
+      }
+      tiling = new Tiling(in, form::tiled);
+    }
+
+    @Override
+    protected boolean performAtOnce(Warp warp, Register[] registers) {
+      TiledProduct product = tiling.product();
+      if (product == null || !Tiling.areDefined(registers, sources)) {
+        return false;
+      }
+      Tiles tiles = warp.block.worker.tiles.fit(product.m(), product.n(), product.k());
+      Tiling.pack(registers, sources, starts[0], product.a(), tiles.a, 0);
+      Tiling.pack(registers, sources, starts[1], product.b(), tiles.b, 0);
+      Tiling.pack(registers, sources, starts[2], product.sums(), tiles.sums, 0);
+      if (!product.twin().multiply(tiles)) {
+        return false;
+      }
+      Tiling.unpack(warp, registers, targets, product.sums(), tiles.sums, 0);
+      warp.clock.meet(Lanes.ALL, true);
+      return true;
     }
 
     @Override
@@ -153,6 +180,9 @@ final class Matrices {
     private final int[] fragment;
     private final int stride;
 
+    /** Present for an {@code ldmatrix}. */
+    private final @Nullable RowLoad rows;
+
     Transfer(Operands in, MatrixForm.Transfer form) {
       super(in);
       this.form = form;
@@ -165,6 +195,12 @@ final class Matrices {
           in.count() == 3
               ? in.source(2, Type.S32)
               : in.slots.constant(Integer.SIZE, form.defaultStride());
+      rows = in.is("ldmatrix") ? new RowLoad(in, address, fragment, form.addressLanes()) : null;
+    }
+
+    @Override
+    protected boolean performAtOnce(Warp warp, Register[] registers) {
+      return rows != null && rows.attempt(warp, registers);
     }
 
     /** The warp acts as one here, so the access is ordered with what each lane does around it. */

@@ -26,7 +26,7 @@ import java.util.Set;
 final class MatrixRegisters {
   private static final String TRITON_VARIABLE = "global_smem";
 
-  private final Set<Symbol> watched = new HashSet<>();
+  final Set<Symbol> watched = new HashSet<>();
   private final boolean fromTriton;
   private boolean hasFp8;
 

@@ -68,7 +68,10 @@ final class Moving {
       Type part = partOf(in, type, targets.size());
       int whole = in.source(1, type);
       for (int i = 0; i < targets.size(); i++) {
-        ops.add(WarpLoops.unpack(in.site, type, part, i, in.target(targets.get(i), part), whole));
+        int target = in.target(targets.get(i), part);
+        if (!in.slots.isIdle(in.symbol(targets.get(i)))) {
+          ops.add(WarpLoops.unpack(in.site, type, part, i, target, whole));
+        }
       }
     }
     return ops.size() == 1 ? ops : List.of(new Sequence(in.site, ops));

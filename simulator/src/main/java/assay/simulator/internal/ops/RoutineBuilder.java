@@ -36,6 +36,7 @@ final class RoutineBuilder {
     int start = linker.instructions.size();
     var steps = new ArrayList<Step>();
     var matrices = new MatrixRegisters(linker.module.syntax, function.body, uses);
+    slots.share(Lifetimes.assign(function.body, matrices.watched));
     for (Statement statement : function.body) {
       if (statement.scope() == function.scope) {
         slots.releaseScoped();
@@ -43,6 +44,7 @@ final class RoutineBuilder {
       var in = new Operands(this, statement, linker.instructions.size());
       Step step = matrices.watch(in, Instructions.decode(in));
       steps.add(step);
+      linker.usesSpans |= Instructions.usesSpans(in);
       linker.instructions.add(
           new KernelInfo.Instruction(
               linker.module.syntax.lineOf(statement),

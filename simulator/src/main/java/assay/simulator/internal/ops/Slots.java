@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Gives out the register slots of one routine, and the places on its stack. */
 final class Slots {
@@ -24,6 +25,7 @@ final class Slots {
   /** Locals lie above the parameters, so that running off their end leaves the frame. */
   private final List<Integer> localSlots = new ArrayList<>();
 
+  private final Map<Object, Lifetimes.Berth> berths = new HashMap<>();
   private long localBytes;
   private long parameterBytes;
 
@@ -42,16 +44,38 @@ final class Slots {
     return all.get(slot).bits();
   }
 
+  /** Applies to the registers that have no slot yet. */
+  void share(Map<Symbol, Lifetimes.Berth> assigned) {
+    berths.putAll(assigned);
+    berths.keySet().removeAll(named.keySet());
+  }
+
+  /** Whether it is a register that nothing reads. */
+  boolean isIdle(@Nullable Symbol symbol) {
+    Lifetimes.Berth berth = berths.get(symbol);
+    return berth != null && berth.idle;
+  }
+
   int register(Symbol.Register register) {
     Integer slot = named.get(register);
-    return slot != null ? slot : add(register, new Slot.Declared(register.name, register.bits));
+    if (slot != null) {
+      return slot;
+    }
+    Lifetimes.Berth berth = berths.get(register);
+    if (berth == null) {
+      return add(register, new Slot.Declared(register.name, register.bits, false));
+    }
+    if (berth.slot == Slot.ZERO) {
+      berth.slot = add(register, new Slot.Declared(register.name, register.bits, berth.fleeting));
+    }
+    return berth.slot;
   }
 
   /** A register that the PTX does not name: the carry flag, or a sink for {@code _}. */
   int hidden(String name, int bits) {
     List<Object> key = List.of(name, bits);
     Integer slot = named.get(key);
-    return slot != null ? slot : add(key, new Slot.Declared(name, bits));
+    return slot != null ? slot : add(key, new Slot.Declared(name, bits, false));
   }
 
   int constant(int bits, long value) {

@@ -107,9 +107,11 @@ final class TensorCopy extends BulkCopy {
       if (!port.checkAligned(warp, write, space, delivery.address(), SHARED_ALIGNMENT)) {
         throw Stop.finished();
       }
-      box.forEachRun(
-          delivery.address(),
-          (address, bytes, place) -> port.store(warp, write, space, address, bytes, place));
+      if (box.map.swizzleBytes() == 0) {
+        port.store(warp, write, space, delivery.address(), box.imageBytes(), 0);
+      } else {
+        port.scatter(warp, write, space, delivery.address(), box.chunks(delivery.address()));
+      }
       delivery.complete((long) box.rows * box.rowBytes, false);
     }
   }

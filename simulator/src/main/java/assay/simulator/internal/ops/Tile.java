@@ -8,7 +8,6 @@ import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Taint;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -48,12 +47,12 @@ final class Tile {
   /** Takes some rows from packed elements, which go row by row or else column by column. */
   void read(int firstRow, int rows, Page page, int bits, boolean transposed) {
     long mask = -1L >>> -bits;
-    long[] undefined = Objects.requireNonNull(page.undefined);
+    long[] undefined = page.undefined;
     for (int row = 0, index = firstRow * width; row < rows; row++) {
       for (int column = 0; column < width; column++, index++) {
         int bit = (transposed ? column * rows + row : row * width + column) * bits;
         values[index] = page.words[bit >>> 6] >>> bit & mask;
-        if ((undefined[bit >>> 6] >>> bit & mask) != 0) {
+        if (undefined != null && (undefined[bit >>> 6] >>> bit & mask) != 0) {
           mark(index, page.origin(bit >>> 3));
         }
       }

@@ -15,6 +15,7 @@ import assay.simulator.internal.engine.Stop;
 import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.engine.Warpgroup;
 import assay.simulator.internal.matrix.Descriptor;
+import assay.simulator.internal.matrix.TiledProduct;
 import assay.simulator.internal.matrix.WarpgroupProduct;
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.SharedLayout;
@@ -24,6 +25,7 @@ import assay.simulator.internal.race.Knowledge;
 import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Reach;
 import assay.simulator.internal.race.Span;
+import assay.simulator.internal.simd.Tiles;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -38,6 +40,7 @@ final class WarpgroupMultiply extends WholeWarp {
 
   private final String opcode;
   private final WarpgroupProduct form;
+  private final Tiling tiling;
   private final int[] sums;
 
   /** A's registers, or none if it has a descriptor. */
@@ -56,6 +59,7 @@ final class WarpgroupMultiply extends WholeWarp {
   WarpgroupMultiply(Operands in, WarpgroupProduct form) {
     super(in);
     this.form = form;
+    tiling = new Tiling(in, form::tiled);
     opcode = in.statement.opcode();
     boolean sparse = form.selectors() > 0;
     boolean inRegisters = in.count() > 1 && in.elements(in.get(1)).size() > 1;
@@ -101,29 +105,95 @@ final class WarpgroupMultiply extends WholeWarp {
 
   private void multiply(List<Party> group, Completion end) {
     List<Span> spans = start(group, end);
-    var a = new Tile(ROWS, form.depthOfA());
-    var b = new Tile(form.columns(), form.depthOfB());
-    var d = new Tile(ROWS, form.columns());
-    long[] words = new long[metadata == NONE ? 0 : Warpgroup.WARPS * Lanes.COUNT];
     var second = new Descriptor(uniform(group, op -> op.descriptorB, "descriptor"));
-    fetch(group.getFirst().warp(), spans, second, transposesB, 0, form.columns(), b);
+    Page right =
+        fetch(
+            group.getFirst().warp(),
+            spans,
+            second,
+            transposesB,
+            0,
+            form.columns(),
+            form.depthOfB());
     var first =
         new Descriptor(
             descriptorA == NONE ? 0 : uniform(group, op -> op.descriptorA, "descriptor"));
     boolean keeps = (uniform(group, op -> op.keepsSums, "scale-d") != 0) != flipsKeeping;
+    var left = new ArrayList<Page>();
+    for (int i = 0; descriptorA != NONE && i < Warpgroup.WARPS; i++) {
+      left.add(
+          fetch(
+              group.get(i).warp(),
+              spans.subList(i, i + 1),
+              first,
+              transposesA,
+              i * ROWS_OF_WARP,
+              ROWS_OF_WARP,
+              form.depthOfA()));
+    }
+    TiledProduct tiled = tiling.product();
+    if (tiled == null || negates || !multiplyTiles(tiled, group, left, right, keeps)) {
+      multiplyElements(group, left, right, keeps);
+    }
+    group.getFirst().warp().block.charge(form.columns());
+  }
+
+  /** Does nothing and returns false if an operand is undefined, or the twin declines. */
+  private boolean multiplyTiles(
+      TiledProduct product, List<Party> group, List<Page> left, Page right, boolean keeps) {
+    Tiles tiles =
+        group.getFirst().warp().block.worker.tiles.fit(product.m(), product.n(), product.k());
+    if (!Tiling.pack(right, product.n(), transposesB, tiles.b, product.n(), 0)) {
+      return false;
+    }
+    if (!keeps) {
+      Arrays.fill(tiles.sums, 0, ROWS * product.n(), 0);
+    }
+    for (int i = 0; i < Warpgroup.WARPS; i++) {
+      Register[] registers = group.get(i).frame().registers;
+      WarpgroupMultiply op = of(group.get(i));
+      int row = i * ROWS_OF_WARP;
+      if (!Tiling.areDefined(registers, op.factors)
+          || (keeps && !Tiling.areDefined(registers, op.sums))) {
+        return false;
+      }
+      if (left.isEmpty()) {
+        Tiling.pack(registers, op.factors, 0, product.a(), tiles.a, row);
+      } else if (!Tiling.pack(left.get(i), ROWS_OF_WARP, transposesA, tiles.a, ROWS, row)) {
+        return false;
+      }
+      if (keeps) {
+        Tiling.pack(registers, op.sums, 0, product.sums(), tiles.sums, row);
+      }
+    }
+    if (!product.twin().multiply(tiles)) {
+      return false;
+    }
     for (int i = 0; i < Warpgroup.WARPS; i++) {
       Party party = group.get(i);
-      if (descriptorA == NONE) {
+      Tiling.unpack(
+          party.warp(),
+          party.frame().registers,
+          of(party).sums,
+          product.sums(),
+          tiles.sums,
+          i * ROWS_OF_WARP);
+    }
+    return true;
+  }
+
+  private void multiplyElements(List<Party> group, List<Page> left, Page right, boolean keeps) {
+    var a = new Tile(ROWS, form.depthOfA());
+    var b = new Tile(form.columns(), form.depthOfB());
+    var d = new Tile(ROWS, form.columns());
+    long[] words = new long[metadata == NONE ? 0 : Warpgroup.WARPS * Lanes.COUNT];
+    b.read(0, form.columns(), right, form.factorBits(), transposesB);
+    for (int i = 0; i < Warpgroup.WARPS; i++) {
+      Party party = group.get(i);
+      if (left.isEmpty()) {
         a.read(i * ROWS_OF_WARP, registers(party, of(party).factors), form::readFactor);
       } else {
-        fetch(
-            party.warp(),
-            spans.subList(i, i + 1),
-            first,
-            transposesA,
-            i * ROWS_OF_WARP,
-            ROWS_OF_WARP,
-            a);
+        a.read(i * ROWS_OF_WARP, ROWS_OF_WARP, left.get(i), form.factorBits(), transposesA);
       }
       if (keeps) {
         d.read(i * ROWS_OF_WARP, registers(party, of(party).sums), form::readSums);
@@ -148,7 +218,6 @@ final class WarpgroupMultiply extends WholeWarp {
           registers(party, of(party).sums),
           all -> form.writeSums(all, warp));
     }
-    group.getFirst().warp().block.charge(form.columns());
   }
 
   /** Puts the product into each warp's queue, and returns each one's read of shared memory. */
@@ -186,16 +255,15 @@ final class WarpgroupMultiply extends WholeWarp {
     return spans;
   }
 
-  private void fetch(
+  private Page fetch(
       Warp warp,
       List<Span> spans,
       Descriptor from,
       boolean transposed,
       int firstRow,
       int rows,
-      Tile into) {
+      int depth) {
     int bits = form.factorBits();
-    int depth = into.width;
     int[] chunks =
         transposed
             ? from.chunks(true, 0, depth, firstRow * bits / Byte.SIZE, rows * bits / Byte.SIZE)
@@ -208,7 +276,7 @@ final class WarpgroupMultiply extends WholeWarp {
         spans,
         block.shared.addressAt(from.start()) + SharedLayout.ofRank(block.rank),
         chunks);
-    into.read(firstRow, rows, stage, bits, transposed);
+    return stage.prefix(chunks.length * SpanPort.CHUNK);
   }
 
   private long[] readMetadata(Party party, int firstRow, Tile a) {

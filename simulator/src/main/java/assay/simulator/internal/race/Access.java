@@ -68,6 +68,21 @@ public final class Access {
       int lanes,
       long[] addresses,
       long base) {
+    this(by, instruction, mode, manner, reach, bytes, lanes, addresses, base, false);
+  }
+
+  /** The same for addresses that may be known to be {@code evenlySpaced}. */
+  public Access(
+      WarpClock by,
+      int instruction,
+      Mode mode,
+      Manner manner,
+      Reach reach,
+      int bytes,
+      int lanes,
+      long[] addresses,
+      long base,
+      boolean evenlySpaced) {
     this.block = by.block.block;
     this.warp = by.warp;
     this.instruction = instruction;
@@ -81,17 +96,19 @@ public final class Access {
     int second = Integer.numberOfTrailingZeros(lanes & (lanes - 1));
     stride = second == low + 1 && second < Integer.SIZE ? addresses[second] - addresses[low] : 0;
     long start = addresses[low] - low * stride;
-    long irregular = 0;
-    for (int rest = lanes; rest != 0 && irregular == 0; rest &= rest - 1) {
-      int lane = Integer.numberOfTrailingZeros(rest);
-      irregular = addresses[lane] - start - lane * stride;
-    }
+    long irregular =
+        evenlySpaced && lanes == -1 ? 0 : irregularity(addresses, lanes, start, stride);
     offsets = irregular == 0 ? null : addresses.clone();
     first = irregular == 0 ? start - base : -base;
   }
 
   public long offset(int lane) {
     return first + (offsets == null ? lane * stride : offsets[lane]);
+  }
+
+  /** Whether all lanes take part, each just after the one before. */
+  boolean isDense() {
+    return lanes == -1 && offsets == null && stride == bytes;
   }
 
   /** Ends this copy for {@code waiters}: from now on it counts as a write that they made. */
@@ -188,6 +205,15 @@ public final class Access {
       alone = new History(this, null, mode != Mode.ATOMIC, History.FIRST_LIMIT);
     }
     return alone;
+  }
+
+  private static long irregularity(long[] addresses, int lanes, long start, long stride) {
+    long irregular = 0;
+    for (int rest = lanes; rest != 0 && irregular == 0; rest &= rest - 1) {
+      int lane = Integer.numberOfTrailingZeros(rest);
+      irregular = addresses[lane] - start - lane * stride;
+    }
+    return irregular;
   }
 
   private static long[] stamp(long @Nullable [] earlier, int lanes, WarpClock by) {

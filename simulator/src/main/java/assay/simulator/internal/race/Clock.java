@@ -1,27 +1,41 @@
 package assay.simulator.internal.race;
 
-import java.util.Arrays;
-
 /**
  * An immutable vector clock: for each thread, the time before which its accesses are known.
  *
- * <p>It is a trie over (key, warp, lane) in which a node's time holds for all below it, and joins
- * share subtrees. So a barrier costs one node, and a ticket that thousands of blocks pass on costs
- * each of them a logarithm.
+ * <p>It is a Patricia tree over keys, and joins share subtrees. So a ticket that thousands of
+ * blocks pass on costs each of them a logarithm.
  */
 final class Clock {
-  static final Clock NONE = new Clock(0, new Clock[0]);
+  static final Clock NONE = new Clock(-1, Times.NONE);
 
-  private static final int DIGIT_BITS = 5;
-  private static final int DIGIT = (1 << DIGIT_BITS) - 1;
-  private static final int KEY_BITS = 35;
+  /** A leaf's key, or the bits above {@link #fork} that all keys below share. */
+  private final long prefix;
 
-  private final long time;
-  private final Clock[] children;
+  /**
+   * The bit that is clear in the keys of {@link #low} and set in those of {@link #high}; 0 in a
+   * leaf.
+   */
+  private final long fork;
 
-  private Clock(long time, Clock[] children) {
-    this.time = time;
-    this.children = children;
+  private final Clock low;
+  private final Clock high;
+  private final Times times;
+
+  private Clock(long key, Times times) {
+    prefix = key;
+    fork = 0;
+    low = this;
+    high = this;
+    this.times = times;
+  }
+
+  private Clock(long fork, Clock low, Clock high) {
+    prefix = low.prefix & -(2 * fork);
+    this.fork = fork;
+    this.low = low;
+    this.high = high;
+    times = Times.NONE;
   }
 
   /** The key of the accesses of a block's threads. */
@@ -41,33 +55,26 @@ final class Clock {
 
   /** Knows everything under {@code key} before {@code time}. */
   static Clock of(long key, long time) {
-    return under(key, leaf(time));
+    return new Clock(key, Times.of(time));
   }
 
   /** Knows the whole of {@code warp} before {@code time}. */
   static Clock of(long key, int warp, long time) {
-    return under(key, parent(warp, leaf(time)));
+    return new Clock(key, Times.at(1 << warp, Times.of(time)));
   }
 
   /** Knows {@code lanes} before {@code time}. */
   static Clock of(long key, int warp, int lanes, long time) {
-    var children = new Clock[Integer.SIZE - Integer.numberOfLeadingZeros(lanes)];
-    Clock leaf = leaf(time);
-    for (int lane = 0; lane < children.length; lane++) {
-      children[lane] = (lanes >>> lane & 1) == 0 ? NONE : leaf;
-    }
-    return under(key, parent(warp, new Clock(0, children)));
+    return new Clock(key, Times.at(1 << warp, Times.at(lanes, Times.of(time))));
   }
 
   /** Whether it knows anything under {@code key}. */
   boolean mentions(long key) {
-    return find(key) != NONE;
+    return find(key) != Times.NONE;
   }
 
   long time(long key, int warp, int lane) {
-    Clock node = find(key);
-    Clock ofWarp = node.child(warp);
-    return Math.max(node.time, Math.max(ofWarp.time, ofWarp.child(lane).time));
+    return find(key).time(warp, lane);
   }
 
   boolean knows(Access access, int lane) {
@@ -88,45 +95,40 @@ final class Clock {
     if (this == NONE) {
       return other;
     }
-    var joined = new Clock[Math.max(children.length, other.children.length)];
-    boolean mine = time >= other.time;
-    boolean theirs = other.time >= time;
-    for (int i = 0; i < joined.length; i++) {
-      joined[i] = child(i).join(other.child(i));
-      mine &= joined[i] == child(i);
-      theirs &= joined[i] == other.child(i);
+    if (fork == other.fork && prefix == other.prefix) {
+      return fork == 0 ? joinLeaf(other) : with(low.join(other.low), high.join(other.high), other);
     }
-    return mine ? this : theirs ? other : new Clock(Math.max(time, other.time), joined);
+    Clock wide = fork >= other.fork ? this : other;
+    Clock narrow = fork >= other.fork ? other : this;
+    long parting = Long.highestOneBit(prefix ^ other.prefix);
+    if (parting > wide.fork) {
+      return (prefix & parting) == 0
+          ? new Clock(parting, this, other)
+          : new Clock(parting, other, this);
+    }
+    return (narrow.prefix & wide.fork) == 0
+        ? wide.with(wide.low.join(narrow), wide.high, wide)
+        : wide.with(wide.low, wide.high.join(narrow), wide);
   }
 
-  private Clock find(long key) {
+  private Clock joinLeaf(Clock other) {
+    Times joined = times.join(other.times);
+    return joined == times ? this : joined == other.times ? other : new Clock(prefix, joined);
+  }
+
+  /** This fork with other children, unless it or its {@code twin} has just those. */
+  private Clock with(Clock newLow, Clock newHigh, Clock twin) {
+    if (newLow == low && newHigh == high) {
+      return this;
+    }
+    return newLow == twin.low && newHigh == twin.high ? twin : new Clock(fork, newLow, newHigh);
+  }
+
+  private Times find(long key) {
     Clock node = this;
-    for (int shift = KEY_BITS - DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
-      node = node.child((int) (key >>> shift) & DIGIT);
+    while (node.fork != 0) {
+      node = (key & node.fork) == 0 ? node.low : node.high;
     }
-    return node;
-  }
-
-  private Clock child(int index) {
-    return index < children.length ? children[index] : NONE;
-  }
-
-  private static Clock leaf(long time) {
-    return new Clock(time, NONE.children);
-  }
-
-  private static Clock parent(int index, Clock child) {
-    var children = new Clock[index + 1];
-    Arrays.fill(children, NONE);
-    children[index] = child;
-    return new Clock(0, children);
-  }
-
-  private static Clock under(long key, Clock subtree) {
-    Clock node = subtree;
-    for (int shift = 0; shift < KEY_BITS; shift += DIGIT_BITS) {
-      node = parent((int) (key >>> shift) & DIGIT, node);
-    }
-    return node;
+    return node.prefix == key ? node.times : Times.NONE;
   }
 }

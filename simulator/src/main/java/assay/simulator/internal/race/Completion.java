@@ -8,7 +8,7 @@ package assay.simulator.internal.race;
 public record Completion(long series, long number) {
   /** The first of a new series. */
   public static Completion first(WarpClock clock) {
-    return new Completion(Clock.signal(clock.block.timeline.signals++), 0);
+    return new Completion(Clock.signal(clock.block.timeline.newSignal()), 0);
   }
 
   public Completion next() {

@@ -40,7 +40,15 @@ public final class CopyQueue {
   /** Finishes all but the {@code newest} committed groups of each of {@code lanes}. */
   public void await(int lanes, long newest) {
     await(lanes, newest, entries.size() - 1);
-    entries.removeIf(entry -> entry.lanes == 0);
+    int kept = 0;
+    for (int i = 0; i < entries.size(); i++) {
+      if (entries.get(i).lanes != 0) {
+        entries.set(kept++, entries.get(i));
+      }
+    }
+    while (entries.size() > kept) {
+      entries.removeLast();
+    }
   }
 
   /** Ties the copies of {@code lanes} to an mbarrier, and returns what its waiters will learn. */

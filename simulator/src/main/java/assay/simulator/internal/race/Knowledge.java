@@ -69,11 +69,21 @@ public final class Knowledge {
     if (this == NONE) {
       return other;
     }
-    return new Knowledge(
-        seen.join(other.seen),
-        blockFenced.join(other.blockFenced),
-        clusterFenced.join(other.clusterFenced),
-        deviceFenced.join(other.deviceFenced),
-        views.join(other.views));
+    var joined =
+        new Knowledge(
+            seen.join(other.seen),
+            blockFenced.join(other.blockFenced),
+            clusterFenced.join(other.clusterFenced),
+            deviceFenced.join(other.deviceFenced),
+            views.join(other.views));
+    return isSameAs(joined) ? this : other.isSameAs(joined) ? other : joined;
+  }
+
+  private boolean isSameAs(Knowledge other) {
+    return seen == other.seen
+        && blockFenced == other.blockFenced
+        && clusterFenced == other.clusterFenced
+        && deviceFenced == other.deviceFenced
+        && views == other.views;
   }
 }

@@ -26,7 +26,9 @@ public final class Shadow {
   private final long start;
   private final int bytes;
   private final boolean shared;
+  private final @Nullable Ledger ledger;
   private int shift = 4;
+  private boolean used;
   private @Nullable History[] writes;
   private @Nullable History @Nullable [] reads;
 
@@ -48,18 +50,30 @@ public final class Shadow {
 
   /** Covers {@code bytes} bytes of a buffer from {@code start}. */
   public Shadow(long start, int bytes) {
-    this(start, bytes, false);
+    this(start, bytes, false, false);
   }
 
-  /** The same for a variable that may be in shared memory, which no cache stands before. */
-  public Shadow(long start, int bytes, boolean shared) {
+  /**
+   * The same for a variable that may be in shared memory, which no cache stands before.
+   *
+   * @param secluded whether only its own block reaches it, and through no proxy
+   */
+  public Shadow(long start, int bytes, boolean shared, boolean secluded) {
     this.shared = shared;
     this.start = start;
     this.bytes = bytes;
     writes = new History[cells()];
+    ledger = secluded ? new Ledger(start, bytes) : null;
   }
 
   public void clear() {
+    if (ledger != null) {
+      ledger.clear();
+    }
+    if (!used) {
+      return;
+    }
+    used = false;
     Arrays.fill(writes, null);
     if (reads != null) {
       Arrays.fill(reads, null);
@@ -73,6 +87,12 @@ public final class Shadow {
 
   /** Checks and records a read by {@code lanes}, each at its place in {@code at}. */
   public void read(Access access, int lanes, int[] at, WarpClock clock, Listener listener) {
+    if (ledger == null || !ledger.admit(access, lanes, clock.block, this)) {
+      readCells(access, lanes, at, clock, listener);
+    }
+  }
+
+  private void readCells(Access access, int lanes, int[] at, WarpClock clock, Listener listener) {
     int span = narrowTo(access.bytes);
     if (reads == null) {
       reads = new History[cells()];
@@ -114,7 +134,32 @@ public final class Shadow {
   /** The same for a write, in which the lanes of {@code unchanged} stored what was there. */
   public void write(
       Access access, int lanes, int[] at, int unchanged, WarpClock clock, Listener listener) {
-    write(access, lanes, at, narrowTo(access.bytes), unchanged, clock, listener);
+    if (ledger == null || !ledger.admit(access, lanes, clock.block, this)) {
+      write(access, lanes, at, narrowTo(access.bytes), unchanged, clock, listener);
+    }
+  }
+
+  /**
+   * Records an access of the {@link Ledger}, which conflicts with nothing since the {@code
+   * barrier}.
+   */
+  void enter(Access access, long barrier) {
+    int span = narrowTo(access.bytes);
+    @Nullable History[] cells = reads == null ? new History[cells()] : reads;
+    reads = cells;
+    for (int rest = access.lanes; rest != 0; rest &= rest - 1) {
+      int first = (int) (access.offset(Integer.numberOfTrailingZeros(rest)) - start) >> shift;
+      for (int cell = first; cell < first + span; cell++) {
+        History earlier = cells[cell];
+        if (!access.mode.reads()) {
+          replace(cell, access, null);
+        } else if (earlier == null || earlier.access.time < barrier) {
+          cells[cell] = access.alone();
+        } else if (earlier.access != access) {
+          cells[cell] = append(earlier, access, cell, false);
+        }
+      }
+    }
   }
 
   /** Checks a read of {@code count} bytes from {@code at}, and does not record it. */
@@ -370,6 +415,10 @@ public final class Shadow {
         || (earlier.isBehind(clock) && access.reach.compareTo(earlier.reach) <= 0)) {
       return access.alone();
     }
+    return append(earlier, access, cell, sameValue);
+  }
+
+  private History append(History earlier, Access access, int cell, boolean sameValue) {
     if (earlier.isFull()) {
       return earlier.thinned(offset(cell)).plus(access, sameValue);
     }
@@ -387,6 +436,7 @@ public final class Shadow {
 
   /** Makes cells divide an access, and returns how many the access covers. */
   private int narrowTo(int accessBytes) {
+    used = true;
     int wanted = Integer.numberOfTrailingZeros(accessBytes);
     if (wanted < shift) {
       int finer = shift - wanted;

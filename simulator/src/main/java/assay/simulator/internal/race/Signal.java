@@ -40,7 +40,7 @@ final class Signal {
   void observe(WarpClock reader, int lanes) {
     Timeline timeline = reader.block.timeline;
     if (number < 0) {
-      number = timeline.signals++;
+      number = timeline.newSignal();
     }
     var news = Knowledge.seeing(toDevice.join(Clock.of(Clock.signal(number), timeline.tick())));
     if (proxied != Views.NONE) {

@@ -1,8 +1,5 @@
 package assay.simulator.internal.race;
 
-import java.util.Collections;
-import java.util.IdentityHashMap;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,12 +7,17 @@ import org.jspecify.annotations.Nullable;
  * wgmma}. It meets the same few histories in cell after cell, and checks each of them once.
  */
 public final class Span {
+  private static final int REMEMBERED = 8;
   private static final long[] NOWHERE = new long[Integer.SIZE];
 
   public final Access access;
   public final int lane;
   final WarpClock clock;
-  private final Set<History> cleared = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  /** The latest histories that it follows, in a ring. */
+  private final @Nullable History[] cleared = new History[REMEMBERED];
+
+  private int clearances;
   private @Nullable History lastWrite;
   private @Nullable History lastRead;
 
@@ -45,7 +47,7 @@ public final class Span {
     if (history == null || history == lastWrite || history == lastRead) {
       return true;
     }
-    if (!cleared.contains(history)) {
+    if (!isCleared(history)) {
       for (History node = history; node != null; node = node.older) {
         Access earlier = node.access;
         View view = earlier.mode.reads() ? null : Visibility.needed(access, earlier, shared);
@@ -55,7 +57,7 @@ public final class Span {
           return false;
         }
       }
-      cleared.add(history);
+      cleared[clearances++ % REMEMBERED] = history;
     }
     if (history.access.mode.reads()) {
       lastRead = history;
@@ -63,5 +65,14 @@ public final class Span {
       lastWrite = history;
     }
     return true;
+  }
+
+  private boolean isCleared(History history) {
+    for (History each : cleared) {
+      if (each == history) {
+        return true;
+      }
+    }
+    return false;
   }
 }

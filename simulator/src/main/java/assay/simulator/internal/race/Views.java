@@ -32,7 +32,9 @@ final class Views {
     for (int i = 0; i < joined.length; i++) {
       joined[i] = clocks[i].join(other.clocks[i]);
     }
-    return new Views(joined);
+    return Arrays.equals(joined, clocks)
+        ? this
+        : Arrays.equals(joined, other.clocks) ? other : new Views(joined);
   }
 
   /** What holds for another block too. */

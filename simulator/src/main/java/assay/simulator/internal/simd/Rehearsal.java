@@ -1,0 +1,76 @@
+package assay.simulator.internal.simd;
+
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Calls a vector routine until it is fast. The JIT compiler waits for thousands of calls, so most
+ * have nothing to do. The others do a little, on operands that take each branch.
+ */
+final class Rehearsal implements Runnable {
+  private static final int CALLS = 1024;
+  private static final int CALLS_PER_WORKING_ONE = 64;
+
+  /** Several times what a working call takes once it is compiled, and far less than before. */
+  private static final long FAST_NANOS = 600;
+
+  private static final long MOST_NANOS = 30_000_000_000L;
+  private static final long PAUSE_NANOS = 3_000_000;
+  private static final int ROWS = TileProduct.WIDEST;
+  private static final FloatTiles.Encoding F16 = new FloatTiles.Encoding(16, 16, 10, -14, 0x7bff);
+
+  private final Warmup routine;
+  private final TileProduct noFloats = new FloatTiles(0, 0, 1, 1, F16, F16, 25, -133);
+  private final TileProduct floats = new FloatTiles(ROWS, 2, 2, 2, F16, F16, 25, -133);
+  private final TileProduct noIntegers = new IntegerTiles(0, 0, 0, Byte.SIZE, true, true);
+  private final TileProduct integers = new IntegerTiles(ROWS, 2, 8, Byte.SIZE, true, false);
+  private final Tiles tiles = new Tiles().fit(ROWS, 2, 8);
+  private final long[] in = new long[ROWS];
+  private final long[] out = new long[ROWS];
+
+  Rehearsal(Warmup routine) {
+    this.routine = routine;
+  }
+
+  @Override
+  public void run() {
+    for (long end = System.nanoTime() + MOST_NANOS; System.nanoTime() < end; ) {
+      long least = Long.MAX_VALUE;
+      for (int i = 0; i < CALLS / CALLS_PER_WORKING_ONE; i++) {
+        in[0] = i % 2;
+        tiles.sums[0] = -(i % 2);
+        long start = System.nanoTime();
+        call(true);
+        least = i % 2 == 0 ? Math.min(least, System.nanoTime() - start) : least;
+        for (int idle = 1; idle < CALLS_PER_WORKING_ONE; idle++) {
+          call(false);
+        }
+      }
+      if (least < FAST_NANOS) {
+        routine.finish();
+        return;
+      }
+      LockSupport.parkNanos(PAUSE_NANOS);
+    }
+  }
+
+  private void call(boolean works) {
+    int count = works ? ROWS / 2 : 0;
+    switch (routine) {
+      case FUSE -> LaneVectors.fuse(in, in, in, out, count);
+      case FLUSHING -> {
+        LaneVectors.fuse(in, in, in, out, count);
+        LaneVectors.hasTiny(in, in, in, in, count);
+      }
+      case WIDEN -> LaneVectors.widen(in, out, count);
+      case HALVES -> {
+        LaneVectors.widen(in, out, count);
+        LaneVectors.fuseToOdd(in, in, in, out, count);
+        LaneVectors.toFloat(in, 0, out, count);
+        LaneVectors.narrow(in, out, count);
+      }
+      case DOT -> LaneVectors.dot(in, -1, in, -1, in, out, count);
+      case FLOAT_TILES -> (works ? floats : noFloats).multiply(tiles);
+      case INTEGER_TILES -> (works ? integers : noIntegers).multiply(tiles);
+    }
+  }
+}
