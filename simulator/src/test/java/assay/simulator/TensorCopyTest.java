@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import assay.reference.BadInputException;
 import assay.reference.device.Finding;
+import assay.reference.device.Kernel;
 import assay.reference.device.RunOptions;
 import assay.reference.device.TensorMap;
 import assay.reference.device.TensorMap.Axis;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,6 +56,43 @@ class TensorCopyTest {
 
   private void expect(String start, String part, String body) {
     assertThat(run(10, body)).first().asString().startsWith(start).contains(part);
+  }
+
+  /**
+   * Warp 1 waits for the first of two phases. Warp 0 ends the second soon, or when it is told to.
+   */
+  @ParameterizedTest
+  @CsvSource({"false, deadlock", "true, ''"})
+  void aWarpThatCanMissAPhaseDoesInSomeOrder(boolean told, String finding) {
+    String body =
+        """
+        .shared .align 8 .b64 full, empty, never, busy;
+        setp.eq.u32 %p1, %t, 0; setp.eq.u32 %p2, %t, 32;
+        @%p1 mbarrier.init.shared.b64 [full], 1; @%p1 mbarrier.init.shared.b64 [empty], 1;
+        @%p1 mbarrier.init.shared.b64 [never], 1; @%p1 mbarrier.init.shared.b64 [busy], 1;
+        bar.sync 0; @%p2 bra WATCH; @!%p1 ret;
+        PAUSE mbarrier.arrive.shared.b64 _, [full];
+        BETWEEN mbarrier.arrive.shared.b64 _, [full]; ret;
+        WATCH: mbarrier.try_wait.parity.shared.b64 %p0, [full], 0; @!%p0 bra WATCH;
+        mbarrier.arrive.shared.b64 _, [empty];
+        """
+            .replace("BETWEEN", told ? AWAIT.replace("bars", "empty") : "PAUSE")
+            .replace(
+                "PAUSE",
+                """
+                { mov.u32 %r0, 0; L: mbarrier.test_wait.parity.shared.b64 %p0, [never], 0;
+                  mbarrier.arrive.shared.b64 _, [busy];
+                  add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 4; @%p0 bra L; }
+                """);
+    Kernel kernel = rig.kernelFor("sm_90a", "", body);
+    assertThat(rig.device.run(kernel, rig.launch(1, 64, 0), RunOptions.DEFAULT).findings())
+        .isEmpty();
+    RunOptions shuffled = RunOptions.DEFAULT.withOrder(RunOptions.Order.SHUFFLED, 1);
+    assertThat(
+            rig.device.run(kernel, rig.launch(8, 64, 0), shuffled).findings().stream()
+                .map(each -> each.kind().label())
+                .collect(Collectors.joining()))
+        .isEqualTo(finding);
   }
 
   @Test

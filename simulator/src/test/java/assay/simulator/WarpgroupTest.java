@@ -113,8 +113,10 @@ class WarpgroupTest {
     String signal =
         "mad.wide.u32 %d1, %t, 8, 8; mov.u64 %d2, s; add.u64 %d1, %d1, %d2; mbarrier.init.shared.b64 [%d1], 1;";
     expect("shared-race", "fence.proxy.async", WHOLE.replace("fence.proxy.async;", signal));
-    expectSixteen(
-        WHOLE.replace("fence.proxy.async;", signal + "cp.async.mbarrier.arrive.shared.b64 [%d1];"));
+    String arrival = signal + "cp.async.mbarrier.arrive.noinc.shared.b64 [%d1];";
+    expect("shared-race", "fence.proxy.async", WHOLE.replace("fence.proxy.async;", arrival));
+    String wait = "L: mbarrier.try_wait.parity.shared.b64 %p0, [%d1], 0; @!%p0 bra L;";
+    expectSixteen(WHOLE.replace("fence.proxy.async;", arrival + wait));
   }
 
   @Test

@@ -1,6 +1,7 @@
 package assay.simulator.internal.engine;
 
 import assay.reference.device.Dim3;
+import assay.reference.device.RunOptions;
 import assay.simulator.internal.memory.SharedLayout;
 import assay.simulator.internal.memory.SharedMemory;
 import assay.simulator.internal.race.Access;
@@ -135,13 +136,21 @@ public final class Block {
   /** Gives each warp a turn, and tells whether any could run. */
   boolean takeTurns() {
     boolean any = false;
+    long changes = worker.changes;
     for (Warp warp : turns) {
-      if (!warp.paths.isEmpty()) {
+      if (!warp.paths.isEmpty() && !(worker.changes != changes && lags(warp))) {
         warp.takeTurn();
         any = true;
       }
     }
     return any;
+  }
+
+  /** One warp wakes from an mbarrier as late as it can, to show if it can miss a whole phase. */
+  private boolean lags(Warp warp) {
+    return warp.awaited != null
+        && warp == turns[turns.length - 1]
+        && grid.options.order() == RunOptions.Order.SHUFFLED;
   }
 
   /**

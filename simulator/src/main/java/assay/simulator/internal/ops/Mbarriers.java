@@ -183,7 +183,7 @@ final class Mbarriers extends Op {
         barrier.carry(warp.copies.tie(lanes));
         if (warp.block.shared.packed) {
           // CUTLASS clears the ragged end of such a stage with stores, and has no fence for them.
-          warp.clock.fenceProxy(lanes, true, false);
+          barrier.carry(warp.clock.viewForProxy(lanes));
         }
       } else if (warp.block.ownerOf(address) != warp.block) {
         barrier.carry(warp.clock.release(lanes).abroad(!relaxed && reach == Reach.CLUSTER));

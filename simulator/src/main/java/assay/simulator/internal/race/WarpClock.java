@@ -190,6 +190,11 @@ public final class WarpClock {
                 .join(Views.of(View.ASYNC_GLOBAL, global ? seen : Clock.NONE))));
   }
 
+  /** What such a fence for shared memory would show to those who hear of it. */
+  public Knowledge viewForProxy(int lanes) {
+    return Knowledge.viewing(View.ASYNC_SHARED, release(lanes).seen);
+  }
+
   /** The first half of the same for tensor maps. */
   public void releaseMaps(int lanes) {
     learn(lanes, Knowledge.viewing(View.RELEASED_MAPS, release(lanes).seen));
