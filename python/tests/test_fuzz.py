@@ -267,6 +267,18 @@ def test_a_choice_stays_cached_under_its_key():
     assert "an earlier call with the same key" in str(fault(padded([])))
 
 
+def test_a_wrapper_that_keeps_the_winner_is_no_pass():
+    kernel = tuned({"BLOCK": 32}, {"BLOCK": 32, "SHORT": 1}, reset_to_zero=["y"])
+
+    def keeps(x, weight):
+        if best := getattr(kernel, "best_config", None):
+            return launcher(**best.kwargs)(x, weight)
+        return launcher(kernel)(x, weight)
+
+    with pytest.raises(assay.NotChecked, match="never ran with BLOCK=32, SHORT=1"):
+        fuzz(keeps, cases=3)
+
+
 def test_a_kernel_that_does_not_compile_is_a_fault_behind_a_fallback():
     def forgiving(x, weight):
         try:

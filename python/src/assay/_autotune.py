@@ -78,6 +78,7 @@ def _choose(
     order = attempt.order(name, choices)
     for index in order:
         attempt.made[name] = choices[index]
+        attempt.tried.add((name, choices[index]))
         try:
             return launch(configs[index], tunes)
         except _UNFIT as unfit:

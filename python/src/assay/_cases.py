@@ -37,6 +37,8 @@ class Cases:
         self.asked_for_gpu = False
         self._tuned: Counter[str | None] = Counter()
         self.choices: set[tuple[str, str]] = set()
+        self.offered: set[tuple[str, str]] = set()
+        self.tried: set[tuple[str, str]] = set()
         self.choice_by_note: dict[str, str | None] = {}
 
     def run(self, case: Message) -> Message:
@@ -44,6 +46,7 @@ class Cases:
         self.calls += 1
         work = 0
         made: list[str | None] = []
+        offered: set[tuple[str, str]] = set()
         for attempt in self._rounds():
             if attempt.tunes and made and not self._should_tune(attempt.number, made, work):
                 continue
@@ -52,10 +55,13 @@ class Cases:
             if end is not None:
                 return {"op": "end", **end}
             self.choices.update(attempt.made.items())
+            self.tried |= attempt.tried
+            offered |= attempt.offered
             if attempt.tunes:
                 self._tuned[attempt.choice] += 1
             else:
                 made.append(attempt.choice)
+        self.offered |= offered
         self.calls_with_no_kernel += work == 0
         for axis, size in self.largest_launched.items():
             self.largest_launched[axis] = max(size, case["settings"][axis] if work else 0)

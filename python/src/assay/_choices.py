@@ -23,6 +23,9 @@ class Round:
     wanted: dict[str, str] = field(default_factory=dict)
     """Choices to make again, by kernel."""
     made: dict[str, str] = field(default_factory=dict)
+    offered: set[tuple[str, str]] = field(default_factory=set)
+    """The kernels and choices that autotuners had to choose from."""
+    tried: set[tuple[str, str]] = field(default_factory=set)
     most: int = 1
     """The most choices that any autotuner had."""
     cached: bool = False
@@ -31,6 +34,7 @@ class Round:
     def order(self, kernel: str, choices: list[str]) -> list[int]:
         """The choice to make, and then those to fall back on if it does not fit the GPU."""
         self.most = max(self.most, len(choices))
+        self.offered.update((kernel, choice) for choice in choices)
         wanted = self.wanted.get(kernel)
         first = choices.index(wanted) if wanted in choices else self.number
         return [(first + i) % len(choices) for i in range(len(choices))]

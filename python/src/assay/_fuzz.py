@@ -39,7 +39,7 @@ class Report:
 
     def __str__(self) -> str:
         where = ", ".join(self.kernels) or "no Triton kernel"
-        choices = f" in {self.choices} choices" if self.choices else ""
+        choices = f" in {self.choices} choices" if self.choices > 1 else ""
         cases = "1 case" if self.cases == 1 else f"{self.cases} cases"
         lines = [f"pass: {self.name}, {cases}, {where}{choices}"]
         return "\n  ".join(lines + [f"not checked: {gap}" for gap in self.not_checked])
@@ -116,6 +116,12 @@ def fuzz(
         needs_kernel = bool(found.kernels) or runner.asked_for_gpu
     if needs_kernel and not simulation.kernels:
         raise NotChecked(f"{NO_KERNEL}. To test {tested.name} as it is, pass needs_kernel=False")
+    if unmade := runner.offered - runner.tried:
+        kernel, choice = min(unmade)
+        raise NotChecked(
+            f"{kernel} never ran with {choice}, since {tested.name} keeps an earlier winner itself;"
+            " clear what it keeps before each call"
+        )
     gaps = [*result["not_checked"], *result["skipped"], *simulation.not_checked]
     if idle := sorted(found.kernels - simulation.kernels.keys()):
         gaps.append(f"{', '.join(idle)}, which no case launched")
