@@ -15,7 +15,11 @@ final class Declarations {
   private final Lexer lexer;
   private final Constants constants;
 
-  Declarations(Lexer lexer, Constants constants) {
+  private final boolean lazy;
+
+  /** If it is {@code lazy}, a table of numbers is parsed only when its values are asked for. */
+  Declarations(Lexer lexer, Constants constants, boolean lazy) {
+    this.lazy = lazy;
     this.lexer = lexer;
     this.constants = constants;
   }
@@ -141,17 +145,35 @@ final class Declarations {
     }
     var initializers = new ArrayList<Symbol.Initializer>();
     long count = strides[0];
+    Runnable unparsed = null;
     if (lexer.accept("=")) {
       if ((shape.space != Space.GLOBAL && shape.space != Space.CONST) || shape.bits > Long.SIZE) {
         throw lexer.error("'" + name + "' cannot have an initializer");
       }
-      long end = initializer(shape, strides, 0, 0, initializers);
-      if (count != 0 && end > count) {
-        throw lexer.error("'" + name + "' has more initializers than elements");
+      if (lazy && count != 0 && lexer.at("{")) {
+        Lexer.Mark start = lexer.mark();
+        lexer.skipBlock();
+        unparsed =
+            () -> {
+              lexer.reset(start);
+              initializers.clear();
+              values(name, shape, strides, initializers);
+            };
+      } else {
+        count = values(name, shape, strides, initializers);
       }
-      count = Math.max(count, end);
     }
-    return new Symbol.Variable(name, shape, count * (shape.bits / Byte.SIZE), initializers);
+    return new Symbol.Variable(
+        name, shape, count * (shape.bits / Byte.SIZE), initializers, unparsed);
+  }
+
+  /** Parses a whole initializer, and returns the variable's elements. */
+  private long values(String name, Shape shape, long[] strides, List<Symbol.Initializer> into) {
+    long end = initializer(shape, strides, 0, 0, into);
+    if (strides[0] != 0 && end > strides[0]) {
+      throw lexer.error("'" + name + "' has more initializers than elements");
+    }
+    return Math.max(strides[0], end);
   }
 
   /** Parses the value or list for element {@code start}, and returns the element after it. */

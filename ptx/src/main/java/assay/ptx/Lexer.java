@@ -107,13 +107,14 @@ final class Lexer {
       throw expected("'{'");
     }
     for (int depth = 1; depth > 0; ) {
+      skipPlain();
       if (position == source.length()) {
         throw error("expected '}', found the end");
       }
       switch (source.charAt(position++)) {
         case '{' -> depth++;
         case '}' -> depth--;
-        case '\n' -> line++;
+
         case '"' -> scanString();
         case '/' -> {
           if (peek(0) == '/' || peek(0) == '*') {
@@ -127,6 +128,21 @@ final class Lexer {
     int end = position;
     take();
     return end;
+  }
+
+  /** Passes what cannot open or close anything. This loop reads most of a large module. */
+  private void skipPlain() {
+    int at = position;
+    int lines = 0;
+    for (; at < source.length(); at++) {
+      char next = source.charAt(at);
+      if (next == '{' || next == '}' || next == '"' || next == '/') {
+        break;
+      }
+      lines += next == '\n' ? 1 : 0;
+    }
+    position = at;
+    line += lines;
   }
 
   /** Counts tokens, or what takes as much memory as they do. */

@@ -53,9 +53,13 @@ public record ModuleSyntax(
     var out = new StringBuilder();
     int done = 0;
     for (Symbol.Function other : others) {
-      long lines =
-          text.substring(other.bodyStart, other.bodyEnd).chars().filter(c -> c == '\n').count();
-      out.append(text, done, other.bodyStart).append("{ret;").repeat('\n', (int) lines).append('}');
+      int lines = 0;
+      for (int at = text.indexOf('\n', other.bodyStart, other.bodyEnd);
+          at >= 0;
+          at = text.indexOf('\n', at + 1, other.bodyEnd)) {
+        lines++;
+      }
+      out.append(text, done, other.bodyStart).append("{ret;").repeat('\n', lines).append('}');
       done = other.bodyEnd;
     }
     return out.append(text, done, text.length()).toString();

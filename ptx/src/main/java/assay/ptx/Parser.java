@@ -27,7 +27,7 @@ final class Parser {
     this.name = name;
     lexer = new Lexer(name, text);
     constants = new Constants(lexer);
-    declarations = new Declarations(lexer, constants);
+    declarations = new Declarations(lexer, constants, lazy);
   }
 
   ModuleSyntax module() {

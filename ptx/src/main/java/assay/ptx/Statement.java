@@ -50,26 +50,30 @@ public record Statement(
   /** What some of its operands name, in order. A vector register stands for its elements. */
   public List<Symbol> symbols(List<Operand> some) {
     var symbols = new ArrayList<Symbol>();
-    for (Operand operand : some) {
-      symbols.addAll(
-          switch (operand) {
-            case Operand.Name name -> named(name.name());
-            case Operand.Address address -> named(address.base());
-            case Operand.Element element -> named(element.name());
-            case Operand.Vector vector -> symbols(vector.elements());
-            case Operand.Group group -> symbols(group.elements());
-            case Operand.Pair pair -> symbols(List.of(pair.first(), pair.second()));
-            case Operand.Int _, Operand.Real _ -> List.of();
-          });
+    for (int i = 0; i < some.size(); i++) {
+      add(some.get(i), symbols);
     }
     return symbols;
   }
 
-  private List<? extends Symbol> named(@Nullable String name) {
+  private void add(Operand operand, List<Symbol> symbols) {
+    switch (operand) {
+      case Operand.Name name -> add(name.name(), symbols);
+      case Operand.Address address -> add(address.base(), symbols);
+      case Operand.Element element -> add(element.name(), symbols);
+      case Operand.Vector vector -> symbols.addAll(symbols(vector.elements()));
+      case Operand.Group group -> symbols.addAll(symbols(group.elements()));
+      case Operand.Pair pair -> symbols.addAll(symbols(List.of(pair.first(), pair.second())));
+      case Operand.Int _, Operand.Real _ -> {}
+    }
+  }
+
+  private void add(@Nullable String name, List<Symbol> symbols) {
     Symbol symbol = name == null ? null : scope.find(name);
     if (symbol instanceof Symbol.VectorRegister vector) {
-      return vector.elements;
+      symbols.addAll(vector.elements);
+    } else if (symbol != null) {
+      symbols.add(symbol);
     }
-    return symbol == null ? List.of() : List.of(symbol);
   }
 }

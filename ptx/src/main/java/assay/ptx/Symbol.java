@@ -57,9 +57,15 @@ public sealed interface Symbol {
     /** Declared {@code .extern}; in shared memory, the launch gives the size. */
     public final boolean external;
 
-    public final List<Initializer> initializers;
+    private final List<Initializer> initializers;
+    private @Nullable Runnable unparsed;
 
-    Variable(String name, Declarations.Shape shape, long bytes, List<Initializer> initializers) {
+    Variable(
+        String name,
+        Declarations.Shape shape,
+        long bytes,
+        List<Initializer> initializers,
+        @Nullable Runnable unparsed) {
       this.name = name;
       this.space = shape.space();
       this.elementBytes = shape.bits() / Byte.SIZE;
@@ -67,6 +73,16 @@ public sealed interface Symbol {
       this.external = shape.external();
       this.bytes = bytes;
       this.initializers = initializers;
+      this.unparsed = unparsed;
+    }
+
+    /** Parses them, if that was put off. */
+    public List<Initializer> initializers() {
+      if (unparsed != null) {
+        unparsed.run();
+        unparsed = null;
+      }
+      return initializers;
     }
   }
 

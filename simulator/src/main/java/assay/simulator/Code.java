@@ -6,6 +6,7 @@ import assay.ptx.Symbol;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Hosting;
 import assay.reference.device.Kernel;
+import assay.reference.device.KernelInfo;
 import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.memory.GlobalBuffer;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A module that the simulator has loaded. */
@@ -29,6 +31,7 @@ final class Code implements Hosting.Image {
     final Program program;
     final Set<Region> variables;
     private @Nullable String text;
+    private @Nullable Boolean polls;
 
     private Entry(Code module, Program program, Set<Region> variables) {
       this.module = module;
@@ -36,11 +39,24 @@ final class Code implements Hosting.Image {
       this.variables = variables;
     }
 
+    boolean mayPoll() {
+      if (polls == null) {
+        polls =
+            program.info().instructions().stream()
+                .map(KernelInfo.Instruction::opcode)
+                .distinct()
+                .anyMatch(POLL.asMatchPredicate());
+      }
+      return polls;
+    }
+
     @Override
     public String name() {
       return program.entry().name;
     }
   }
+
+  private static final Pattern POLL = Pattern.compile("atom.*|ld.*\\.(volatile|acquire|relaxed).*");
 
   final Simulator device;
   final ModuleSyntax syntax;

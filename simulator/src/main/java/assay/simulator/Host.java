@@ -175,11 +175,7 @@ final class Host implements Hosting {
   /** A compiler's PTX is valid, so the assembler is asked only where registers may set a limit. */
   private CompletableFuture<Ptxas.Answer> assembled(Code.Entry entry, Launch launch) {
     boolean large = launch.block().count() > SMALL_BLOCK && traits(entry).mostThreads() == 0;
-    boolean mayWait =
-        launch.grid().count() > device.limits().multiprocessors()
-            && entry.program.info().instructions().stream()
-                .anyMatch(
-                    each -> each.opcode().matches("atom.*|ld.*\\.(volatile|acquire|relaxed).*"));
+    boolean mayWait = launch.grid().count() > device.limits().multiprocessors() && entry.mayPoll();
     return large || mayWait
         ? device.assemble(entry)
         : CompletableFuture.completedFuture(new Ptxas.Answer.Unknown("no ptxas was asked"));

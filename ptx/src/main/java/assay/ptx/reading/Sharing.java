@@ -37,6 +37,6 @@ public final class Sharing {
   /** A constant may hold the address of a global variable. */
   private static boolean holdsState(Symbol.Variable variable) {
     return variable.space == Space.GLOBAL
-        || variable.initializers.stream().anyMatch(value -> value.symbol() != null);
+        || variable.initializers().stream().anyMatch(value -> value.symbol() != null);
   }
 }

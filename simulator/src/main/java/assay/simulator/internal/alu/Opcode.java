@@ -4,14 +4,22 @@ import assay.ptx.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** An opcode, split at its dots. */
 public record Opcode(String mnemonic, List<String> modifiers) {
   private static final List<String> NARROW_TYPES =
       List.of("e4m3", "e5m2", "u4", "s4", "u2", "s2", "b1");
 
+  private static final Map<String, Opcode> KNOWN = new ConcurrentHashMap<>();
+
   public static Opcode parse(String text) {
+    return KNOWN.computeIfAbsent(text, Opcode::split);
+  }
+
+  private static Opcode split(String text) {
     List<String> words = List.of(text.split("\\.", -1));
     return new Opcode(words.getFirst(), words.subList(1, words.size()));
   }

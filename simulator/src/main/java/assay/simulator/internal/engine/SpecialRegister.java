@@ -3,7 +3,9 @@ package assay.simulator.internal.engine;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
 import assay.simulator.internal.memory.SharedLayout;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The special registers. Time is counted in instructions. */
@@ -54,6 +56,14 @@ public enum SpecialRegister {
   WORKSPACE_LOW("%envreg2"),
   ZERO("%clock_hi %globaltimer_hi %envreg0 %envreg3");
 
+  private static final Map<String, SpecialRegister> BY_NAME = new HashMap<>();
+
+  static {
+    for (SpecialRegister register : values()) {
+      register.names().forEach(name -> BY_NAME.put(name, register));
+    }
+  }
+
   private final String names;
 
   SpecialRegister(String names) {
@@ -61,12 +71,7 @@ public enum SpecialRegister {
   }
 
   public static @Nullable SpecialRegister find(String name) {
-    for (SpecialRegister register : values()) {
-      if (register.names().contains(name)) {
-        return register;
-      }
-    }
-    return null;
+    return BY_NAME.get(name);
   }
 
   public List<String> names() {

@@ -54,15 +54,22 @@ public final class Instructions {
     if (step == null) {
       throw in.unsupported("the instruction " + in.statement.opcode());
     }
+    if (in.routine.linker.opcodes.add(in.statement.opcode())) {
+      checkSupported(in);
+    }
+    return step;
+  }
+
+  private static void checkSupported(Operands in) {
     checkTarget(in);
     if (!in.routine.linker.shared.packed && SharedVariables.needsPacking(in.statement.opcode())) {
       throw in.unsupported(
           in.statement.opcode() + " in a function that only a table of pointers reaches");
     }
-    return step;
+    in.routine.linker.usesSpans |= usesSpans(in);
   }
 
-  static boolean usesSpans(Operands in) {
+  private static boolean usesSpans(Operands in) {
     return in.is("wgmma")
         || in.is("tensormap")
         || in.has("bulk")

@@ -10,6 +10,7 @@ import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.SharedLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,7 @@ final class Linker {
   final LoadedModule module;
   final SharedLayout shared;
   final List<KernelInfo.Instruction> instructions = new ArrayList<>();
+  final Set<String> opcodes = new HashSet<>();
   final Set<Long> literals = new TreeSet<>();
 
   /** What an indirect call can reach, by address. */
@@ -69,18 +71,9 @@ final class Linker {
             ? module.architecture.limits().maxSharedBytes()
             : MOST_STATIC_SHARED,
         module.constants,
-        has("griddepcontrol.wait"),
-        has("activemask.b32"),
+        opcodes.contains("griddepcontrol.wait"),
+        opcodes.contains("activemask.b32"),
         usesSpans);
-  }
-
-  private boolean has(String opcode) {
-    for (KernelInfo.Instruction instruction : instructions) {
-      if (instruction.opcode().equals(opcode)) {
-        return true;
-      }
-    }
-    return false;
   }
 
   String place(Symbol.Function function) {

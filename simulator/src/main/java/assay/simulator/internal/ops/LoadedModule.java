@@ -5,6 +5,8 @@ import assay.ptx.Space;
 import assay.ptx.Symbol;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
+import assay.simulator.internal.alu.Opcode;
+import assay.simulator.internal.alu.Syntax;
 import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.memory.Addresses;
@@ -39,6 +41,7 @@ public final class LoadedModule {
   public boolean scratch;
 
   private final Set<Region> named = new HashSet<>();
+  private final Map<String, Map<String, Boolean>> admitted = new HashMap<>();
   private final GlobalMemory memory;
   private final Map<Symbol, Region> regions = new LinkedHashMap<>();
   private final Map<Symbol, Long> functions = new HashMap<>();
@@ -117,6 +120,13 @@ public final class LoadedModule {
     }
   }
 
+  /** A kernel has thousands of statements, and few opcodes. */
+  boolean admits(String table, String opcode) {
+    return admitted
+        .computeIfAbsent(table, _ -> new HashMap<>())
+        .computeIfAbsent(opcode, _ -> Syntax.admits(table, Opcode.parse(opcode)));
+  }
+
   long addressOf(Symbol.Function function) {
     return Objects.requireNonNull(functions.get(function));
   }
@@ -127,7 +137,7 @@ public final class LoadedModule {
     Region region = regionOf(variable, uninitialized);
     while (!uninitialized.isEmpty()) {
       Symbol.Variable next = uninitialized.pop();
-      for (Symbol.Initializer initializer : next.initializers) {
+      for (Symbol.Initializer initializer : next.initializers()) {
         long value = initializer.value() + addressIn(initializer, uninitialized);
         long mask = initializer.mask();
         regionOf(next, uninitialized)

@@ -8,7 +8,6 @@ import assay.ptx.Type;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.simulator.internal.alu.Opcode;
-import assay.simulator.internal.alu.Syntax;
 import assay.simulator.internal.engine.Op;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
@@ -70,7 +69,7 @@ final class Operands {
   }
 
   boolean matches(String syntax) {
-    return Syntax.admits(syntax, opcode);
+    return routine.linker.module.admits(syntax, statement.opcode());
   }
 
   boolean has(String modifier) {

@@ -44,7 +44,7 @@ final class RoutineBuilder {
       var in = new Operands(this, statement, linker.instructions.size());
       Step step = matrices.watch(in, Instructions.decode(in));
       steps.add(step);
-      linker.usesSpans |= Instructions.usesSpans(in);
+
       linker.instructions.add(
           new KernelInfo.Instruction(
               linker.module.syntax.lineOf(statement),

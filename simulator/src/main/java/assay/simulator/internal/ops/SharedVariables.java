@@ -7,6 +7,7 @@ import assay.ptx.Symbol;
 import assay.simulator.internal.memory.SharedLayout;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -69,10 +70,11 @@ final class SharedVariables {
    */
   private static boolean gather(Symbol.Function entry, Set<Symbol> used) {
     boolean packed = false;
+    var opcodes = new HashSet<String>();
     var pending = new ArrayDeque<>(List.of(entry));
     while (!pending.isEmpty()) {
       for (Statement statement : pending.pop().body) {
-        packed |= needsPacking(statement.opcode());
+        packed |= opcodes.add(statement.opcode()) && needsPacking(statement.opcode());
         for (Symbol symbol : statement.symbols(statement.sources())) {
           if (symbol instanceof Symbol.Variable variable && variable.space == Space.SHARED) {
             used.add(variable);

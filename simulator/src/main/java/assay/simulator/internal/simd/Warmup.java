@@ -9,14 +9,15 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * calls it until it is fast. Where it never gets fast, it is never used.
  */
 public enum Warmup {
-  FUSE(200_000),
-  FLUSHING(100_000),
-  WIDEN(200_000),
-  HALVES(40_000),
-  DOT(40_000),
-  FLOAT_TILES(2_000),
-  INTEGER_TILES(4_000);
+  FUSE(1_500_000),
+  FLUSHING(1_000_000),
+  WIDEN(3_000_000),
+  HALVES(200_000),
+  DOT(500_000),
+  FLOAT_TILES(10_000),
+  INTEGER_TILES(15_000);
 
+  /** The calls of the plain code that take about as long as a rehearsal. */
   private final int worthwhileCalls;
 
   @SuppressWarnings("ImmutableEnumChecker") // The JIT compiler's state is the process's too.
