@@ -23,6 +23,8 @@ final class ErrorModel {
   /** Of a kernel's own E4M3 codes, over the largest activation: up to twice what is needed. */
   private static final double LARGEST_SCALE = 2.0 / 448;
 
+  private static final int TERMS_BEFORE_SHORTCUT = 32;
+
   static final long MANTISSA_BITS = (1L << 52) - 1;
 
   final Sums sums;
@@ -256,6 +258,12 @@ final class ErrorModel {
         k = groupEnd;
       }
       for (; k < groupEnd; k++) {
+        // Most sums that are not exact have shown it by now, and most others pass this at once.
+        if (k == x.from + TERMS_BEFORE_SHORTCUT
+            && !quantized
+            && isCoarse(x.quantum, column.quantum(), scale, offset, neededOfTerms)) {
+          return true;
+        }
         double activation = lowestBit(x.values[k - x.from]);
         double element = step > 0 ? step : lowestBit(stored.elements[k]);
         if (x.values[k - x.from] != 0

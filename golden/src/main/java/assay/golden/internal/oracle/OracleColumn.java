@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One output's weights, with what its bound needs to know of them. Scratch for one thread. */
 final class OracleColumn {
+  private static final int FRACTION_BITS = Float.PRECISION - 1;
+
   final Column stored;
 
   boolean finite;
@@ -35,6 +37,9 @@ final class OracleColumn {
   private boolean factorable;
 
   private boolean hasTerms;
+
+  /** 0 until it is asked for. */
+  private double quantum;
 
   private final LinearTerms terms;
   private final @Nullable Nibbles nibbles;
@@ -69,6 +74,7 @@ final class OracleColumn {
 
   void read(long matrix, int n) {
     hasTerms = false;
+    quantum = 0;
     if (nibbles == null) {
       stored.read(matrix, n);
     } else {
@@ -95,6 +101,22 @@ final class OracleColumn {
       slack.compute(
           stored, terms(), slack.keeps(scales) && slack.keeps(zeros) && slack.keeps(offsets));
     }
+  }
+
+  /** A power of two that divides every element of dense weights. */
+  double quantum() {
+    if (quantum == 0) {
+      int least = Integer.MAX_VALUE;
+      for (int k = 0; k < stored.k; k++) {
+        int bits = Float.floatToRawIntBits(stored.elements[k]) & Integer.MAX_VALUE;
+        // A zero gets a place beyond all others, without a branch.
+        int place =
+            (bits >>> FRACTION_BITS) + Integer.numberOfTrailingZeros(bits | 1 << FRACTION_BITS);
+        least = Math.min(least, place | (bits - 1) >>> 31 << 9);
+      }
+      quantum = Math.scalb(1.0, least - Float.MAX_EXPONENT - FRACTION_BITS);
+    }
+    return quantum;
   }
 
   /** The column term by term. Sums straight from packed codes seldom need it. */
