@@ -106,20 +106,22 @@ class ShortcutsTest {
   void theLedgerChangesNoFinding() {
     var random = new SplittableRandom(2);
     int faulty = 0;
-    for (int round = 0; round < 300; round++) {
+    for (int round = 0; round < 600; round++) {
       String body = randomAccesses(random);
       RunReport with = new Rig().run(body + "ret;", 2, 96);
       RunReport without = new Rig().run(body + "ret; cp.async.bulk.wait_group 0;", 2, 96);
       assertThat(with.findings()).as(body).isEqualTo(without.findings());
       faulty += with.findings().isEmpty() ? 0 : 1;
     }
-    assertThat(faulty).isBetween(60, 240);
+    assertThat(faulty).isBetween(120, 520);
   }
 
   private static String randomAccesses(SplittableRandom random) {
     var body =
         new StringBuilder(
             "mov.u32 %r1, s; mad.wide.u32 %d0, %t, 4, %in; setp.lt.u32 %p0, %t, 40;\n");
+    body.append(
+        "mad.lo.u32 %r0, %t, 32, %r1; add.u32 %r0, %r0, 1024; st.shared.v2.u64 [%r0], {0, 0}; st.shared.v2.u64 [%r0+16], {0, 0}; bar.sync 0;\n");
     for (int i = 0; i < 9; i++) {
       body.append(
           "xor.b32 %%r0, %%t, %s; mad.lo.u32 %%r0, %%r0, %s, %%r1;"
@@ -128,9 +130,18 @@ class ShortcutsTest {
                   List.of(4, 4, 4, 8, 0).get(random.nextInt(5))));
       String at = "[%r0+" + 1024 * random.nextInt(3) + "]";
       body.append(
-              switch (random.nextInt(12)) {
+              switch (random.nextInt(15)) {
                 case 0, 1 -> "ld.shared.u32 %r2, " + at + ";";
                 case 2 -> "@%p0 ld.shared.u8 %r2, " + at + ";";
+                case 9 ->
+                    "ld.shared.u32 %r2, "
+                        + at
+                        + "; st.shared.u32 "
+                        + at
+                        + ", "
+                        + random.nextInt(2)
+                        + ";";
+                case 10 -> "st.volatile.shared.u32 " + at + ", " + random.nextInt(2) + ";";
                 case 3 -> "st.shared.u32 " + at + ", %t;";
                 case 4 -> "st.shared.u16 " + at + ", 7;";
                 case 5 -> "cp.async.ca.shared.global " + at + ", [%d0], 4; cp.async.commit_group;";

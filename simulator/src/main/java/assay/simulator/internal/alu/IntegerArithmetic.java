@@ -166,18 +166,24 @@ final class IntegerArithmetic {
     Type right = opcode.type(1);
     boolean leftSigned = left.isSigned();
     boolean rightSigned = right.isSigned();
-    int width = opcode.mnemonic().equals("dp4a") ? 8 : 16;
-    int firstByte = opcode.has("hi") ? 2 : 0;
+    int half = leftSigned ? -1 : 0xffff;
+    int x = leftSigned ? -1 : 0xff;
+    int y = rightSigned ? -1 : 0xff;
+    int skip = opcode.has("hi") ? 16 : 0;
     LaneFunction dot =
-        (a, b, c, _) -> {
-          long sum = c;
-          for (int i = 0; i < Integer.SIZE / width; i++) {
-            sum +=
-                Fields.extract(a, i * width, width, leftSigned)
-                    * Fields.extract(b, (firstByte + i) * 8, 8, rightSigned);
-          }
-          return sum & Fields.WORD;
-        };
+        opcode.mnemonic().equals("dp4a")
+            ? (a, b, c, _) ->
+                (c
+                        + ((byte) a & x) * ((byte) b & y)
+                        + ((byte) (a >> 8) & x) * ((byte) (b >> 8) & y)
+                        + ((byte) (a >> 16) & x) * ((byte) (b >> 16) & y)
+                        + ((byte) (a >> 24) & x) * ((byte) (b >> 24) & y))
+                    & Fields.WORD
+            : (a, b, c, _) ->
+                (c
+                        + ((short) a & half) * ((byte) (b >> skip) & y)
+                        + ((short) (a >> 16) & half) * ((byte) (b >> skip >> 8) & y))
+                    & Fields.WORD;
     Type sum = leftSigned || rightSigned ? Type.S32 : Type.U32;
     return Form.of(Category.INTEGER, dot, sum, left, right, sum);
   }

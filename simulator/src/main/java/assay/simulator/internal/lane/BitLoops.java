@@ -76,8 +76,11 @@ final class BitLoops {
   }
 
   private static final class Logic extends Bitwise {
+    private final int table;
+
     Logic(Recipe recipe, int table) {
       super(recipe, table);
+      this.table = table;
     }
 
     @Override
@@ -100,11 +103,30 @@ final class BitLoops {
 
     private void loop(Warp warp, long[] a, long[] b, Register into, int lanes) {
       long[] out = into.open(warp, lanes);
-      long mask = into.mask;
-      for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        out[lane] = apply(a[lane], b[lane]) & mask;
+      switch (table) {
+        case AND -> and(a, b, out);
+        case OR -> or(a, b, out);
+        default -> xor(a, b, table == NOT ? into.mask : 0, out);
       }
       into.close(out, lanes);
+    }
+
+    private static void and(long[] a, long[] b, long[] out) {
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        out[lane] = a[lane] & b[lane];
+      }
+    }
+
+    private static void or(long[] a, long[] b, long[] out) {
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        out[lane] = a[lane] | b[lane];
+      }
+    }
+
+    private static void xor(long[] a, long[] b, long flip, long[] out) {
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        out[lane] = a[lane] ^ b[lane] ^ flip;
+      }
     }
   }
 
@@ -268,7 +290,7 @@ final class BitLoops {
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
       Register selector = registers[third];
-      if (!selector.isUniform() || (selector.base & REPLICATE_SIGNS) != 0) {
+      if (!selector.isUniform()) {
         general.compute(warp, registers, lanes);
         return;
       }
@@ -285,7 +307,23 @@ final class BitLoops {
                 | (bytes >>> (picks >> 8 & 56) & 0xff) << 16
                 | (bytes >>> (picks >> 12 & 56) & 0xff) << 24;
       }
+      if ((selector.base & REPLICATE_SIGNS) != 0) {
+        replicateSigns(selector.base, out);
+      }
       into.close(out, lanes);
+    }
+
+    private static void replicateSigns(long selector, long[] out) {
+      long signs =
+          (selector & 0x8) << 4
+              | (selector & 0x80) << 8
+              | (selector & 0x800) << 12
+              | (selector & 0x8000) << 16;
+      long kept = ~((signs << 1) - (signs >>> 7));
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        long set = out[lane] & signs;
+        out[lane] = (out[lane] & kept) | ((set << 1) - (set >>> 7));
+      }
     }
   }
 

@@ -70,7 +70,7 @@ final class Matrices {
       for (int i = 1; i < starts.length; i++) {
         starts[i] = starts[i - 1] + sizes.get(i - 1);
       }
-      tiling = new Tiling(in, form::tiled);
+      tiling = new Tiling(in, 1, form::tiled);
     }
 
     @Override

@@ -13,19 +13,22 @@ import org.jspecify.annotations.Nullable;
 final class Tiling {
   private final Supplier<@Nullable TiledProduct> source;
   private final Warmup warmup;
+  private final int tiles;
 
   // Threads may race for these, and then each makes the same product.
   private @Nullable TiledProduct product;
   private boolean asked;
 
-  Tiling(Operands in, Supplier<@Nullable TiledProduct> source) {
+  /** The instruction has {@code tiles} times the sums of an {@code mma}. */
+  Tiling(Operands in, int tiles, Supplier<@Nullable TiledProduct> source) {
+    this.tiles = tiles;
     this.source = source;
     warmup = in.has("s32") ? Warmup.INTEGER_TILES : Warmup.FLOAT_TILES;
   }
 
   /** Null while the plain way is to be taken. */
   @Nullable TiledProduct product() {
-    if (!warmup.isOver()) {
+    if (!warmup.isOver(tiles)) {
       return null;
     }
     if (!asked) {

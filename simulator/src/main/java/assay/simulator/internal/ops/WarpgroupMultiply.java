@@ -59,7 +59,7 @@ final class WarpgroupMultiply extends WholeWarp {
   WarpgroupMultiply(Operands in, WarpgroupProduct form) {
     super(in);
     this.form = form;
-    tiling = new Tiling(in, form::tiled);
+    tiling = new Tiling(in, form.sumRegisters(), form::tiled);
     opcode = in.statement.opcode();
     boolean sparse = form.selectors() > 0;
     boolean inRegisters = in.count() > 1 && in.elements(in.get(1)).size() > 1;

@@ -44,6 +44,9 @@ public final class Access {
   final int bytes;
   long time;
 
+  /** For a write in a {@link Ledger}, the lanes that stored what was there. */
+  int unchanged;
+
   /** What ends an asynchronous access for which its own thread does not wait. */
   @Nullable Completion completion;
 
@@ -164,18 +167,23 @@ public final class Access {
 
   /** Whether the same threads did the same to the same bytes, so that this one stands for both. */
   boolean repeats(Access earlier) {
-    return block == earlier.block
-        && warp == earlier.warp
-        && lanes == earlier.lanes
-        && mode == earlier.mode
+    return mode == earlier.mode
         && !mode.isCopy()
         && bytes != ANYWHERE
         && manner == earlier.manner
         && reach == earlier.reach
-        && bytes == earlier.bytes
-        && first == earlier.first
-        && stride == earlier.stride
-        && Arrays.equals(offsets, earlier.offsets);
+        && coincides(earlier);
+  }
+
+  /** Whether the same threads touch the same bytes. */
+  boolean coincides(Access other) {
+    return block == other.block
+        && warp == other.warp
+        && lanes == other.lanes
+        && bytes == other.bytes
+        && first == other.first
+        && stride == other.stride
+        && Arrays.equals(offsets, other.offsets);
   }
 
   /** Whether both are the same thread's spans, and this one cannot end before the other. */

@@ -52,9 +52,12 @@ final class History {
 
   /** A quick test that every access here is ordered before every lane of a warp. */
   boolean isBehind(WarpClock clock) {
-    return older == null
-        ? clock.follows(access)
-        : block == clock.block.block && !hasCopy && access.time < clock.block.barrier;
+    return older == null ? clock.follows(access) : isBefore(clock.block.block, clock.block.barrier);
+  }
+
+  /** Whether all are accesses of one block, and ended before its barrier. */
+  boolean isBefore(int one, long barrier) {
+    return block == one && !hasCopy && access.time < barrier;
   }
 
   /** A quick test that every access here is atomic with {@code other}. */

@@ -6,20 +6,29 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * The accesses to a shared variable since the block's last barrier, for as long as none touches a
- * byte that another wrote. Those cannot race, and the next barrier makes them irrelevant, so a bit
- * for each byte is all that they need. Any other access has them entered in the {@link Shadow}
- * after all.
+ * The accesses to a shared variable since the block's last barrier, for as long as no thread
+ * touches a byte that another wrote. Those cannot race, and the next barrier makes them irrelevant,
+ * so a bit for each byte is all that they need. Any other access has them entered in the {@link
+ * Shadow} after all.
  *
  * <p>A barrier is only enough for one block's ordinary accesses: a kernel with clusters or proxies
  * has no ledger.
  */
 final class Ledger {
   private static final int MOST_ENTRIES = 1 << 12;
+  private static final int RECENT = 4;
 
   private final long start;
   private final long[] read;
   private final long[] written;
+
+  /** The bytes that several lanes or accesses have read. */
+  private final long[] reread;
+
+  /** The bytes whose last write was dropped at a barrier, and the union of the sizes of writes. */
+  private final long[] settled;
+
+  private int sizes;
 
   /** While it is closed, only the copies, since they may outlast a barrier. */
   private final List<Access> entries = new ArrayList<>();
@@ -31,30 +40,36 @@ final class Ledger {
     this.start = start;
     read = new long[Math.ceilDiv(bytes, Long.SIZE)];
     written = new long[read.length];
+    reread = new long[read.length];
+    settled = new long[read.length];
   }
 
   void clear() {
     Arrays.fill(read, 0);
+    Arrays.fill(reread, 0);
     Arrays.fill(written, 0);
     entries.clear();
+    Arrays.fill(settled, 0);
+    sizes = 0;
     closed = false;
     barrier = 0;
   }
 
   /** Takes the access, or else returns false with all that matters to it entered in the shadow. */
-  boolean admit(Access access, int lanes, BlockClock block, Shadow shadow) {
-    if (block.barrier != barrier) {
-      passBarrier(block.barrier);
+  boolean admit(Access access, int lanes, int unchanged, WarpClock clock, Shadow shadow) {
+    if (clock.block.barrier != barrier) {
+      passBarrier(clock.block.barrier);
     }
     if (!closed) {
       if (lanes == access.lanes
           && isOrdinary(access)
           && entries.size() < MOST_ENTRIES
-          && mark(access)) {
+          && (access.mode.reads() ? markRead(access) : markWrite(access))) {
+        access.unchanged = unchanged;
         entries.add(access);
         return true;
       }
-      close(shadow);
+      close(shadow, clock);
     }
     if (access.mode.isCopy()) {
       entries.add(access);
@@ -68,7 +83,12 @@ final class Ledger {
         && (access.manner == Manner.PLAIN || access.manner == Manner.UNCACHED);
   }
 
-  private void close(Shadow shadow) {
+  private void close(Shadow shadow, WarpClock clock) {
+    // Whether a byte was written at all decides which stores count as repeating its value.
+    if (barrier != 0 && sizes != 0) {
+      shadow.enterSettled(settled, Integer.lowestOneBit(sizes), clock);
+      Arrays.fill(settled, 0);
+    }
     for (Access entry : entries) {
       shadow.enter(entry, barrier);
     }
@@ -78,7 +98,13 @@ final class Ledger {
 
   private void passBarrier(long time) {
     barrier = time;
+    if (!closed) {
+      for (int word = 0; word < written.length; word++) {
+        settled[word] |= written[word];
+      }
+    }
     Arrays.fill(read, 0);
+    Arrays.fill(reread, 0);
     int kept = 0;
     for (int i = 0; i < entries.size(); i++) {
       if (entries.get(i).time >= time) {
@@ -97,30 +123,72 @@ final class Ledger {
     }
   }
 
-  /** Sets the access's bits, and tells whether it is free of conflicts. */
-  private boolean mark(Access access) {
-    boolean reads = access.mode.reads();
-    long[] own = reads ? read : written;
-    long[] other = reads ? written : read;
-    long repeats = reads ? 0 : -1;
+  /** Sets a read's bits, and tells whether nothing else has written its bytes. */
+  private boolean markRead(Access access) {
     long clash = 0;
     if (access.isDense()) {
       int first = (int) (access.offset(0) - start);
       int last = first + access.bytes * Integer.SIZE - 1;
       for (int word = first >>> 6; word <= last >>> 6; word++) {
-        long bits = bitsOf(word, first, last);
-        clash |= bits & (other[word] | (own[word] & repeats));
-        own[word] |= bits;
+        clash |= read(word, bitsOf(word, first, last));
       }
     } else {
       long run = -1L >>> -access.bytes;
       for (int rest = access.lanes; rest != 0; rest &= rest - 1) {
         int at = (int) (access.offset(Integer.numberOfTrailingZeros(rest)) - start);
-        clash |= run << at & (other[at >>> 6] | (own[at >>> 6] & repeats));
-        own[at >>> 6] |= run << at;
+        clash |= read(at >>> 6, run << at);
       }
     }
-    return clash == 0;
+    return clash == 0 || followsOwn(access, Access.Mode.WRITE);
+  }
+
+  /** The same for a write, whose bytes nothing else may have read either. */
+  private boolean markWrite(Access access) {
+    long clash = 0;
+    long seen = 0;
+    sizes |= access.bytes;
+    if (access.isDense()) {
+      int first = (int) (access.offset(0) - start);
+      int last = first + access.bytes * Integer.SIZE - 1;
+      for (int word = first >>> 6; word <= last >>> 6; word++) {
+        long bits = bitsOf(word, first, last);
+        clash |= write(word, bits);
+        seen |= bits & read[word];
+      }
+    } else {
+      long run = -1L >>> -access.bytes;
+      for (int rest = access.lanes; rest != 0; rest &= rest - 1) {
+        int at = (int) (access.offset(Integer.numberOfTrailingZeros(rest)) - start);
+        clash |= write(at >>> 6, run << at);
+        seen |= run << at & read[at >>> 6];
+      }
+    }
+    return clash == 0 && (seen == 0 || followsOwn(access, Access.Mode.READ));
+  }
+
+  private long read(int word, long bits) {
+    reread[word] |= bits & read[word];
+    read[word] |= bits;
+    return bits & written[word];
+  }
+
+  private long write(int word, long bits) {
+    long clash = bits & (written[word] | reread[word]);
+    written[word] |= bits;
+    return clash;
+  }
+
+  /**
+   * Whether each lane has just accessed the same bytes in this mode, as in {@code s[t] += s[t +
+   * h]}.
+   */
+  private boolean followsOwn(Access access, Access.Mode mode) {
+    for (int i = entries.size() - 1; i >= Math.max(0, entries.size() - RECENT); i--) {
+      if (entries.get(i).mode == mode && access.coincides(entries.get(i))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void unmark(Access write) {

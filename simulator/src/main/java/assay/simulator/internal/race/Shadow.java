@@ -42,6 +42,7 @@ public final class Shadow {
   private @Nullable History @Nullable [] resets;
 
   private final Map<Long, Signal> signals = new HashMap<>();
+  private final Conflicts conflicts;
 
   /** Neighbouring cells mostly have one history, and then get one successor. */
   private @Nullable History lastBefore;
@@ -60,6 +61,7 @@ public final class Shadow {
    */
   public Shadow(long start, int bytes, boolean shared, boolean secluded) {
     this.shared = shared;
+    conflicts = new Conflicts(shared, signals);
     this.start = start;
     this.bytes = bytes;
     writes = new History[cells()];
@@ -87,7 +89,7 @@ public final class Shadow {
 
   /** Checks and records a read by {@code lanes}, each at its place in {@code at}. */
   public void read(Access access, int lanes, int[] at, WarpClock clock, Listener listener) {
-    if (ledger == null || !ledger.admit(access, lanes, clock.block, this)) {
+    if (ledger == null || !ledger.admit(access, lanes, 0, clock, this)) {
       readCells(access, lanes, at, clock, listener);
     }
   }
@@ -106,14 +108,14 @@ public final class Shadow {
       for (int cell = at[lane] >> shift, end = cell + span; cell < end; cell++) {
         History written = writes[cell];
         if (written != null && written != cleared) {
-          checkFences(access, lane, cell, written, clock, listener);
+          conflicts.checkFences(access, lane, offset(cell), written, clock, listener);
           if (access.mode == Access.Mode.READ_ONLY) {
             int writer = Integer.numberOfTrailingZeros(written.access.lanesAt(offset(cell)));
             listener.race(access, lane, written.access, writer);
           } else if (written.isBehind(clock) || written.isAtomicWith(access)) {
             cleared = written.hasSum ? null : written;
           } else {
-            checkRead(access, lane, cell, written, clock, listener);
+            conflicts.checkRead(access, lane, offset(cell), written, clock, listener);
           }
         }
         History earlier = cells[cell];
@@ -134,8 +136,25 @@ public final class Shadow {
   /** The same for a write, in which the lanes of {@code unchanged} stored what was there. */
   public void write(
       Access access, int lanes, int[] at, int unchanged, WarpClock clock, Listener listener) {
-    if (ledger == null || !ledger.admit(access, lanes, clock.block, this)) {
+    if (ledger == null || !ledger.admit(access, lanes, unchanged, clock, this)) {
       write(access, lanes, at, narrowTo(access.bytes), unchanged, clock, listener);
+    }
+  }
+
+  /**
+   * Records a write before every barrier for each byte whose bit is set. They come in runs of
+   * {@code size}.
+   */
+  void enterSettled(long[] bits, int size, WarpClock clock) {
+    narrowTo(size);
+    Access early = new Span(clock, 0, 0, Access.Mode.WRITE, Manner.PLAIN, Reach.NONE, null).access;
+    early.time = 0;
+    for (int word = 0; word < bits.length; word++) {
+      for (long rest = bits[word]; rest != 0; ) {
+        int bit = Long.numberOfTrailingZeros(rest);
+        replace((word * Long.SIZE + bit) >> shift, early, null);
+        rest &= -1L << bit << (1 << shift);
+      }
     }
   }
 
@@ -152,7 +171,8 @@ public final class Shadow {
       for (int cell = first; cell < first + span; cell++) {
         History earlier = cells[cell];
         if (!access.mode.reads()) {
-          replace(cell, access, null);
+          boolean same = (access.unchanged & rest & -rest) != 0;
+          replace(cell, access, same ? null : ofOldValue(writes[cell], earlier, access, barrier));
         } else if (earlier == null || earlier.access.time < barrier) {
           cells[cell] = access.alone();
         } else if (earlier.access != access) {
@@ -168,8 +188,8 @@ public final class Shadow {
     for (int cell = at >> shift, end = (at + count) >> shift; cell < end; cell++) {
       History written = writes[cell];
       if (written != null && !span.follows(written, shared)) {
-        checkFences(span.access, span.lane, cell, written, span.clock, listener);
-        checkRead(span.access, span.lane, cell, written, span.clock, listener);
+        conflicts.checkFences(span.access, span.lane, offset(cell), written, span.clock, listener);
+        conflicts.checkRead(span.access, span.lane, offset(cell), written, span.clock, listener);
       }
     }
   }
@@ -233,7 +253,7 @@ public final class Shadow {
             int other = Integer.numberOfTrailingZeros(access.lanesAt(offset(cell)));
             listener.race(access, lane, access, other);
           } else if (weak && outdated != null && outdated[cell] != null) {
-            check(access, lane, cell, outdated[cell], false, clock, listener);
+            conflicts.check(access, lane, offset(cell), outdated[cell], false, clock, listener);
           }
           continue;
         }
@@ -242,15 +262,18 @@ public final class Shadow {
         }
         boolean duplicate =
             written != null
-                && check(access, lane, cell, written, same && written.oneValue, clock, listener);
+                && conflicts.check(
+                    access, lane, offset(cell), written, same && written.oneValue, clock, listener);
         @Nullable History[] endangered = duplicate ? outdated : reads;
         History earlier = endangered == null ? null : endangered[cell];
         if (earlier != null) {
-          check(access, lane, cell, earlier, false, clock, listener);
+          conflicts.check(access, lane, offset(cell), earlier, false, clock, listener);
         }
         if (weak && !duplicate) {
           replace(
-              cell, access, written == null || same ? null : earlier == null ? written : earlier);
+              cell,
+              access,
+              same ? null : ofOldValue(written, earlier, access, clock.block.barrier));
         } else {
           writes[cell] = extend(written, access, cell, same, clock);
         }
@@ -266,11 +289,11 @@ public final class Shadow {
       WarpClock clock,
       Listener listener) {
     if (written != null) {
-      checkFences(access, lane, cell, written, clock, listener);
+      conflicts.checkFences(access, lane, offset(cell), written, clock, listener);
     }
     History reset = resets == null ? null : resets[cell];
     if (reset != null && reset.access.manner.cuts(access.manner)) {
-      checkOrder(access, lane, cell, reset.access, clock, listener);
+      conflicts.checkOrder(access, lane, offset(cell), reset.access, clock, listener);
     }
     if (access.manner.replaces()) {
       if (resets == null) {
@@ -280,37 +303,13 @@ public final class Shadow {
     }
   }
 
-  /** Checks what the plain race check lets by: L1, the async proxy, and sums that are cut short. */
-  private void checkFences(
-      Access access, int lane, int cell, History written, WarpClock clock, Listener listener) {
-    if (access.bytes == Access.ANYWHERE) {
-      Visibility.checkProxy(access, lane, written, offset(cell), shared, clock, listener);
-    } else if (access.manner == Manner.PLAIN) {
-      if (!shared
-          && access.reach == Reach.NONE
-          && access.mode != Access.Mode.READ_ONLY
-          && !written.isOf(access.block)) {
-        Visibility.checkCache(access, lane, written, offset(cell), clock, listener);
-      }
-    } else if (access.manner.cuts(Manner.SUM)) {
-      // A counter is polled often and its history is long, so a poll stops at what is no float sum.
-      for (History node = written; node != null && node.hasSum; node = node.older) {
-        if (access.manner.cuts(node.access.manner)) {
-          checkOrder(access, lane, cell, node.access, clock, listener);
-        } else if (access.manner == Manner.POLL || node.access.manner == Manner.RESET) {
-          return;
-        }
-      }
-    }
-  }
-
-  /** Two strong accesses that do not commute race like weak ones. */
-  private void checkOrder(
-      Access access, int lane, int cell, Access earlier, WarpClock clock, Listener listener) {
-    int others = unordered(access, lane, earlier, earlier.lanesAt(offset(cell)), clock);
-    if (others != 0) {
-      listener.race(access, lane, earlier, Integer.numberOfTrailingZeros(others));
-    }
+  /**
+   * What is {@link #outdated} once {@code next} has changed a value. Reads before a barrier say
+   * nothing.
+   */
+  private static @Nullable History ofOldValue(
+      @Nullable History written, @Nullable History read, Access next, long barrier) {
+    return written == null || read == null || read.isBefore(next.block, barrier) ? written : read;
   }
 
   /** Records a weak write that follows all else in its cell, and may end an older value. */
@@ -342,70 +341,6 @@ public final class Shadow {
 
   private Signal signal(int at) {
     return signals.computeIfAbsent(start + at, _ -> new Signal());
-  }
-
-  private void checkRead(
-      Access access, int lane, int cell, History written, WarpClock clock, Listener listener) {
-    if (written.oneValue) {
-      for (History node = written; node != null; node = node.older) {
-        int writers = node.access.lanesAt(offset(cell));
-        if (conflicts(access, lane, node.access, writers, clock) != writers) {
-          return;
-        }
-      }
-    }
-    check(access, lane, cell, written, false, clock, listener);
-  }
-
-  /** Reports the first conflict, unless it is {@code harmless}: then returns true. */
-  private boolean check(
-      Access access,
-      int lane,
-      int cell,
-      History history,
-      boolean harmless,
-      WarpClock clock,
-      Listener listener) {
-    History node = history;
-    while (node != null && !node.isBehind(clock)) {
-      Access earlier = node.access;
-      if (History.atomic(access.reach, earlier.reach, clock.block.reachTo(earlier.block))) {
-        // A run of device scope may hold other blocks, which a narrower access races with.
-        node =
-            access.reach == Reach.DEVICE || earlier.reach != Reach.DEVICE || node.isOfOneBlock()
-                ? node.unlike
-                : node.older;
-        continue;
-      }
-      int others = conflicts(access, lane, earlier, earlier.lanesAt(offset(cell)), clock);
-      if (others != 0) {
-        if (!harmless) {
-          listener.race(access, lane, earlier, Integer.numberOfTrailingZeros(others));
-        } else if (earlier.block != access.block) {
-          listener.blocksOverlap();
-        }
-        return harmless;
-      }
-      node = node.older;
-    }
-    return false;
-  }
-
-  /** Those of {@code lanes} of {@code earlier} that race with {@code lane} of {@code access}. */
-  private int conflicts(Access access, int lane, Access earlier, int lanes, WarpClock clock) {
-    return History.atomic(access.reach, earlier.reach, clock.block.reachTo(earlier.block))
-        ? 0
-        : unordered(access, lane, earlier, lanes, clock);
-  }
-
-  private int unordered(Access access, int lane, Access earlier, int lanes, WarpClock clock) {
-    int unordered = clock.unordered(earlier, lanes, lane, access.needsNoRelease());
-    if (unordered != 0 && earlier.reach != Reach.NONE) {
-      // The block that draws the last ticket may reset the counter with a plain store.
-      Signal signal = signals.get(earlier.offset(Integer.numberOfTrailingZeros(unordered)));
-      return signal != null && signal.observedSince(earlier, clock, lane) ? 0 : unordered;
-    }
-    return unordered;
   }
 
   private History extend(

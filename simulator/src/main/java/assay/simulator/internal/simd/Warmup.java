@@ -37,11 +37,16 @@ public enum Warmup {
 
   /** Whether to call the routine now. If not, the caller does its work in plain code. */
   public boolean isOver() {
+    return isOver(1);
+  }
+
+  /** The same for work that is worth {@code calls} calls. */
+  public boolean isOver(int calls) {
     if (state.ready) {
       return true;
     }
     if (state.calls < worthwhileCalls) {
-      state.calls++;
+      state.calls += calls;
     } else if (!state.started.get() && !state.started.getAndSet(true)) {
       Thread.ofPlatform().daemon().name("assay-warmup").start(this::rehearse);
     }
