@@ -78,10 +78,10 @@ static void cached(const __half* x, const __half* weight, __half* y, Sizes sizes
   reduce<<<grid, threads, 0, FAULT == REDUCES_ON_DEFAULT_STREAM ? nullptr : stream>>>(partial, y, sizes.n, parts);
 }
 
-// Works on a stream of its own, with memory from that stream's pool, and refuses more than 32 rows.
+// Works on a stream of its own, with memory from that stream's pool, and refuses three rows.
 template <Fault FAULT>
 static int on_the_side(const __half* x, const __half* weight, __half* y, Sizes sizes, cudaStream_t stream) {
-  if (sizes.m > 32) return cudaErrorNotSupported;
+  if (sizes.m == 3) return cudaErrorNotSupported;
   static cudaStream_t side;
   static cudaEvent_t fork, join;
   if (!side) {
