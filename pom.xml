@@ -36,6 +36,8 @@
     <maven.compiler.release>25</maven.compiler.release>
     <!-- The folder of conformance data. Tests that need it are skipped while this is empty. -->
     <assay.conformance/>
+    <!-- The tags of tests that are left out. The profile "sweeps" leaves out none. -->
+    <assay.skipped>sweep</assay.skipped>
     <assay.test.jvm>--add-modules=jdk.incubator.vector --enable-native-access=ALL-UNNAMED -Xmx2g</assay.test.jvm>
     <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=assay -XepOpt:NullAway:JSpecifyMode=true -XepExcludedPaths:.*/generated-sources/.*</errorprone>
   </properties>
@@ -173,6 +175,7 @@
         <version>3.6.1</version>
         <configuration>
           <argLine>${assay.test.jvm}</argLine>
+          <excludedGroups>${assay.skipped}</excludedGroups>
           <systemPropertyVariables>
             <assay.conformance>${assay.conformance}</assay.conformance>
             <assay.root>${maven.multiModuleProjectDirectory}</assay.root>
@@ -245,6 +248,13 @@
       <modules>
         <module>benchmarks</module>
       </modules>
+    </profile>
+
+    <profile>
+      <id>sweeps</id>
+      <properties>
+        <assay.skipped/>
+      </properties>
     </profile>
 
     <!-- Maven may start on an older JDK; the compiler and the tests then get an installed JDK 25. -->

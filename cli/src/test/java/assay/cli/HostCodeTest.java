@@ -21,6 +21,7 @@ class HostCodeTest {
 
   @TempDir Path out;
 
+  @Tag("sweep")
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

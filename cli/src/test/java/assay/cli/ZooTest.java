@@ -57,6 +57,7 @@ class ZooTest {
     return ZooEntry.faulty().stream().filter(entry -> !SLOW.contains(entry.path())).toList();
   }
 
+  @Tag("sweep")
   @ParameterizedTest
   @MethodSource("quickFaults")
   void findsTheFaultAtAShapeThatCanShowIt(ZooEntry entry) {
@@ -154,10 +155,10 @@ class ZooTest {
     String ptx = Files.readString(sound.resolve("kernel.ptx"));
     Files.writeString(out.resolve("kernel.ptx"), ptx.replace("%nctaid.x", "%nctaid.y"));
 
-    FuzzRun run = FuzzRun.of(out, 1, 50, out, 2);
+    FuzzRun run = FuzzRun.of(out, 1, 42, out, 2);
 
     assertThat(run.exit()).as("%s", run).isZero();
-    assertThat(run.report().get("passed").asInt()).isLessThan(50);
+    assertThat(run.report().get("abandoned").toString()).contains("far more instructions");
   }
 
   @ParameterizedTest
