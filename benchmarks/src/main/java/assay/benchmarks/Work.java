@@ -33,8 +33,15 @@ record Work(Product product, Input input) {
   }
 
   Contender.Multiplier assay(int threads) {
-    PreparedProduct prepared =
-        new CpuBackend(BackendOptions.defaults().withThreads(threads)).prepare(product);
+    return assay(BackendOptions.defaults().withThreads(threads));
+  }
+
+  Contender.Multiplier assayInt8() {
+    return assay(BackendOptions.defaults().withThreads(1).with(CpuBackend.ACTIVATIONS, "int8"));
+  }
+
+  private Contender.Multiplier assay(BackendOptions options) {
+    PreparedProduct prepared = new CpuBackend(options).prepare(product);
     Tensor y = Tensor.zeros(product.type().dtype(), input.outputShape());
     return new Contender.Multiplier() {
       @Override

@@ -12,6 +12,7 @@ import assay.golden.internal.simd.VectorFloat64Sums;
 import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.CpuBackend;
+import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.PreparedProduct;
@@ -23,6 +24,7 @@ import assay.reference.format.Format;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
 import assay.reference.format.NBitsFormat;
+import assay.reference.format.NBitsWeights;
 import assay.reference.format.SpecialCodes;
 import assay.reference.format.Weights;
 import assay.reference.simd.Codec;
@@ -45,15 +47,23 @@ import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The build runs these again with narrower vectors, so that every width gives the scalar bits. */
 class TwinsTest {
   private static final BackendOptions ONE_THREAD = BackendOptions.defaults().withThreads(1);
+  private static final BackendOptions INT8 = ONE_THREAD.with(CpuBackend.ACTIVATIONS, "int8");
 
   @Provide
   Arbitrary<Problem> problems() {
     return Problem.arbitrary();
+  }
+
+  @Provide
+  Arbitrary<Problem> nibbleProblems() {
+    return problems().filter(problem -> problem.format().bits() <= 4);
   }
 
   private static byte[] bits(Backend backend, Product product, Input input) {
@@ -76,6 +86,34 @@ class TwinsTest {
     Problem.Operands operands = problem.build();
     assertThat(bits(new CpuBackend(ONE_THREAD), operands.product(), operands.input()))
         .isEqualTo(bits(CpuBackend.scalar(ONE_THREAD), operands.product(), operands.input()));
+  }
+
+  @Property(tries = 300, seed = "10")
+  void int8ProductsHaveTheSameBits(@ForAll("nibbleProblems") Problem problem) {
+    Problem.Operands operands = problem.build();
+    assertThat(bits(new CpuBackend(INT8), operands.product(), operands.input()))
+        .isEqualTo(bits(CpuBackend.scalar(INT8), operands.product(), operands.input()));
+  }
+
+  /** A run's sum is then as far from zero as it can be, in either direction. */
+  @ParameterizedTest
+  @CsvSource({"0, 15", "15, 0", "0, 0", "15, 15"})
+  void int8SumsOfExtremeCodesAreExact(int code, int zeroPoint) {
+    var format = new NBitsFormat(4, 32, NBitsFormat.ZeroPoints.PACKED);
+    Tensor codes = Tensor.zeros(DType.U8, format.codesShape(1, 32));
+    codes.data().fill((byte) (code * 0x11));
+    Tensor zeros = Tensor.ofIntegers(DType.U8, Shape.of(1), zeroPoint);
+    Tensor scales = Tensor.ofFloats(FloatType.F32, Shape.of(1), 1);
+    var weights = new NBitsWeights(format, 1, 32, codes, scales, zeros, null);
+    float[] x = new float[3 * 32];
+    Arrays.fill(x, -127);
+    Arrays.fill(x, 32, 64, 127);
+    float sum = 32f * 127 * (code - zeroPoint);
+    try (PreparedProduct prepared =
+        new CpuBackend(INT8).prepare(Product.of(weights, FloatType.F32))) {
+      assertThat(prepared.multiply(Tensor.ofFloats(FloatType.F32, Shape.of(3, 32), x)).toFloats())
+          .containsExactly(0 - sum, sum, 0 - sum);
+    }
   }
 
   /** Tiles take K a few hundred at a time, and the last of those stretches may be short. */
@@ -147,17 +185,18 @@ class TwinsTest {
     }
   }
 
-  @Test
-  void threadsAndRowCountChangeNoBit() {
+  @ParameterizedTest
+  @ValueSource(strings = {"exact", "int8"})
+  void threadsAndRowCountChangeNoBit(String activations) {
+    BackendOptions one = ONE_THREAD.with(CpuBackend.ACTIVATIONS, activations);
     var samples = new Samples(2);
     Weights weights = samples.weights(MlxFormat.affine(4, 64), FloatType.F32, 333, 1024);
     Product product = Product.of(weights, FloatType.F32);
     Tensor x = samples.gaussian(FloatType.F32, Shape.of(67, 1024), 1);
-    byte[] shared = bits(new CpuBackend(ONE_THREAD.withThreads(5)), product, Input.of(weights, x));
+    byte[] shared = bits(new CpuBackend(one.withThreads(5)), product, Input.of(weights, x));
+    assertThat(shared).isEqualTo(bits(CpuBackend.scalar(one), product, Input.of(weights, x)));
     assertThat(shared)
-        .isEqualTo(bits(CpuBackend.scalar(ONE_THREAD), product, Input.of(weights, x)));
-    assertThat(shared)
-        .endsWith(bits(new CpuBackend(ONE_THREAD), product, Input.of(weights, x.slice(66, 1))));
+        .endsWith(bits(new CpuBackend(one), product, Input.of(weights, x.slice(66, 1))));
   }
 
   @Property(tries = 200, seed = "3")

@@ -2,6 +2,7 @@ package assay.reference.simd;
 
 import jdk.incubator.vector.DoubleVector;
 import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.ShortVector;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -27,6 +28,9 @@ public final class Species {
 
   public static final Class<? extends DoubleVector> DOUBLE_VECTOR =
       DoubleVector.zero(DOUBLES).getClass();
+
+  public static final Class<? extends ShortVector> SHORT_VECTOR =
+      ShortVector.zero(VectorSpecies.of(short.class, SHAPE)).getClass();
 
   /** The floats or ints in a vector. */
   public static final int LANES = FLOATS.length();

@@ -2,7 +2,6 @@ package assay.reference.internal.cpu;
 
 import static assay.reference.simd.Lines.TILE_ROWS;
 
-import assay.reference.CannotCheckException;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Tensor;
@@ -18,10 +17,7 @@ final class Activations {
   /** A tile takes about as long as this many single rows, so fewer are not padded to one. */
   private static final int ROWS_FOR_A_TILE = 5;
 
-  /** A thread keeps up to this many floats for its next call. */
-  private static final int MOST_KEPT = 1 << 22;
-
-  private static final ThreadLocal<float[]> KEPT = ThreadLocal.withInitial(() -> new float[0]);
+  private static final Scratch<float[]> ROWS = new Scratch<>(float[]::new);
 
   final int rowLength;
 
@@ -30,8 +26,10 @@ final class Activations {
 
   private final int k;
   private final PanelLayout layout;
+  private final TermOrder order;
 
-  Activations(Product product, PanelLayout layout) {
+  Activations(Product product, PanelLayout layout, TermOrder order) {
+    this.order = order;
     this.layout = layout;
     k = product.k();
     rowLength = layout.rowLength();
@@ -54,24 +52,22 @@ final class Activations {
   float[] widen(Input input) {
     int rows = input.rows();
     long matrices = input.x().shape().size(0);
-    if ((matrices * padded(rows) + 1) * rowLength > Integer.MAX_VALUE / 2) {
-      throw new CannotCheckException("x is too large for one call: " + input.x());
-    }
-    int spare = (int) matrices * padded(rows) * rowLength;
-    float[] wide = scratch(spare + rowLength);
+    int spare = Scratch.lengthFor(input, matrices * padded(rows) * rowLength);
+    int stored = spare + rowLength;
+    float[] wide = ROWS.get(stored + k);
     for (int matrix = 0; matrix < matrices; matrix++) {
       for (int row = 0; row < padded(rows); row++) {
         // A tile is padded with copies of the last row, whose outputs nobody reads.
         long source = (long) matrix * rows + Math.min(row, rows - 1);
         int place = matrix * padded(rows) + row;
         if (row >= inTiles(rows)) {
-          widenRow(input.x(), source, wide, place * rowLength);
+          widenRow(input.x(), source, wide, stored, place * rowLength);
           if (scaled) {
             scale(wide, place * rowLength);
           }
           continue;
         }
-        widenRow(input.x(), source, wide, spare);
+        widenRow(input.x(), source, wide, stored, spare);
         int first = (place - row % TILE_ROWS) * rowLength + row % TILE_ROWS;
         for (int i = 0; i < rowLength; i++) {
           wide[first + i * TILE_ROWS] = wide[spare + i];
@@ -81,10 +77,12 @@ final class Activations {
     return wide;
   }
 
-  private void widenRow(Tensor x, long row, float[] wide, int start) {
-    x.readFloats(row * k, wide, start, k);
-    Arrays.fill(wide, start + k, start + rowLength, 0);
+  /** The row passes through {@code wide} at {@code stored}, in the order that x has. */
+  private void widenRow(Tensor x, long row, float[] wide, int stored, int start) {
+    x.readFloats(row * k, wide, stored, k);
+    order.arrange(wide, stored, k, wide, start);
     Strip weights = layout.weights();
+    Arrays.fill(wide, start + weights.length(), start + rowLength, 0);
     for (int run = 0; layout.offsets() != null && run < weights.runs(); run++) {
       int from = start + run * weights.run();
       wide[start + weights.length() + run] = Runs.sum(wide, from, from + weights.run());
@@ -96,16 +94,5 @@ final class Activations {
     for (int i = start; i < start + rowLength; i++) {
       wide[i] *= factor;
     }
-  }
-
-  private static float[] scratch(int length) {
-    float[] array = KEPT.get();
-    if (array.length < length) {
-      array = new float[length];
-      if (length <= MOST_KEPT) {
-        KEPT.set(array);
-      }
-    }
-    return array;
   }
 }

@@ -16,7 +16,7 @@ public final class CpuProvider implements BackendProvider {
 
   @Override
   public Optional<Set<String>> settings() {
-    return Optional.of(Set.of());
+    return Optional.of(Set.of(CpuBackend.ACTIVATIONS));
   }
 
   @Override

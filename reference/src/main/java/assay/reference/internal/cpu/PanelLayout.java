@@ -1,8 +1,12 @@
 package assay.reference.internal.cpu;
 
+import static assay.reference.simd.Species.LANES;
+
 import assay.reference.format.Elements;
+import assay.reference.format.MlxFormat;
 import assay.reference.internal.cpu.simd.Strip;
 import assay.reference.internal.cpu.simd.Strip.Lanes;
+import assay.reference.internal.cpu.simd.TableKernels;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -15,26 +19,38 @@ import org.jspecify.annotations.Nullable;
  */
 record PanelLayout(Strip weights, @Nullable Strip offsets) {
   /** Eight rows of this many floats and a panel's 4-bit codes for them fit a first-level cache. */
-  private static final int STRETCH = 512;
+  static final int STRETCH = 512;
 
-  static PanelLayout of(Runs runs) {
-    return of(
-        runs,
-        switch (runs.range) {
-          case Elements.Grid grid ->
-              grid.highest() - grid.lowest() < 1 << Lanes.CODES4.bits()
-                  ? Lanes.CODES4
-                  : Lanes.CODES8;
-          case Elements.Table _ -> Lanes.F32;
-          case Elements.E4m3 _ -> Lanes.E4M3;
-          case Elements.Floats floats -> Lanes.valueOf(floats.type().name());
-        });
+  /** Whether two vectors hold a table. */
+  static final boolean HAS_TABLES = 2 * LANES >= TableKernels.ENTRIES;
+
+  /** The narrowest lanes that may hold the weights. Packing finds out whether they do. */
+  static Lanes lanesFor(Runs runs) {
+    if (!runs.order.factored) {
+      return lanesOfFormedWeights(runs);
+    }
+    return switch (runs.range) {
+      case Elements.Grid _ -> runs.hasNibbles() ? Lanes.CODES4 : Lanes.CODES8;
+      case Elements.Table _ -> HAS_TABLES ? Lanes.TABLE : Lanes.F32;
+      case Elements.E4m3 _ -> Lanes.E4M3;
+      case Elements.Floats floats -> Lanes.valueOf(floats.type().name());
+    };
+  }
+
+  /** Only MLX has groups along N. A small float times a small-float scale usually fits bf16. */
+  private static Lanes lanesOfFormedWeights(Runs runs) {
+    if (!(runs.format instanceof MlxFormat mlx)) {
+      return Lanes.F32;
+    }
+    if (mlx.mode() != MlxFormat.Mode.AFFINE) {
+      return Lanes.BF16;
+    }
+    return mlx.bits() <= Lanes.ACROSS4.bits() ? Lanes.ACROSS4 : Lanes.ACROSS8;
   }
 
   static PanelLayout of(Runs runs, Lanes lanes) {
-    float unit = runs.range instanceof Elements.Grid grid ? grid.unit() : 1;
     boolean scaled = !(runs.range instanceof Elements.Floats);
-    Strip weights = Strip.at(0, lanes, unit, runs.length, runs.count, scaled);
+    Strip weights = Strip.at(0, lanes, runs.unit(), runs.length, runs.count, scaled);
     int evenCount = runs.count + runs.count % 2;
     return new PanelLayout(
         weights,

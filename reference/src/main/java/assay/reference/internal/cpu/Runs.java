@@ -5,8 +5,8 @@ import assay.reference.FloatType;
 import assay.reference.Product;
 import assay.reference.format.Column;
 import assay.reference.format.Elements;
+import assay.reference.format.Format;
 import assay.reference.format.Weights;
-import assay.reference.internal.cpu.simd.Strip;
 import assay.reference.simd.Codec;
 import java.util.Arrays;
 
@@ -16,51 +16,79 @@ import java.util.Arrays;
  * difference is exact and the offset small. An instance is scratch for one thread.
  */
 final class Runs {
-  /** The shortest run fills a word of 4-bit codes. */
-  private static final int SHORTEST = 8;
+  /** The most steps between the codes of a grid that fits 4 bits. */
+  private static final int NIBBLE_STEPS = 15;
 
+  final Format format;
+  final TermOrder order;
   final int length;
   final int count;
 
-  /** False if groups are too ragged for runs, so that each weight is formed in fp32 instead. */
-  final boolean factored;
+  /** Whether x is an {@link Int8Row}. Only integer codes of up to 4 bits, in order, meet one. */
+  final boolean quantizesX;
 
   final boolean hasOffsets;
   final boolean hasNanCodes;
   final Elements range;
+
+  /** In the places that {@link #order} gives them. */
   final float[] elements;
+
   final float[] zeros;
   final float[] scales;
   final float[] offsets;
-  private final Column column;
 
-  Runs(Weights weights) {
-    this(weights, Codec.best());
-  }
+  /** As last read, with the factors as they are stored. */
+  final Column column;
 
-  Runs(Weights weights, Codec codec) {
+  Runs(Weights weights, Codec codec, boolean mayQuantizeX) {
+    format = weights.format();
     column = Column.of(weights, codec);
-    int divisor = column.groups == 1 ? Strip.LONGEST_RUN : Integer.lowestOneBit(column.run);
-    factored = divisor >= SHORTEST;
-    length = factored ? Math.min(divisor, Strip.LONGEST_RUN) : Strip.LONGEST_RUN;
-    count = Math.ceilDiv(column.k, length);
-    hasOffsets = factored && (column.hasOffsets || column.hasFractionalZeros());
+    TermOrder exact = TermOrder.of(weights, column);
+    range = exact.factored ? column.range : new Elements.Floats(FloatType.F32);
+    quantizesX = mayQuantizeX && !exact.isRegrouped() && hasNibbles() && unit() == 1;
+    order = quantizesX ? exact.cutTo(Int8Row.GROUP, column.k) : exact;
+    length = order.length;
+    count = order.count;
+    hasOffsets = order.factored && (column.hasOffsets || column.hasFractionalZeros());
     hasNanCodes = column.hasNanCodes();
-    range = factored ? column.range : new Elements.Floats(FloatType.F32);
-    elements = column.elements;
+    elements = order.isRegrouped() ? new float[order.places()] : column.elements;
     zeros = new float[count];
     scales = new float[count];
     offsets = new float[count];
   }
 
-  /** One chain within a run, one across the runs, and one addition for the offsets. */
+  boolean hasNibbles() {
+    return range instanceof Elements.Grid grid && grid.highest() - grid.lowest() <= NIBBLE_STEPS;
+  }
+
+  /** What a step of one code is worth. */
+  float unit() {
+    return range instanceof Elements.Grid grid ? grid.unit() : 1;
+  }
+
+  /** How many of {@link #elements} count. */
+  int terms() {
+    return order.isRegrouped() ? order.places() : column.k;
+  }
+
+  /**
+   * One chain within a run unless that sums integers, one across the runs, and one addition for the
+   * offsets.
+   */
   Contract contract() {
-    return Contract.strict("%s + (K + %s) / %s".formatted(length + 1, length - 1, length));
+    String runs = order.isRegrouped() ? "" + count : "(K + %s) / %s".formatted(length - 1, length);
+    return quantizesX
+        ? Contract.strict("1 + " + runs).withActivations(Int8Row.PRECISION)
+        : Contract.strict(length + 1 + " + " + runs);
   }
 
   void read(long matrix, int n) {
     column.read(matrix, n);
-    if (factored) {
+    if (order.isRegrouped()) {
+      order.arrange(column.elements, 0, column.k, elements, 0);
+    }
+    if (order.factored) {
       spreadFactors();
       return;
     }
@@ -73,7 +101,8 @@ final class Runs {
 
   /** As {@link Column#readStream}. */
   boolean readStream(long matrix, int n, int bits, int[] words) {
-    boolean copied = factored && column.readStream(matrix, n, bits, words);
+    boolean copied =
+        order.factored && !order.isRegrouped() && column.readStream(matrix, n, bits, words);
     if (copied) {
       spreadFactors();
     }
@@ -81,8 +110,8 @@ final class Runs {
   }
 
   private void spreadFactors() {
-    int runsPerGroup = column.groups == 1 ? count : column.run / length;
-    for (int g = 0, run = 0; run < count; g++) {
+    for (int run = 0; run < count; run++) {
+      int g = order.firstTerm(run) / column.run;
       float scale = column.scales[g];
       float zero = column.zeros[g];
       float offset = 0;
@@ -93,11 +122,9 @@ final class Runs {
         offset = (float) ((whole - (double) zero) * scale + column.offsets[g]);
         zero = (float) whole;
       }
-      for (int end = Math.min(run + runsPerGroup, count); run < end; run++) {
-        zeros[run] = zero;
-        scales[run] = scale;
-        offsets[run] = offset;
-      }
+      zeros[run] = zero;
+      scales[run] = scale;
+      offsets[run] = offset;
     }
   }
 

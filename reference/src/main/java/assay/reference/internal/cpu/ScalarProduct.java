@@ -15,9 +15,11 @@ public final class ScalarProduct implements PreparedProduct {
 
   private final Product product;
   private final int threads;
+  private final boolean int8;
   private final Plan plan;
 
-  public ScalarProduct(Product product, int threads) {
+  public ScalarProduct(Product product, int threads, boolean int8) {
+    this.int8 = int8;
     this.product = product;
     this.threads = threads;
     plan = new Plan("scalar", "the scalar definition", runs().contract());
@@ -44,13 +46,24 @@ public final class ScalarProduct implements PreparedProduct {
         (long) input.pairs() * tasksPerPair,
         () -> {
           var runs = runs();
+          float[] terms = new float[runs.order.places()];
+          var quantized = new Int8Row(product.k());
           return task -> {
             int pair = (int) (task / tasksPerPair);
             int first = (int) (task % tasksPerPair) * COLUMNS_PER_TASK;
             for (int column = first; column < Math.min(first + COLUMNS_PER_TASK, n); column++) {
               runs.read(input.rhs(pair), column);
               for (int row = 0; row < input.rows(); row++) {
-                float total = dot(x, (input.lhs(pair) * input.rows() + row) * product.k(), runs);
+                int start = (input.lhs(pair) * input.rows() + row) * product.k();
+                float total;
+                if (runs.quantizesX) {
+                  System.arraycopy(x, start, quantized.values, 0, product.k());
+                  quantized.quantize(product.k());
+                  total = dot(quantized, runs);
+                } else {
+                  runs.order.arrange(x, start, product.k(), terms, 0);
+                  total = dot(terms, runs);
+                }
                 long place = ((long) pair * input.rows() + row) * n + column;
                 y.setDouble(place, Runs.finish(product, total, input.rhs(pair), row, column));
               }
@@ -61,22 +74,40 @@ public final class ScalarProduct implements PreparedProduct {
 
   /** Vector code would make a first call wait for the JIT. */
   private Runs runs() {
-    return new Runs(product.weights(), ScalarCodec.INSTANCE);
+    return new Runs(product.weights(), ScalarCodec.INSTANCE, int8);
   }
 
-  private float dot(float[] x, int start, Runs runs) {
+  private static float dot(float[] x, Runs runs) {
     float total = 0;
     float offsets = 0;
     for (int run = 0; run < runs.count; run++) {
       int from = run * runs.length;
-      int to = Math.min(from + runs.length, product.k());
+      int to = Math.min(from + runs.length, runs.terms());
       float partial = 0;
       for (int k = from; k < to; k++) {
-        partial = Math.fma(x[start + k], runs.elements[k] - runs.zeros[run], partial);
+        partial = Math.fma(x[k], runs.elements[k] - runs.zeros[run], partial);
       }
       total = Math.fma(partial, runs.scales[run], total);
       if (runs.hasOffsets) {
-        offsets = Math.fma(Runs.sum(x, start + from, start + to), runs.offsets[run], offsets);
+        offsets = Math.fma(Runs.sum(x, from, to), runs.offsets[run], offsets);
+      }
+    }
+    return total + offsets;
+  }
+
+  private static float dot(Int8Row x, Runs runs) {
+    float total = 0;
+    float offsets = 0;
+    for (int run = 0; run < runs.count; run++) {
+      int from = run * runs.length;
+      int to = Math.min(from + runs.length, runs.terms());
+      int partial = 0;
+      for (int k = from; k < to; k++) {
+        partial += x.codes[k] * (int) (runs.elements[k] - runs.zeros[run]);
+      }
+      total = Math.fma((float) partial * x.scale(from), runs.scales[run], total);
+      if (runs.hasOffsets) {
+        offsets = Math.fma((float) x.sum(from, to) * x.scale(from), runs.offsets[run], offsets);
       }
     }
     return total + offsets;

@@ -45,7 +45,7 @@ public final class CodeKernels {
     float between = Float.intBitsToFloat(lowBase) - Float.intBitsToFloat(highBase);
     long weights = panel + strip.weights();
     long firstScales = panel + strip.scales();
-    long firstZeros = panel + strip.zeros();
+    long firstZeros = panel + strip.extras();
     int shift = strip.pairShift();
     int pairs = strip.run() / 2;
     LongVector exponents = LongVector.fromArray(LONGS, EXPONENTS, 0);
@@ -145,7 +145,7 @@ public final class CodeKernels {
     int field = (1 << bits) - 1;
     float between = Float.intBitsToFloat(lowBase) - Float.intBitsToFloat(highBase);
     long weights = first + strip.weights();
-    long zeros = first + strip.zeros();
+    long zeros = first + strip.extras();
     long scales = first + strip.scales();
     int step = 1 << strip.pairShift();
     int pairs = strip.length() / 2;

@@ -8,7 +8,7 @@ import static assay.reference.simd.Lines.LINE;
  * crosses lanes.
  *
  * <pre>
- * the weights, lowest bits first | each run's scales | zero points, a byte a run
+ * the weights, lowest bits first | each run's scales | extras, as {@link Kind} says
  * </pre>
  *
  * @param unit what a step of one code is worth
@@ -23,25 +23,41 @@ public record Strip(
     long weights,
     long scales,
     long scaleStep,
-    long zeros) {
+    long extras) {
   /** Short runs keep the chain of roundings short. */
   public static final int LONGEST_RUN = 64;
 
+  /** How the bits of a weight are read. */
+  public enum Kind {
+    /** Integers. The extras are their zero points, a byte a run. */
+    CODES,
+    FLOATS,
+    /** Places in a table of floats, which is a line of extras. */
+    TABLE,
+    /** Integers whose groups run along N. The extras are the factors of each k. */
+    ACROSS
+  }
+
   /** What a weight is kept as. Codes of other widths are widened, which keeps the kernels few. */
   public enum Lanes {
-    CODES4(4, 0),
-    CODES8(8, 0),
+    CODES4(Kind.CODES, 4, 0),
+    CODES8(Kind.CODES, 8, 0),
+    TABLE(Kind.TABLE, 4, 0),
+    ACROSS4(Kind.ACROSS, 4, 0),
+    ACROSS8(Kind.ACROSS, 8, 0),
     /** Finite values only. */
-    E4M3(8, 4),
+    E4M3(Kind.FLOATS, 8, 4),
     /** Finite values only. */
-    F16(16, 5),
-    BF16(16, 8),
-    F32(32, 8);
+    F16(Kind.FLOATS, 16, 5),
+    BF16(Kind.FLOATS, 16, 8),
+    F32(Kind.FLOATS, 32, 8);
 
+    private final Kind kind;
     private final int bits;
     private final int exponentBits;
 
-    Lanes(int bits, int exponentBits) {
+    Lanes(Kind kind, int bits, int exponentBits) {
+      this.kind = kind;
       this.bits = bits;
       this.exponentBits = exponentBits;
     }
@@ -54,16 +70,16 @@ public record Strip(
       return exponentBits;
     }
 
-    public boolean holdsCodes() {
-      return exponentBits == 0;
+    public Kind kind() {
+      return kind;
     }
   }
 
   /** A strip whose three parts follow each other from {@code start} on. */
   public static Strip at(long start, Lanes lanes, float unit, int run, int runs, boolean scaled) {
     long scales = start + lines(lanes, run * runs) * LINE;
-    long zeros = scales + (scaled ? runs : 1L) * LINE;
-    return new Strip(lanes, unit, run, runs, start, scales, scaled ? LINE : 0, zeros);
+    long extras = scales + (scaled ? runs : 1L) * LINE;
+    return new Strip(lanes, unit, run, runs, start, scales, scaled ? LINE : 0, extras);
   }
 
   /** Up to {@code count} runs from {@code first} on, which must start a line of zero points. */
@@ -76,7 +92,21 @@ public record Strip(
         weights + lines(lanes, first * run) * LINE,
         scales + first * scaleStep,
         scaleStep,
-        zeros + place(first));
+        extras
+            + switch (lanes.kind) {
+              case CODES -> place(first);
+              case ACROSS -> factorBytes(first);
+              case FLOATS, TABLE -> 0;
+            });
+  }
+
+  /** The same runs as fp32, at the start of a memory of their own. */
+  public Strip widened() {
+    return at(0, Lanes.F32, 1, run, runs, scaleStep != 0);
+  }
+
+  private long factorBytes(int count) {
+    return (long) count * run * AcrossKernels.FACTORS * Float.BYTES;
   }
 
   private static long lines(Lanes lanes, int weights) {
@@ -94,7 +124,13 @@ public record Strip(
   }
 
   public long end() {
-    return zeros + (lanes.holdsCodes() ? (long) Math.ceilDiv(runs, Integer.BYTES) * LINE : 0);
+    return extras
+        + switch (lanes.kind) {
+          case CODES -> (long) Math.ceilDiv(runs, Integer.BYTES) * LINE;
+          case FLOATS -> 0;
+          case TABLE -> LINE;
+          case ACROSS -> factorBytes(runs);
+        };
   }
 
   /** The words of weights in a column. */
