@@ -116,10 +116,12 @@ class TwinsTest {
     }
   }
 
-  /** Tiles take K a few hundred at a time, and the last of those stretches may be short. */
-  @Property(tries = 60, seed = "8")
+  /**
+   * Tiles take K a few hundred or thousand at a time, and the last of those stretches may be short.
+   */
+  @Property(tries = 40, seed = "8")
   void tilesOfLongRowsHaveTheSameBits(
-      @ForAll("problems") Problem drawn, @ForAll @IntRange(min = 400, max = 1400) int longer) {
+      @ForAll("problems") Problem drawn, @ForAll @IntRange(min = 400, max = 9000) int longer) {
     Format format = drawn.format();
     int k = drawn.k() + longer / format.kStep() * format.kStep();
     productsHaveTheSameBits(

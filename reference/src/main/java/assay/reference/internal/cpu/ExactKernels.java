@@ -28,7 +28,7 @@ final class ExactKernels implements PanelKernels {
 
   /** Holds a stretch as fp32 with its scales, for weights that have no tile kernel of their own. */
   private static final ThreadLocal<MemorySegment> WIDENED =
-      ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(2L * PanelLayout.STRETCH * LINE, LINE));
+      ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(2L * PanelLayout.STRETCH, LINE));
 
   private final Panels panels;
   private final Strip[] rowStrips;
@@ -69,11 +69,11 @@ final class ExactKernels implements PanelKernels {
     int from = first;
     for (int i = 0; i < stretches.length; i++) {
       Strip strip = stretches[i];
-      if (strip.lanes().kind() == Strip.Kind.CODES || strip.lanes().kind() == Strip.Kind.FLOATS) {
+      if (strip.lanes().isWidenedForTiles()) {
+        addTiles(widened[i], widen(strip, panel, widened[i]), 0, x, from, rows, totals);
+      } else {
         totals[totals.length - 1] = (float) panels.fetch(panel, strip);
         addTiles(strip, panels.memory, panel, x, from, rows, totals);
-      } else {
-        addTiles(widened[i], widen(strip, panel, widened[i]), 0, x, from, rows, totals);
       }
       from += strip.length() * TILE_ROWS;
     }

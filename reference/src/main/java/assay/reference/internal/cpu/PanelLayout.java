@@ -1,5 +1,6 @@
 package assay.reference.internal.cpu;
 
+import static assay.reference.simd.Lines.COLUMNS;
 import static assay.reference.simd.Species.LANES;
 
 import assay.reference.format.Elements;
@@ -18,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param offsets the runs' offsets as one run of fp32 weights, which multiplies the runs' sums of x
  */
 record PanelLayout(Strip weights, @Nullable Strip offsets) {
-  /** Eight rows of this many floats and a panel's 4-bit codes for them fit a first-level cache. */
-  static final int STRETCH = 512;
+  /** This many bytes of a panel, and eight rows of x for them, fit a second-level cache. */
+  static final int STRETCH = 1 << 16;
 
   /** Whether two vectors hold a table. */
   static final boolean HAS_TABLES = 2 * LANES >= TableKernels.ENTRIES;
@@ -64,7 +65,8 @@ record PanelLayout(Strip weights, @Nullable Strip offsets) {
 
   /** The same with the weights cut into stretches that stay in the cache while tiles reuse them. */
   List<Strip> stretches() {
-    int runs = STRETCH / weights.run();
+    int bits = weights.lanes().isWidenedForTiles() ? Float.SIZE : weights.lanes().bits();
+    int runs = STRETCH * Byte.SIZE / (COLUMNS * bits * weights.run());
     Stream<Strip> parts =
         IntStream.range(0, Math.ceilDiv(weights.runs(), runs))
             .mapToObj(i -> weights.part(i * runs, runs));

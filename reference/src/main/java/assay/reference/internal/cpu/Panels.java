@@ -2,6 +2,7 @@ package assay.reference.internal.cpu;
 
 import static assay.reference.simd.Lines.COLUMNS;
 import static assay.reference.simd.Lines.LINE;
+import static assay.reference.simd.Lines.VECTOR;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import assay.reference.format.Weights;
@@ -71,10 +72,13 @@ final class Panels implements AutoCloseable {
 
   /**
    * Brings a strip's weights and scales into the cache, and returns what the caller must keep so
-   * that the loads are not dropped. A tile reads every fourth vector, which prefetchers do not
-   * follow.
+   * that the loads are not dropped. A tile reads every fourth vector, which prefetchers follow only
+   * while that is less than a cache line.
    */
   int fetch(long panel, Strip strip) {
+    if (VECTOR < CACHE_LINE) {
+      return 0;
+    }
     return touch(panel + strip.weights(), strip.words() * LINE)
         + touch(panel + strip.scales(), strip.runs() * strip.scaleStep());
   }

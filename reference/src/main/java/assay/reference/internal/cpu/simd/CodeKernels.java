@@ -148,8 +148,8 @@ public final class CodeKernels {
     long zeros = first + strip.extras();
     long scales = first + strip.scales();
     int step = 1 << strip.pairShift();
-    int pairs = strip.length() / 2;
-    int lastInRun = strip.run() / 2 - 1;
+    int quads = strip.length() / 4;
+    int lastInRun = strip.run() / 4 - 1;
     LongVector exponents = LongVector.fromArray(LONGS, EXPONENTS, 0);
     IntVector low = IntVector.broadcast(INTS, lowBase | field);
     IntVector high = IntVector.broadcast(INTS, highBase | field << bits);
@@ -176,31 +176,53 @@ public final class CodeKernels {
     FloatVector total5 = FloatVector.fromArray(FLOATS, totals, to + 5 * COLUMNS);
     FloatVector total6 = FloatVector.fromArray(FLOATS, totals, to + 6 * COLUMNS);
     FloatVector total7 = FloatVector.fromArray(FLOATS, totals, to + 7 * COLUMNS);
-    // With any more live scalars the JIT parks one in a vector register, which costs a seventh.
-    for (int pair = 0, place = 0, run = 0; pair < pairs; pair++, place += step) {
+    // The loop is bound by how many instructions it has, so four weights share its scalar work.
+    for (int quad = 0, place = 0, run = 0; quad < quads; quad++, place += 2 * step) {
       long at = weights + Strip.place(place);
+      int k = from + 4 * TILE_ROWS * quad;
       IntVector codes =
           LongVector.fromMemorySegment(LONGS, memory, at, ORDER).or(exponents).reinterpretAsInts();
-      FloatVector even = codes.and(low).reinterpretAsFloats().sub(lowZero);
-      FloatVector odd = codes.and(high).reinterpretAsFloats().sub(highZero);
-      int k = from + 2 * TILE_ROWS * pair;
-      sum0 = even.fma(FloatVector.broadcast(FLOATS, x[k]), sum0);
-      sum1 = even.fma(FloatVector.broadcast(FLOATS, x[k + 1]), sum1);
-      sum2 = even.fma(FloatVector.broadcast(FLOATS, x[k + 2]), sum2);
-      sum3 = even.fma(FloatVector.broadcast(FLOATS, x[k + 3]), sum3);
-      sum4 = even.fma(FloatVector.broadcast(FLOATS, x[k + 4]), sum4);
-      sum5 = even.fma(FloatVector.broadcast(FLOATS, x[k + 5]), sum5);
-      sum6 = even.fma(FloatVector.broadcast(FLOATS, x[k + 6]), sum6);
-      sum7 = even.fma(FloatVector.broadcast(FLOATS, x[k + 7]), sum7);
-      sum0 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS]), sum0);
-      sum1 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 1]), sum1);
-      sum2 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 2]), sum2);
-      sum3 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 3]), sum3);
-      sum4 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 4]), sum4);
-      sum5 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 5]), sum5);
-      sum6 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 6]), sum6);
-      sum7 = odd.fma(FloatVector.broadcast(FLOATS, x[k + TILE_ROWS + 7]), sum7);
-      if ((pair & lastInRun) == lastInRun) {
+      FloatVector weight = codes.and(low).reinterpretAsFloats().sub(lowZero);
+      sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k]), sum0);
+      sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 1]), sum1);
+      sum2 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 2]), sum2);
+      sum3 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 3]), sum3);
+      sum4 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 4]), sum4);
+      sum5 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 5]), sum5);
+      sum6 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 6]), sum6);
+      sum7 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 7]), sum7);
+      weight = codes.and(high).reinterpretAsFloats().sub(highZero);
+      sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 8]), sum0);
+      sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 9]), sum1);
+      sum2 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 10]), sum2);
+      sum3 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 11]), sum3);
+      sum4 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 12]), sum4);
+      sum5 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 13]), sum5);
+      sum6 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 14]), sum6);
+      sum7 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 15]), sum7);
+      codes =
+          LongVector.fromMemorySegment(LONGS, memory, at + step, ORDER)
+              .or(exponents)
+              .reinterpretAsInts();
+      weight = codes.and(low).reinterpretAsFloats().sub(lowZero);
+      sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 16]), sum0);
+      sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 17]), sum1);
+      sum2 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 18]), sum2);
+      sum3 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 19]), sum3);
+      sum4 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 20]), sum4);
+      sum5 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 21]), sum5);
+      sum6 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 22]), sum6);
+      sum7 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 23]), sum7);
+      weight = codes.and(high).reinterpretAsFloats().sub(highZero);
+      sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 24]), sum0);
+      sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 25]), sum1);
+      sum2 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 26]), sum2);
+      sum3 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 27]), sum3);
+      sum4 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 28]), sum4);
+      sum5 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 29]), sum5);
+      sum6 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 30]), sum6);
+      sum7 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 31]), sum7);
+      if ((quad & lastInRun) == lastInRun) {
         FloatVector scale = FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER);
         total0 = scale.fma(sum0, FLOAT_VECTOR.cast(total0));
         total1 = scale.fma(sum1, FLOAT_VECTOR.cast(total1));

@@ -66,7 +66,10 @@ public final class Int8Kernels {
   public static void addRow(
       Strip strip, MemorySegment panels, long panel, int[] x, int from, float[] totals, int to) {
     MemorySegment memory = OFF_HEAP.cast(panels);
-    long weights = panel + strip.weights();
+    long at = panel + strip.weights();
+    // Given a constant step, the JIT splits the loop to save bounds checks, and loses more in
+    // spills.
+    long line = strip.scaleStep();
     long firstScales = panel + strip.scales();
     long firstZeros = panel + strip.extras();
     int words = (int) strip.words();
@@ -82,8 +85,7 @@ public final class Int8Kernels {
     FloatVector total1 = FloatVector.fromArray(FLOATS, totals, to + LANES);
     FloatVector total2 = FloatVector.fromArray(FLOATS, totals, to + 2 * LANES);
     FloatVector total3 = FloatVector.fromArray(FLOATS, totals, to + 3 * LANES);
-    for (int word = 0, run = 0; word < words; word++) {
-      long at = weights + (long) word * LINE;
+    for (int word = 0, run = 0; word < words; word++, at += line) {
       ShortVector x0 = IntVector.broadcast(INTS, x[from + STEPS * word]).reinterpretAsShorts();
       ShortVector x1 = IntVector.broadcast(INTS, x[from + STEPS * word + 1]).reinterpretAsShorts();
       ShortVector x2 = IntVector.broadcast(INTS, x[from + STEPS * word + 2]).reinterpretAsShorts();
@@ -179,7 +181,10 @@ public final class Int8Kernels {
   public static void addTwoRows(
       Strip strip, MemorySegment panels, long panel, int[] x, int from, float[] totals, int to) {
     MemorySegment memory = OFF_HEAP.cast(panels);
-    long weights = panel + strip.weights();
+    long at = panel + strip.weights();
+    // Given a constant step, the JIT splits the loop to save bounds checks, and loses more in
+    // spills.
+    long line = strip.scaleStep();
     long firstScales = panel + strip.scales();
     long firstZeros = panel + strip.extras();
     int words = (int) strip.words();
@@ -208,8 +213,7 @@ public final class Int8Kernels {
     FloatVector lowerTotal1 = FloatVector.fromArray(FLOATS, totals, to + COLUMNS + LANES);
     FloatVector lowerTotal2 = FloatVector.fromArray(FLOATS, totals, to + COLUMNS + 2 * LANES);
     FloatVector lowerTotal3 = FloatVector.fromArray(FLOATS, totals, to + COLUMNS + 3 * LANES);
-    for (int word = 0, run = 0; word < words; word++) {
-      long at = weights + (long) word * LINE;
+    for (int word = 0, run = 0; word < words; word++, at += line) {
       IntVector codes0 = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
       IntVector codes1 = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
       IntVector codes2 = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);

@@ -70,6 +70,11 @@ public record Strip(
       return exponentBits;
     }
 
+    /** Whether there is no tile kernel for them, so that tiles read an fp32 copy. */
+    public boolean isWidenedForTiles() {
+      return kind == Kind.TABLE || kind == Kind.ACROSS;
+    }
+
     public Kind kind() {
       return kind;
     }

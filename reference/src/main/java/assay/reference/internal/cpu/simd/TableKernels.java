@@ -2,6 +2,7 @@ package assay.reference.internal.cpu.simd;
 
 import static assay.reference.simd.Lines.LINE;
 import static assay.reference.simd.Lines.OFF_HEAP;
+import static assay.reference.simd.Lines.OPAQUE_ZEROS;
 import static assay.reference.simd.Lines.ORDER;
 import static assay.reference.simd.Lines.VECTOR;
 import static assay.reference.simd.Species.FLOATS;
@@ -16,7 +17,8 @@ import jdk.incubator.vector.IntVector;
 
 /**
  * Loops over a strip of 4-bit codes that pick their weights from a table. The table fills two
- * vectors, repeating if they are long, so that a code's higher neighbours need no mask.
+ * vectors, repeating if they are long. The Vector API's own selection from two vectors takes half
+ * as many operations again on AVX2.
  */
 public final class TableKernels {
   public static final int ENTRIES = 16;
@@ -34,6 +36,7 @@ public final class TableKernels {
     long scales = panel + strip.scales();
     IntVector low = IntVector.fromMemorySegment(INTS, memory, table, ORDER);
     IntVector high = IntVector.fromMemorySegment(INTS, memory, table + VECTOR, ORDER);
+    IntVector topBit = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(ENTRIES / 2);
     FloatVector sum0 = FloatVector.zero(FLOATS);
     FloatVector sum1 = sum0;
     FloatVector sum2 = sum0;
@@ -47,17 +50,61 @@ public final class TableKernels {
       FloatVector even = FloatVector.broadcast(FLOATS, x[from + 2 * pair]);
       FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
       IntVector codes = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
-      sum0 = codes.selectFrom(low, high).reinterpretAsFloats().fma(even, sum0);
-      sum0 = codes.lanewise(LSHR, 4).selectFrom(low, high).reinterpretAsFloats().fma(odd, sum0);
+      sum0 =
+          codes
+              .selectFrom(low)
+              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
+              .reinterpretAsFloats()
+              .fma(even, sum0);
+      codes = codes.lanewise(LSHR, 4);
+      sum0 =
+          codes
+              .selectFrom(low)
+              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
+              .reinterpretAsFloats()
+              .fma(odd, sum0);
       codes = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
-      sum1 = codes.selectFrom(low, high).reinterpretAsFloats().fma(even, sum1);
-      sum1 = codes.lanewise(LSHR, 4).selectFrom(low, high).reinterpretAsFloats().fma(odd, sum1);
+      sum1 =
+          codes
+              .selectFrom(low)
+              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
+              .reinterpretAsFloats()
+              .fma(even, sum1);
+      codes = codes.lanewise(LSHR, 4);
+      sum1 =
+          codes
+              .selectFrom(low)
+              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
+              .reinterpretAsFloats()
+              .fma(odd, sum1);
       codes = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
-      sum2 = codes.selectFrom(low, high).reinterpretAsFloats().fma(even, sum2);
-      sum2 = codes.lanewise(LSHR, 4).selectFrom(low, high).reinterpretAsFloats().fma(odd, sum2);
+      sum2 =
+          codes
+              .selectFrom(low)
+              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
+              .reinterpretAsFloats()
+              .fma(even, sum2);
+      codes = codes.lanewise(LSHR, 4);
+      sum2 =
+          codes
+              .selectFrom(low)
+              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
+              .reinterpretAsFloats()
+              .fma(odd, sum2);
       codes = IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER);
-      sum3 = codes.selectFrom(low, high).reinterpretAsFloats().fma(even, sum3);
-      sum3 = codes.lanewise(LSHR, 4).selectFrom(low, high).reinterpretAsFloats().fma(odd, sum3);
+      sum3 =
+          codes
+              .selectFrom(low)
+              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
+              .reinterpretAsFloats()
+              .fma(even, sum3);
+      codes = codes.lanewise(LSHR, 4);
+      sum3 =
+          codes
+              .selectFrom(low)
+              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
+              .reinterpretAsFloats()
+              .fma(odd, sum3);
       if ((pair & lastInRun) == lastInRun) {
         total0 =
             FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER)
@@ -94,15 +141,20 @@ public final class TableKernels {
     int pairs = strip.length() / 2;
     IntVector low = IntVector.fromMemorySegment(INTS, memory, table, ORDER);
     IntVector high = IntVector.fromMemorySegment(INTS, memory, table + VECTOR, ORDER);
+    IntVector topBit = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(ENTRIES / 2);
     for (int pair = 0; pair < pairs; pair++) {
       long at = weights + Strip.place(pair);
       long even = to + (long) pair * 2 * LINE;
       for (long column = 0; column < LINE; column += VECTOR) {
         IntVector codes = IntVector.fromMemorySegment(INTS, memory, at + column, ORDER);
-        codes.selectFrom(low, high).intoMemorySegment(target, even + column, ORDER);
         codes
-            .lanewise(LSHR, 4)
-            .selectFrom(low, high)
+            .selectFrom(low)
+            .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
+            .intoMemorySegment(target, even + column, ORDER);
+        codes = codes.lanewise(LSHR, 4);
+        codes
+            .selectFrom(low)
+            .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
             .intoMemorySegment(target, even + LINE + column, ORDER);
       }
     }
