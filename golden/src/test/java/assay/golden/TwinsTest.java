@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import assay.golden.internal.simd.Extent;
 import assay.golden.internal.simd.Float64Sums;
 import assay.golden.internal.simd.LinearTerms;
+import assay.golden.internal.simd.NibbleRow;
 import assay.golden.internal.simd.Nibbles;
 import assay.golden.internal.simd.ScalarFloat64Sums;
 import assay.golden.internal.simd.VectorFloat64Sums;
@@ -217,13 +218,15 @@ class TwinsTest {
       @ForAll @IntRange(min = 5, max = 8) int groupBits,
       @ForAll long seed) {
     var format = new NBitsFormat(4, 1 << groupBits, NBitsFormat.ZeroPoints.PACKED);
-    var codes = new Nibbles(Column.of(new Samples(seed).weights(format, FloatType.F32, 1, k)));
+    var codes = new Nibbles(Column.of(new Samples(seed).weights(format, FloatType.F16, 1, k)));
     codes.read(0, 0);
     double[] x = new SplittableRandom(seed).doubles(Codec.padded(k) - 32L, -1, 1).toArray();
     double[] vector = new double[3 * Float64Sums.PARTIALS];
     double[] scalar = new double[vector.length];
-    Float64Sums.best().sumNibbles(new Nibbles.Row(x, 32), codes, vector);
-    ScalarFloat64Sums.INSTANCE.sumNibbles(new Nibbles.Row(x, 32), codes, scalar);
+    codes.findRounded(Float64Sums.best(), FloatType.F16);
+    Float64Sums.best().sumNibbles(new NibbleRow(x, 32), codes, vector);
+    codes.findRounded(ScalarFloat64Sums.INSTANCE, FloatType.F16);
+    ScalarFloat64Sums.INSTANCE.sumNibbles(new NibbleRow(x, 32), codes, scalar);
     assertThat(vector).isEqualTo(scalar);
   }
 

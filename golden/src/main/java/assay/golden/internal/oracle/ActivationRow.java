@@ -1,7 +1,7 @@
 package assay.golden.internal.oracle;
 
 import assay.golden.internal.simd.LinearTerms;
-import assay.golden.internal.simd.Nibbles;
+import assay.golden.internal.simd.NibbleRow;
 import assay.reference.Contract;
 import assay.reference.QuantizedX;
 import assay.reference.Tensor;
@@ -35,8 +35,8 @@ final class ActivationRow {
   /** The sum of the magnitudes in each entry of the terms, from the window's first. */
   final double[] entrySizes;
 
-  /** The window again, if the weights suit {@link Nibbles}. */
-  final Nibbles.@Nullable Row forNibbles;
+  /** The window again, if it is finite and the weights are packed nibbles. */
+  final @Nullable NibbleRow forNibbles;
 
   /** What the contract lets a kernel do to the window, if it lets it coarsen anything. */
   final @Nullable CoarseRow coarse;
@@ -46,7 +46,7 @@ final class ActivationRow {
 
   private volatile @Nullable Boolean repeats;
 
-  /** The shift is {@link LinearTerms#shift}. No entry is summed at 0, or for nibbles. */
+  /** The shift is {@link LinearTerms#shift}. No entry is summed at 0. */
   ActivationRow(Tensor x, int row, int shift, boolean nibbles, Contract contract, Types types) {
     float[] all = new float[(int) x.shape().size(-1)];
     x.readFloats((long) row * all.length, all, 0, all.length);
@@ -85,9 +85,8 @@ final class ActivationRow {
     coarse = Coarsening.applies(contract) ? new CoarseRow(values, from, contract) : null;
     QuantizedX quantized = types.quantized();
     coded = quantized == null ? null : new CodedRow(quantized, all, row);
-    forNibbles = nibbles ? new Nibbles.Row(values, from) : null;
-    int entries =
-        shift == 0 || nibbles || end == 0 ? 0 : ((end - 1) >>> shift) - (from >>> shift) + 1;
+    forNibbles = nibbles && Double.isFinite(sum) ? new NibbleRow(values, from) : null;
+    int entries = shift == 0 || end == 0 ? 0 : ((end - 1) >>> shift) - (from >>> shift) + 1;
     entrySizes = new double[entries];
     for (int k = first; entries > 0 && k < end; k++) {
       entrySizes[(k >>> shift) - (from >>> shift)] += Math.abs(all[k]);

@@ -131,7 +131,7 @@ final class ErrorModel {
     }
     double termSizes = column.total(Float64Sums.SIZE);
     for (int i : x.subnormals) {
-      termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * column.terms().size(x.from + i);
+      termSizes += Math.max(floor - Math.abs(x.values[i]), 0) * column.size(x.from + i);
     }
     for (int i = 0; sums == Sums.F22 && i < x.values.length; i++) {
       if (x.values[i] != 0) {

@@ -36,6 +36,10 @@ final class OracleColumn {
   /** Whether factors can be taken out of the sums, which a size raised to the floor prevents. */
   private boolean factorable;
 
+  /** Whether the sums, with their slack, can be taken from the packed codes. */
+  private boolean packed;
+
+  private boolean factorsKept;
   private boolean hasTerms;
 
   /** 0 until it is asked for. */
@@ -57,7 +61,7 @@ final class OracleColumn {
     stored = Column.of(product.weights());
     terms = new LinearTerms(stored, ErrorModel.tensorCoreFloor(product.type()));
     slack = new WeightSlack(product, contract);
-    nibbles = Nibbles.suit(stored) && !slack.applies() ? new Nibbles(stored) : null;
+    nibbles = Nibbles.suit(stored) && !slack.flushes() ? new Nibbles(stored) : null;
     quantized = product.weights().format().isQuantized();
     double rounded =
         slack.rounds() ? product.types().working().maxFinite() : Double.POSITIVE_INFINITY;
@@ -92,15 +96,29 @@ final class OracleColumn {
             && (stored.range instanceof Elements.Grid || sums.allFinite(stored.elements));
     largestElement = quantized ? stored.range.largest() + zero : 0;
     shifted = zero != 0 || offset != 0;
+    factorsKept = slack.keeps(scales) && slack.keeps(zeros) && slack.keeps(offsets);
+    packed = nibbles != null && factorable && !slack.applies();
+    if (nibbles != null
+        && factorable
+        && slack.applies()
+        && Nibbles.areInRange(scales, types.working())) {
+      nibbles.findRounded(sums, types.working());
+      packed = true;
+    }
     // The first test pairs the largest element with the largest scale; the second looks closer.
     mayOverflow =
         (stored.range.largest() + zero) * largestScale + offset > limit
             && (largestScale > limit
-                || IntStream.range(0, stored.k).anyMatch(k -> terms().size(k) > limit));
-    if (finite && slack.applies()) {
-      slack.compute(
-          stored, terms(), slack.keeps(scales) && slack.keeps(zeros) && slack.keeps(offsets));
+                || IntStream.range(0, stored.k).anyMatch(k -> size(k) > limit));
+  }
+
+  /** As {@link LinearTerms#size}, but one term does not make the others be decoded. */
+  double size(int k) {
+    if (nibbles == null || !packed) {
+      return terms().size(k);
     }
+    int g = k / stored.run;
+    return (nibbles.code(k) + (double) stored.zeros[g]) * Math.abs(stored.scales[g]);
   }
 
   /** A power of two that divides every element of dense weights. */
@@ -135,6 +153,9 @@ final class OracleColumn {
       terms.weightsAtZero[entry] = stored.offsets[g] - shift;
       terms.sizesAtZero[entry] = Math.abs(stored.offsets[g]) + Math.abs(shift);
     }
+    if (finite && slack.applies()) {
+      slack.compute(stored, terms, factorsKept);
+    }
     hasTerms = true;
     return terms;
   }
@@ -155,8 +176,8 @@ final class OracleColumn {
   void sum(ActivationRow x) {
     if (!factorable) {
       sums.sum(x.values, x.from, terms(), partials);
-    } else if (nibbles != null && x.forNibbles != null) {
-      sums.sumNibbles(x.forNibbles, nibbles, partials);
+    } else if (packed && nibbles != null && x.forNibbles != null) {
+      nibbles.sum(sums, x.forNibbles, slack.relative(), slack.underflow(0), partials);
     } else {
       sumFactored(x);
     }

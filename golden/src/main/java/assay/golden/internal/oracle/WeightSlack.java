@@ -49,6 +49,10 @@ final class WeightSlack {
     return narrow;
   }
 
+  boolean flushes() {
+    return flushes;
+  }
+
   boolean applies() {
     return flushes || narrow;
   }
@@ -58,10 +62,14 @@ final class WeightSlack {
     return (!narrow || factors.isNormalIn(type)) && (!flushes || factors.least() >= minNormal);
   }
 
-  void compute(Column column, LinearTerms terms, boolean factorsKept) {
+  /** A stored float is rounded once. Two roundings reach any part of a computed weight. */
+  double relative() {
     double u = narrow ? type.unitRoundoff() : 0;
-    // A stored float is rounded once. Two roundings reach any part of a computed weight.
-    double relative = quantized ? 2 * u + u * u : u;
+    return quantized ? 2 * u + u * u : u;
+  }
+
+  void compute(Column column, LinearTerms terms, boolean factorsKept) {
+    double relative = relative();
     findTooLong(column, terms);
     for (int entry = 0; entry < terms.groups.length; entry++) {
       double scale = Math.abs(terms.scales[entry]);
@@ -103,7 +111,7 @@ final class WeightSlack {
   }
 
   /** Three results on the way to a computed weight can underflow. */
-  private double underflow(double scale) {
+  double underflow(double scale) {
     if (flushes) {
       return quantized ? minNormal * (3 + scale) : minNormal;
     }

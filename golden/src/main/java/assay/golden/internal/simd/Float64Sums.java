@@ -40,8 +40,16 @@ public interface Float64Sums {
    */
   void sumFactored(double[] x, int from, LinearTerms terms, double[] partials);
 
-  /** The value and the size, with no floor, straight from packed codes. */
-  void sumNibbles(Nibbles.Row x, Nibbles codes, double[] partials);
+  /**
+   * The value and the size, with no floor, straight from packed codes. The slack's first {@link
+   * Nibbles#PARTIALS} get the size of the marked batches alone, and the others their {@code |x|}.
+   */
+  void sumNibbles(NibbleRow x, Nibbles codes, double[] partials);
+
+  /**
+   * Marks each batch in which {@code q·s}, {@code z·s} or {@code (q − z)·s} has any of the bits.
+   */
+  void markBatches(Nibbles codes, int bits);
 
   /**
    * Says for each entry whether some {@code element · scale} in fp32 was seen to have any of {@code

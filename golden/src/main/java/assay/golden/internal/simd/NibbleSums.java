@@ -1,84 +1,198 @@
 package assay.golden.internal.simd;
 
 import static assay.golden.internal.simd.Float64Sums.SIZE;
+import static assay.golden.internal.simd.Float64Sums.SLACK;
 import static assay.golden.internal.simd.Float64Sums.VALUE;
+import static assay.golden.internal.simd.NibbleRow.BATCHES;
+import static assay.golden.internal.simd.Nibbles.BITS;
 import static assay.golden.internal.simd.Nibbles.PER_WORD;
-import static assay.reference.simd.Codec.BATCH;
+import static assay.golden.internal.simd.Nibbles.TOP;
+import static assay.golden.internal.simd.Nibbles.WORDS_PER_BATCH;
+import static assay.reference.simd.Lines.OPAQUE_ZEROS;
 import static assay.reference.simd.Species.DOUBLES;
 import static assay.reference.simd.Species.DOUBLE_VECTOR;
+import static assay.reference.simd.Species.FLOATS;
 import static assay.reference.simd.Species.INTS;
-import static assay.reference.simd.Species.LONGS;
+import static assay.reference.simd.Species.LANES;
+import static jdk.incubator.vector.VectorOperators.F2D;
+import static jdk.incubator.vector.VectorOperators.I2D;
+import static jdk.incubator.vector.VectorOperators.I2F;
+import static jdk.incubator.vector.VectorOperators.LSHR;
 
-import java.util.stream.IntStream;
 import jdk.incubator.vector.DoubleVector;
+import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
-import jdk.incubator.vector.LongVector;
+import jdk.incubator.vector.VectorShape;
+import jdk.incubator.vector.VectorSpecies;
 
-/**
- * The loop of {@link VectorFloat64Sums#sumNibbles}. Every lane gets the same word and masks its own
- * code, which becomes a double where it lies, as in the CPU backend's kernels.
- */
+/** The loops of {@link VectorFloat64Sums} over packed codes. Each lane has a batch. */
 final class NibbleSums {
-  /** For each code of a word, the power of two at which it counts in ones. */
-  private static final double[] BASES =
-      IntStream.range(0, PER_WORD)
-          .mapToDouble(i -> Math.scalb(0x1p52, -i * Nibbles.BITS))
-          .toArray();
-
-  private static final long[] FIELDS =
-      IntStream.range(0, PER_WORD).mapToLong(i -> 0xfL << (i * Nibbles.BITS)).toArray();
+  private static final VectorShape HALF = VectorShape.forBitSize(DOUBLES.length() * Integer.SIZE);
+  private static final VectorSpecies<Float> NARROW = VectorSpecies.of(float.class, HALF);
+  private static final VectorSpecies<Integer> NARROW_INTS = VectorSpecies.of(int.class, HALF);
+  private static final int LAST_WORD = WORDS_PER_BATCH - 1;
 
   private NibbleSums() {}
 
-  /** Fills one vector's worth of the partials, from {@code first} on. */
-  static void sum(Nibbles.Row x, Nibbles codes, int first, double[] partials) {
-    int[] words = codes.words;
-    float[] zeros = codes.column.zeros;
-    float[] scales = codes.column.scales;
-    int skipped = x.firstBatch;
-    DoubleVector base = DoubleVector.fromArray(DOUBLES, BASES, first);
-    LongVector exponent = base.reinterpretAsLongs();
-    LongVector field = LongVector.fromArray(LONGS, FIELDS, first);
+  /** Sums each batch's codes times their digits, and the magnitudes of those products. */
+  static void sumBatches(NibbleRow x, Nibbles column) {
+    int[] digits = x.digits;
+    int[] starts = x.starts;
+    int[] planes = column.planes;
+    int[] values = column.batchValues;
+    int[] sizes = column.batchSizes;
+    int stride = column.stride;
+    int steps = x.slices * BATCHES / LANES * WORDS_PER_BATCH;
+    IntVector field = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(TOP);
+    IntVector value = IntVector.zero(INTS);
+    IntVector size = value;
+    for (int step = 0; step < steps; step++) {
+      int at = step * PER_WORD * LANES;
+      int i = (step >>> 2) * LANES;
+      int batch = starts[i >>> 4] + (i & (BATCHES - 1));
+      IntVector codes = IntVector.fromArray(INTS, planes, (step & LAST_WORD) * stride + batch);
+      IntVector product = codes.and(field).mul(IntVector.fromArray(INTS, digits, at));
+      value = product.add(value);
+      size = product.abs().add(size);
+      product =
+          codes.lanewise(LSHR, BITS).and(field).mul(IntVector.fromArray(INTS, digits, at + LANES));
+      value = product.add(value);
+      size = product.abs().add(size);
+      product =
+          codes
+              .lanewise(LSHR, 2 * BITS)
+              .and(field)
+              .mul(IntVector.fromArray(INTS, digits, at + 2 * LANES));
+      value = product.add(value);
+      size = product.abs().add(size);
+      product =
+          codes
+              .lanewise(LSHR, 3 * BITS)
+              .and(field)
+              .mul(IntVector.fromArray(INTS, digits, at + 3 * LANES));
+      value = product.add(value);
+      size = product.abs().add(size);
+      product =
+          codes
+              .lanewise(LSHR, 4 * BITS)
+              .and(field)
+              .mul(IntVector.fromArray(INTS, digits, at + 4 * LANES));
+      value = product.add(value);
+      size = product.abs().add(size);
+      product =
+          codes
+              .lanewise(LSHR, 5 * BITS)
+              .and(field)
+              .mul(IntVector.fromArray(INTS, digits, at + 5 * LANES));
+      value = product.add(value);
+      size = product.abs().add(size);
+      product =
+          codes
+              .lanewise(LSHR, 6 * BITS)
+              .and(field)
+              .mul(IntVector.fromArray(INTS, digits, at + 6 * LANES));
+      value = product.add(value);
+      size = product.abs().add(size);
+      product =
+          codes
+              .lanewise(LSHR, 7 * BITS)
+              .and(field)
+              .mul(IntVector.fromArray(INTS, digits, at + 7 * LANES));
+      value = product.add(value);
+      size = product.abs().add(size);
+      if ((step & LAST_WORD) == LAST_WORD) {
+        value.intoArray(values, i);
+        size.intoArray(sizes, i);
+        value = IntVector.zero(INTS);
+        size = value;
+      }
+    }
+  }
+
+  /**
+   * Applies the factors to those sums, for one vector's worth of the partials from {@code first}
+   * on.
+   */
+  static void scale(NibbleRow x, Nibbles column, int first, double[] partials) {
     DoubleVector values = DoubleVector.zero(DOUBLES);
     DoubleVector sizes = values;
-    for (int batch = 0; batch < x.values.length / BATCH; batch++) {
-      int g = (skipped + batch) >>> codes.shift;
-      int at = (skipped + batch) * (BATCH / PER_WORD);
-      int k = batch * BATCH + first;
-      DoubleVector zero = DoubleVector.broadcast(DOUBLES, zeros[g]);
-      DoubleVector shifted = zero.add(base);
-      DoubleVector size =
-          zero.mul(DoubleVector.fromArray(DOUBLES, x.doubledSizes, batch * PER_WORD + first));
-
-      LongVector word = IntVector.broadcast(INTS, words[at]).reinterpretAsLongs();
-      DoubleVector difference = word.and(field).or(exponent).reinterpretAsDoubles().sub(shifted);
-      DoubleVector factor = DoubleVector.fromArray(DOUBLES, x.values, k);
-      DoubleVector value = difference.mul(factor);
-      size = difference.fma(factor.abs(), size);
-
-      word = IntVector.broadcast(INTS, words[at + 1]).reinterpretAsLongs();
-      difference = word.and(field).or(exponent).reinterpretAsDoubles().sub(shifted);
-      factor = DoubleVector.fromArray(DOUBLES, x.values, k + PER_WORD);
-      value = difference.fma(factor, value);
-      size = difference.fma(factor.abs(), size);
-
-      word = IntVector.broadcast(INTS, words[at + 2]).reinterpretAsLongs();
-      difference = word.and(field).or(exponent).reinterpretAsDoubles().sub(shifted);
-      factor = DoubleVector.fromArray(DOUBLES, x.values, k + 2 * PER_WORD);
-      value = difference.fma(factor, value);
-      size = difference.fma(factor.abs(), size);
-
-      word = IntVector.broadcast(INTS, words[at + 3]).reinterpretAsLongs();
-      difference = word.and(field).or(exponent).reinterpretAsDoubles().sub(shifted);
-      factor = DoubleVector.fromArray(DOUBLES, x.values, k + 3 * PER_WORD);
-      value = difference.fma(factor, value);
-      size = difference.fma(factor.abs(), size);
-
-      DoubleVector scale = DoubleVector.broadcast(DOUBLES, scales[g]);
-      values = value.fma(scale, values);
-      sizes = size.fma(scale.abs(), sizes);
+    DoubleVector roundedSizes = values;
+    DoubleVector roundedXs = values;
+    for (int i = first, end = x.slices * BATCHES; i < end; i += Nibbles.PARTIALS) {
+      int batch = x.starts[i >>> 4] + (i & (BATCHES - 1));
+      var zero =
+          (DoubleVector)
+              FloatVector.fromArray(NARROW, column.zeros, batch).convertShape(F2D, DOUBLES, 0);
+      var scale =
+          (DoubleVector)
+              FloatVector.fromArray(NARROW, column.scales, batch).convertShape(F2D, DOUBLES, 0);
+      var loses =
+          (DoubleVector)
+              FloatVector.fromArray(NARROW, column.rounded, batch).convertShape(F2D, DOUBLES, 0);
+      var value =
+          (DoubleVector)
+              IntVector.fromArray(NARROW_INTS, column.batchValues, i).convertShape(I2D, DOUBLES, 0);
+      var size =
+          (DoubleVector)
+              IntVector.fromArray(NARROW_INTS, column.batchSizes, i).convertShape(I2D, DOUBLES, 0);
+      DoubleVector unit = DoubleVector.fromArray(DOUBLES, x.units, i);
+      DoubleVector xSize = DoubleVector.fromArray(DOUBLES, x.sizes, i);
+      DoubleVector step = scale.mul(unit);
+      values = value.sub(zero.mul(DoubleVector.fromArray(DOUBLES, x.sums, i))).fma(step, values);
+      size = zero.fma(xSize, size).mul(step.abs());
+      sizes = size.add(sizes);
+      roundedSizes = size.fma(loses, roundedSizes);
+      roundedXs = xSize.mul(unit).fma(loses, roundedXs);
     }
     DOUBLE_VECTOR.cast(values).intoArray(partials, VALUE + first);
     DOUBLE_VECTOR.cast(sizes).intoArray(partials, SIZE + first);
+    DOUBLE_VECTOR.cast(roundedSizes).intoArray(partials, SLACK + first);
+    DOUBLE_VECTOR.cast(roundedXs).intoArray(partials, SLACK + Nibbles.PARTIALS + first);
+  }
+
+  /**
+   * The first word mostly settles it: it has such a product, or not even 15 times the scale is one.
+   */
+  static void markBatches(Nibbles column, int bits) {
+    int[] planes = column.planes;
+    float[] scales = column.scales;
+    float[] zeros = column.zeros;
+    float[] rounded = column.rounded;
+    int stride = column.stride;
+    IntVector field = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(TOP);
+    IntVector mask = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(bits);
+    IntVector seen = IntVector.zero(INTS);
+    for (int batch = 0, word = 0, end = column.batches; batch < end; ) {
+      FloatVector scale = FloatVector.fromArray(FLOATS, scales, batch);
+      FloatVector atZero = FloatVector.fromArray(FLOATS, zeros, batch).mul(scale);
+      IntVector codes = IntVector.fromArray(INTS, planes, word * stride + batch);
+      seen = atZero.reinterpretAsInts().or(seen);
+      FloatVector product = scale.mul(codes.and(field).convert(I2F, 0));
+      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
+      product = scale.mul(codes.lanewise(LSHR, BITS).and(field).convert(I2F, 0));
+      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
+      product = scale.mul(codes.lanewise(LSHR, 2 * BITS).and(field).convert(I2F, 0));
+      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
+      product = scale.mul(codes.lanewise(LSHR, 3 * BITS).and(field).convert(I2F, 0));
+      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
+      product = scale.mul(codes.lanewise(LSHR, 4 * BITS).and(field).convert(I2F, 0));
+      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
+      product = scale.mul(codes.lanewise(LSHR, 5 * BITS).and(field).convert(I2F, 0));
+      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
+      product = scale.mul(codes.lanewise(LSHR, 6 * BITS).and(field).convert(I2F, 0));
+      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
+      product = scale.mul(codes.lanewise(LSHR, 7 * BITS).and(field).convert(I2F, 0));
+      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
+      IntVector marked = seen.and(mask).min(1);
+      IntVector possible = scale.mul(TOP).reinterpretAsInts().and(mask).min(1);
+      if (word == LAST_WORD || marked.eq(possible).allTrue()) {
+        ((FloatVector) marked.convert(I2F, 0)).intoArray(rounded, batch);
+        seen = IntVector.zero(INTS);
+        batch += LANES;
+        word = 0;
+      } else {
+        word++;
+      }
+    }
   }
 }

@@ -48,26 +48,40 @@ public enum ScalarFloat64Sums implements Float64Sums {
     }
   }
 
-  /** A size is {@code |x|·(q + z)}, taken as {@code |x|·(q − z)} and twice {@code |x|·z}. */
   @Override
-  public void sumNibbles(Nibbles.Row x, Nibbles codes, double[] partials) {
+  public void sumNibbles(NibbleRow x, Nibbles codes, double[] partials) {
     Arrays.fill(partials, 0);
-    for (int batch = 0; batch < x.values.length / Codec.BATCH; batch++) {
-      int g = (x.firstBatch + batch) >>> codes.shift;
-      double zero = codes.column.zeros[g];
-      double scale = codes.column.scales[g];
-      for (int lane = 0; lane < Nibbles.PER_WORD; lane++) {
-        double value = 0;
-        double size = x.doubledSizes[batch * Nibbles.PER_WORD + lane] * zero;
-        for (int i = lane; i < Codec.BATCH; i += Nibbles.PER_WORD) {
-          int k = batch * Codec.BATCH + i;
-          double difference = codes.code(x.firstBatch * Codec.BATCH + k) - zero;
-          value = Math.fma(x.values[k], difference, value);
-          size = Math.fma(Math.abs(x.values[k]), difference, size);
-        }
-        partials[VALUE + lane] = Math.fma(value, scale, partials[VALUE + lane]);
-        partials[SIZE + lane] = Math.fma(size, Math.abs(scale), partials[SIZE + lane]);
+    for (int i = 0; i < x.slices * NibbleRow.BATCHES; i++) {
+      int batch = x.starts[i / NibbleRow.BATCHES] + i % NibbleRow.BATCHES;
+      int zero = (int) codes.zeros[batch];
+      long value = 0;
+      long size = 0;
+      for (int term = 0; term < Codec.BATCH; term++) {
+        long digit = x.digits[NibbleRow.place(i, term)];
+        int code = codes.code(batch * Codec.BATCH + term);
+        value += digit * (code - zero);
+        size += Math.abs(digit) * (code + zero);
       }
+      double step = codes.scales[batch] * x.units[i];
+      double scaled = (double) size * Math.abs(step);
+      int lane = i % Nibbles.PARTIALS;
+      partials[VALUE + lane] = Math.fma((double) value, step, partials[VALUE + lane]);
+      partials[SIZE + lane] += scaled;
+      partials[SLACK + lane] += scaled * codes.rounded[batch];
+      partials[SLACK + Nibbles.PARTIALS + lane] += x.sizes[i] * x.units[i] * codes.rounded[batch];
+    }
+  }
+
+  @Override
+  public void markBatches(Nibbles codes, int bits) {
+    for (int batch = 0; batch < codes.batches; batch++) {
+      float atZero = codes.zeros[batch] * codes.scales[batch];
+      int seen = Float.floatToRawIntBits(atZero);
+      for (int k = batch * Codec.BATCH; k < (batch + 1) * Codec.BATCH; k++) {
+        float product = (float) codes.code(k) * codes.scales[batch];
+        seen |= Float.floatToRawIntBits(product) | Float.floatToRawIntBits(product - atZero);
+      }
+      codes.rounded[batch] = (seen & bits) == 0 ? 0 : 1;
     }
   }
 

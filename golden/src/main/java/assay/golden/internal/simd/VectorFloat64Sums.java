@@ -143,11 +143,18 @@ public final class VectorFloat64Sums implements Float64Sums {
   }
 
   @Override
-  public void sumNibbles(Nibbles.Row x, Nibbles codes, double[] partials) {
+  public void sumNibbles(NibbleRow x, Nibbles codes, double[] partials) {
     Arrays.fill(partials, 0);
-    for (int first = 0; first < Nibbles.PER_WORD; first += LANES) {
-      NibbleSums.sum(x, codes, first, partials);
+    codes.makeRoomFor(x);
+    NibbleSums.sumBatches(x, codes);
+    for (int first = 0; first < Nibbles.PARTIALS; first += LANES) {
+      NibbleSums.scale(x, codes, first, partials);
     }
+  }
+
+  @Override
+  public void markBatches(Nibbles codes, int bits) {
+    NibbleSums.markBatches(codes, bits);
   }
 
   @Override
