@@ -24,7 +24,7 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 3, time = 1)
 @Measurement(iterations = 5, time = 1)
 public class ProductBenchmark {
-  @Param({"assay", "oracle", "onnxruntime", "onnxruntime-int8", "jlama"})
+  @Param({"assay", "assay-int8", "oracle", "onnxruntime", "onnxruntime-int8", "jlama"})
   public String who = "";
 
   @Param("4")
@@ -47,6 +47,7 @@ public class ProductBenchmark {
     contender =
         switch (who) {
           case "assay" -> work.assay(1);
+          case "assay-int8" -> work.assayInt8();
           case "oracle" -> work.oracle(Contract.DEFAULT);
           case "onnxruntime" -> new OnnxRuntimePeer(work, OnnxRuntimePeer.FP32);
           case "onnxruntime-int8" -> new OnnxRuntimePeer(work, OnnxRuntimePeer.INT8);

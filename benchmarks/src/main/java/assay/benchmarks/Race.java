@@ -15,9 +15,14 @@ final class Race {
 
   /** Returns each contender's best time for one call, in milliseconds, and closes it. */
   static double[] run(List<? extends Contender> contenders) {
+    contenders.forEach(contender -> turn(contender, WARM_UP_NANOS));
+    return runWarm(contenders);
+  }
+
+  /** The same for code that the JIT has had time for. */
+  static double[] runWarm(List<? extends Contender> contenders) {
     double[] best = new double[contenders.size()];
     Arrays.fill(best, Double.POSITIVE_INFINITY);
-    contenders.forEach(contender -> turn(contender, WARM_UP_NANOS));
     for (int round = 0; round < ROUNDS; round++) {
       for (int i = 0; i < best.length; i++) {
         best[i] = Math.min(best[i], turn(contenders.get(i), TURN_NANOS));

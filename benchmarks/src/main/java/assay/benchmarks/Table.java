@@ -10,17 +10,12 @@ import assay.reference.CpuBackend;
 import assay.reference.FloatType;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
-import assay.reference.format.GgufFormat;
 import assay.reference.format.Layout;
-import assay.reference.format.MlxFormat;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.SequencedMap;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Prints the speed table, from one process that has first used every format and type. */
 final class Table {
@@ -73,6 +68,7 @@ final class Table {
         Work one = Work.of(format, type, 1, 512, 128);
         for (Work work : List.of(one, Work.withRows(one.product(), 5))) {
           checked(work.assay(1)).close();
+          checked(work.assayInt8()).close();
           work.oracle(Contract.DEFAULT).run();
           work.oracle(EXACT).run();
         }
@@ -95,11 +91,14 @@ final class Table {
         var all = new LinkedHashMap<String, Contender.Multiplier>();
         all.put("Assay", work.assay(1));
         all.put("ONNX Runtime, fp32", new OnnxRuntimePeer(work, OnnxRuntimePeer.FP32));
-        all.put("ONNX Runtime, int8 x", new OnnxRuntimePeer(work, OnnxRuntimePeer.INT8));
         if (m == 1) {
           all.put("Jlama", new JlamaPeer(work));
         }
         compare("4-bit, M=" + m + ", N=" + n, all);
+        var int8 = new LinkedHashMap<String, Contender.Multiplier>();
+        int8.put("Assay", work.assayInt8());
+        int8.put("ONNX Runtime, int8 x", new OnnxRuntimePeer(work, OnnxRuntimePeer.INT8));
+        compare("4-bit, int8 x, M=" + m + ", N=" + n, int8);
       }
     }
   }
@@ -117,24 +116,14 @@ final class Table {
     }
   }
 
+  /** Each meets the 4-bit product alone, since all of them together would fit no cache. */
   private static void formats() {
-    var formats = new ArrayList<Format>(List.of(Work.nbits(4), Work.nbits(2), Work.nbits(8)));
-    IntStream.of(3, 5, 6).forEach(bits -> formats.add(MlxFormat.affine(bits, 32)));
-    Stream.of(MlxFormat.Mode.MXFP4, MlxFormat.Mode.NVFP4, MlxFormat.Mode.MXFP8)
-        .map(MlxFormat::of)
-        .forEach(formats::add);
-    formats.addAll(List.of(GgufFormat.values()));
-    for (int n : WIDTHS) {
-      double[] times =
-          Race.run(formats.stream().map(f -> checked(Work.of(f, F32, 1, K, n).assay(1))).toList());
-      for (int i = 1; i < times.length; i++) {
-        row(
-            formats.get(i) + ", M=1, N=" + n,
-            times[i],
-            "our 4-bit",
-            times[0],
-            format("%.2f times its time", times[i] / times[0]));
-      }
+    Work four = Work.of(Work.nbits(4), F32, 1, K, K);
+    for (Format format : Format.all().stream().filter(Format::isQuantized).toList()) {
+      Contender other = checked(Work.of(format, F32, 1, K, K).assay(1));
+      double[] times = Race.runWarm(List.of(four.assay(1), other));
+      String result = format("%.2f times its time", times[1] / times[0]);
+      row(format + ", M=1, N=" + K, times[1], "our 4-bit", times[0], result);
     }
   }
 

@@ -4,6 +4,7 @@ import static jdk.incubator.vector.VectorOperators.ASHR;
 import static jdk.incubator.vector.VectorOperators.LSHL;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.reference.BackendOptions;
 import assay.reference.CpuBackend;
 import assay.reference.FloatType;
 import assay.reference.Input;
@@ -11,6 +12,7 @@ import assay.reference.PreparedProduct;
 import assay.reference.Product;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import assay.reference.format.BnbFormat;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.format.Layout;
@@ -26,6 +28,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A kernel whose vectors the JIT boxes still gives the right bits, but allocates megabytes. */
 class AllocationTest {
@@ -53,6 +56,8 @@ class AllocationTest {
     return Stream.of(
             new NBitsFormat(4, 32, NBitsFormat.ZeroPoints.PACKED),
             MlxFormat.affine(8, 64),
+            new MlxFormat(MlxFormat.Mode.AFFINE, 4, 32, Layout.KN),
+            new BnbFormat(BnbFormat.Type.NF4, 64, false),
             MlxFormat.of(MlxFormat.Mode.MXFP8),
             new DenseFormat(FloatType.F16, Layout.KN),
             new DenseFormat(FloatType.BF16, Layout.NK),
@@ -63,11 +68,22 @@ class AllocationTest {
   @ParameterizedTest
   @MethodSource("kernels")
   void aWarmCallAllocatesNextToNothing(Format format, int rows) {
+    assertAllocatesNextToNothing(new CpuBackend(), format, rows);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void norDoesOneWithInt8Activations(int rows) {
+    var backend = new CpuBackend(BackendOptions.defaults().with(CpuBackend.ACTIVATIONS, "int8"));
+    assertAllocatesNextToNothing(backend, MlxFormat.affine(4, 64), rows);
+  }
+
+  private static void assertAllocatesNextToNothing(CpuBackend backend, Format format, int rows) {
     var samples = new Samples(1);
     Product product = Product.of(samples.weights(format, FloatType.F16, 64, 512), FloatType.F16);
     Input input =
         Input.of(product.weights(), samples.gaussian(FloatType.F16, Shape.of(rows, 512), 1));
-    try (PreparedProduct prepared = new CpuBackend().prepare(product)) {
+    try (PreparedProduct prepared = backend.prepare(product)) {
       Tensor y = prepared.multiply(input);
       long bytes = Long.MAX_VALUE;
       for (int call = 0; call < MOST_CALLS && bytes > NEXT_TO_NOTHING; call++) {

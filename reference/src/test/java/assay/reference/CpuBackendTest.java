@@ -71,6 +71,33 @@ class CpuBackendTest {
   }
 
   @Test
+  void int8ActivationsAreAskedForAndDeclared() {
+    var format = new NBitsFormat(4, 16, NBitsFormat.ZeroPoints.PACKED);
+    Tensor codes = Tensor.zeros(DType.U8, format.codesShape(1, 2));
+    codes.data().fill((byte) 0x11);
+    Tensor zeroPoints = Tensor.zeros(DType.U8, Shape.of(1));
+    var weights = new NBitsWeights(format, 1, 2, codes, floats(Shape.of(1), 1), zeroPoints, null);
+    Product product = Product.of(weights, FloatType.F16);
+    Tensor x = floats(Shape.of(2), 254, 2.5f);
+    Input input = Input.of(weights, x);
+    assertThat(multiply(product, x)).containsExactly(256.5f);
+    Backend backend = Backends.open("cpu", FOUR_THREADS.with(CpuBackend.ACTIVATIONS, "int8"));
+    try (PreparedProduct prepared = backend.prepare(product)) {
+      assertThat(prepared.multiply(input).toFloats()).containsExactly(256);
+      assertThat(prepared.plan(input.workload()).contract().toFields())
+          .containsEntry("activations", "int8")
+          .containsEntry("activation_group", "32");
+    }
+    var dense = new DenseWeights(floats(Shape.of(1, 2), 1, 1), Layout.NK);
+    try (PreparedProduct prepared = backend.prepare(Product.of(dense, FloatType.F16))) {
+      assertThat(prepared.plan(input.workload()).contract().activations())
+          .isEqualTo(ActivationPrecision.EXACT);
+    }
+    assertThatThrownBy(() -> new CpuBackend(FOUR_THREADS.with(CpuBackend.ACTIVATIONS, "f16")))
+        .hasMessageContaining("must be exact or int8");
+  }
+
+  @Test
   void isFoundByName() {
     assertThat(Backends.open("cpu", FOUR_THREADS).description()).startsWith("Vector API");
     assertThatThrownBy(() -> Backends.open("tpu", FOUR_THREADS))

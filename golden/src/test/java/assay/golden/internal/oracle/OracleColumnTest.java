@@ -16,6 +16,7 @@ import assay.reference.Tensor;
 import assay.reference.format.Column;
 import assay.reference.format.Format;
 import assay.reference.format.MlxWeights;
+import assay.reference.format.NBitsFormat;
 import assay.reference.format.NBitsWeights;
 import assay.reference.format.Weights;
 import java.util.SplittableRandom;
@@ -27,6 +28,7 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
 
 /** The oracle's short cuts, each against the term-by-term definition that it stands for. */
 class OracleColumnTest {
@@ -44,9 +46,35 @@ class OracleColumnTest {
     Tensor x = new Samples(seed).gaussian(type, Shape.of(1, k), 1);
     IntStream.range(0, random.nextInt(k)).forEach(i -> x.setDouble(i, 0));
 
+    assertSums(column, x);
+  }
+
+  /**
+   * Packed codes have loops of their own, which cut x into slices if its magnitudes lie far apart.
+   */
+  @Property(tries = 600, seed = "3")
+  void packedSumsAreTheSumsOfTheTerms(
+      @ForAll @IntRange(min = 5, max = 8) int groupBits,
+      @ForAll FloatType type,
+      @ForAll long seed) {
+    var random = new SplittableRandom(seed);
+    var format = new NBitsFormat(4, 1 << groupBits, NBitsFormat.ZeroPoints.PACKED);
+    OracleColumn column = column(format, type, random, true);
+    Tensor x = new Samples(seed).gaussian(type, Shape.of(1, column.stored.k), 1);
+    int spread = random.nextInt(1, 40);
+    for (int i = random.nextInt(column.stored.k); i >= 0; i--) {
+      x.setDouble(i, Math.scalb(x.getDouble(i), -random.nextInt(spread)));
+    }
+    assertSums(column, x);
+  }
+
+  private static void assertSums(OracleColumn column, Tensor x) {
+    int k = column.stored.k;
     column.sum(column.activations(x, 0));
 
+    double lastSize = column.size(k - 1);
     LinearTerms terms = column.terms();
+    assertThat(lastSize).isEqualTo(terms.size(k - 1));
     double size = sum(k, i -> Math.abs(x.getDouble(i)) * terms.size(i));
     double slack = sum(k, i -> Math.abs(x.getDouble(i)) * terms.slack(i));
     assertThat(column.total(Float64Sums.SIZE)).isCloseTo(size, within(size * 1e-13));

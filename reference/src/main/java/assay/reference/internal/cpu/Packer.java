@@ -12,6 +12,7 @@ import assay.reference.format.Elements;
 import assay.reference.format.SmallFloats;
 import assay.reference.format.part.Encoding;
 import assay.reference.internal.cpu.simd.AcrossKernels;
+import assay.reference.internal.cpu.simd.Int8Kernels;
 import assay.reference.internal.cpu.simd.Strip;
 import assay.reference.internal.cpu.simd.Strip.Kind;
 import assay.reference.internal.cpu.simd.Strip.Lanes;
@@ -34,6 +35,7 @@ final class Packer {
   private final int[] words;
   private final float steps;
   private final int lowest;
+  private final int middle;
 
   /** The bits of the panel's elements, in the order in which they first came. */
   private final int[] table = new int[TableKernels.ENTRIES];
@@ -50,6 +52,7 @@ final class Packer {
     offsets = layout.offsets();
     lanes = strip.lanes();
     words = new int[(int) strip.words()];
+    middle = runs.quantizesX ? Int8Kernels.MIDDLE : 0;
     steps = 1 / strip.unit();
     lowest = runs.range instanceof Elements.Grid grid ? grid.lowest() : 0;
   }
@@ -168,7 +171,9 @@ final class Packer {
       memory.set(FLOAT, top + strip.scales() + run * strip.scaleStep(), runs.scales[run]);
       if (lanes.kind() == Kind.CODES) {
         memory.set(
-            JAVA_BYTE, top + strip.extras() + Strip.place(run), (byte) code(runs.zeros[run]));
+            JAVA_BYTE,
+            top + strip.extras() + Strip.place(run),
+            (byte) (code(runs.zeros[run]) - middle));
       }
       if (offsets != null) {
         memory.set(FLOAT, top + offsets.weights() + (long) run * LINE, runs.offsets[run]);

@@ -8,7 +8,7 @@ sealed interface PanelKernels permits ExactKernels, QuantizedKernels {
   interface Rows {
     /**
      * Adds rows of one matrix of x, times the panel that starts at that byte, to lines of {@code
-     * totals}. It may write the lines up to the next whole tile.
+     * totals}, which must be zeros. It may write the lines up to the next whole tile.
      */
     void add(int matrix, int firstRow, int rows, long panel, float[] totals);
   }

@@ -69,9 +69,9 @@ final class QuantizedKernels implements PanelKernels {
     for (int row = 0; row < rows; row += 2) {
       int from = (first + row) * rowLength;
       if (row + 1 < rows) {
-        Int8Kernels.addTwoRows(weights, panels.memory, panel, x, from, totals, row * COLUMNS);
+        Int8Kernels.twoRows(weights, panels.memory, panel, x, from, totals, row * COLUMNS);
       } else {
-        Int8Kernels.addRow(weights, panels.memory, panel, x, from, totals, row * COLUMNS);
+        Int8Kernels.oneRow(weights, panels.memory, panel, x, from, totals, row * COLUMNS);
       }
     }
     for (int row = 0; offsets != null && row < rows; row++) {

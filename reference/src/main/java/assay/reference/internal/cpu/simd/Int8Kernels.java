@@ -32,10 +32,13 @@ import jdk.incubator.vector.ShortVector;
  * each run: {@code −8·Σx} in 16 bits, and as floats {@code −Σx} and x's scale.
  */
 public final class Int8Kernels {
+  /** The strip has each zero point less this, as a signed byte. */
+  public static final int MIDDLE = 8;
+
   private static final int PER_WORD = 8;
   private static final int STEPS = PER_WORD / 2;
   private static final int FACTORS = 3;
-  private static final int MIDDLE = 8;
+  private static final int BELOW_TOP_BYTE = Integer.SIZE - Byte.SIZE;
 
   private Int8Kernels() {}
 
@@ -62,8 +65,8 @@ public final class Int8Kernels {
     x[factors + 2] = Float.floatToRawIntBits(scale);
   }
 
-  /** Adds one row of x times the strip to a line of {@code totals}. */
-  public static void addRow(
+  /** Sets a line of {@code totals} to one row of x times the strip. */
+  public static void oneRow(
       Strip strip, MemorySegment panels, long panel, int[] x, int from, float[] totals, int to) {
     MemorySegment memory = OFF_HEAP.cast(panels);
     long at = panel + strip.weights();
@@ -71,20 +74,19 @@ public final class Int8Kernels {
     // spills.
     long line = strip.scaleStep();
     long firstScales = panel + strip.scales();
-    long firstZeros = panel + strip.extras();
+    long firstZeros = panel + strip.extras() - BELOW_TOP_BYTE / Byte.SIZE;
     int words = (int) strip.words();
     int lastInRun = strip.run() / PER_WORD - 1;
     int factors = from + words * STEPS;
-    IntVector lowByte = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(0xff);
     IntVector bothHalves = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(0x10001);
     ShortVector sum0 = IntVector.broadcast(INTS, x[factors]).reinterpretAsShorts();
     ShortVector sum1 = sum0;
     ShortVector sum2 = sum0;
     ShortVector sum3 = sum0;
-    FloatVector total0 = FloatVector.fromArray(FLOATS, totals, to);
-    FloatVector total1 = FloatVector.fromArray(FLOATS, totals, to + LANES);
-    FloatVector total2 = FloatVector.fromArray(FLOATS, totals, to + 2 * LANES);
-    FloatVector total3 = FloatVector.fromArray(FLOATS, totals, to + 3 * LANES);
+    FloatVector total0 = FloatVector.zero(FLOATS);
+    FloatVector total1 = total0;
+    FloatVector total2 = total0;
+    FloatVector total3 = total0;
     for (int word = 0, run = 0; word < words; word++, at += line) {
       ShortVector x0 = IntVector.broadcast(INTS, x[from + STEPS * word]).reinterpretAsShorts();
       ShortVector x1 = IntVector.broadcast(INTS, x[from + STEPS * word + 1]).reinterpretAsShorts();
@@ -119,8 +121,7 @@ public final class Int8Kernels {
         FloatVector zero =
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros, ORDER)
-                    .and(lowByte)
-                    .sub(MIDDLE)
+                    .lanewise(ASHR, BELOW_TOP_BYTE)
                     .convert(I2F, 0);
         IntVector centred = sum0.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         total0 =
@@ -131,8 +132,7 @@ public final class Int8Kernels {
         zero =
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + VECTOR, ORDER)
-                    .and(lowByte)
-                    .sub(MIDDLE)
+                    .lanewise(ASHR, BELOW_TOP_BYTE)
                     .convert(I2F, 0);
         centred = sum1.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         total1 =
@@ -143,8 +143,7 @@ public final class Int8Kernels {
         zero =
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + 2 * VECTOR, ORDER)
-                    .and(lowByte)
-                    .sub(MIDDLE)
+                    .lanewise(ASHR, BELOW_TOP_BYTE)
                     .convert(I2F, 0);
         centred = sum2.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         total2 =
@@ -155,8 +154,7 @@ public final class Int8Kernels {
         zero =
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + 3 * VECTOR, ORDER)
-                    .and(lowByte)
-                    .sub(MIDDLE)
+                    .lanewise(ASHR, BELOW_TOP_BYTE)
                     .convert(I2F, 0);
         centred = sum3.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         total3 =
@@ -177,8 +175,11 @@ public final class Int8Kernels {
     FLOAT_VECTOR.cast(total3).intoArray(totals, to + 3 * LANES);
   }
 
-  /** The same for two rows in succession, which share each window. */
-  public static void addTwoRows(
+  /**
+   * The same for two rows in succession, which share each window. It must not grow: a little more,
+   * and the first-tier JIT runs out of registers, which can leave it slow for good.
+   */
+  public static void twoRows(
       Strip strip, MemorySegment panels, long panel, int[] x, int from, float[] totals, int to) {
     MemorySegment memory = OFF_HEAP.cast(panels);
     long at = panel + strip.weights();
@@ -186,7 +187,7 @@ public final class Int8Kernels {
     // spills.
     long line = strip.scaleStep();
     long firstScales = panel + strip.scales();
-    long firstZeros = panel + strip.extras();
+    long firstZeros = panel + strip.extras() - BELOW_TOP_BYTE / Byte.SIZE;
     int words = (int) strip.words();
     int lastInRun = strip.run() / PER_WORD - 1;
     int factors = from + words * STEPS;
@@ -195,7 +196,6 @@ public final class Int8Kernels {
     int never1 = OPAQUE_ZEROS[1] - 1;
     int never2 = OPAQUE_ZEROS[2] - 1;
     int never3 = OPAQUE_ZEROS[3] - 1;
-    IntVector lowByte = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(0xff);
     IntVector bothHalves = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(0x10001);
     ShortVector upper0 = IntVector.broadcast(INTS, x[factors]).reinterpretAsShorts();
     ShortVector upper1 = upper0;
@@ -205,14 +205,14 @@ public final class Int8Kernels {
     ShortVector lower1 = lower0;
     ShortVector lower2 = lower0;
     ShortVector lower3 = lower0;
-    FloatVector upperTotal0 = FloatVector.fromArray(FLOATS, totals, to);
-    FloatVector upperTotal1 = FloatVector.fromArray(FLOATS, totals, to + LANES);
-    FloatVector upperTotal2 = FloatVector.fromArray(FLOATS, totals, to + 2 * LANES);
-    FloatVector upperTotal3 = FloatVector.fromArray(FLOATS, totals, to + 3 * LANES);
-    FloatVector lowerTotal0 = FloatVector.fromArray(FLOATS, totals, to + COLUMNS);
-    FloatVector lowerTotal1 = FloatVector.fromArray(FLOATS, totals, to + COLUMNS + LANES);
-    FloatVector lowerTotal2 = FloatVector.fromArray(FLOATS, totals, to + COLUMNS + 2 * LANES);
-    FloatVector lowerTotal3 = FloatVector.fromArray(FLOATS, totals, to + COLUMNS + 3 * LANES);
+    FloatVector upperTotal0 = FloatVector.zero(FLOATS);
+    FloatVector upperTotal1 = upperTotal0;
+    FloatVector upperTotal2 = upperTotal0;
+    FloatVector upperTotal3 = upperTotal0;
+    FloatVector lowerTotal0 = upperTotal0;
+    FloatVector lowerTotal1 = upperTotal0;
+    FloatVector lowerTotal2 = upperTotal0;
+    FloatVector lowerTotal3 = upperTotal0;
     for (int word = 0, run = 0; word < words; word++, at += line) {
       IntVector codes0 = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
       IntVector codes1 = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
@@ -297,8 +297,7 @@ public final class Int8Kernels {
         FloatVector zero =
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros, ORDER)
-                    .and(lowByte)
-                    .sub(MIDDLE)
+                    .lanewise(ASHR, BELOW_TOP_BYTE)
                     .convert(I2F, 0);
         IntVector centred = upper0.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         upperTotal0 =
@@ -314,8 +313,7 @@ public final class Int8Kernels {
         zero =
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + VECTOR, ORDER)
-                    .and(lowByte)
-                    .sub(MIDDLE)
+                    .lanewise(ASHR, BELOW_TOP_BYTE)
                     .convert(I2F, 0);
         centred = upper1.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         upperTotal1 =
@@ -331,8 +329,7 @@ public final class Int8Kernels {
         zero =
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + 2 * VECTOR, ORDER)
-                    .and(lowByte)
-                    .sub(MIDDLE)
+                    .lanewise(ASHR, BELOW_TOP_BYTE)
                     .convert(I2F, 0);
         centred = upper2.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         upperTotal2 =
@@ -348,8 +345,7 @@ public final class Int8Kernels {
         zero =
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + 3 * VECTOR, ORDER)
-                    .and(lowByte)
-                    .sub(MIDDLE)
+                    .lanewise(ASHR, BELOW_TOP_BYTE)
                     .convert(I2F, 0);
         centred = upper3.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         upperTotal3 =
