@@ -4,8 +4,9 @@ import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
 
 /**
- * For {@code scripts/bench-simulator --warm}: runs a command of any version of Assay twice in one JVM.
- * It prints the second run's output, and as the last line of stderr its seconds and CPU seconds.
+ * For {@code scripts/bench-simulator --warm}: runs a command of any version of Assay twice in one
+ * JVM. It prints the second run's output, and as the last line of stderr its seconds and CPU
+ * seconds.
  */
 final class Twice {
   public static void main(String[] args) throws ReflectiveOperationException {
@@ -24,7 +25,8 @@ final class Twice {
       if (method.getName().equals("run")) {
         var output = new StringWriter();
         Object terminal =
-            open(method.getParameterTypes()[0].getDeclaredConstructor(PrintWriter.class, PrintWriter.class, boolean.class))
+            open(method.getParameterTypes()[0].getDeclaredConstructor(
+                    PrintWriter.class, PrintWriter.class, boolean.class))
                 .newInstance(new PrintWriter(output), new PrintWriter(System.err), false);
         if ((int) open(method).invoke(null, terminal, args) != 0) {
           throw new IllegalStateException("the command failed: " + output);

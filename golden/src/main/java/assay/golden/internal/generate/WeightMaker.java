@@ -175,15 +175,42 @@ final class WeightMaker {
                 _ -> encoding.encode(style == WeightStyle.SPARSE ? 0 : ADDEND * level);
             case CODE_TABLE, SUB_SCALE_TABLE -> Part.usualTable(parts, field);
           };
-      for (int i = 0; i < drawn.length; i++) {
+      int done =
+          field.role() == Role.CODE
+              ? drawCodes(encoding, drawn, Math.min(field.count(), drawn.length))
+              : 0;
+      for (int i = done; i < drawn.length; i++) {
         drawn[i] = i < field.count() ? code.applyAsInt(i) : garbage.below(1 << bits);
       }
       return true;
     }
 
+    /**
+     * Loops of their own for the commonest codes, which are most of a case. Returns how many it
+     * drew.
+     */
+    private int drawCodes(Encoding encoding, int[] drawn, int count) {
+      if (encoding instanceof Encoding.Floats(FloatType stored)) {
+        double most = stored.maxFinite();
+        for (int i = 0; i < count; i++) {
+          double value = level * row.dense(type, denseBits);
+          drawn[i] =
+              stored.encode((float) (Math.abs(value) > most ? Math.copySign(most, value) : value));
+        }
+        return count;
+      }
+      if (encoding instanceof Encoding.Integers) {
+        int bits = encoding.bits();
+        for (int i = 0; i < count; i++) {
+          drawn[i] = row.code(bits);
+        }
+        return count;
+      }
+      return 0;
+    }
+
     private int code(Encoding encoding) {
       return switch (encoding) {
-        case Encoding.Floats _ -> encoding.encode(level * row.dense(type, denseBits));
         case Encoding.E4m3 _ -> e4m3();
         case Encoding.Codebook book -> Math.min(row.code(book.bits()), book.size() - 1);
         default -> row.code(encoding.bits());

@@ -143,8 +143,8 @@ final class WeightRow {
     }
     int code = code(bits + 1);
     int size = style == WeightStyle.RUNS ? code >> 1 : Math.max(1, code >> 1);
-    boolean negative = (code & 1) == 1 && style != WeightStyle.POSITIVE;
-    return (negative ? -2.0 : 2.0) * size / (1 << bits);
+    int negative = style == WeightStyle.POSITIVE ? 0 : code & 1;
+    return (2.0 - 4 * negative) * size / (1 << bits);
   }
 
   /** The ends of unsigned and of signed codes, by turns. */

@@ -1,7 +1,6 @@
 package assay.simulator.internal.engine;
 
 import assay.simulator.internal.memory.Page;
-import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.Request;
 
 /**
@@ -33,35 +32,28 @@ public final class DirectLoad {
   public boolean attempt(Warp warp, Register address, Register[] registers) {
     long stride = address.stride;
     Worker worker = warp.block.worker;
-    Region region = address.affine ? worker.global.nearest(address.base + offset) : null;
-    if (region == null || warp.observer != null) {
+    long first = address.base + offset;
+    ReadOnlyPages.Entry page =
+        address.affine && warp.observer == null ? worker.readOnly.find(first) : null;
+    long last = address.end() + offset;
+    if (page == null
+        || stride < 0
+        || last - page.start() > page.bytes() - bytes
+        || ((first | stride | page.start()) & (bytes - 1)) != 0) {
       return false;
     }
-    long first = address.base + offset - region.address;
-    long last = address.end() + offset - region.address;
-    if ((first | stride) < 0
-        || last > region.bytes - bytes
-        || ((first | stride) & (bytes - 1)) != 0
-        || (first ^ last) >>> region.pageShift != 0) {
-      return false;
-    }
-    Page page = region.page(first);
-    if (!worker.journal.claim(region, page, first, false)
-        || page.shadow != null
-        || page.undefined != null) {
-      return false;
-    }
-    int at = region.placeOf(first);
-    if (!worker.overlap.admit(warp, region, page, at, (int) stride, bytes, instruction)) {
+    int at = (int) (first - page.start());
+    if (!worker.overlap.admit(
+        warp, page.region(), page.page(), at, (int) stride, bytes, instruction)) {
       return false;
     }
     for (int i = 0; i < targets.length; i++, at += elementBytes) {
       Register target = registers[targets[i]];
       if (stride == 0) {
-        target.setAffine(warp, Lanes.ALL, page.get(at, mask), 0);
+        target.setAffine(warp, Lanes.ALL, page.page().get(at, mask), 0);
       } else {
         long[] values = target.open(warp, Lanes.ALL);
-        gather(page.words, at, (int) stride, values);
+        gather(page.words(), at, (int) stride, values);
         target.close(values, Lanes.ALL);
       }
     }

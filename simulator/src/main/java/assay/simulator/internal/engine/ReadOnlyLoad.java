@@ -1,14 +1,11 @@
 package assay.simulator.internal.engine;
 
 import assay.ptx.Space;
-import assay.simulator.internal.memory.Addresses;
-import assay.simulator.internal.memory.Page;
-import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.Request;
 
 /**
- * A load from anywhere in one buffer, whose pages are defined throughout and are not written during
- * the launch. Bounds and alignment are then all that can be wrong with it.
+ * A load from any {@link ReadOnlyPages}. Bounds and alignment are then all that can be wrong with
+ * it.
  */
 final class ReadOnlyLoad {
   private final Worker worker;
@@ -28,30 +25,22 @@ final class ReadOnlyLoad {
         || warp.observer != null) {
       return false;
     }
-    long[] addresses = locator.addresses;
-    long first = addresses[Lanes.first(lanes)];
-    Region region = Addresses.spaceOf(first) == Space.GLOBAL ? worker.global.nearest(first) : null;
-    if (region == null) {
-      return false;
-    }
-    int[] at = locator.at;
     int bytes = request.bytes();
-    long start = region.address;
-    long size = 1L << region.pageShift;
+
     for (int rest = lanes; rest != 0; ) {
-      long offset = addresses[Lanes.first(rest)] - start;
-      if (offset < 0 || offset > region.bytes - bytes || ((start | offset) & (bytes - 1)) != 0) {
+      long address = locator.addresses[Lanes.first(rest)];
+      ReadOnlyPages.Entry page = worker.readOnly.find(address);
+      if (page == null
+          || address - page.start() > page.bytes() - bytes
+          || ((address | page.start()) & (bytes - 1)) != 0) {
         return false;
       }
-      Page page = region.page(offset);
-      int run = locator.run(rest, start + (offset & -size), 0, page.bytes - bytes, bytes - 1);
-      if (!worker.journal.claim(region, page, offset, false)
-          || page.shadow != null
-          || page.undefined != null
-          || !worker.overlap.admit(warp, region, page, request, run, at)) {
+
+      int run = locator.run(rest, page.start(), 0, page.bytes() - bytes, bytes - 1);
+      if (!worker.overlap.admit(warp, page.region(), page.page(), request, run, locator.at)) {
         return false;
       }
-      Transfers.gather(page.words, at, request, run, payload.values);
+      Transfers.gather(page.words(), locator.at, request, run, payload.values);
       rest &= ~run;
     }
     if (request.counted()) {

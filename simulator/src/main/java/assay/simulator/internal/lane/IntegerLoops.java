@@ -201,14 +201,28 @@ final class IntegerLoops {
       return value << spare ^ bias;
     }
 
+    /** Two of the three outcomes are always alike, so one test is enough. */
     private int loop(long[] a, long[] b) {
-      int less = 0;
+      if (ifLess == ifGreater) {
+        return equal(a, b) ^ ifLess;
+      }
+      return ifEqual == ifGreater ? less(a, b) ^ ifGreater : less(b, a) ^ ifLess;
+    }
+
+    private static int equal(long[] a, long[] b) {
       int equal = 0;
       for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        less |= (key(a[lane]) < key(b[lane]) ? 1 : 0) << lane;
         equal |= (a[lane] == b[lane] ? 1 : 0) << lane;
       }
-      return (less & ifLess) | (equal & ifEqual) | (~(less | equal) & ifGreater);
+      return equal;
+    }
+
+    private int less(long[] a, long[] b) {
+      int less = 0;
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        less |= (key(a[lane]) < key(b[lane]) ? 1 : 0) << lane;
+      }
+      return less;
     }
   }
 }

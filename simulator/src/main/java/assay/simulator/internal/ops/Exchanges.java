@@ -152,12 +152,12 @@ final class Exchanges {
     private final int operand;
     private final int bounds;
 
-    /**
-     * If both are constants: the lane that each reads, and the lanes for which that is in range.
-     */
-    private int @Nullable [] route;
+    /** Uniform operands, with the lane that each lane then reads and the lanes in range. */
+    @SuppressWarnings("ArrayRecordComponent") // A table that nothing changes.
+    private record Route(long by, long limit, int[] from, int inRange) {}
 
-    private int routed;
+    /** The latest. Threads may replace each other's. */
+    private @Nullable Route route;
 
     Shuffle(Operands in) {
       super(in, Type.B32, Type.B32);
@@ -166,31 +166,42 @@ final class Exchanges {
       butterfly = in.has("bfly");
       operand = in.source(2, Type.B32);
       bounds = in.source(3, Type.B32);
-      if (in.slots.all.get(operand) instanceof Slot.Constant by
-          && in.slots.all.get(bounds) instanceof Slot.Constant limit) {
-        route = new int[Lanes.COUNT];
-        for (int lane = 0; lane < Lanes.COUNT; lane++) {
-          int chosen = choose(lane, (int) by.register().base & LANE, (int) limit.register().base);
-          route[lane] = chosen < 0 ? lane : chosen;
-          routed |= chosen < 0 ? 0 : 1 << lane;
-        }
-      }
     }
 
     @Override
     protected boolean performAtOnce(Warp warp, Register[] registers) {
-      if (route == null || registers[source].undefined != 0) {
+      Register by = registers[operand];
+      Register limit = registers[bounds];
+      if (!by.isUniform()
+          || !limit.isUniform()
+          || (by.undefined | limit.undefined | registers[source].undefined) != 0) {
         return false;
+      }
+      Route taken = route;
+      if (taken == null || taken.by != by.base || taken.limit != limit.base) {
+        taken = routeOf(by.base, limit.base);
+        route = taken;
       }
       long[] values = registers[source].values();
       long[] results = warp.memory.payload.values[0];
       for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        results[lane] = values[route[lane]];
+        results[lane] = values[taken.from[lane]];
       }
       registers[target].set(warp, Lanes.ALL, results);
-      registers[flag].setTruth(Lanes.ALL, routed);
+      registers[flag].setTruth(Lanes.ALL, taken.inRange);
       warp.clock.meet(Lanes.ALL, true);
       return true;
+    }
+
+    private Route routeOf(long by, long limit) {
+      int[] from = new int[Lanes.COUNT];
+      int inRange = 0;
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        int chosen = choose(lane, (int) by & LANE, (int) limit);
+        from[lane] = chosen < 0 ? lane : chosen;
+        inRange |= chosen < 0 ? 0 : 1 << lane;
+      }
+      return new Route(by, limit, from, inRange);
     }
 
     @Override

@@ -25,6 +25,7 @@ import assay.simulator.internal.race.Knowledge;
 import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Reach;
 import assay.simulator.internal.race.Span;
+import assay.simulator.internal.race.WarpClock;
 import assay.simulator.internal.simd.Tiles;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -222,7 +223,7 @@ final class WarpgroupMultiply extends WholeWarp {
 
   /** Puts the product into each warp's queue, and returns each one's read of shared memory. */
   private List<Span> start(List<Party> group, Completion end) {
-    Knowledge before = Knowledge.NONE;
+    var clocks = new ArrayList<WarpClock>();
     for (Party party : group) {
       WarpgroupMultiply op = of(party);
       if (!op.opcode.equals(opcode) || op.factors.length != factors.length) {
@@ -231,9 +232,9 @@ final class WarpgroupMultiply extends WholeWarp {
             Finding.Kind.ABSENT_LANE,
             "the warps of a warpgroup execute different kinds of wgmma");
       }
-      before = before.join(party.warp().clock.release(Lanes.ALL).over());
+      clocks.add(party.warp().clock);
     }
-    Knowledge news = before.join(end.news());
+    Knowledge news = WarpClock.over(clocks).join(end.news());
     var spans = new ArrayList<Span>();
     for (Party party : group) {
       WarpgroupMultiply op = of(party);

@@ -63,6 +63,11 @@ final class Clock {
     return new Clock(key, Times.at(1 << warp, Times.of(time)));
   }
 
+  /** Knows the whole of each warp whose bit is set. */
+  static Clock ofWarps(long key, int warps, long time) {
+    return new Clock(key, Times.at(warps, Times.of(time)));
+  }
+
   /** Knows {@code lanes} before {@code time}. */
   static Clock of(long key, int warp, int lanes, long time) {
     return new Clock(key, Times.at(1 << warp, Times.at(lanes, Times.of(time))));

@@ -1,6 +1,7 @@
 package assay.simulator.internal.race;
 
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * What the threads of a warp are ordered after. Barriers and whole-warp synchronization are single
@@ -89,6 +90,27 @@ public final class WarpClock {
     long key = Clock.threads(block.block);
     Clock own = lanes == -1 ? Clock.of(key, warp, time) : Clock.of(key, warp, lanes, time);
     return gather(lanes).join(block.common).join(Knowledge.seeing(floors().join(own)));
+  }
+
+  /** That all is over which some warps of one block have done or are ordered after. */
+  public static Knowledge over(List<WarpClock> warps) {
+    BlockClock block = warps.getFirst().block;
+    Knowledge all = block.common;
+    int numbers = 0;
+    for (WarpClock each : warps) {
+      numbers |= 1 << each.warp;
+    }
+    long key = Clock.threads(block.block);
+    Clock over =
+        Clock.ofWarps(key, numbers, block.timeline.tick())
+            .join(Clock.of(key, block.barrier))
+            .join(all.seen)
+            .join(all.views.get(View.OVER));
+    for (WarpClock each : warps) {
+      Knowledge known = each.gather(-1);
+      over = over.join(known.seen).join(known.views.get(View.OVER));
+    }
+    return Knowledge.viewing(View.OVER, over);
   }
 
   /** What a fence has made safe for {@code lanes} to announce to their block. */
