@@ -9,22 +9,16 @@ import assay.simulator.internal.matrix.MatrixForm;
 import assay.simulator.internal.matrix.MatrixForms;
 import assay.simulator.internal.matrix.TiledProduct;
 import assay.simulator.internal.simd.Tiles;
-import assay.simulator.internal.simd.Warmup;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each short way through the simulator gives what the long way gives. */
 class ShortcutsTest {
-  @AfterAll
-  static void leaveVectorsToWarmUp() {
-    Warmup.reset();
-  }
 
   /** Operands lie within a few binades of a random one, and some are zero. */
   @ParameterizedTest

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.reference.AssayException;
 import assay.simulator.Simulator;
+import assay.simulator.internal.simd.Warmup;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -54,6 +55,19 @@ class DifferentialTest {
   @Test
   void wholeKernels() {
     replay(KernelJobs.ALL);
+  }
+
+  /** In a short run the vector code would never be warm enough to be used. */
+  @Test
+  void vectorCode() {
+    Warmup.force(true);
+    try {
+      replay(MatrixJobs.ALL);
+      replay(WarpgroupJobs.ALL);
+      replay(KernelJobs.ALL.stream().filter(job -> job.name().startsWith("triton")).toList());
+    } finally {
+      Warmup.reset();
+    }
   }
 
   private static void replay(List<Job> jobs) {

@@ -4,13 +4,14 @@ import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
 
 /**
- * For {@code scripts/bench-simulator --warm}: runs a command of any version of Assay twice in one
- * JVM. It prints the second run's output, and as the last line of stderr its seconds and CPU
+ * For {@code scripts/bench-simulator --warm}: runs a command of any version of Assay three times in
+ * one JVM. It prints the last run's output, and as the last line of stderr its seconds and CPU
  * seconds.
  */
-final class Twice {
+final class Warm {
   public static void main(String[] args) throws ReflectiveOperationException {
     open(Class.forName("assay.cli.VectorModule").getDeclaredMethod("load")).invoke(null);
+    run(args);
     run(args);
     double cpu = cpuSeconds();
     long start = System.nanoTime();
