@@ -65,7 +65,9 @@ class CoverageTest {
         Suite.jobs().stream()
             .map(Job::ptx)
             .distinct()
-            .flatMap(ptx -> OPCODE.matcher(ptx).results().map(MatchResult::group))
+            .flatMap(String::lines)
+            .distinct()
+            .flatMap(line -> OPCODE.matcher(line + "\n").results().map(MatchResult::group))
             .distinct()
             .map(opcode -> opcode.replaceFirst("m64n\\d+", "m64nN"))
             .distinct()
@@ -78,8 +80,9 @@ class CoverageTest {
         continue;
       }
       words.removeAll(UNRECORDED);
+      String table = line + "\n";
       for (Opcode opcode : used) {
-        if (Syntax.admits(line + "\n", opcode)) {
+        if (!words.isEmpty() && Syntax.admits(table, opcode)) {
           words.remove(opcode.mnemonic());
           opcode.modifiers().forEach(words::remove);
         }
