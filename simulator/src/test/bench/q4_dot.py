@@ -30,5 +30,6 @@ if __name__ == "__main__":
     aligned = {(index,): [["tt.divisibility", 16]] for index in (0, 1, 2, 3, 4, 6, 7)}
     source = ASTSource(q4_dot, dict(zip(q4_dot.arg_names, types, strict=True)), {}, aligned)
     kernel = triton.compile(source, GPUTarget("cuda", 90, 32), {"num_warps": 4, "num_stages": 3})
-    Path(__file__).with_suffix(".ptx.gz").write_bytes(gzip.compress(kernel.asm["ptx"].encode(), mtime=0))
+    ptx = gzip.compress(kernel.asm["ptx"].encode(), mtime=0)
+    Path(__file__).with_suffix(".ptx.gz").write_bytes(ptx)
     print("shared bytes:", kernel.metadata.shared)
