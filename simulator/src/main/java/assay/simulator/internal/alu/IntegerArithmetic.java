@@ -166,9 +166,9 @@ final class IntegerArithmetic {
     Type right = opcode.type(1);
     boolean leftSigned = left.isSigned();
     boolean rightSigned = right.isSigned();
-    int half = leftSigned ? -1 : 0xffff;
-    int x = leftSigned ? -1 : 0xff;
-    int y = rightSigned ? -1 : 0xff;
+    long half = leftSigned ? -1 : 0xffff;
+    long x = leftSigned ? -1 : 0xff;
+    long y = rightSigned ? -1 : 0xff;
     int skip = opcode.has("hi") ? 16 : 0;
     LaneFunction dot =
         opcode.mnemonic().equals("dp4a")

@@ -48,8 +48,8 @@ final class SimdVideo {
           long both = Fields.join(b, a);
           long merged = c;
           for (int i = 0; i < Integer.SIZE / width; i++) {
-            long x = Fields.extract(both, (left >> 4 * i & 7) * width, width, leftSigned);
-            long y = Fields.extract(both, (right >> 4 * i & 7) * width, width, rightSigned);
+            long x = Fields.extract(both, (left >> (4 * i) & 7) * width, width, leftSigned);
+            long y = Fields.extract(both, (right >> (4 * i) & 7) * width, width, rightSigned);
             long value = operation.apply(x, y, 0, 0);
             value = saturates ? Fields.saturate(value, width, signed) : value;
             if ((written >> i & 1) != 0) {

@@ -27,7 +27,7 @@ final class ReadOnlyPages {
 
   /** The page that holds the byte at an address, if it is one of these. */
   @Nullable Entry find(long address) {
-    int slot = (int) ((address >>> PAGE_SHIFT) * 0x9e3779b97f4a7c15L >>> -SLOT_BITS);
+    int slot = (int) (((address >>> PAGE_SHIFT) * 0x9e3779b97f4a7c15L) >>> -SLOT_BITS);
     Entry entry = entries[slot];
     if (entry == null || address - entry.start < 0 || address - entry.start >= entry.bytes) {
       entry = claim(address);

@@ -170,7 +170,7 @@ public final class Footprint {
   }
 
   private Marks marks(Page page, Touch touch) {
-    int slot = (int) (page.address * 0x9e3779b97f4a7c15L >>> -RECENT_BITS);
+    int slot = (int) ((page.address * 0x9e3779b97f4a7c15L) >>> -RECENT_BITS);
     if (recentPages[slot] != page) {
       recentPages[slot] = page;
       recentMarks[slot] = pages.computeIfAbsent(page, _ -> new Marks[TOUCHES]);
