@@ -219,7 +219,7 @@ class TwinsTest {
       @ForAll long seed) {
     var format = new NBitsFormat(4, 1 << groupBits, NBitsFormat.ZeroPoints.PACKED);
     var codes = new Nibbles(Column.of(new Samples(seed).weights(format, FloatType.F16, 1, k)));
-    codes.read(0, 0);
+    codes.read(Float64Sums.best(), 0, 0);
     double[] x = new SplittableRandom(seed).doubles(Codec.padded(k) - 32L, -1, 1).toArray();
     double[] vector = new double[3 * Float64Sums.PARTIALS];
     double[] scalar = new double[vector.length];

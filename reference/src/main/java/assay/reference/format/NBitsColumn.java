@@ -68,11 +68,14 @@ final class NBitsColumn extends Column {
       copyStream(stored.data(), n * Math.ceilDiv(bits, Byte.SIZE), bits, words);
       codec.unpackIntegers(words, format.bits(), blockZeros);
     }
+    if (blockOf == null) {
+      System.arraycopy(blockZeros, 0, zeros, 0, groups);
+      System.arraycopy(blockScales, 0, scales, 0, groups);
+      return;
+    }
     for (int g = 0; g < groups; g++) {
-      int block = blockOf == null ? g : blockOf[g];
-      zeros[g] = blockZeros[block];
-      scales[g] = blockScales[block];
-      offsets[g] = 0;
+      zeros[g] = blockZeros[blockOf[g]];
+      scales[g] = blockScales[blockOf[g]];
     }
   }
 

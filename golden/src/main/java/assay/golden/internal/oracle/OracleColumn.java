@@ -82,7 +82,7 @@ final class OracleColumn {
     if (nibbles == null) {
       stored.read(matrix, n);
     } else {
-      nibbles.read(matrix, n);
+      nibbles.read(sums, matrix, n);
     }
     Extent scales = sums.extent(stored.scales);
     Extent zeros = sums.extent(stored.zeros);

@@ -46,6 +46,9 @@ public interface Float64Sums {
    */
   void sumNibbles(NibbleRow x, Nibbles codes, double[] partials);
 
+  /** Deals the words of a column into its planes. */
+  void fillPlanes(Nibbles codes);
+
   /**
    * Marks each batch in which {@code q·s}, {@code z·s} or {@code (q − z)·s} has any of the bits.
    */

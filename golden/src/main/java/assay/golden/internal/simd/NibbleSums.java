@@ -19,9 +19,11 @@ import static jdk.incubator.vector.VectorOperators.I2D;
 import static jdk.incubator.vector.VectorOperators.I2F;
 import static jdk.incubator.vector.VectorOperators.LSHR;
 
+import java.util.stream.IntStream;
 import jdk.incubator.vector.DoubleVector;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.VectorMask;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
@@ -32,7 +34,36 @@ final class NibbleSums {
   private static final VectorSpecies<Integer> NARROW_INTS = VectorSpecies.of(int.class, HALF);
   private static final int LAST_WORD = WORDS_PER_BATCH - 1;
 
+  private static final int[] WORD_OF_LANE =
+      IntStream.range(0, LANES).map(lane -> lane % WORDS_PER_BATCH).toArray();
+  private static final int[] LANE_OF_BATCH =
+      IntStream.range(0, LANES)
+          .map(batch -> batch * WORDS_PER_BATCH % LANES + batch * WORDS_PER_BATCH / LANES)
+          .toArray();
+
   private NibbleSums() {}
+
+  /** Each of four loads starts so that its share of a plane lands in lanes of its own. */
+  static void fillPlanes(Nibbles column) {
+    int[] words = column.words;
+    int[] planes = column.planes;
+    int vectors = Math.ceilDiv(column.batches, LANES);
+    IntVector order = IntVector.fromArray(INTS, LANE_OF_BATCH, 0);
+    VectorMask<Integer> second = IntVector.fromArray(INTS, WORD_OF_LANE, 0).eq(1);
+    VectorMask<Integer> third = IntVector.fromArray(INTS, WORD_OF_LANE, 0).eq(2);
+    VectorMask<Integer> fourth = IntVector.fromArray(INTS, WORD_OF_LANE, 0).eq(3);
+    for (int step = 0; step < vectors * WORDS_PER_BATCH; step++) {
+      int batch = (step >>> 2) * LANES;
+      int word = step & LAST_WORD;
+      int at = batch * WORDS_PER_BATCH + word;
+      IntVector mingled =
+          IntVector.fromArray(INTS, words, at)
+              .blend(IntVector.fromArray(INTS, words, at + (LANES - 1)), second)
+              .blend(IntVector.fromArray(INTS, words, at + 2 * (LANES - 1)), third)
+              .blend(IntVector.fromArray(INTS, words, at + 3 * (LANES - 1)), fourth);
+      order.selectFrom(mingled).intoArray(planes, word * column.stride + batch);
+    }
+  }
 
   /** Sums each batch's codes times their digits, and the magnitudes of those products. */
   static void sumBatches(NibbleRow x, Nibbles column) {
@@ -151,7 +182,8 @@ final class NibbleSums {
   }
 
   /**
-   * The first word mostly settles it: it has such a product, or not even 15 times the scale is one.
+   * Goes through the words for {@code q·s}, and again for {@code (q − z)·s}. The first mostly
+   * settles it: it has such a product, or not even 15 times the scale is one.
    */
   static void markBatches(Nibbles column, int bits) {
     int[] planes = column.planes;
@@ -162,36 +194,57 @@ final class NibbleSums {
     IntVector field = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(TOP);
     IntVector mask = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(bits);
     IntVector seen = IntVector.zero(INTS);
-    for (int batch = 0, word = 0, end = column.batches; batch < end; ) {
+    for (int batch = 0, round = 0, end = column.batches; batch < end; ) {
       FloatVector scale = FloatVector.fromArray(FLOATS, scales, batch);
       FloatVector atZero = FloatVector.fromArray(FLOATS, zeros, batch).mul(scale);
-      IntVector codes = IntVector.fromArray(INTS, planes, word * stride + batch);
+      IntVector codes = IntVector.fromArray(INTS, planes, (round & LAST_WORD) * stride + batch);
       seen = atZero.reinterpretAsInts().or(seen);
-      FloatVector product = scale.mul(codes.and(field).convert(I2F, 0));
-      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
-      product = scale.mul(codes.lanewise(LSHR, BITS).and(field).convert(I2F, 0));
-      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
-      product = scale.mul(codes.lanewise(LSHR, 2 * BITS).and(field).convert(I2F, 0));
-      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
-      product = scale.mul(codes.lanewise(LSHR, 3 * BITS).and(field).convert(I2F, 0));
-      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
-      product = scale.mul(codes.lanewise(LSHR, 4 * BITS).and(field).convert(I2F, 0));
-      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
-      product = scale.mul(codes.lanewise(LSHR, 5 * BITS).and(field).convert(I2F, 0));
-      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
-      product = scale.mul(codes.lanewise(LSHR, 6 * BITS).and(field).convert(I2F, 0));
-      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
-      product = scale.mul(codes.lanewise(LSHR, 7 * BITS).and(field).convert(I2F, 0));
-      seen = product.reinterpretAsInts().or(product.sub(atZero).reinterpretAsInts()).or(seen);
+      FloatVector less = atZero.mul(round < WORDS_PER_BATCH ? 0 : -1);
+      seen = scale.fma(codes.and(field).convert(I2F, 0), less).reinterpretAsInts().or(seen);
+      seen =
+          scale
+              .fma(codes.lanewise(LSHR, BITS).and(field).convert(I2F, 0), less)
+              .reinterpretAsInts()
+              .or(seen);
+      seen =
+          scale
+              .fma(codes.lanewise(LSHR, 2 * BITS).and(field).convert(I2F, 0), less)
+              .reinterpretAsInts()
+              .or(seen);
+      seen =
+          scale
+              .fma(codes.lanewise(LSHR, 3 * BITS).and(field).convert(I2F, 0), less)
+              .reinterpretAsInts()
+              .or(seen);
+      seen =
+          scale
+              .fma(codes.lanewise(LSHR, 4 * BITS).and(field).convert(I2F, 0), less)
+              .reinterpretAsInts()
+              .or(seen);
+      seen =
+          scale
+              .fma(codes.lanewise(LSHR, 5 * BITS).and(field).convert(I2F, 0), less)
+              .reinterpretAsInts()
+              .or(seen);
+      seen =
+          scale
+              .fma(codes.lanewise(LSHR, 6 * BITS).and(field).convert(I2F, 0), less)
+              .reinterpretAsInts()
+              .or(seen);
+      seen =
+          scale
+              .fma(codes.lanewise(LSHR, 7 * BITS).and(field).convert(I2F, 0), less)
+              .reinterpretAsInts()
+              .or(seen);
       IntVector marked = seen.and(mask).min(1);
+      ((FloatVector) marked.convert(I2F, 0)).intoArray(rounded, batch);
       IntVector possible = scale.mul(TOP).reinterpretAsInts().and(mask).min(1);
-      if (word == LAST_WORD || marked.eq(possible).allTrue()) {
-        ((FloatVector) marked.convert(I2F, 0)).intoArray(rounded, batch);
+      if (marked.eq(possible).allTrue() || round == 2 * WORDS_PER_BATCH - 1) {
         seen = IntVector.zero(INTS);
         batch += LANES;
-        word = 0;
+        round = 0;
       } else {
-        word++;
+        round++;
       }
     }
   }

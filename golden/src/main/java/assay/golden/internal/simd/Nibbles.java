@@ -20,6 +20,8 @@ public final class Nibbles {
   /** Batch b of a slice goes to partial {@code b % PARTIALS}, whatever the vector width. */
   static final int PARTIALS = Float64Sums.PARTIALS / 2;
 
+  final int[] words;
+
   /** Word w of batch b is at {@code w · stride + b}. */
   final int[] planes;
 
@@ -37,7 +39,6 @@ public final class Nibbles {
   int[] batchSizes = {};
 
   private final Column column;
-  private final int[] words;
   private final int shift;
 
   public Nibbles(Column column) {
@@ -59,14 +60,9 @@ public final class Nibbles {
   }
 
   /** Reads the column's factors, and leaves its elements as they were. */
-  public void read(long matrix, int n) {
+  public void read(Float64Sums loops, long matrix, int n) {
     column.readStream(matrix, n, BITS, words);
-    for (int batch = 0; batch < batches; batch++) {
-      planes[batch] = words[WORDS_PER_BATCH * batch];
-      planes[stride + batch] = words[WORDS_PER_BATCH * batch + 1];
-      planes[2 * stride + batch] = words[WORDS_PER_BATCH * batch + 2];
-      planes[3 * stride + batch] = words[WORDS_PER_BATCH * batch + 3];
-    }
+    loops.fillPlanes(this);
     if (shift == 0) {
       System.arraycopy(column.zeros, 0, zeros, 0, batches);
       System.arraycopy(column.scales, 0, scales, 0, batches);

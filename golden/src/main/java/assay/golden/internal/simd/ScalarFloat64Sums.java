@@ -73,6 +73,14 @@ public enum ScalarFloat64Sums implements Float64Sums {
   }
 
   @Override
+  public void fillPlanes(Nibbles codes) {
+    for (int word = 0; word < codes.batches * Nibbles.WORDS_PER_BATCH; word++) {
+      int plane = word % Nibbles.WORDS_PER_BATCH;
+      codes.planes[plane * codes.stride + word / Nibbles.WORDS_PER_BATCH] = codes.words[word];
+    }
+  }
+
+  @Override
   public void markBatches(Nibbles codes, int bits) {
     for (int batch = 0; batch < codes.batches; batch++) {
       float atZero = codes.zeros[batch] * codes.scales[batch];

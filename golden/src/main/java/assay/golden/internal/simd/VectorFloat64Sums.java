@@ -153,6 +153,11 @@ public final class VectorFloat64Sums implements Float64Sums {
   }
 
   @Override
+  public void fillPlanes(Nibbles codes) {
+    NibbleSums.fillPlanes(codes);
+  }
+
+  @Override
   public void markBatches(Nibbles codes, int bits) {
     NibbleSums.markBatches(codes, bits);
   }
