@@ -32,6 +32,23 @@ final class Race {
     return best;
   }
 
+  /** The median of each turn's mean, as {@code assay profile} takes it. Closes the contender. */
+  static double typical(Contender contender) {
+    turn(contender, WARM_UP_NANOS);
+    double[] means = new double[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+      long start = System.nanoTime();
+      int calls = 0;
+      for (; calls == 0 || System.nanoTime() - start < TURN_NANOS; calls++) {
+        contender.run();
+      }
+      means[round] = (double) (System.nanoTime() - start) / 1e6 / calls;
+    }
+    contender.close();
+    Arrays.sort(means);
+    return means[ROUNDS / 2];
+  }
+
   /** A turn has several calls, so that each contender gets to have its weights in the cache. */
   private static double turn(Contender contender, long nanos) {
     long best = Long.MAX_VALUE;

@@ -41,6 +41,7 @@ final class Table {
   public static void main(String[] args) throws IOException {
     var sections = new LinkedHashMap<String, Section>();
     sections.put("peers", Table::peers);
+    sections.put("profile", Table::profile);
     sections.put("formats", Table::formats);
     sections.put("dense", Table::dense);
     sections.put("oracle", Table::oracle);
@@ -99,6 +100,27 @@ final class Table {
         int8.put("Assay", work.assayInt8());
         int8.put("ONNX Runtime, int8 x", new OnnxRuntimePeer(work, OnnxRuntimePeer.INT8));
         compare("4-bit, int8 x, M=" + m + ", N=" + n, int8);
+      }
+    }
+  }
+
+  private static void profile() throws IOException {
+    for (String activations : List.of("exact", "int8")) {
+      boolean exact = activations.equals("exact");
+      for (int m : List.of(1, 8)) {
+        double ours = CommandLine.profile(m, K, K, activations);
+        Work work = Work.of(Work.nbits(4), F32, m, K, K);
+        double theirs =
+            Race.typical(
+                checked(
+                    new OnnxRuntimePeer(
+                        work, exact ? OnnxRuntimePeer.FP32 : OnnxRuntimePeer.INT8)));
+        row(
+            format("assay profile case, 4-bit, %s x, M=%s, N=%s, medians", activations, m, K),
+            ours,
+            "ONNX Runtime, " + (exact ? "fp32" : "int8 x"),
+            theirs,
+            format("%.2f times faster", theirs / ours));
       }
     }
   }
