@@ -10,7 +10,7 @@
   <!-- The JIT boxes vectors that pass through a helper method, so these loops cannot be split. -->
   <module name="SuppressionSingleFilter">
     <property name="checks" value="MethodLength"/>
-    <property name="files" value="simd.(Code|Float)Kernels"/>
+    <property name="files" value="simd.(Code|Float|Int8|Table)Kernels"/>
   </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
