@@ -3,6 +3,7 @@ package assay.reference.internal.cpu.simd;
 import static assay.reference.simd.Lines.COLUMNS;
 import static assay.reference.simd.Lines.LINE;
 import static assay.reference.simd.Lines.OFF_HEAP;
+import static assay.reference.simd.Lines.OPAQUE_ZEROS;
 import static assay.reference.simd.Lines.ORDER;
 import static assay.reference.simd.Lines.TILE_ROWS;
 import static assay.reference.simd.Lines.VECTOR;
@@ -11,6 +12,7 @@ import static assay.reference.simd.Species.FLOAT_VECTOR;
 import static assay.reference.simd.Species.INTS;
 import static assay.reference.simd.Species.LANES;
 import static assay.reference.simd.Species.LONGS;
+import static jdk.incubator.vector.VectorOperators.ASHR;
 
 import java.lang.foreign.MemorySegment;
 import java.util.stream.LongStream;
@@ -19,10 +21,10 @@ import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.LongVector;
 
 /**
- * Loops over a strip of integer codes. A code becomes a float where it lies: with every exponent
- * bit set, one mask keeps the field and an exponent at which the field counts in units. Subtracting
- * that power of two together with the zero point is exact. Each load starts at the byte that holds
- * the next two codes.
+ * Loops over a strip of integer codes. A code becomes a float where it lies: with every bit above
+ * the mantissa set, one mask keeps the field and an exponent at which the field counts in units.
+ * Subtracting that power of two together with the zero point is exact. Each load starts at the byte
+ * that holds the next two codes.
  *
  * <p>The loops are written out, because the JIT boxes vectors that pass through a helper method.
  * Scalars are set up first: a call that is not inlined would spill every vector.
@@ -30,7 +32,13 @@ import jdk.incubator.vector.LongVector;
 public final class CodeKernels {
   /** Longs, so that the JIT cannot fuse the shared OR with each AND, which is slower on AVX-512. */
   private static final long[] EXPONENTS =
-      LongStream.generate(() -> 0x7f800000_7f800000L).limit(LONGS.length()).toArray();
+      LongStream.generate(() -> 0xff800000_ff800000L).limit(LONGS.length()).toArray();
+
+  /**
+   * Whether the second code is shifted onto the first. That takes an operation, but a mask and zero
+   * points of its own would not fit AVX2's 16 registers.
+   */
+  private static final boolean SHIFTS = VECTOR < 64;
 
   private CodeKernels() {}
 
@@ -50,7 +58,8 @@ public final class CodeKernels {
     int pairs = strip.run() / 2;
     LongVector exponents = LongVector.fromArray(LONGS, EXPONENTS, 0);
     IntVector low = IntVector.broadcast(INTS, lowBase | field);
-    IntVector high = IntVector.broadcast(INTS, highBase | field << bits);
+    IntVector high = SHIFTS ? low : IntVector.broadcast(INTS, highBase | field << bits);
+    IntVector down = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(bits);
     for (int run = 0, runs = strip.runs(); run < runs; run++) {
       long zeros = firstZeros + Strip.place(run);
       FloatVector lowZero0 =
@@ -77,10 +86,10 @@ public final class CodeKernels {
               .reinterpretAsInts()
               .and(low)
               .reinterpretAsFloats();
-      FloatVector highZero0 = lowZero0.sub(between);
-      FloatVector highZero1 = lowZero1.sub(between);
-      FloatVector highZero2 = lowZero2.sub(between);
-      FloatVector highZero3 = lowZero3.sub(between);
+      FloatVector highZero0 = SHIFTS ? lowZero0 : lowZero0.sub(between);
+      FloatVector highZero1 = SHIFTS ? lowZero1 : lowZero1.sub(between);
+      FloatVector highZero2 = SHIFTS ? lowZero2 : lowZero2.sub(between);
+      FloatVector highZero3 = SHIFTS ? lowZero3 : lowZero3.sub(between);
       FloatVector sum0 = FloatVector.zero(FLOATS);
       FloatVector sum1 = sum0;
       FloatVector sum2 = sum0;
@@ -94,24 +103,28 @@ public final class CodeKernels {
                 .or(exponents)
                 .reinterpretAsInts();
         sum0 = codes0.and(low).reinterpretAsFloats().sub(lowZero0).fma(even, sum0);
+        codes0 = SHIFTS ? codes0.lanewise(ASHR, down) : codes0;
         sum0 = codes0.and(high).reinterpretAsFloats().sub(highZero0).fma(odd, sum0);
         IntVector codes1 =
             LongVector.fromMemorySegment(LONGS, memory, at + VECTOR, ORDER)
                 .or(exponents)
                 .reinterpretAsInts();
         sum1 = codes1.and(low).reinterpretAsFloats().sub(lowZero1).fma(even, sum1);
+        codes1 = SHIFTS ? codes1.lanewise(ASHR, down) : codes1;
         sum1 = codes1.and(high).reinterpretAsFloats().sub(highZero1).fma(odd, sum1);
         IntVector codes2 =
             LongVector.fromMemorySegment(LONGS, memory, at + 2 * VECTOR, ORDER)
                 .or(exponents)
                 .reinterpretAsInts();
         sum2 = codes2.and(low).reinterpretAsFloats().sub(lowZero2).fma(even, sum2);
+        codes2 = SHIFTS ? codes2.lanewise(ASHR, down) : codes2;
         sum2 = codes2.and(high).reinterpretAsFloats().sub(highZero2).fma(odd, sum2);
         IntVector codes3 =
             LongVector.fromMemorySegment(LONGS, memory, at + 3 * VECTOR, ORDER)
                 .or(exponents)
                 .reinterpretAsInts();
         sum3 = codes3.and(low).reinterpretAsFloats().sub(lowZero3).fma(even, sum3);
+        codes3 = SHIFTS ? codes3.lanewise(ASHR, down) : codes3;
         sum3 = codes3.and(high).reinterpretAsFloats().sub(highZero3).fma(odd, sum3);
       }
       long scales = firstScales + (long) run * LINE;
@@ -152,14 +165,15 @@ public final class CodeKernels {
     int lastInRun = strip.run() / 4 - 1;
     LongVector exponents = LongVector.fromArray(LONGS, EXPONENTS, 0);
     IntVector low = IntVector.broadcast(INTS, lowBase | field);
-    IntVector high = IntVector.broadcast(INTS, highBase | field << bits);
+    IntVector high = SHIFTS ? low : IntVector.broadcast(INTS, highBase | field << bits);
+    IntVector down = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(bits);
     FloatVector lowZero =
         LongVector.fromMemorySegment(LONGS, memory, zeros, ORDER)
             .or(exponents)
             .reinterpretAsInts()
             .and(low)
             .reinterpretAsFloats();
-    FloatVector highZero = lowZero.sub(between);
+    FloatVector highZero = SHIFTS ? lowZero : lowZero.sub(between);
     FloatVector sum0 = FloatVector.zero(FLOATS);
     FloatVector sum1 = sum0;
     FloatVector sum2 = sum0;
@@ -191,6 +205,7 @@ public final class CodeKernels {
       sum5 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 5]), sum5);
       sum6 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 6]), sum6);
       sum7 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 7]), sum7);
+      codes = SHIFTS ? codes.lanewise(ASHR, down) : codes;
       weight = codes.and(high).reinterpretAsFloats().sub(highZero);
       sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 8]), sum0);
       sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 9]), sum1);
@@ -213,6 +228,7 @@ public final class CodeKernels {
       sum5 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 21]), sum5);
       sum6 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 22]), sum6);
       sum7 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 23]), sum7);
+      codes = SHIFTS ? codes.lanewise(ASHR, down) : codes;
       weight = codes.and(high).reinterpretAsFloats().sub(highZero);
       sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 24]), sum0);
       sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 25]), sum1);
@@ -242,7 +258,7 @@ public final class CodeKernels {
                 .reinterpretAsInts()
                 .and(low)
                 .reinterpretAsFloats();
-        highZero = lowZero.sub(between);
+        highZero = SHIFTS ? lowZero : lowZero.sub(between);
         sum0 = FloatVector.zero(FLOATS);
         sum1 = sum0;
         sum2 = sum0;
