@@ -20,6 +20,7 @@ import static jdk.incubator.vector.VectorOperators.I2F;
 import static jdk.incubator.vector.VectorOperators.LSHR;
 
 import java.util.stream.IntStream;
+import jdk.incubator.vector.ByteVector;
 import jdk.incubator.vector.DoubleVector;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
@@ -182,69 +183,41 @@ final class NibbleSums {
   }
 
   /**
-   * Goes through the words for {@code q·s}, and again for {@code (q − z)·s}. The first mostly
-   * settles it: it has such a product, or not even 15 times the scale is one.
+   * A batch is nearly always settled by its largest odd code, or else by 15, which is the longest.
    */
   static void markBatches(Nibbles column, int bits) {
     int[] planes = column.planes;
-    float[] scales = column.scales;
-    float[] zeros = column.zeros;
-    float[] rounded = column.rounded;
     int stride = column.stride;
-    IntVector field = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(TOP);
+    IntVector top = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(TOP);
+    IntVector lowBits = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(0x11111111);
+    IntVector lowNibbles = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(0x0f0f0f0f);
     IntVector mask = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(bits);
-    IntVector seen = IntVector.zero(INTS);
-    for (int batch = 0, round = 0, end = column.batches; batch < end; ) {
-      FloatVector scale = FloatVector.fromArray(FLOATS, scales, batch);
-      FloatVector atZero = FloatVector.fromArray(FLOATS, zeros, batch).mul(scale);
-      IntVector codes = IntVector.fromArray(INTS, planes, (round & LAST_WORD) * stride + batch);
-      seen = atZero.reinterpretAsInts().or(seen);
-      FloatVector less = atZero.mul(round < WORDS_PER_BATCH ? 0 : -1);
-      seen = scale.fma(codes.and(field).convert(I2F, 0), less).reinterpretAsInts().or(seen);
-      seen =
-          scale
-              .fma(codes.lanewise(LSHR, BITS).and(field).convert(I2F, 0), less)
-              .reinterpretAsInts()
-              .or(seen);
-      seen =
-          scale
-              .fma(codes.lanewise(LSHR, 2 * BITS).and(field).convert(I2F, 0), less)
-              .reinterpretAsInts()
-              .or(seen);
-      seen =
-          scale
-              .fma(codes.lanewise(LSHR, 3 * BITS).and(field).convert(I2F, 0), less)
-              .reinterpretAsInts()
-              .or(seen);
-      seen =
-          scale
-              .fma(codes.lanewise(LSHR, 4 * BITS).and(field).convert(I2F, 0), less)
-              .reinterpretAsInts()
-              .or(seen);
-      seen =
-          scale
-              .fma(codes.lanewise(LSHR, 5 * BITS).and(field).convert(I2F, 0), less)
-              .reinterpretAsInts()
-              .or(seen);
-      seen =
-          scale
-              .fma(codes.lanewise(LSHR, 6 * BITS).and(field).convert(I2F, 0), less)
-              .reinterpretAsInts()
-              .or(seen);
-      seen =
-          scale
-              .fma(codes.lanewise(LSHR, 7 * BITS).and(field).convert(I2F, 0), less)
-              .reinterpretAsInts()
-              .or(seen);
-      IntVector marked = seen.and(mask).min(1);
-      ((FloatVector) marked.convert(I2F, 0)).intoArray(rounded, batch);
+    for (int batch = 0; batch < column.batches; batch += LANES) {
+      IntVector codes = IntVector.fromArray(INTS, planes, batch);
+      codes = codes.and(lowBits).mul(top).and(codes);
+      ByteVector most = codes.and(lowNibbles).reinterpretAsBytes();
+      most = codes.lanewise(LSHR, BITS).and(lowNibbles).reinterpretAsBytes().max(most);
+      codes = IntVector.fromArray(INTS, planes, stride + batch);
+      codes = codes.and(lowBits).mul(top).and(codes);
+      most = codes.and(lowNibbles).reinterpretAsBytes().max(most);
+      most = codes.lanewise(LSHR, BITS).and(lowNibbles).reinterpretAsBytes().max(most);
+      codes = IntVector.fromArray(INTS, planes, 2 * stride + batch);
+      codes = codes.and(lowBits).mul(top).and(codes);
+      most = codes.and(lowNibbles).reinterpretAsBytes().max(most);
+      most = codes.lanewise(LSHR, BITS).and(lowNibbles).reinterpretAsBytes().max(most);
+      codes = IntVector.fromArray(INTS, planes, 3 * stride + batch);
+      codes = codes.and(lowBits).mul(top).and(codes);
+      most = codes.and(lowNibbles).reinterpretAsBytes().max(most);
+      most = codes.lanewise(LSHR, BITS).and(lowNibbles).reinterpretAsBytes().max(most);
+      most = most.reinterpretAsInts().lanewise(LSHR, Short.SIZE).reinterpretAsBytes().max(most);
+      most = most.reinterpretAsInts().lanewise(LSHR, Byte.SIZE).reinterpretAsBytes().max(most);
+      FloatVector scale = FloatVector.fromArray(FLOATS, column.scales, batch);
+      FloatVector product = scale.mul(most.reinterpretAsInts().and(top).convert(I2F, 0));
+      IntVector marked = product.reinterpretAsInts().and(mask).min(1);
+      ((FloatVector) marked.convert(I2F, 0)).intoArray(column.rounded, batch);
       IntVector possible = scale.mul(TOP).reinterpretAsInts().and(mask).min(1);
-      if (marked.eq(possible).allTrue() || round == 2 * WORDS_PER_BATCH - 1) {
-        seen = IntVector.zero(INTS);
-        batch += LANES;
-        round = 0;
-      } else {
-        round++;
+      for (long open = marked.lt(possible).toLong(); open != 0; open &= open - 1) {
+        column.mark(batch + Long.numberOfTrailingZeros(open), bits);
       }
     }
   }

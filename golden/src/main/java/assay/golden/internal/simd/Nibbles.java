@@ -74,6 +74,17 @@ public final class Nibbles {
     }
   }
 
+  /** Looks at every product of one batch. */
+  void mark(int batch, int bits) {
+    float atZero = zeros[batch] * scales[batch];
+    int seen = Float.floatToRawIntBits(atZero);
+    for (int k = batch * BATCH; k < (batch + 1) * BATCH && (seen & bits) == 0; k++) {
+      float product = (float) code(k) * scales[batch];
+      seen |= Float.floatToRawIntBits(product) | Float.floatToRawIntBits(product - atZero);
+    }
+    rounded[batch] = (seen & bits) == 0 ? 0 : 1;
+  }
+
   void makeRoomFor(NibbleRow x) {
     if (batchValues.length < x.units.length) {
       batchValues = new int[x.units.length];

@@ -83,13 +83,7 @@ public enum ScalarFloat64Sums implements Float64Sums {
   @Override
   public void markBatches(Nibbles codes, int bits) {
     for (int batch = 0; batch < codes.batches; batch++) {
-      float atZero = codes.zeros[batch] * codes.scales[batch];
-      int seen = Float.floatToRawIntBits(atZero);
-      for (int k = batch * Codec.BATCH; k < (batch + 1) * Codec.BATCH; k++) {
-        float product = (float) codes.code(k) * codes.scales[batch];
-        seen |= Float.floatToRawIntBits(product) | Float.floatToRawIntBits(product - atZero);
-      }
-      codes.rounded[batch] = (seen & bits) == 0 ? 0 : 1;
+      codes.mark(batch, bits);
     }
   }
 

@@ -35,8 +35,8 @@ public final class CodeKernels {
       LongStream.generate(() -> 0xff800000_ff800000L).limit(LONGS.length()).toArray();
 
   /**
-   * Whether the second code is shifted onto the first. That takes an operation, but a mask and zero
-   * points of its own would not fit AVX2's 16 registers.
+   * Whether a single row shifts the second code onto the first. That takes an operation, but a mask
+   * and zero points of its own would not fit AVX2's 16 registers.
    */
   private static final boolean SHIFTS = VECTOR < 64;
 
@@ -153,10 +153,8 @@ public final class CodeKernels {
       Strip strip, MemorySegment panels, long first, float[] x, int from, float[] totals, int to) {
     MemorySegment memory = OFF_HEAP.cast(panels);
     int bits = strip.lanes().bits();
-    int lowBase = base(strip.unit(), 0);
-    int highBase = base(strip.unit(), bits);
+    int base = base(strip.unit(), 0);
     int field = (1 << bits) - 1;
-    float between = Float.intBitsToFloat(lowBase) - Float.intBitsToFloat(highBase);
     long weights = first + strip.weights();
     long zeros = first + strip.extras();
     long scales = first + strip.scales();
@@ -164,16 +162,14 @@ public final class CodeKernels {
     int quads = strip.length() / 4;
     int lastInRun = strip.run() / 4 - 1;
     LongVector exponents = LongVector.fromArray(LONGS, EXPONENTS, 0);
-    IntVector low = IntVector.broadcast(INTS, lowBase | field);
-    IntVector high = SHIFTS ? low : IntVector.broadcast(INTS, highBase | field << bits);
+    IntVector mask = IntVector.broadcast(INTS, base | field);
     IntVector down = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or(bits);
-    FloatVector lowZero =
+    FloatVector zero =
         LongVector.fromMemorySegment(LONGS, memory, zeros, ORDER)
             .or(exponents)
             .reinterpretAsInts()
-            .and(low)
+            .and(mask)
             .reinterpretAsFloats();
-    FloatVector highZero = SHIFTS ? lowZero : lowZero.sub(between);
     FloatVector sum0 = FloatVector.zero(FLOATS);
     FloatVector sum1 = sum0;
     FloatVector sum2 = sum0;
@@ -196,7 +192,7 @@ public final class CodeKernels {
       int k = from + 4 * TILE_ROWS * quad;
       IntVector codes =
           LongVector.fromMemorySegment(LONGS, memory, at, ORDER).or(exponents).reinterpretAsInts();
-      FloatVector weight = codes.and(low).reinterpretAsFloats().sub(lowZero);
+      FloatVector weight = codes.and(mask).reinterpretAsFloats().sub(zero);
       sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k]), sum0);
       sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 1]), sum1);
       sum2 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 2]), sum2);
@@ -205,8 +201,7 @@ public final class CodeKernels {
       sum5 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 5]), sum5);
       sum6 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 6]), sum6);
       sum7 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 7]), sum7);
-      codes = SHIFTS ? codes.lanewise(ASHR, down) : codes;
-      weight = codes.and(high).reinterpretAsFloats().sub(highZero);
+      weight = codes.lanewise(ASHR, down).and(mask).reinterpretAsFloats().sub(zero);
       sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 8]), sum0);
       sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 9]), sum1);
       sum2 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 10]), sum2);
@@ -219,7 +214,7 @@ public final class CodeKernels {
           LongVector.fromMemorySegment(LONGS, memory, at + step, ORDER)
               .or(exponents)
               .reinterpretAsInts();
-      weight = codes.and(low).reinterpretAsFloats().sub(lowZero);
+      weight = codes.and(mask).reinterpretAsFloats().sub(zero);
       sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 16]), sum0);
       sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 17]), sum1);
       sum2 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 18]), sum2);
@@ -228,8 +223,7 @@ public final class CodeKernels {
       sum5 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 21]), sum5);
       sum6 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 22]), sum6);
       sum7 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 23]), sum7);
-      codes = SHIFTS ? codes.lanewise(ASHR, down) : codes;
-      weight = codes.and(high).reinterpretAsFloats().sub(highZero);
+      weight = codes.lanewise(ASHR, down).and(mask).reinterpretAsFloats().sub(zero);
       sum0 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 24]), sum0);
       sum1 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 25]), sum1);
       sum2 = weight.fma(FloatVector.broadcast(FLOATS, x[k + 26]), sum2);
@@ -252,13 +246,12 @@ public final class CodeKernels {
         scales += LINE;
         // Strip.place, written out: the JIT inlines no more calls this far into a method.
         long next = zeros + (long) (run >>> 2) * LINE + (run & 3);
-        lowZero =
+        zero =
             LongVector.fromMemorySegment(LONGS, memory, next, ORDER)
                 .or(exponents)
                 .reinterpretAsInts()
-                .and(low)
+                .and(mask)
                 .reinterpretAsFloats();
-        highZero = SHIFTS ? lowZero : lowZero.sub(between);
         sum0 = FloatVector.zero(FLOATS);
         sum1 = sum0;
         sum2 = sum0;
