@@ -9,11 +9,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * calls it until it is fast. Where it never gets fast, it is never used.
  */
 public enum Warmup {
-  FUSE(1_500_000),
-  FLUSHING(1_000_000),
-  WIDEN(3_000_000),
-  HALVES(200_000),
-  DOT(500_000),
+  FUSE(4_000_000),
+  FLUSHING(2_000_000),
+  WIDEN(12_000_000),
+  HALVES(2_000_000),
+  DOT(3_000_000),
   FLOAT_TILES(10_000),
   INTEGER_TILES(15_000);
 
