@@ -42,6 +42,7 @@ public final class MemoryPort {
   private final Traffic traffic;
   private final StoredOrigins stored;
   private final ReadOnlyLoad readOnly;
+  private final Contents contents;
 
   /** The record of the present access, once a tracked page has needed one. */
   private @Nullable Access access;
@@ -49,12 +50,26 @@ public final class MemoryPort {
   private long accessStart;
   private int requested;
 
+  /** That of the present access, if it is an atomic. */
+  private @Nullable Update update;
+
+  private final Stage loadingReadOnly = this::loadReadOnly;
+  private final Stage transferring = this::transfer;
+  private final Stage checkingRead = this::checkRead;
+  private final Stage gathering;
+  private final Stage scattering;
+  private final Stage writing = this::write;
+  private final Stage countingShared = this::countShared;
+
   public MemoryPort(Worker worker) {
     this.worker = worker;
     locator = new Locator(worker);
     races = new Races(worker, locator);
     stored = new StoredOrigins(worker.grid.program);
     traffic = new Traffic(worker.tally, locator);
+    contents = new Contents(worker, locator, payload, stored);
+    gathering = contents::gather;
+    scattering = (_, request, run) -> contents.scatter(request, run);
     readOnly = new ReadOnlyLoad(worker, locator, traffic);
   }
 
@@ -72,7 +87,10 @@ public final class MemoryPort {
   public int load(Warp warp, Request request, int lanes) {
     payload.undefined = 0;
     int excused = lanes & worker.grid.excused.lanes(request.instruction(), warp.index);
-    if (excused == 0 && lanes != 0 && readOnly.attempt(warp, request, lanes, payload)) {
+    if (excused == 0
+        && lanes != 0
+        && request.space() != Space.SHARED
+        && Stage.run(loadingReadOnly, warp, request, lanes) != 0) {
       return lanes;
     }
     int done = transfer(warp, request, lanes & ~excused, null);
@@ -100,11 +118,14 @@ public final class MemoryPort {
     }
     access = null;
     requested = lanes;
-    Objects.requireNonNull(locator.page.shadow)
-        .read(record(warp, request, lanes), lanes, locator.at, warp.clock, races);
+    Stage.run(checkingRead, warp, request, lanes);
     Transfers.gather(locator.page.words, locator.at, request, lanes, payload.values);
-    traffic.shared(request.instruction(), request.bytes(), counted);
+    Stage.run(countingShared, warp, request, counted);
     return true;
+  }
+
+  private int loadReadOnly(Warp warp, Request request, int lanes) {
+    return readOnly.attempt(warp, request, lanes, payload) ? lanes : 0;
   }
 
   /** These lanes read nothing, but their addresses must still be sound. */
@@ -156,7 +177,12 @@ public final class MemoryPort {
     }
   }
 
-  private int transfer(Warp warp, Request request, int lanes, @Nullable Update update) {
+  private int transfer(Warp warp, Request request, int lanes, @Nullable Update atomic) {
+    update = atomic;
+    return Stage.run(transferring, warp, request, lanes);
+  }
+
+  private int transfer(Warp warp, Request request, int lanes) {
     int done = 0;
     int global = 0;
     int shared = 0;
@@ -169,10 +195,10 @@ public final class MemoryPort {
         continue;
       }
       if (locator.space == Space.GLOBAL) {
-        moveGlobal(warp, request, run, update);
+        moveGlobal(warp, request, run);
         global |= run;
       } else {
-        move(warp, request, run, update);
+        move(warp, request, run);
         shared |= locator.space == Space.SHARED ? run : 0;
       }
       done |= run;
@@ -182,7 +208,7 @@ public final class MemoryPort {
       traffic.global(request.instruction(), request.bytes(), global);
     }
     if (shared != 0 && request.counted()) {
-      traffic.shared(request.instruction(), request.bytes(), shared);
+      Stage.run(countingShared, warp, request, shared);
     }
     if (warp.observer != null && done != 0 && request.counted()) {
       Space space = global != 0 ? Space.GLOBAL : locator.space;
@@ -194,6 +220,11 @@ public final class MemoryPort {
     return done;
   }
 
+  private int countShared(Warp warp, Request request, int lanes) {
+    traffic.shared(request.instruction(), request.bytes(), lanes);
+    return lanes;
+  }
+
   private void noteActivity(Warp warp, Request request, int global, int shared) {
     if (!request.mode().reads()) {
       warp.stored(request.instruction(), global | shared);
@@ -203,7 +234,7 @@ public final class MemoryPort {
     }
   }
 
-  private void moveGlobal(Warp warp, Request request, int run, @Nullable Update update) {
+  private void moveGlobal(Warp warp, Request request, int run) {
     Page page = locator.page;
     boolean reads = request.mode().reads();
     if (request.observes() || update != null) {
@@ -216,7 +247,7 @@ public final class MemoryPort {
     }
     worker.overlap.access(warp, request, run, locator);
     if (page.shadow == null) {
-      gather(warp, request, run);
+      Stage.run(gathering, warp, request, run);
       return;
     }
     if (!reads && region.scratch) {
@@ -228,7 +259,7 @@ public final class MemoryPort {
       worker.awaitTurn();
     }
     synchronized (page) {
-      move(warp, request, run, update);
+      move(warp, request, run);
     }
   }
 
@@ -248,19 +279,32 @@ public final class MemoryPort {
     }
   }
 
-  private void move(Warp warp, Request request, int run, @Nullable Update update) {
-    Shadow shadow = locator.page.shadow;
+  private void move(Warp warp, Request request, int run) {
     if (request.mode().reads()) {
-      if (shadow != null) {
-        shadow.read(record(warp, request, run), run, locator.at, warp.clock, races);
-        observe(warp, request, run, shadow);
-        if (locator.space == Space.GLOBAL && request.manner() == Manner.PLAIN) {
-          warp.clock.fillCache();
-        }
+      Stage.run(checkingRead, warp, request, run);
+      Stage.run(gathering, warp, request, run);
+    } else {
+      Stage.run(writing, warp, request, run);
+    }
+  }
+
+  private int checkRead(Warp warp, Request request, int run) {
+    Shadow shadow = locator.page.shadow;
+    if (shadow != null) {
+      shadow.read(record(warp, request, run), run, locator.at, warp.clock, races);
+      observe(warp, request, run, shadow);
+      if (locator.space == Space.GLOBAL && request.manner() == Manner.PLAIN) {
+        warp.clock.fillCache();
       }
-      gather(warp, request, run);
-    } else if (update == null) {
-      int changed = scatter(request, run);
+    }
+    return run;
+  }
+
+  private int write(Warp warp, Request request, int run) {
+    Shadow shadow = locator.page.shadow;
+    Update atomic = update;
+    if (atomic == null) {
+      int changed = Stage.run(scattering, warp, request, run);
       if (shadow != null) {
         shadow.write(record(warp, request, run), run, locator.at, ~changed, warp.clock, races);
         worker.changes += changed == 0 ? 0 : 1;
@@ -272,8 +316,9 @@ public final class MemoryPort {
         announce(warp, request, run, shadow);
         observe(warp, request, run, shadow);
       }
-      combine(warp, request, run, update);
+      contents.combine(warp, request, run, atomic, replacements);
     }
+    return run;
   }
 
   private void observe(Warp warp, Request request, int run, Shadow shadow) {
@@ -328,106 +373,6 @@ public final class MemoryPort {
       locator.host.guests.note(warp, access, run, locator.memoryOf(Lanes.first(run)));
     }
     return access;
-  }
-
-  private void gather(Warp warp, Request request, int run) {
-    Page page = locator.page;
-    Transfers.gather(page.words, locator.at, request, run, payload.values);
-    if (!locator.isDefined(run, request.bytes())) {
-      taintLoaded(warp, request, run);
-    }
-  }
-
-  private void taintLoaded(Warp warp, Request request, int run) {
-    int size = request.elementBytes();
-    for (int element = 0; element < request.elements(); element++) {
-      for (int rest = run; rest != 0; rest &= rest - 1) {
-        int lane = Lanes.first(rest);
-        long bits =
-            locator.page.undefinedBits(locator.at[lane] + element * size, Page.maskOf(size));
-        if (bits != 0) {
-          payload.taint(element, lane, taintAt(warp, request, lane, element, bits));
-        }
-      }
-    }
-  }
-
-  private Taint taintAt(Warp warp, Request request, int lane, int element, long bits) {
-    int skip = element * request.elementBytes();
-    Origin origin = locator.page.origin(locator.at[lane] + skip);
-    if (origin == null) {
-      Finding.Memory start = locator.memoryOf(lane);
-      long offset = start.offset() + skip + Long.numberOfTrailingZeros(bits) / Byte.SIZE;
-      origin =
-          new Origin(
-              Finding.Kind.UNDEFINED_VALUE,
-              "which nothing wrote",
-              new Finding.Memory(start.buffer(), offset),
-              warp.place("read", request.instruction(), lane));
-    }
-    return new Taint(bits, origin);
-  }
-
-  /** Returns the lanes that changed memory. */
-  private int scatter(Request request, int run) {
-    Page page = locator.page;
-    if ((payload.undefined & run) == 0) {
-      return Transfers.scatter(page, locator.at, request, run, payload.values);
-    }
-    int size = request.elementBytes();
-    long mask = Page.maskOf(size);
-    int changed = 0;
-    for (int element = 0; element < request.elements(); element++) {
-      long[] values = payload.values[element];
-      for (int rest = run; rest != 0; rest &= rest - 1) {
-        int lane = Lanes.first(rest);
-        int place = locator.at[lane] + element * size;
-        Taint taint = payload.taint(element, lane);
-        boolean changes =
-            taint == null
-                ? page.put(place, mask, values[lane])
-                : page.put(place, mask, values[lane], taint.bits() & mask, taint.origin());
-        changed |= changes ? 1 << lane : 0;
-      }
-    }
-    return changed;
-  }
-
-  private void combine(Warp warp, Request request, int run, Update update) {
-    Page page = locator.page;
-    long mask = Page.maskOf(request.elementBytes());
-    boolean shared = locator.space == Space.SHARED;
-    for (int rest = run; rest != 0; rest &= rest - 1) {
-      int lane = Lanes.first(rest);
-      for (int element = 0; element < request.elements(); element++) {
-        int place = locator.at[lane] + element * request.elementBytes();
-        long old = page.get(place, mask);
-        long unknown = page.undefinedBits(place, mask);
-        long operand = payload.values[element][lane];
-        long result = update.apply(old, operand, replacements[lane], shared);
-        Taint found = unknown == 0 ? null : taintAt(warp, request, lane, element, unknown);
-        Taint taint = payload.taint(element, lane);
-        if (found != null && !update.discards(old, unknown, operand)) {
-          taint = found;
-        }
-        if (taint != null && locator.region != null && locator.region.scratch) {
-          taint = new Taint(taint.bits(), stored.retell(taint.origin(), request.instruction()));
-        } else if (taint != null && locator.space == Space.GLOBAL) {
-          warp.reportUse(taint.origin(), request.instruction(), lane, "is updated atomically");
-          taint = null;
-        }
-        boolean changes =
-            page.put(
-                place,
-                mask,
-                result,
-                taint == null ? 0 : mask,
-                taint == null ? null : taint.origin());
-        worker.changes += changes ? 1 : 0;
-        payload.values[element][lane] = old;
-        payload.taint(element, lane, found);
-      }
-    }
   }
 
   private void clearFaulty(Request request, int lanes) {
