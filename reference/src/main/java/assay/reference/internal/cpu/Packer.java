@@ -66,7 +66,8 @@ final class Packer {
         encode();
         Arrays.fill(runs.scales, 1);
         if (i % (COLUMNS / 2) == 0) {
-          storeFactorsOfTerms(start + strip.extras() + (i == 0 ? 0 : 2 * Float.BYTES));
+          storeFactorsOfTerms(
+              start + strip.extras() + (i == 0 ? 0 : AcrossKernels.SECOND * Float.BYTES));
         }
       } else if (!runs.readStream(matrix, first + i, lanes.bits(), words)) {
         runs.read(matrix, first + i);

@@ -1,5 +1,6 @@
 package assay.reference.internal.cpu.simd;
 
+import static assay.reference.simd.Lines.COLUMNS;
 import static assay.reference.simd.Lines.LINE;
 import static assay.reference.simd.Lines.OFF_HEAP;
 import static assay.reference.simd.Lines.OPAQUE_ZEROS;
@@ -22,8 +23,11 @@ import jdk.incubator.vector.IntVector;
  * columns, and then of the second.
  */
 public final class AcrossKernels {
-  /** The floats that one k has. */
-  public static final int FACTORS = 4;
+  /** The floats that one k has. A narrow panel lies within one group, so its halves share them. */
+  public static final int FACTORS = COLUMNS > 32 ? 4 : 2;
+
+  /** Where those of the second half of the columns start. */
+  public static final int SECOND = FACTORS - 2;
 
   private AcrossKernels() {}
 
@@ -60,8 +64,8 @@ public final class AcrossKernels {
       FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
       FloatVector evenScale = FloatVector.broadcast(FLOATS, factors[two]);
       FloatVector evenOffset = FloatVector.broadcast(FLOATS, factors[two + 1]);
-      FloatVector oddScale = FloatVector.broadcast(FLOATS, factors[two + 4]);
-      FloatVector oddOffset = FloatVector.broadcast(FLOATS, factors[two + 5]);
+      FloatVector oddScale = FloatVector.broadcast(FLOATS, factors[two + FACTORS]);
+      FloatVector oddOffset = FloatVector.broadcast(FLOATS, factors[two + FACTORS + 1]);
       IntVector codes = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
       sum0 = evenScale.fma(codes.and(field).convert(I2F, 0), evenOffset).fma(even, sum0);
       sum0 =
@@ -74,10 +78,10 @@ public final class AcrossKernels {
           oddScale
               .fma(codes.lanewise(LSHR, down).and(field).convert(I2F, 0), oddOffset)
               .fma(odd, sum1);
-      evenScale = FloatVector.broadcast(FLOATS, factors[two + 2]);
-      evenOffset = FloatVector.broadcast(FLOATS, factors[two + 3]);
-      oddScale = FloatVector.broadcast(FLOATS, factors[two + 6]);
-      oddOffset = FloatVector.broadcast(FLOATS, factors[two + 7]);
+      evenScale = FloatVector.broadcast(FLOATS, factors[two + SECOND]);
+      evenOffset = FloatVector.broadcast(FLOATS, factors[two + SECOND + 1]);
+      oddScale = FloatVector.broadcast(FLOATS, factors[two + FACTORS + SECOND]);
+      oddOffset = FloatVector.broadcast(FLOATS, factors[two + FACTORS + SECOND + 1]);
       codes = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
       sum2 = evenScale.fma(codes.and(field).convert(I2F, 0), evenOffset).fma(even, sum2);
       sum2 =
@@ -127,7 +131,7 @@ public final class AcrossKernels {
       long at = weights + Strip.place(pair << shift);
       long even = to + (long) pair * 2 * LINE;
       for (long column = 0; column < LINE; column += VECTOR) {
-        int two = 2 * FACTORS * pair + (column < LINE / 2 ? 0 : 2);
+        int two = 2 * FACTORS * pair + (column < LINE / 2 ? 0 : SECOND);
         IntVector codes = IntVector.fromMemorySegment(INTS, memory, at + column, ORDER);
         FloatVector.broadcast(FLOATS, factors[two])
             .fma(codes.and(field).convert(I2F, 0), FloatVector.broadcast(FLOATS, factors[two + 1]))
