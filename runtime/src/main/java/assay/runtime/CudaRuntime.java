@@ -28,7 +28,8 @@ public final class CudaRuntime implements AutoCloseable {
   /**
    * Starts to listen. The device stays the caller's to close.
    *
-   * @throws CannotCheckException if the stand-ins cannot be built, or the channel cannot be made
+   * @throws assay.reference.CannotCheckException if the stand-ins cannot be built, or the channel
+   *     cannot be made
    */
   public CudaRuntime(CheckingDevice device, Supervisor supervisor) {
     machine = new Machine(device, supervisor);
