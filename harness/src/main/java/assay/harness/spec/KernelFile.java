@@ -35,7 +35,7 @@ public final class KernelFile {
   /**
    * Reads a file, or the kernel.json in a folder.
    *
-   * @throws BadInputException if it is broken or has an unknown key
+   * @throws assay.reference.BadInputException if it is broken or has an unknown key
    */
   public static KernelFile read(Path path) {
     Description description = Description.read(path);
@@ -107,7 +107,7 @@ public final class KernelFile {
   /**
    * The PTX text. A source is compiled at the first call.
    *
-   * @throws BadInputException if the file is missing or does not compile
+   * @throws assay.reference.BadInputException if the file is missing or does not compile
    * @throws assay.reference.CannotCheckException if there is a source, and no nvcc on PATH
    */
   public String ptx() {
@@ -152,8 +152,8 @@ public final class KernelFile {
   /**
    * The launch for one shape.
    *
-   * @throws BadInputException if a buffer is missing that every claimed product has, or a value
-   *     does not fit its type
+   * @throws assay.reference.BadInputException if a buffer is missing that every claimed product
+   *     has, or a value does not fit its type
    */
   public Launch launch(long m, long k, long n, Map<String, DeviceBuffer> buffers) {
     var pointers = new HashMap<String, Argument>();
