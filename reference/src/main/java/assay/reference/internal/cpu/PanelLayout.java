@@ -3,8 +3,12 @@ package assay.reference.internal.cpu;
 import static assay.reference.simd.Lines.COLUMNS;
 import static assay.reference.simd.Species.LANES;
 
+import assay.reference.FloatType;
 import assay.reference.format.Elements;
-import assay.reference.format.MlxFormat;
+import assay.reference.format.part.Encoding;
+import assay.reference.format.part.Field;
+import assay.reference.format.part.Part;
+import assay.reference.format.part.Role;
 import assay.reference.internal.cpu.simd.Strip;
 import assay.reference.internal.cpu.simd.Strip.Lanes;
 import assay.reference.internal.cpu.simd.TableKernels;
@@ -38,15 +42,22 @@ record PanelLayout(Strip weights, @Nullable Strip offsets) {
     };
   }
 
-  /** Only MLX has groups along N. A small float times a small-float scale usually fits bf16. */
+  /**
+   * Groups with offsets get here only if they run along N. A small float times another usually fits
+   * bf16.
+   */
   private static Lanes lanesOfFormedWeights(Runs runs) {
-    if (!(runs.format instanceof MlxFormat mlx)) {
-      return Lanes.F32;
+    if (runs.column.hasOffsets) {
+      return runs.format.bits() <= Lanes.ACROSS4.bits() ? Lanes.ACROSS4 : Lanes.ACROSS8;
     }
-    if (mlx.mode() != MlxFormat.Mode.AFFINE) {
-      return Lanes.BF16;
-    }
-    return mlx.bits() <= Lanes.ACROSS4.bits() ? Lanes.ACROSS4 : Lanes.ACROSS8;
+    boolean smallScales =
+        Part.find(
+                runs.format.parts(FloatType.F32, runs.format.nStep(), runs.format.kStep()),
+                Role.SCALE)
+            .map(Field::encoding)
+            .filter(scales -> scales instanceof Encoding.E8m0 || scales instanceof Encoding.E4m3)
+            .isPresent();
+    return smallScales ? Lanes.BF16 : Lanes.F32;
   }
 
   static PanelLayout of(Runs runs, Lanes lanes) {
