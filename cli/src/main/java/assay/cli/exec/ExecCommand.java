@@ -4,14 +4,12 @@ import assay.cli.options.ReportingCommand;
 import assay.cli.output.ExitCode;
 import assay.cli.output.ResultFile;
 import assay.cli.output.Terminal;
-import assay.cli.sim.SimProvider;
-import assay.reference.BackendOptions;
+import assay.cli.sim.SimulatorChoice;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.RunOptions;
 import assay.reference.support.Cleanup;
-import assay.reference.support.RunInputs;
 import assay.runtime.CudaRuntime;
 import assay.runtime.report.Supervisor;
 import java.io.File;
@@ -25,6 +23,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -46,26 +45,12 @@ public final class ExecCommand extends ReportingCommand {
   List<String> command = new ArrayList<>();
 
   @Option(
-      names = "--device",
-      paramLabel = "NAME|FILE",
-      description = "The GPU: h100 (default), h200, a100, ada or a device file.")
-  @Nullable String gpu;
-
-  @Option(
       names = "--order",
       paramLabel = "ORDER",
       description = "The schedule of blocks and warps: forward (default), reverse or shuffled.")
   RunOptions.Order order = RunOptions.Order.FORWARD;
 
-  @Option(names = "--threads", paramLabel = "N", description = "CPU threads (default: all cores).")
-  int threads = BackendOptions.defaults().threads();
-
-  @Option(
-      names = "--steps",
-      paramLabel = "N",
-      description =
-          "Warp instructions after which a block counts as an endless loop (default: ${DEFAULT-VALUE}).")
-  long steps = RunOptions.DEFAULT.stepBudget();
+  @Mixin SimulatorChoice simulator = new SimulatorChoice();
 
   @Option(
       names = ResultFile.SUMMARY_OPTION,
@@ -83,20 +68,18 @@ public final class ExecCommand extends ReportingCommand {
 
   @Override
   protected int check(Terminal terminal) {
-    if (steps < 1) {
-      throw new BadInputException("--steps must be at least 1, not " + steps);
-    }
+    simulator.check();
     checkRunnable(command.getFirst());
     Optional<ResultFile> summary = Optional.ofNullable(summaryFile).map(ResultFile::summary);
     Optional<ResultFile> junit = Optional.ofNullable(junitFile).map(ResultFile::junit);
-    Optional.ofNullable(gpu).ifPresent(RunInputs::addIfFile);
     summary.ifPresent(ResultFile::check);
     junit.ifPresent(ResultFile::check);
     var watch =
-        new Watch(terminal, Supervisor.TO_THE_END.withStepBudget(steps).withOrder(order, 0));
+        new Watch(
+            terminal, Supervisor.TO_THE_END.withStepBudget(simulator.steps).withOrder(order, 0));
     long start = System.nanoTime();
     ExecResult result;
-    try (CheckingDevice device = SimProvider.simulator(threads, gpu);
+    try (CheckingDevice device = simulator.open();
         var runtime = new CudaRuntime(device, watch)) {
       int exit = run(runtime, terminal);
       result = watch.result(command, exit, (System.nanoTime() - start) / 1e9);

@@ -12,7 +12,6 @@ import assay.files.io.OutputFile;
 import assay.golden.Verdict;
 import assay.harness.spec.Description;
 import assay.harness.spec.KernelFile;
-import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Shape;
@@ -30,6 +29,7 @@ import java.util.Optional;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -84,22 +84,7 @@ public final class SimCommand extends ReportingCommand {
       description = "The value of B, E, BITS, GROUP or a pitch in expressions.")
   Map<String, Long> settings = new HashMap<>();
 
-  @Option(names = "--threads", paramLabel = "N", description = "CPU threads (default: all cores).")
-  int threads = BackendOptions.defaults().threads();
-
-  @Option(
-      names = "--steps",
-      paramLabel = "N",
-      description =
-          "Warp instructions after which a block counts as an endless loop (default: ${DEFAULT-VALUE}).")
-  long steps = RunOptions.DEFAULT.stepBudget();
-
-  @Option(
-      names = "--device",
-      paramLabel = "NAME|FILE",
-      description =
-          "The GPU: h100 (default), a100 or ada; or h200 or a file, which change only the time.")
-  @Nullable String gpu;
+  @Mixin SimulatorChoice simulator = new SimulatorChoice();
 
   @Option(names = "--no-estimate", description = "Only check and count, which is a little quicker.")
   boolean noEstimate;
@@ -109,14 +94,13 @@ public final class SimCommand extends ReportingCommand {
     KernelFile described = KernelFile.read(kernelPath);
     checkOptions(described);
     try (Safetensors input = Safetensors.open(in);
-        CheckingDevice device = SimProvider.simulator(threads, gpu)) {
+        CheckingDevice device = simulator.open()) {
       described.suit(device.limits());
-      Optional.ofNullable(gpu).ifPresent(RunInputs::addIfFile);
       Description.read(kernelPath).steps().forEach(step -> RunInputs.add(step.code().path()));
       OutputFile.checkWritable(out);
       KernelFile file = described.with(namedValues(input));
       var call = new SimCall(file, sizes(file, input), input, unwritten, device);
-      var first = new SimReport(call.run(RunOptions.DEFAULT.withStepBudget(steps)));
+      var first = new SimReport(call.run(RunOptions.DEFAULT.withStepBudget(simulator.steps)));
       call.code().forEach(code -> SourceFiles.protect(code, file.path()));
       Safetensors.write(out, call.download(), input.metadata());
       SimReport result =
@@ -141,9 +125,7 @@ public final class SimCommand extends ReportingCommand {
   }
 
   private void checkOptions(KernelFile file) {
-    if (steps < 1) {
-      throw new BadInputException("--steps must be at least 1, not " + steps);
-    }
+    simulator.check();
     for (String name : unwritten) {
       if (!file.buffers().contains(name)) {
         throw new BadInputException(
@@ -166,7 +148,9 @@ public final class SimCommand extends ReportingCommand {
     var report =
         new SimReport(
             call.run(
-                RunOptions.DEFAULT.withStepBudget(steps).withOrder(RunOptions.Order.REVERSE, 0)));
+                RunOptions.DEFAULT
+                    .withStepBudget(simulator.steps)
+                    .withOrder(RunOptions.Order.REVERSE, 0)));
     if (report.verdict() == Verdict.PASS) {
       return Optional.empty();
     }
