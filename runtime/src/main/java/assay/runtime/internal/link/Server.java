@@ -2,6 +2,7 @@ package assay.runtime.internal.link;
 
 import assay.reference.CannotCheckException;
 import assay.reference.support.Cleanup;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.StandardProtocolFamily;
@@ -12,8 +13,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -29,7 +31,7 @@ public final class Server implements AutoCloseable {
 
   private final Path folder;
   private final ServerSocketChannel listener;
-  private final Map<SocketChannel, Thread> served = new ConcurrentHashMap<>();
+  private final Map<SocketChannel, Thread> served = new HashMap<>();
   private final Cleanup cleanup = new Cleanup(this::shutDown);
 
   public Server(Consumer<Channel> service) {
@@ -76,7 +78,7 @@ public final class Server implements AutoCloseable {
 
   /** Lets the threads of processes that have ended finish, and interrupts a kernel of theirs. */
   public void awaitEnded(Duration patience) throws InterruptedException {
-    for (Thread thread : served.values()) {
+    for (Thread thread : threads()) {
       if (!thread.join(patience)) {
         thread.interrupt();
         thread.join(patience);
@@ -112,38 +114,54 @@ public final class Server implements AutoCloseable {
   private void accept(Consumer<Channel> service) {
     try {
       while (true) {
-        SocketChannel socket = listener.accept();
-        Thread thread =
-            Thread.ofPlatform()
-                .daemon()
-                .name("assay-runtime")
-                .unstarted(() -> serve(socket, service));
-        thread.start();
-        served.put(socket, thread);
-        served.values().removeIf(other -> !other.isAlive());
+        admit(listener.accept(), service);
       }
     } catch (IOException _) {
       // The listener has been closed.
     }
   }
 
-  private static void serve(SocketChannel socket, Consumer<Channel> service) {
+  /** A connection that arrives during {@link #shutDown} is either seen by it or closed here. */
+  private synchronized void admit(SocketChannel socket, Consumer<Channel> service) {
+    if (!listener.isOpen()) {
+      hangUp(socket);
+      return;
+    }
+    Thread thread =
+        Thread.ofPlatform().daemon().name("assay-runtime").unstarted(() -> serve(socket, service));
+    served.put(socket, thread);
+    thread.start();
+  }
+
+  private synchronized List<Thread> threads() {
+    return List.copyOf(served.values());
+  }
+
+  private void serve(SocketChannel socket, Consumer<Channel> service) {
     try (socket) {
       service.accept(new Channel(socket));
     } catch (IOException | Channel.Closed _) {
       // The process has ended.
+    } finally {
+      synchronized (this) {
+        served.remove(socket);
+      }
     }
   }
 
-  private void shutDown() {
-    try {
-      listener.close();
-    } catch (IOException _) {
-      // Its folder goes next.
-    }
-    // That closes their sockets.
+  private synchronized void shutDown() {
+    hangUp(listener);
     served.values().forEach(Thread::interrupt);
+    served.keySet().forEach(Server::hangUp);
     delete(folder);
+  }
+
+  private static void hangUp(Closeable socket) {
+    try {
+      socket.close();
+    } catch (IOException _) {
+      // Nothing more can be done with it.
+    }
   }
 
   private static CannotCheckException unusable(Path parent, IOException cause) {
