@@ -179,7 +179,10 @@ public final class WarpClock {
     cached = block.timeline.now;
   }
 
-  /** A ticket needs no fence after it if one came just before it, as in CUDA's own example. */
+  /**
+   * A ticket needs no fence after it if one came just before it, as in CUDA's own example. That
+   * fence empties L1, unless a load has filled it since.
+   */
   public void drawTicket(int lanes) {
     if (block.flushed > cached) {
       acquire(lanes);
