@@ -14,7 +14,14 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 
-/** All jobs of the differential suite, and their export for {@code record.py}. */
+/**
+ * All jobs of the differential suite, and their export for {@code record.py}.
+ *
+ * <p>After changing a kernel in simulator/src/test/kernels, run {@code compile.py SOURCE} there,
+ * and then scripts/record-differential. That also writes simulator/target/differential/out/raw.zip;
+ * with its absolute path as {@code -Dassay.differential.raw}, a failure shows the operands and both
+ * results.
+ */
 public final class Suite {
   private Suite() {}
 
