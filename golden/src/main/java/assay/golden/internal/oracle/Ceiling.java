@@ -11,6 +11,10 @@ import java.util.stream.IntStream;
 /**
  * However much rounding could explain, outputs that are far off show nothing: a faulty kernel's
  * would look the same. This limits the errors as a share of the outputs.
+ *
+ * <p>The limit holds for the errors' root mean square over that of the outputs. It also holds for
+ * that of each error over the largest of |v|, {@code √Σ(x·w)²} and {@code √Σ(x·size)² / 8}, and
+ * none of those shares may be above four times the limit.
  */
 public final class Ceiling {
   /** Fewer outputs than this may all be small by chance. */

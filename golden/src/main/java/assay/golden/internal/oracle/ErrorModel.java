@@ -13,7 +13,19 @@ import assay.reference.format.Column;
 import assay.reference.format.Elements;
 import assay.reference.format.Format;
 
-/** The float64 value of an output, and how far from it a kernel that keeps a contract can land. */
+/**
+ * The float64 value of an output, and how far from it a kernel that keeps a contract can land.
+ *
+ * <p>If each operation multiplies its result by some {@code 1 + δ} with {@code |δ| ≤ u}, and no
+ * term t passes through more than d of them, the computed sum is {@code Σ t·Π(1 + δ)}. So it errs
+ * by at most {@code ((1 + u)^d − 1)·Σ|t|}. Adding zero is exact, so d counts the activations that
+ * are not zero, and the groups if zero points or biases can be summed apart, up to the depth.
+ * Forming a term adds 1 for the product, 3 for a quantized weight, 1 for α, 2 for a bias and 2 for
+ * a quantized x.
+ *
+ * <p>Underflow takes one least subnormal of the sums' type for each operation, or one least normal
+ * under flushing, times whatever a factored kernel may multiply it by afterwards.
+ */
 final class ErrorModel {
   /** Twice fp32's unit roundoff, because tensor cores cut toward zero. */
   private static final double F32_STEP = 2 * FloatType.F32.unitRoundoff();
@@ -78,12 +90,17 @@ final class ErrorModel {
     tiny = flushes ? sums.container().minNormal() : sums.container().minSubnormal();
   }
 
-  /** The relative error of one operation in a sum of this type. */
+  /**
+   * The relative error of one operation in a sum of this type.
+   *
+   * <p>An H100's mma cuts 17 addends to 2⁻²⁵ of the largest, and their sum to fp32. That is
+   * 5.25·2⁻²³ for 16 terms, or under 6 steps. With f22 sums, b products and the sum so far are cut
+   * to 2⁻¹³ of the largest, which loses nothing itself, and the new sum to 14 bits: {@code b + 1 ≤
+   * 2b} cuts of under 2⁻¹³·S each.
+   */
   static double step(Sums sums) {
     return switch (sums) {
       case F32 -> F32_STEP;
-      // A term is cut when it is aligned, and the sum when it grows. Each cut is two roundings'
-      // worth.
       case F22 -> 4 * sums.unitRoundoff() + F32_STEP;
       case F16, BF16 -> sums.unitRoundoff() + F32_STEP;
     };
@@ -233,7 +250,8 @@ final class ErrorModel {
 
   /**
    * Whether no permitted operation can round: every part of every term is a multiple of one power
-   * of two, and all of them together are few enough of those to fit in the sums' type.
+   * of two, and all of them together are few enough of those to fit in the sums' type. Every
+   * partial sum, in any order and any factoring, is then a value of that type.
    */
   private boolean isExact(ActivationRow x, OracleColumn column, double size, double bias) {
     if (!sums.container().holds(size) || lowestBit(alpha) != Math.abs(alpha)) {

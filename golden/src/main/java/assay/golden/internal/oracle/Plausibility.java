@@ -7,7 +7,13 @@ import java.util.Optional;
 import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 
-/** Holds a call's errors against what rounding plausibly does, one by one and together. */
+/**
+ * Holds a call's errors against what rounding plausibly does, one by one and together.
+ *
+ * <p>An output's score is its error beyond the systematic part and the final rounding, in spreads.
+ * The mean score shows a common offset, or a common factor if it is signed as the outputs are. The
+ * root mean square shows noise.
+ */
 public final class Plausibility {
   /** Scores below this can raise no doubt, alone or together, so a rough one will do. */
   private static final double HARMLESS = 0.5;

@@ -6,8 +6,24 @@ import assay.reference.format.Column;
 import java.util.Arrays;
 
 /**
- * Goes through an output's terms to find its {@link Allowance}, as docs/correctness.md derives it.
- * Scratch for one thread.
+ * Goes through an output's terms to find its {@link Allowance}. Scratch for one thread.
+ *
+ * <p>By Hoeffding's inequality, independent errors with mean zero, of at most a each, add up to
+ * more than {@code λ·√Σa²} with a probability below {@code 2·exp(−λ²/2)}. Errors that may repeat or
+ * be biased are systematic, and are taken at their worst.
+ *
+ * <p>An addition errs by at most u times its partial sum. In an order that does not look at the
+ * values, partial sums stay near {@code P = range(Σ x·q·s) + range(Σ x·(b − z·s)) + 2·√Σ(x·size)² +
+ * |β·c|}, where a range is that of the running sum along K. The spread of d additions is {@code
+ * u·P·√d / 3}. Each step that may push one way adds {@code u·P} to the systematic part: forming a
+ * term, a tensor core's cuts, and the lean of the terms' signs beyond the {@code 2·√n} of chance,
+ * since small terms of one sign are all cut or absorbed alike. A row that repeats a few magnitudes
+ * gets the worst case.
+ *
+ * <p>Equal weights round alike, and so do groups that share a scale. So their errors are summed in
+ * classes, by weight and by the scale's significand. The largest class is systematic. The spread is
+ * the root of the classes' squares, and at least {@code 2u·√Σ(x·size)²}. That is about six times
+ * what rounding really does, and admits MLX's 16-bit sums up to about K = 1,000.
  */
 final class PlausibleError {
   private static final int CLASS_BITS = 7;

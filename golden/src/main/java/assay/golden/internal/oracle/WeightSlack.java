@@ -10,7 +10,14 @@ import assay.reference.format.Column;
 import assay.reference.format.Elements;
 import assay.reference.format.Format;
 
-/** How far a weight may be off through rounding to the activation type, or through flushing. */
+/**
+ * How far a weight may be off through rounding to the activation type, or through flushing.
+ *
+ * <p>It loses nothing if that type holds every weight of its group and all on the way to it: s, z,
+ * b, {@code q − z}, {@code q·s} and {@code z·s}. Otherwise two roundings reach any part of it,
+ * which is {@code (2u + u²)} of its size, plus the rounding of factors that are stored in another
+ * type, plus 1.5 subnormal steps. Under flushing, a subnormal operand is lost whole.
+ */
 final class WeightSlack {
   private final FloatType type;
   private final boolean quantized;
