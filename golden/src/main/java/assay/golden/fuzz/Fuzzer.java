@@ -20,7 +20,11 @@ import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
-/** Searches one implementation for a failing input. docs/fuzzing.md says how. */
+/**
+ * Searches one implementation for a failing input. docs/fuzzing.md says what a pass stands for.
+ *
+ * <p>The cost of a case is counted and never timed, so a seed gives the same cases on any machine.
+ */
 public final class Fuzzer implements AutoCloseable {
   private final Target target;
   private final Origin origin;
