@@ -154,6 +154,7 @@ final class Host implements Hosting {
       workspace.fill((byte) 0);
       memory.gridWorkspace = workspace.address;
     }
+    boolean mattered = memory.ahead.matter;
     memory.ahead.matter = true;
     try {
       Footprint before = memory.ahead.newest();
@@ -169,6 +170,7 @@ final class Host implements Hosting {
       lent.keySet().forEach(memory::free);
       Optional.ofNullable(workspace).ifPresent(memory::free);
       memory.gridWorkspace = 0;
+      memory.ahead.matter = mattered;
     }
   }
 
