@@ -25,10 +25,13 @@ def test_the_usual_questions_have_answers():
     assert x.is_cuda
     assert x.device == triton.runtime.driver.active.get_active_torch_device()
     assert torch.cuda.get_device_properties(x.device).multi_processor_count == 132
-    with torch.cuda.device(x.device), torch.cuda.stream(torch.cuda.Stream()):
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.device(x.device), torch.cuda.stream(side):
+        assert torch.cuda.current_stream() == side != torch.cuda.default_stream()
         torch.manual_seed(0)
         y = copy(x, torch.zeros(3).to(x.device, non_blocking=True))
-    torch.cuda.current_stream().synchronize()
+    side.synchronize()
     torch.testing.assert_close(y, x)
     torch.testing.assert_close(y.cpu(), torch.tensor(x.tolist()))
 

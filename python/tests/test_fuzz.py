@@ -54,6 +54,47 @@ def test_a_function_gets_what_it_names():
     assert "reference takes no 'bias'" in str(fault(reference, DENSE | {"bias": True}))
 
 
+def test_the_y_that_is_given_must_hold_the_result():
+    found = fault(lambda x, weight, y: reference(x, weight))
+    assert (found.kind, found.M, found.K, found.N) == ("unwritten-output", 1, 1, 1)
+    assert "another tensor than the y" in str(found)
+    fuzz(lambda x, weight, y: y.copy_(reference(x, weight)).clone())
+
+
+@pytest.mark.parametrize("arrays", ["torch", "numpy"])
+@pytest.mark.parametrize("buffers", [1, 2])
+def test_a_later_call_must_not_overwrite_a_result(arrays, buffers):
+    library = {"torch": torch, "numpy": np}[arrays]
+    rings = {}
+
+    def cached(x, weight, M, N):
+        ring = rings.setdefault(
+            (M, N), [library.empty((M, N), dtype=x.dtype) for _ in range(buffers)]
+        )
+        ring.append(ring.pop(0))
+        wide = [library.asarray(each, dtype=library.float64) for each in (x, weight)]
+        ring[0][:] = wide[0] @ wide[1].T
+        return ring[0][:]
+
+    found = fault(cached, arrays=arrays)
+    assert (found.kind, found.M, found.K, found.N) == ("wrong-result", 1, 1, 1)
+    assert "a later call overwrites" in str(found)
+    rings.clear()
+    assert fault(cached, arrays=arrays, replay=found.case).kind == "wrong-result"
+    fuzz(lambda x, weight, M, N: cached(x, weight, M, N) * 1, arrays=arrays)
+
+
+def test_a_wrapper_may_keep_its_results_and_only_then_is_called_again():
+    kept = []
+
+    def logs(x, weight):
+        kept.append(reference(x, weight))
+        return kept[-1]
+
+    assert fuzz(logs).cases == 30
+    assert fuzz(launcher(BLOCK=32), cases=5).kernels == {"gemv_kernel": 5}
+
+
 def test_an_absent_experts_outputs_stay_untouched():
     def experts(x, weight, rhs_indices, y, absent=None):
         for rows, index, out in zip(x, rhs_indices, y, strict=True):
@@ -220,6 +261,32 @@ def test_a_choice_that_is_pruned_is_not_made():
     choices = {"BLOCK": 32}, {"BLOCK": 32, "SHORT": 1}, {"BLOCK": 64}
     kernel = tuned(*choices, restore_value=["y"], prune_configs_by={"early_config_prune": prune})
     assert fuzz(launcher(kernel)).choices == 2
+
+
+def test_a_performance_model_prunes_too():
+    def pruned(top_k):
+        by = {"perf_model": lambda SHORT, **_: SHORT, "top_k": top_k}
+        choices = [{"BLOCK": 32, "SHORT": 1}, *({"BLOCK": b, "SHORT": 0} for b in (32, 64))]
+        return launcher(tuned(*choices, reset_to_zero=["y"], prune_configs_by=by))
+
+    assert fuzz(pruned(2), cases=3).choices == 2
+    assert "SHORT=1" in fault(pruned(3)).choice
+
+
+def test_a_wrapper_finds_each_winner_in_the_autotuners_cache():
+    def relaunching(*choices):
+        kernel = tuned(*choices, reset_to_zero=["y"])
+
+        def call(x, weight):
+            key = (x.shape[1], "torch.float16", "torch.float16", "torch.float32")
+            if key not in kernel.cache:
+                launcher(kernel)(torch.zeros_like(x), weight)
+            return launcher(**kernel.cache[key].all_kwargs())(x, weight)
+
+        return call
+
+    assert fuzz(relaunching({"BLOCK": 32}, {"BLOCK": 64}), cases=3).choices == 2
+    assert "SHORT=1" in fault(relaunching({"BLOCK": 32}, {"BLOCK": 32, "SHORT": 1})).choice
 
 
 def test_both_the_call_that_tunes_and_later_ones_must_be_right():

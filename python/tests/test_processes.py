@@ -121,12 +121,17 @@ def test_numpy_is_enough():
     assert done.stdout.startswith("pass: "), done.stderr
 
 
-@pytest.mark.parametrize(("terms", "verdict"), [("None", "pass"), ("8", "fail")])
-def test_a_worker(tmp_path, terms, verdict):
+@pytest.mark.parametrize(
+    ("terms", "target", "verdict"),
+    [("None", "y", "pass"), ("8", "y", "fail"), ("None", "y.copy()", "fail")],
+)
+def test_a_worker(tmp_path, terms, target, verdict):
     (tmp_path / "worker.py").write_text(
         "import assay\n"
         "def f(x, weight, y):\n"
-        f"    y[:] = x[:, :{terms}].astype('f8') @ weight.astype('f8').T[:{terms}]\n"
+        f"    out = {target}\n"
+        f"    out[:] = x[:, :{terms}].astype('f8') @ weight.astype('f8').T[:{terms}]\n"
+        "    return out\n"
         "assay.worker(f, {'format': 'dense', 'dtype': 'bf16'}, arrays='numpy')\n"
     )
     worker = shlex.join([sys.executable, "worker.py"])

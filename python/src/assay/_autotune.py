@@ -19,12 +19,17 @@ def run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
     simulation = current()
     named = dict(zip(tuner.arg_names, args, strict=False))
     configs = kept = list(tuner.configs)
-    if len(configs) > 1 and tuner.early_config_prune:
-        kept = list(tuner.early_config_prune(configs, named, **kwargs))
+    key = _key(tuner, named | kwargs)
+    if len(configs) > 1 and (tuner.early_config_prune or tuner.perf_model):
+        tuner.nargs = named
+        try:
+            kept = list(tuner.prune_configs(kwargs))
+        finally:
+            tuner.nargs = None
         if not kept:
-            raise ValueError("early_config_prune has left no choice")
+            raise ValueError("prune_configs_by has left no choice")
         # Triton prunes only for a new key, and then keeps the winner for all calls with that key.
-        winners = simulation.winners.setdefault((tuner, _key(tuner, named | kwargs)), {})
+        winners = simulation.winners.setdefault((tuner, key), {})
         winners.update((_describe(config), config) for config in kept)
         configs = list(winners.values())
 
@@ -40,6 +45,8 @@ def run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
             return tuner.fn.run(*args, **kwargs, **config.all_kwargs())
 
         tuner.best_config = config
+        if len(tuner.configs) > 1:
+            _remember(tuner, key, config)
         if simulation.round is not None and _describe(config) not in map(_describe, kept):
             simulation.round.cached = True
         elif tunes:
@@ -61,8 +68,19 @@ def run(tuner: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def _key(tuner: Any, arguments: dict[str, Any]) -> tuple[object, ...]:
-    types = [str(value.dtype) for value in arguments.values() if hasattr(value, "dtype")]
-    return (*(arguments[name] for name in tuner.keys if name in arguments), *types)
+    own = {name: value for name, value in arguments.items() if name in tuner.arg_names}
+    types = [str(value.dtype) for value in own.values() if hasattr(value, "dtype")]
+    return (*(own[name] for name in tuner.keys if name in own), *types)
+
+
+def _remember(tuner: Any, key: object, config: Any) -> None:
+    """Fills its cache for one run of the code, since the next must make its own choice."""
+    simulation = current()
+    if key in tuner.cache:
+        simulation.undo.callback(tuner.cache.__setitem__, key, tuner.cache[key])
+    else:
+        simulation.undo.callback(tuner.cache.pop, key, None)
+    tuner.cache[key] = config
 
 
 def _choose(

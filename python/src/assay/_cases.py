@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from assay import _choices, _function, _wording
 from assay._choices import Round
 from assay._errors import Fault, NotChecked, Unsupported
-from assay._function import Function
+from assay._function import Call, Function
+from assay._result import Result
 from assay._server import Message, server
-from assay._simulation import opened
+from assay._simulation import current, opened
 
 _MOST_WORK_TO_TUNE = 1_000_000
 _TIMES_TO_TUNE = 2
@@ -24,12 +26,19 @@ _NEEDS_GPU = (
 )
 """What PyTorch says of an operation that it might run on a GPU."""
 
+_SHARED_OUTPUT = (
+    "a later call overwrites the tensor that this one has returned;"
+    " return a fresh one, or take y as a parameter"
+)
+
 
 class Cases:
     def __init__(self, function: Function, device: str) -> None:
         self._function = function
         self._device = device
         self._failed: Round | None = None
+        self._work = 0
+        """That of the round in progress."""
         self.calls = 0
         self.calls_with_no_kernel = 0
         self.largest_launched = dict.fromkeys("MKN", 0)
@@ -80,34 +89,72 @@ class Cases:
         return _choices.rounds() if self._failed is None else [self._failed.again()]
 
     def _run_round(self, case: Message, attempt: Round) -> tuple[Message | None, int]:
+        self._work = 0
+        end, result = self._call_and_judge(case, attempt)
+        if result is None:
+            return end, self._work
+
+        def call_again() -> bool:
+            nonlocal end
+            later = Round(attempt.number, wanted=attempt.made)
+            end, _ = self._call(case, self._function.prepare(case), later)
+            return end is None
+
+        if result.is_overwritten_by(call_again):
+            end = self._fault("wrong-result", [_SHARED_OUTPUT], attempt)
+        return end, self._work
+
+    def _call(self, case: Message, call: Call, attempt: Round) -> tuple[Message | None, Any]:
+        """What ends the case, if anything does, and what the function has returned."""
         returned = None
         error: Exception | None = None
-        call = self._function.prepare(case)
         with opened(self._device, attempt=attempt) as simulation:
-            if self._function.library == "torch":
-                from assay import _cuda
-
-                _cuda.adopt(call.arguments)
             try:
-                returned = self._function.run(call)
+                returned = self._run_as_caller(call)
             except Exception as raised:
                 error = raised
+        self._work += simulation.work
         self.asked_for_gpu |= simulation.observed.asked_for_gpu
         self.deviceless.update(dict.fromkeys(sorted(simulation.observed.deviceless)))
         error = next(iter(simulation.problems), error)
         if error is not None:
-            return self._end_with(error, attempt), simulation.work
+            return self._end_with(error, attempt), None
         if modified := _function.modified_input(call, case):
-            return self._fault("input-modified", [modified], attempt), simulation.work
+            return self._fault("input-modified", [modified], attempt), None
+        return None, returned
+
+    def _run_as_caller(self, call: Call) -> Any:
+        if self._function.library != "torch":
+            return self._function.run(call)
+        from assay import _cuda
+
+        _cuda.adopt(call.arguments)
+        stream = current().order.current
+        returned = self._function.run(call)
+        current().order.switch(stream)
+        _cuda.hand_over(call.arguments, returned)
+        return returned
+
+    def _call_and_judge(
+        self, case: Message, attempt: Round
+    ) -> tuple[Message | None, Result | None]:
+        """What ends the case, or else the result, which is right."""
+        call = self._function.prepare(case)
+        end, returned = self._call(case, call, attempt)
+        if end is not None:
+            return end, None
         reply = server().ask({"op": "answer", "y": self._function.answer(call, returned)})
         if reply["right"]:
-            return None, simulation.work
+            if ignored := _function.ignored_output(call, returned):
+                return self._fault("unwritten-output", [ignored], attempt), None
+            given = call.arguments.get("y")
+            return None, None if call.result(returned) is given else Result(returned)
         if reply["sure"]:
             self._failed = self._failed or attempt
         notes = [
             f"{self._function.name} takes no '{name}'" for name in self._function.untaken(case)
         ]
-        return self._noted(notes + attempt.describe(), attempt), simulation.work
+        return self._noted(notes + attempt.describe(), attempt), None
 
     def _end_with(self, error: Exception, attempt: Round) -> Message:
         if isinstance(error, NotChecked | Unsupported | NotImplementedError | MemoryError):

@@ -8,7 +8,7 @@ _TUNING = (
     " does it need reset_to_zero or restore_value?"
 )
 _CACHED = (
-    "early_config_prune drops that choice here, but an earlier call with the same key may have"
+    "prune_configs_by drops that choice here, but an earlier call with the same key may have"
     " cached it; add what the pruning depends on to key. A replay lacks that call"
 )
 

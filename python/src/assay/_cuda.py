@@ -13,10 +13,12 @@ import torch.utils._device
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from assay import _unwritten
+from assay import _operations, _races, _unwritten
 from assay._arrays import Bytes
-from assay._namespace import DEVICE, is_pytorch
+from assay._namespace import is_pytorch
+from assay._races import Way
 from assay._simulation import current
+from assay._streams import DEVICE
 
 _EMPTY = {
     torch.empty,
@@ -71,6 +73,23 @@ def adopt(arguments: dict[str, Any]) -> None:
         _place(list(arguments.values()), on_host=False)
         if "y" in arguments:
             _leave_unwritten(arguments["y"])
+        _use_as_caller("before the call", arguments, Way.WEAK_WRITE)
+
+
+def hand_over(arguments: dict[str, Any], returned: Any) -> None:
+    """The caller goes on in its own stream, and reads the result."""
+    __tracebackhide__ = True
+    with truthfully():
+        for y in (returned, arguments.get("y")):
+            _use_as_caller("after the call", {"y": y}, Way.READ)
+
+
+def _use_as_caller(when: str, values: dict[str, Any], way: Way) -> None:
+    __tracebackhide__ = True
+    accesses = [
+        _races.of_elements(each, way, name=name) for name, each in values.items() if _on_gpu(each)
+    ]
+    _races.issue(f"the caller {when}", accesses, placed=False)
 
 
 def truthfully() -> contextlib.AbstractContextManager[Any]:
@@ -90,6 +109,13 @@ def _is_plain(value: Any) -> bool:
 def _on_host(value: Any) -> bool | None:
     """None for a tensor whose place the program has never named. That passes for either."""
     return getattr(value.untyped_storage(), _ON_HOST, None) if _is_plain(value) else None
+
+
+def _on_gpu(value: Any) -> bool:
+    """Whether the program has put it there, or given it to a kernel."""
+    if not _is_plain(value) or value.is_nested:
+        return False
+    return _on_host(value) is False or _races.has_history(value)
 
 
 def _place(value: Any, on_host: bool) -> None:
@@ -119,14 +145,19 @@ class Pretence(TorchFunctionMode):
             current().observed.addresses.add(func(*args))
         if func is Tensor.pin_memory:
             return args[0].clone()
-        if func in (Tensor.cuda, Tensor.cpu):
-            return self._move(args[0], func is Tensor.cpu)
-        if func is Tensor.to:
-            return self._to(args, kwargs)
+        if func is Tensor.record_stream:
+            return None
         if (kernel := _custom_kernel(func, args, kwargs)) is not None:
             with self:
                 return kernel(*args, **kwargs)
-        return self._compute(func, args, kwargs)
+        if func in (Tensor.cuda, Tensor.cpu):
+            result = self._move(args[0], func is Tensor.cpu)
+        elif func is Tensor.to:
+            result = self._to(args, kwargs)
+        else:
+            result = self._compute(func, args, kwargs)
+        _operations.issue(func, args, kwargs, result, _on_gpu)
+        return result
 
     def _compute(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         __tracebackhide__ = True

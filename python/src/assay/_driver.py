@@ -11,7 +11,7 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler.errors import CompilationError, CompileTimeAssertionFailure
 from triton.runtime import Autotuner, JITFunction, driver
 
-from assay import _autotune, _namespace
+from assay import _autotune, _streams
 from assay._errors import NotChecked
 from assay._launch import Launcher
 from assay._simulation import current
@@ -43,7 +43,7 @@ class _Driver:
         return 0
 
     def get_active_torch_device(self) -> Any:
-        return _namespace.DEVICE
+        return _streams.DEVICE
 
     def get_device_interface(self) -> Any:
         raise NotChecked("the simulator cannot time kernels from Python")

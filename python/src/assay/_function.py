@@ -29,6 +29,9 @@ class Call:
     layouts: dict[str, object]
     """Where the inputs lay, and in what shape, before the call."""
 
+    def result(self, returned: Any) -> Any:
+        return self.arguments.get("y") if returned is None else returned
+
 
 class Function:
     def __init__(self, function: Callable[..., Any], arrays: Library | None) -> None:
@@ -99,12 +102,21 @@ class Function:
 
     def answer(self, call: Call, returned: Any) -> Message:
         """What the call has given, with the outputs that nothing wrote."""
-        y = call.arguments.get("y") if returned is None else returned
-        encoded = _arrays.encode(f"the result of {self.name}", y)
+        encoded = _arrays.encode(f"the result of {self.name}", call.result(returned))
         memory = np.frombuffer(encoded["data"], np.uint8)
         element = 4 if encoded["dtype"] == "f32" else 2
         unwritten = _unwritten.marked(memory, 0, element, floats=True)[::element]
         return encoded | {"unwritten": _unwritten.pack(unwritten), "given": "y" in call.arguments}
+
+
+def ignored_output(call: Call, returned: Any) -> str | None:
+    """A function may return a copy of the y that it was given, but must fill that too."""
+    given = call.arguments.get("y")
+    if given is None or returned is None or returned is given:
+        return None
+    if _arrays.encode("y", given)["data"] == _arrays.encode("the result", returned)["data"]:
+        return None
+    return "the function returns another tensor than the y that it was given, and y differs from it"
 
 
 def modified_input(call: Call, case: Message) -> str | None:

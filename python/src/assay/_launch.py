@@ -4,6 +4,7 @@ import inspect
 import math
 import re
 import sys
+from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,31 @@ from typing import Any
 from triton.runtime import _allocation
 from triton.runtime.cache import get_cache_manager
 
-from assay import _arguments, _cuda, _wording
+from assay import _arguments, _cuda, _races, _wording
 from assay._errors import Fault, NotChecked
 from assay._memory import Buffer, Memory, View
+from assay._races import Access, Spans, Use, Way
 from assay._server import Message, server
 from assay._simulation import Simulation, current
 
 _BEFORE_ARGUMENTS = 6
 """The stream, the function, two kinds of metadata and two hooks."""
+
+
+def _accesses(reply: Message, buffers: list[Buffer]) -> Iterator[Access]:
+    """Tracing takes time, so the bytes are known only while several streams are in use."""
+    if "touched" in reply:
+        for buffer, ways in zip(buffers, reply["touched"], strict=True):
+            tensor = buffer.views[0].tensor
+            start = buffer.start - tensor.untyped_storage().data_ptr()
+            for way, bounds in ways.items():
+                yield Access(tensor, Use(Way[way], Spans(start, bytes(bounds))), buffer.name)
+        return
+    changed = {each["buffer"] for each in reply["changed"]}
+    for index, buffer in enumerate(buffers):
+        way = Way.WEAK_WRITE if index in changed and len(buffer.views) == 1 else Way.READ
+        for view in buffer.views:
+            yield _races.of_elements(view.tensor, way, whole=False, name=view.name)
 
 
 class Launcher:
@@ -76,6 +94,7 @@ class Launcher:
                 "buffers": [buffer.describe() for buffer in memory.buffers],
                 "arguments": [_arguments.describe(each, memory) for each in parameters],
                 "steps": simulation.steps,
+                "traced": simulation.order.several,
             }
         )
         server().kernels.add(key)
@@ -95,6 +114,7 @@ class Launcher:
             if (offset := buffer.stray_write(changed)) is not None:
                 lines = _wording.stray_write(buffer.name, offset, reply["stores"])
                 raise self._fault(simulation, "out-of-bounds", lines)
+        _races.issue(self._name, _accesses(reply, buffers))
         if not simulation.discards:
             for buffer, changed in changes:
                 buffer.update(changed)

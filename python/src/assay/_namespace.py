@@ -8,9 +8,8 @@ from typing import Any
 
 import torch
 
+from assay import _streams
 from assay._simulation import current
-
-DEVICE = torch.device("cuda", 0)
 
 
 def is_pytorch(asker: FrameType) -> bool:
@@ -20,24 +19,9 @@ def is_pytorch(asker: FrameType) -> bool:
     return bool(asker.f_globals.get("__name__", "").partition(".")[0] == "torch")
 
 
-class _Stream:
-    """Every launch has ended when its call returns, so there is nothing to wait for."""
-
-    cuda_stream = 0
-    device = DEVICE
-
+class _OnDevice(contextlib.nullcontext[None]):
     def __init__(self, *_: Any, **__: Any) -> None:
-        pass
-
-    def _nothing(self, *_: Any, **__: Any) -> None:
-        pass
-
-    synchronize = wait_stream = wait_event = record = wait = __enter__ = __exit__ = _nothing
-
-
-def _enter_stream(stream: Any) -> _Stream:
-    current().note("the order of work in several streams")
-    return _Stream()
+        super().__init__()
 
 
 _TRUE_GENERATOR = torch.Generator
@@ -85,10 +69,9 @@ _CUDA = {
     "get_device_properties": _properties,
     "get_device_name": lambda device=None: current().gpu.name,
     "get_device_capability": lambda device=None: divmod(current().gpu.capability, 10),
-    **dict.fromkeys(["synchronize", "set_device", "empty_cache"], lambda device=None: None),
-    **dict.fromkeys(["device", "device_of", "Stream", "Event"], _Stream),
-    "stream": _enter_stream,
-    **dict.fromkeys(["current_stream", "default_stream"], _Stream),
+    **dict.fromkeys(["set_device", "empty_cache"], lambda device=None: None),
+    **dict.fromkeys(["device", "device_of"], _OnDevice),
+    **_streams.PRETENDED,
 }
 _TORCH = {"Generator": _GeneratorType("Generator", (), {}), "compile": _compile}
 

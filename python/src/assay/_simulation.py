@@ -12,6 +12,7 @@ from unittest import mock
 from assay import _gpu
 from assay._choices import Round
 from assay._errors import Fault, NotChecked
+from assay._order import Order
 from assay._settings import settings
 
 _OLDEST_TRITON = (3, 4)
@@ -46,12 +47,15 @@ class Simulation:
         self.round: Round | None = attempt or (outer.round if outer else None)
         self.winners: dict[object, dict[str, object]] = outer.winners if outer else {}
         """For each autotuner and key, the choices that its cache may hold."""
+        self.order: Order = outer.order if outer else Order()
         self.kernels: Counter[str] = Counter()
         self.not_checked: list[str] = []
         self.work = 0
         self.discards = False
         self.observed = Observed()
         self.problems: list[Exception] = []
+        self.undo = contextlib.ExitStack()
+        """What is done when it ends."""
 
     @property
     def gpu(self) -> _gpu.Gpu:
@@ -119,6 +123,8 @@ def opened(
             _stand_in(stack)
         _open.append(simulation)
         stack.callback(_open.pop)
+        stack.enter_context(simulation.order.apart())
+        stack.enter_context(simulation.undo)
         yield simulation
 
 

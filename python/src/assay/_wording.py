@@ -2,8 +2,10 @@
 
 import linecache
 import os
+import sys
 import traceback
-from types import TracebackType
+from collections.abc import Iterable, Iterator
+from types import FrameType
 
 from assay._server import Message
 
@@ -48,17 +50,18 @@ def _source(file: str, line: int) -> list[str]:
     return [f"    {text}"] if text else []
 
 
-def _users_frames(frames: object) -> list[tuple[str, int]]:
-    walk = traceback.walk_tb(frames) if isinstance(frames, TracebackType) else None
-    return [
-        (frame.f_code.co_filename, line)
-        for frame, line in walk or reversed(list(traceback.walk_stack(None)))
-        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES
-    ]
+def _users_lines(frames: Iterable[tuple[FrameType, int]]) -> Iterator[tuple[str, int]]:
+    for frame, line in frames:
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES:
+            yield frame.f_code.co_filename, line
+
+
+def calling_line() -> tuple[str, int]:
+    return next(_users_lines(traceback.walk_stack(sys._getframe())))
 
 
 def caller() -> str:
-    return place(*_users_frames(None)[-1])
+    return place(*calling_line())
 
 
 def crash(error: BaseException) -> list[str]:
@@ -69,7 +72,7 @@ def crash(error: BaseException) -> list[str]:
         cause = cause.__cause__
     if cause is not error:
         lines += "".join(traceback.format_exception_only(cause)).strip().splitlines()
-    for file, line in reversed(_users_frames(error.__traceback__)[-3:]):
+    for file, line in reversed([*_users_lines(traceback.walk_tb(error.__traceback__))][-3:]):
         lines += [f"at {place(file, line)}", *_source(file, line)]
     if isinstance(error, AssertionError | ValueError):
         lines.append("if it refuses such calls on purpose, leave them out with requires or limits")

@@ -8,7 +8,7 @@ from typing import Any
 from assay import _wording
 from assay._arrays import Library
 from assay._errors import Unsupported
-from assay._function import Function
+from assay._function import Function, ignored_output
 from assay._fuzz import Computes
 from assay._server import Message
 
@@ -46,6 +46,8 @@ def _reply(tested: Function, request: Message) -> Message:
         return {"status": "unsupported", "reason": str(refusal)}
     except Exception as error:
         return {"status": "error", "reason": "\n  ".join(_wording.crash(error))}
+    if ignored := ignored_output(call, returned):
+        return {"status": "error", "reason": ignored}
     _write(request["answer"], tested.answer(call, returned))
     return {"status": "ok"}
 

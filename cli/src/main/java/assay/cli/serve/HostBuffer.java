@@ -3,10 +3,14 @@ package assay.cli.serve;
 import assay.files.io.Json;
 import assay.reference.device.CheckingDevice;
 import assay.reference.device.DeviceBuffer;
+import assay.reference.device.RunReport;
+import assay.reference.device.Touched;
 import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.LongStream;
 
 /**
  * Some of the client's memory, on a device for one launch.
@@ -71,5 +75,27 @@ record HostBuffer(DeviceBuffer buffer, int lead, MemorySegment data, BitSet unwr
             bits,
             "lead_written",
             leadWritten));
+  }
+
+  /** For each way in which a launch used {@code data}, the offsets at which spans start and end. */
+  Map<String, Object> touched(RunReport report, Reply reply) {
+    long start = buffer.address() + lead;
+    var ways = new LinkedHashMap<String, Object>();
+    for (Touched.Way way : Touched.Way.values()) {
+      long[] bounds =
+          report.touched().stream()
+              .filter(span -> span.way() == way)
+              .filter(
+                  span ->
+                      span.address() + span.bytes() > start
+                          && span.address() < start + data.byteSize())
+              .flatMapToLong(span -> LongStream.of(span.address(), span.address() + span.bytes()))
+              .map(address -> Math.clamp(address - start, 0, data.byteSize()))
+              .toArray();
+      if (bounds.length > 0) {
+        ways.put(way.name(), reply.attach(MemorySegment.ofArray(bounds)));
+      }
+    }
+    return ways;
   }
 }

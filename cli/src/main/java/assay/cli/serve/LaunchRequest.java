@@ -40,7 +40,8 @@ final class LaunchRequest {
         buffers.getLast().upload();
       }
       Launch launch = launch(request.json(), buffers);
-      RunReport report = execute(loaded, launch, options.apply(launch));
+      boolean traced = request.json().find("traced").map(Json::toBoolean).orElse(false);
+      RunReport report = execute(loaded, launch, options.apply(launch), traced);
       long work = LaunchRules.work(report, launch, loaded.code());
       var reply =
           new Reply()
@@ -53,6 +54,9 @@ final class LaunchRequest {
       for (int i = 0; i < buffers.size() && report.findings().isEmpty(); i++) {
         buffers.get(i).change(loaded.device(), i, reply).ifPresent(changed::add);
       }
+      if (traced) {
+        reply.put("touched", buffers.stream().map(each -> each.touched(report, reply)).toList());
+      }
       long bytes = buffers.stream().mapToLong(each -> each.data().byteSize()).sum();
       return new Ran(launch, report, work, bytes, reply.put("changed", changed));
     } finally {
@@ -60,11 +64,13 @@ final class LaunchRequest {
     }
   }
 
-  private static RunReport execute(Simulators.Loaded loaded, Launch launch, RunOptions options) {
+  private static RunReport execute(
+      Simulators.Loaded loaded, Launch launch, RunOptions options, boolean traced) {
+    RunOptions limited = options.withMaxFindings(LaunchRules.MAX_FINDINGS);
     try {
-      return loaded
-          .device()
-          .run(loaded.kernel(), launch, options.withMaxFindings(LaunchRules.MAX_FINDINGS));
+      return traced
+          ? loaded.device().hosting().run(loaded.kernel(), launch, limited, false, List.of())
+          : loaded.device().run(loaded.kernel(), launch, limited);
     } catch (BadInputException e) {
       throw new CannotCheckException(
           "this version of Triton passes arguments in another way: " + e.getMessage(), e);
