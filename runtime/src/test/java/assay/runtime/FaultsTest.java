@@ -48,6 +48,8 @@ class FaultsTest {
           halves-overlap | global-race in fill | offset 128 of
           event-too-early | global-race in copy | (kernels.cu:19)
           query-not-heeded | global-race in copy | with nothing to order them
+          queries-not-heeded | global-race in copy | with nothing to order them
+          query-after-each-launch | global-race in copy | with nothing to order them
           gemm-overrun | out-of-bounds in cublasSgemm | 284 bytes are read at offset 0
           gemm-adds-unwritten | undefined-value in cudaMemcpy | 'cudaMalloc #2'
           gemm-in-other-stream | global-race in cublasSgemm | read by cublasSgemm in stream 2
@@ -67,6 +69,12 @@ class FaultsTest {
           host-reads-managed | global-race in fill | nothing has waited for stream 1
           host-reads-registered | global-race in fill | 'cudaHostRegister #3'
           host-function-elsewhere | global-race in cudaMemcpyAsync | read in read_first
+          host-function-reads-first | global-race in fill | offset 128 of 'cudaMallocHost #3' is read by cudaLaunchHostFunc
+          host-function-writes-first | global-race in cudaMemcpyAsync | offset 252 of 'cudaMallocHost #3' is written by cudaLaunchHostFunc
+          host-function-saves-first | global-race in cudaMemsetAsync | offset 36 of 'cudaHostRegister #3' is read by cudaLaunchHostFunc
+          host-reads-busy-page | global-race in fill | offset 160 of 'cudaMallocHost #3' is read by the host
+          graph-fills-stack | global-race in cudaMemcpyAsync | offset 8 of 'pageable memory' is read by the host
+          graph-reads-heap | global-race in cudaMemcpyAsync | offset 4 of 'pageable memory' is written by the host
           flag-on-device | global-race in flag_only | is read by the host
           pool-freed-by-host | global-race in fill | is freed by the host
           stream-destroyed | invalid-launch in | the call does nothing: invalid resource handle
@@ -84,11 +92,40 @@ class FaultsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"pageable-copies", "polled-flag", "written-to-file", "forked"})
+  @ValueSource(
+      strings = {
+        "pageable-copies",
+        "polled-flag",
+        "written-to-file",
+        "forked",
+        "host-function-signals",
+        "graph-hands-to-host-function",
+        "graph-reads-constants",
+        "threads-share-page"
+      })
   void soundIdiomsRaiseNothing(String name) throws Exception {
     Programs.Heard heard = Programs.run(faults, name);
     assertSound(heard);
     assertThat(heard.remarks).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "long-host-function, races of fill with a host function",
+    "graph-copy-beside-thread, pin that memory",
+    "thread-after-graph-copy, pin that memory",
+    "very-busy-page, after 65536 accesses"
+  })
+  void whatCannotBeWatchedIsSaid(String name, String words) throws Exception {
+    Programs.Heard heard = Programs.run(faults, name);
+    assertSound(heard);
+    assertThat(heard.unchecked)
+        .filteredOn(line -> line.contains("races"))
+        .singleElement()
+        .asString()
+        .contains(words);
+    assertThat(Programs.run(faults, name, "sound").unchecked)
+        .noneMatch(line -> line.contains("races"));
   }
 
   @Test

@@ -20,6 +20,7 @@ final class Programs {
     final List<ProgramFinding> findings = new CopyOnWriteArrayList<>();
     final List<ProgramFinding> remarks = new CopyOnWriteArrayList<>();
     final List<RuntimeException> stops = new CopyOnWriteArrayList<>();
+    final List<String> unchecked = new CopyOnWriteArrayList<>();
     int exit;
     String out = "";
 
@@ -31,6 +32,11 @@ final class Programs {
     @Override
     public void remark(ProgramFinding remark) {
       remarks.add(remark);
+    }
+
+    @Override
+    public void unchecked(String what) {
+      unchecked.add(what);
     }
 
     @Override

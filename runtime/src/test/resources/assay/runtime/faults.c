@@ -1,4 +1,5 @@
 // faults NAME [sound]: a host program with one fault, or its sound twin. It exits with 0 either way.
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,6 +29,26 @@ static void gemm(int follows) {
 }
 
 static void read_first(void *values) { sink = *(int *)values; }
+
+static void write_last(void *values) { ((int *)values)[63] = 1; }
+
+static void save(void *values) { if (write(open("/dev/null", O_WRONLY), values, INTS(64)) != INTS(64)) exit(1); }
+
+static void write_and_signal(void *values) { write_last(values), __atomic_store_n(&sink, 1, __ATOMIC_SEQ_CST); }
+
+static void dawdle(void *values) { for (int i = 0; i < 100000; i++) sink++; }
+
+static void *count_up(void *counter) {
+  for (int i = 0; i < 2000; i++) ++*(volatile int *)counter;
+  return NULL;
+}
+
+static void *idle(void *unused) { return pause(), NULL; }
+
+static void launch_graph_copy(void *to, const void *from, int kind) {
+  launch_fill(s, d, 64, 7);
+  cudaStreamBeginCapture(s, GLOBAL), cudaMemcpyAsync(to, from, INTS(8), kind, s), run_graph(s);
+}
 
 static void *fill_own_default_stream(void *y) { return launch_fill(sound ? LEGACY : PER_THREAD, y, 64, 0), NULL; }
 
@@ -92,6 +113,18 @@ int main(int count, char **words) {
     while (cudaStreamQuery(s) && sound) {}
     launch_copy(t, e, d, 64);
   }
+  CASE("queries-not-heeded") {
+    launch_fill(s, d, 64, 0);
+    cudaStreamQuery(s), cudaStreamQuery(s), cudaStreamQuery(s), cudaStreamQuery(s), cudaStreamQuery(s);
+    while (sound && cudaStreamQuery(s)) launch_fill(t, e, 64, 0);
+    launch_copy(t, e, d, 64);
+  }
+  CASE("query-after-each-launch") {
+    handle event = new_event();
+    for (int i = 0; i < 8; i++) launch_fill(s, d, 64, 0), cudaStreamQuery(s);
+    while (sound && (cudaEventRecord(event, s), cudaEventQuery(event))) {}
+    launch_copy(t, e, d, 64);
+  }
   CASE("default-stream-not-awaited") cudaMemset(d, 0, INTS(64)), launch_copy(sound ? new_stream(0) : s, e, d, 64);
   CASE("default-streams-of-threads") {
     pthread_t thread;
@@ -151,6 +184,41 @@ int main(int count, char **words) {
     launch_fill(s, d, 64, 0), cudaMemcpyAsync(h, d, INTS(32), TO_HOST, s);
     cudaLaunchHostFunc(t, read_first, h + 32), cudaLaunchHostFunc(sound ? s : t, read_first, h);
   }
+  CASE("host-function-reads-first") {
+    int *h = pinned(64);
+    cudaLaunchHostFunc(s, read_first, h + 32), launch_fill(t, h + 33, 31, 0);
+    if (sound) order(s, t);
+    launch_fill(t, h, 64, 0);
+  }
+  CASE("host-function-writes-first") {
+    int *h = pinned(64);
+    launch_fill(t, h, 32, 0), cudaLaunchHostFunc(s, write_last, h);
+    cudaMemcpyAsync(d, h, INTS(sound ? 63 : 64), TO_DEVICE, t);
+  }
+  CASE("host-function-saves-first") {
+    int h[64] = {};
+    cudaHostRegister(h, sizeof h, 0), cudaLaunchHostFunc(s, save, h);
+    cudaMemsetAsync(h + 9, 0, 4L, sound ? s : t), cudaDeviceSynchronize(), cudaHostUnregister(h);
+  }
+  CASE("host-reads-busy-page") {
+    int *h = pinned(64);
+    launch_fill(s, h + 32, 32, 0);
+    for (int i = 0; i < 5000; i++) h[i % 32] = i;
+    if (sound) cudaStreamSynchronize(s);
+    sink = h[40];
+  }
+  CASE("graph-fills-stack") {
+    int h[9] = {};
+    launch_graph_copy(h, d, TO_HOST), h[8]++, printf("launched\n"), fflush(stdout);
+    if (sound) cudaStreamSynchronize(s);
+    return h[2] != 9;
+  }
+  CASE("graph-reads-heap") {
+    int *h = calloc(9, sizeof *h);
+    launch_graph_copy(e, h, TO_DEVICE), sink = h[1], free(malloc(100));
+    cudaStreamSynchronize(sound ? s : t);
+    h[1] = 1;
+  }
   CASE("flag-on-device") {
     int *h = pinned(2), *flag = sound ? h + 1 : d;
     launch(flag_only, 1, 1, 0, s, ARGS(&h, &flag));
@@ -198,6 +266,50 @@ int main(int count, char **words) {
     int *h = pinned(4000), *big = on_device(2000);
     launch_fill(s, big, 2000, 0), cudaMemcpyAsync(h + 2000, big, INTS(2000), TO_HOST, s);
     return fwrite(h, INTS(2000), 1, fopen("/dev/null", "w")) != 1;
+  }
+  CASE("host-function-signals") {
+    int *h = pinned(64);
+    cudaLaunchHostFunc(s, write_and_signal, h);
+    while (!__atomic_load_n(&sink, __ATOMIC_SEQ_CST)) {}
+    cudaMemcpyAsync(d, h, INTS(64), TO_DEVICE, t);
+  }
+  CASE("graph-hands-to-host-function") {
+    launch_graph_copy(host, d, TO_HOST), cudaLaunchHostFunc(s, read_first, host);
+    return host[0] != sink;
+  }
+  CASE("graph-reads-constants") {
+    static const int constants[8] = {3};
+    launch_graph_copy(e, constants, TO_DEVICE), sink = *(volatile int *)constants;
+  }
+  // These cannot be watched to the end, and their twins need not be.
+  CASE("long-host-function") {
+    int *h = pinned(64);
+    cudaLaunchHostFunc(s, dawdle, h), launch_fill(sound ? s : t, h, 64, 0);
+  }
+  CASE("graph-copy-beside-thread") {
+    pthread_t thread;
+    pthread_create(&thread, NULL, idle, NULL), launch_graph_copy(sound ? pinned(8) : host, d, TO_HOST);
+  }
+  CASE("thread-after-graph-copy") {
+    pthread_t thread;
+    launch_graph_copy(host, d, TO_HOST);
+    if (sound) cudaStreamSynchronize(s);
+    pthread_create(&thread, NULL, idle, NULL);
+  }
+  CASE("very-busy-page") {
+    int *h = pinned(64);
+    launch_fill(s, h + 32, 32, 0);
+    for (int i = 0; i < (sound ? 100 : 10000000); i++) h[i % 32] = i;
+  }
+  // These have no faulty form either.
+  CASE("threads-share-page") {
+    pthread_t threads[3];
+    int *h = pinned(2048);
+    for (int i = 0; i < 3; i++) pthread_create(threads + i, NULL, count_up, h + 1022 + i);
+    for (int i = 0; i < 20; i++) launch_fill(s, h, 8, 0), launch_fill(s, h + 2000, 8, 0), i % 3 || cudaStreamSynchronize(s);
+    for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
+    launch_fill(s, h, 8, 0), launch_fill(s, h + 2000, 8, 0);
+    return *(volatile long *)(h + 1023) != (2000L << 32 | 2000);  // It spans two pages.
   }
   CASE("forked") {
     int status;

@@ -15,6 +15,7 @@ import assay.runtime.internal.stream.Streams;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 
 /** One call: its arguments, as words in the order of the x86-64 convention, and its process. */
 final class Call {
@@ -37,9 +38,6 @@ final class Call {
   /** What the function returns, where that is not a status. */
   long result;
 
-  /** Whether a protected page has been opened for one instruction. */
-  boolean stepping;
-
   private final boolean perThread;
 
   Call(Context context, Request request) {
@@ -55,6 +53,11 @@ final class Call {
     specs = context.machine.specs;
     thread = context.thread(request.thread());
     site = new CallSite(name.replaceFirst("_v\\d$", ""), request, context.places, false);
+  }
+
+  /** Whether it is one of CUDA's, and no message of the stand-in's own. */
+  boolean isProgramsOwn() {
+    return name.startsWith("cu") || name.startsWith("__cu");
   }
 
   boolean isDriver() {
@@ -145,6 +148,11 @@ final class Call {
   /** Refuses a call that may synchronize, during a capture that forbids it. */
   void checkSafe() {
     streams.checkSafe(request.thread(), thread.captureMode);
+  }
+
+  /** Equal for calls that come through the same functions, from the same places in them. */
+  Object callers() {
+    return LongStream.of(request.frames()).boxed().toList();
   }
 
   Operation operation(Operation.Type type, Consumer<Work> action) {

@@ -1,6 +1,7 @@
 package assay.runtime.internal.api;
 
 import assay.reference.device.Finding;
+import assay.reference.device.Touched;
 import assay.runtime.internal.core.Status;
 import assay.runtime.internal.memory.Allocation;
 import assay.runtime.internal.memory.Box;
@@ -68,8 +69,23 @@ record Copy(Box to, Box from, int kind) {
     return new Copy(side.apply(88), side.apply(0), kindOf(parameters, 120, 32));
   }
 
+  /** As a node of a graph. */
+  Operation node(Call call) {
+    Operation copy = operation(call, call.site);
+    Transfers transfers = call.context.transfers;
+    return from.isEmpty()
+        ? copy
+        : call.operation(
+            Operation.Type.COPY,
+            work -> {
+              copy.action().accept(work);
+              transfers.usePageable(work, from, Touched.Way.READ);
+              transfers.usePageable(work, to, Touched.Way.WEAK_WRITE);
+            });
+  }
+
   /** Checks it as CUDA does when it is issued. */
-  Operation operation(Call call, Cause cause) {
+  private Operation operation(Call call, Cause cause) {
     Status.INVALID_MEMCPY_DIRECTION.unless(kind >= 0 && kind <= INFERRED);
     Transfers transfers = call.context.transfers;
     if (from.isEmpty()) {
@@ -96,7 +112,10 @@ record Copy(Box to, Box from, int kind) {
     Optional<Allocation> source = call.heap.find(from.address());
     Optional<Allocation> target = call.heap.find(to.address());
     boolean staged = !asynchronous && source.isEmpty() && isOnDevice(target);
-    Operation operation = operation(call, staged ? call.site.seemingSynchronous() : call.site);
+    Operation operation =
+        stream.capture().isPresent()
+            ? node(call)
+            : operation(call, staged ? call.site.seemingSynchronous() : call.site);
     if (from.isEmpty()) {
       return;
     }

@@ -132,7 +132,7 @@ final class GraphCalls {
             (call.isDriver()
                     ? Copy.ofDriver3d(call.struct(at, 200))
                     : Copy.ofRuntime(call.struct(at, 160), false))
-                .operation(call, call.site));
+                .node(call));
     nodes(
         table,
         "Memset",
@@ -162,7 +162,7 @@ final class GraphCalls {
         "cudaGraphExecMemcpyNodeSetParams1D",
         (call, at) ->
             Copy.of(call.word(at), call.word(at + 1), call.word(at + 2), call.int32(at + 3))
-                .operation(call, call.site));
+                .node(call));
     table.add(
         "cudaGraphAddEmptyNode cuGraphAddEmptyNode",
         call -> add(call, call.operation(Operation.Type.EMPTY, _ -> {})));

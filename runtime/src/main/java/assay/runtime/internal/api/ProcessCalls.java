@@ -2,7 +2,7 @@ package assay.runtime.internal.api;
 
 import assay.reference.CannotCheckException;
 import assay.runtime.internal.core.Status;
-import assay.runtime.internal.memory.Guards;
+import assay.runtime.internal.memory.HostAccess;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -75,7 +75,8 @@ final class ProcessCalls {
         nothing, "cudaProfilerStart cudaProfilerStop cuProfilerStart cuProfilerStop", _ -> {});
     table.add(nothing, "build", Builds::adjust);
     table.add(nothing, "fault", ProcessCalls::fault);
-    table.add(nothing, "stepped", _ -> {});
+    table.add(nothing, "touched", call -> call.heap.pageable.touched(access(call)));
+    table.add(nothing, "untraced", call -> call.heap.pageable.giveUp());
   }
 
   private static void lastError(Call call, boolean clears) {
@@ -121,13 +122,13 @@ final class ProcessCalls {
   }
 
   private static void fault(Call call) {
-    long instruction = call.word(2);
-    Guards.Answer answer =
-        call.heap.guards.fault(
-            call.word(0),
-            call.word(1) != 0,
-            () -> call.context.places.ofInterrupted(call.request, instruction));
-    call.stepping = answer == Guards.Answer.STEP;
-    call.result = answer.ordinal();
+    call.result = call.heap.guards.fault(access(call), call.word(3), call.word(4) != 0).ordinal();
+  }
+
+  private static HostAccess access(Call call) {
+    return new HostAccess(
+        call.word(0),
+        call.word(1) != 0,
+        () -> call.context.places.ofInterrupted(call.request, call.word(2)));
   }
 }

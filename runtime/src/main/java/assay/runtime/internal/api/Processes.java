@@ -112,8 +112,11 @@ public final class Processes {
           context.deferred.remove().run();
         }
         long result = table.dispatch(call);
-        if (!request.posted() && !call.stepping) {
+        if (!request.posted()) {
           context.heap.guards.settle();
+          if (call.isProgramsOwn()) {
+            context.heap.pageable.watch();
+          }
         }
         return result;
       } catch (Channel.Closed e) {

@@ -32,7 +32,7 @@ final class StreamCalls {
         "cudaStreamQuery cuStreamQuery",
         call -> {
           call.checkSafe();
-          Status.NOT_READY.unless(call.streams.query(call.stream(0)));
+          Status.NOT_READY.unless(call.streams.query(call.stream(0), call.callers()));
         });
     table.add(
         "cudaStreamWaitEvent cuStreamWaitEvent",
@@ -65,18 +65,9 @@ final class StreamCalls {
     addEvents(table);
   }
 
-  /**
-   * The host may learn from the function that its stream has got there, and may then touch its
-   * memory.
-   */
   static Operation hostFunction(Call call, long function, long... arguments) {
     return call.operation(
-        Operation.Type.HOST,
-        work -> {
-          call.heap.guards.excuse(work.clock());
-          call.heap.guards.settle();
-          call.guest.invoke(function, arguments);
-        });
+        Operation.Type.HOST, work -> call.heap.hostFunctions.run(work, function, arguments));
   }
 
   private static void addEvents(Table table) {
@@ -107,7 +98,7 @@ final class StreamCalls {
     table.add(
         "cudaEventQuery cuEventQuery",
         call -> {
-          boolean ready = call.streams.query(call.object(0, Event.class));
+          boolean ready = call.streams.query(call.object(0, Event.class), call.callers());
           call.checkSafe();
           Status.NOT_READY.unless(ready);
         });
@@ -116,7 +107,7 @@ final class StreamCalls {
         call -> {
           float time =
               call.streams.millisecondsBetween(
-                  call.object(1, Event.class), call.object(2, Event.class));
+                  call.object(1, Event.class), call.object(2, Event.class), call.callers());
           call.putInt(0, Float.floatToRawIntBits(time));
         });
   }

@@ -173,7 +173,7 @@ public final class Launches {
         report.touched(),
         other -> work.clock().includes(other) && !(overlaps && other.equals(ahead)));
     if (!loans.isEmpty() && signalsHost(routine, report)) {
-      heap.guards.excuse(work.clock());
+      heap.excuse(work.clock());
     }
   }
 

@@ -2,15 +2,19 @@ package assay.runtime.internal.link;
 
 import assay.reference.device.Hosting;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** A program's process, while it waits in a call: its memory and its C library. */
 public final class Guest implements Hosting.HostMemory {
@@ -53,6 +57,27 @@ public final class Guest implements Hosting.HostMemory {
   /** Its working directory. */
   public Path directory() {
     return procFolder().resolve("cwd");
+  }
+
+  public boolean hasOneThread() {
+    String[] threads = procFolder().resolve("task").toFile().list();
+    return threads != null && threads.length == 1;
+  }
+
+  /** Whether an address lies in a mapping of plain data that the process may write. */
+  public boolean isWritable(long address) {
+    try (Stream<String> lines =
+        Files.lines(procFolder().resolve("maps"), StandardCharsets.ISO_8859_1)) {
+      return lines
+          .map(line -> line.split("[- ]", 3))
+          .anyMatch(
+              parts ->
+                  parts[2].startsWith("rw-")
+                      && Long.parseUnsignedLong(parts[0], 16) <= address
+                      && address < Long.parseUnsignedLong(parts[1], 16));
+    } catch (IOException | UncheckedIOException _) {
+      return false;
+    }
   }
 
   /** Whether its parent had used CUDA before it forked. */

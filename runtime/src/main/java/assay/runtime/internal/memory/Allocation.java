@@ -42,6 +42,9 @@ public final class Allocation {
   /** The flags that pinned memory was asked for with. */
   public int flags;
 
+  /** Registered memory may be a read-only mapping. */
+  boolean writable = true;
+
   public Allocation(Kind kind, DeviceBuffer buffer, @Nullable Cause allocatedBy) {
     this(kind, buffer.name(), buffer.address(), buffer.bytes(), buffer, allocatedBy);
   }

@@ -6,6 +6,8 @@ import assay.runtime.internal.link.Guest;
 import assay.runtime.internal.order.Clock;
 import assay.runtime.internal.order.Use;
 import assay.runtime.internal.order.Work;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,10 +15,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Supplier;
 
 /**
  * Protects the pages of host memory that unfinished work uses, so that the host's accesses to them
@@ -27,20 +28,32 @@ public final class Guards implements Guest.Keeper {
   public enum Answer {
     NOT_OURS,
     RETRY,
-    STEP
+    /** Step over the access, with the pass that has been written. */
+    PASS
   }
 
   private static final int SIGTRAP = 5;
   private static final int SIGSEGV = 11;
 
-  /** A step costs about as much as a small copy, so after this many a page goes unwatched. */
-  private static final int MOST_STEPS = 256;
+  /** The accesses that one pass is good for, until the program's next call. */
+  private static final int STEPS_PER_PASS = 4096;
+
+  /** A step takes some 20 microseconds, so a page that has used up this many goes unwatched. */
+  private static final int MOST_SPENT_PASSES = 16;
+
+  private static final int MOST_RETRIES = 512;
+  private static final byte NO_WRITING = 2;
+  private static final byte NO_ACCESS = 3;
+
+  /** Whole pages, and what the host may do with them. */
+  record Run(long address, long bytes, int access) {}
 
   private static final class Watch {
     final Allocation allocation;
     final long base;
     final Set<Work> excused = new HashSet<>();
-    final Map<Integer, Integer> steps = new HashMap<>();
+    final Map<Integer, Integer> retries = new HashMap<>();
+    final Map<Integer, Integer> spentPasses = new HashMap<>();
 
     /** The pages as they are protected now. */
     BitSet unreadable = new BitSet();
@@ -53,6 +66,12 @@ public final class Guards implements Guest.Keeper {
     Watch(Allocation allocation) {
       this.allocation = allocation;
       base = allocation.address & -Guest.PAGE;
+    }
+
+    int access(int page) {
+      return unreadable.get(page)
+          ? 0
+          : Guest.READABLE | (unwritable.get(page) ? 0 : Guest.WRITABLE);
     }
 
     int page(long address) {
@@ -81,8 +100,7 @@ public final class Guards implements Guest.Keeper {
     stale = true;
   }
 
-  /** The host may follow this work by other means, such as a flag that it polls. */
-  public void excuse(Clock clock) {
+  void excuse(Clock clock) {
     stale = true;
     for (Watch watch : active) {
       watch.allocation.history.pending().stream()
@@ -130,9 +148,9 @@ public final class Guards implements Guest.Keeper {
         }
       }
       unwritable.or(unreadable);
-      watch.steps.forEach(
-          (page, steps) -> {
-            if (steps >= MOST_STEPS) {
+      watch.spentPasses.forEach(
+          (page, spent) -> {
+            if (spent >= MOST_SPENT_PASSES) {
               unreadable.clear(page);
               unwritable.clear(page);
             }
@@ -140,44 +158,93 @@ public final class Guards implements Guest.Keeper {
       protect(watch, unreadable, unwritable);
       if (pending.isEmpty()) {
         watch.excused.clear();
-        watch.steps.clear();
+        watch.retries.clear();
         active.remove(watch);
       }
     }
   }
 
-  /** Judges an access of the host's, by the instruction at {@code place}. */
-  public Answer fault(long address, boolean writes, Supplier<String> place) {
+  /**
+   * Judges an access of the host's.
+   *
+   * @param pass where in the program a pass goes
+   * @param spent whether the last pass for this page has been used up
+   */
+  public Answer fault(HostAccess access, long pass, boolean spent) {
+    long address = access.address();
     Map.Entry<Long, Watch> nearest = watches.floorEntry(address);
     if (nearest == null || address >= roundUp(nearest.getValue().allocation.end())) {
       return Answer.NOT_OURS;
     }
     Watch watch = nearest.getValue();
-    int steps = watch.steps.merge(watch.page(address), 1, Integer::sum);
-    if (!watch.unwritable.get(watch.page(address))) {
+    int page = watch.page(address);
+    if (!watch.unwritable.get(page)) {
       // Another thread's call has opened the page meanwhile, or the program protected it itself.
-      return steps <= 2 * MOST_STEPS ? Answer.RETRY : Answer.NOT_OURS;
+      return watch.retries.merge(page, 1, Integer::sum) <= MOST_RETRIES
+          ? Answer.RETRY
+          : Answer.NOT_OURS;
     }
-    Answer answer = steps < MOST_STEPS ? Answer.STEP : Answer.RETRY;
+    boolean changed = false;
     for (Use use : watch.allocation.history.pending()) {
-      Optional<Touched> span = use.overlap(address, 1);
-      if (span.isPresent() && (writes || use.writes()) && watch.excused.add(use.work())) {
-        String where = place.get();
-        reports.found(
-            List.of(use.work().cause().identity(), where),
-            () ->
-                Races.withHost(
-                    watch.allocation,
-                    use,
-                    span.get(),
-                    address,
-                    writes ? "written" : "read",
-                    where));
-        answer = Answer.RETRY;
+      if (access.racesWith(use) && watch.excused.add(use.work())) {
+        Races.report(reports, watch.allocation, use, access);
+        changed = true;
       }
     }
-    open(address, 1);
-    return answer;
+    if (spent && watch.spentPasses.merge(page, 1, Integer::sum) == MOST_SPENT_PASSES) {
+      reports.unchecked(
+          "the host's races on a page of '%s', after %s accesses to its other bytes"
+              .formatted(watch.allocation.name, MOST_SPENT_PASSES * STEPS_PER_PASS));
+      changed = true;
+    }
+    if (changed) {
+      open(address, 1);
+      return Answer.RETRY;
+    }
+    grant(watch, address & -Guest.PAGE, pass);
+    return Answer.PASS;
+  }
+
+  /** The pages of host memory, as they are protected now. */
+  List<Run> runsOf(Allocation allocation) {
+    Watch watch =
+        Objects.requireNonNullElseGet(watches.get(allocation.address), () -> new Watch(allocation));
+    var runs = new ArrayList<Run>();
+    int pages = watch.page(roundUp(allocation.end()));
+    for (int from = 0, to; from < pages; from = to) {
+      to =
+          Math.min(
+              pages,
+              Math.min(nextChange(watch.unreadable, from), nextChange(watch.unwritable, from)));
+      runs.add(
+          new Run(
+              watch.base + (long) from * Guest.PAGE,
+              (long) (to - from) * Guest.PAGE,
+              watch.access(from)));
+    }
+    return runs;
+  }
+
+  private static int nextChange(BitSet pages, int from) {
+    int next = pages.get(from) ? pages.nextClearBit(from) : pages.nextSetBit(from);
+    return next < 0 ? Integer.MAX_VALUE : next;
+  }
+
+  /** Writes a {@code struct pass} of {@code guards.c}. */
+  private void grant(Watch watch, long page, long pass) {
+    byte[] forbidden = new byte[Guest.PAGE];
+    long end = page + Guest.PAGE;
+    for (Use use : watch.allocation.history.pending()) {
+      for (long at = page; at < end && !watch.excused.contains(use.work()); ) {
+        Touched span = use.overlap(at, end - at).orElse(null);
+        long stop = span == null ? end : Math.min(end, span.address() + span.bytes());
+        for (at = span == null ? end : Math.max(at, span.address()); at < stop; at++) {
+          forbidden[(int) (at - page)] |= use.writes() ? NO_ACCESS : NO_WRITING;
+        }
+      }
+    }
+    guest.putLongs(pass, page, watch.access(watch.page(page)), STEPS_PER_PASS);
+    guest.write(pass + 3 * Long.BYTES, MemorySegment.ofArray(forbidden));
   }
 
   /**
@@ -225,7 +292,7 @@ public final class Guards implements Guest.Keeper {
     }
   }
 
-  private static long roundUp(long address) {
+  static long roundUp(long address) {
     return (address + Guest.PAGE - 1) & -Guest.PAGE;
   }
 }

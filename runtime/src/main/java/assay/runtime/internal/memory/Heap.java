@@ -9,12 +9,14 @@ import assay.runtime.internal.core.Reports;
 import assay.runtime.internal.core.Status;
 import assay.runtime.internal.link.Guest;
 import assay.runtime.internal.order.Cause;
+import assay.runtime.internal.order.Clock;
 import assay.runtime.internal.order.History;
 import assay.runtime.internal.order.Use;
 import assay.runtime.internal.order.Work;
 import assay.runtime.report.ProgramFinding;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
@@ -39,6 +41,8 @@ public final class Heap {
   private static final int LOAN_ALIGNMENT = 16;
 
   public final Guards guards;
+  public final HostFunctions hostFunctions;
+  public final PageableCopies pageable;
   private final Machine machine;
   private final Guest guest;
   private final NavigableMap<Long, Allocation> owners;
@@ -53,6 +57,15 @@ public final class Heap {
     this.guest = guest;
     this.owners = owners;
     guards = new Guards(guest, machine.reports);
+    var tracer = new Tracer(guest);
+    hostFunctions = new HostFunctions(this, guest, tracer, machine.reports);
+    pageable = new PageableCopies(guest, tracer, machine.reports);
+  }
+
+  /** The host may follow this work by other means, such as a flag that it polls. */
+  public void excuse(Clock clock) {
+    guards.excuse(clock);
+    pageable.excuse(clock);
   }
 
   public long freeBytes() {
@@ -83,8 +96,10 @@ public final class Heap {
     Status.INVALID_VALUE.unless(
         find(address).filter(found -> found.kind != Allocation.Kind.REGISTERED).isEmpty());
     Status.HOST_MEMORY_ALREADY_REGISTERED.unless(!overlaps(address, bytes));
-    return add(
-        new Allocation(Allocation.Kind.REGISTERED, nextName(cause), address, bytes, null, cause));
+    var registered =
+        new Allocation(Allocation.Kind.REGISTERED, nextName(cause), address, bytes, null, cause);
+    registered.writable = guest.isWritable(address);
+    return add(registered);
   }
 
   public Allocation add(Allocation allocation) {
@@ -181,10 +196,14 @@ public final class Heap {
         .findFirst();
   }
 
+  Collection<Allocation> onHost() {
+    return live.headMap(Hosting.FIRST_DEVICE_ADDRESS).values();
+  }
+
   /** The host memory that kernels can use. */
   public List<Hosting.Loan> loans() {
     var loans = new ArrayList<Hosting.Loan>();
-    for (Allocation each : live.headMap(Hosting.FIRST_DEVICE_ADDRESS).values()) {
+    for (Allocation each : onHost()) {
       long start = each.address & -LOAN_ALIGNMENT;
       loans.add(new Hosting.Loan(each.name, start, each.end() - start, guest));
     }
@@ -246,6 +265,7 @@ public final class Heap {
     allocation.history.add(use);
     if (allocation.isOnHost()) {
       guards.watch(allocation, use);
+      hostFunctions.noteLater(use.work());
     }
   }
 }

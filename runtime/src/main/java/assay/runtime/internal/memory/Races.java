@@ -31,6 +31,15 @@ final class Races {
     }
   }
 
+  static void report(Reports reports, Allocation allocation, Use use, HostAccess access) {
+    String place = access.place().get();
+    Touched span = use.overlap(access.address(), 1).orElseThrow();
+    String action = access.writes() ? "written" : "read";
+    reports.found(
+        List.of(use.work().cause().identity(), place),
+        () -> withHost(allocation, use, span, access.address(), action, place));
+  }
+
   static ProgramFinding withHost(
       Allocation allocation, Use use, Touched span, long address, String action, String place) {
     String message =

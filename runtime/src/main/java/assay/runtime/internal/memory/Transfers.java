@@ -8,6 +8,7 @@ import assay.runtime.internal.core.Machine;
 import assay.runtime.internal.core.Status;
 import assay.runtime.internal.link.Guest;
 import assay.runtime.internal.order.Cause;
+import assay.runtime.internal.order.Use;
 import assay.runtime.internal.order.Work;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -116,6 +117,17 @@ public final class Transfers {
 
   /** Notes that some work reads or writes a box. */
   public void use(Work work, Box box, Touched.Way way) {
+    heap.use(work, spans(box, way));
+  }
+
+  /** Notes the same of pageable memory, which only a graph uses after its call has returned. */
+  public void usePageable(Work work, Box box, Touched.Way way) {
+    if (heap.find(box.address()).isEmpty()) {
+      heap.pageable.add(box, new Use(work, way, spans(box, way)));
+    }
+  }
+
+  private List<Touched> spans(Box box, Touched.Way way) {
     Box rows = box.isDense() ? box.flat() : box;
     var spans = new ArrayList<Touched>();
     for (long row = 0; row < rows.rowCount(); row++) {
@@ -123,7 +135,7 @@ public final class Transfers {
         spans.add(new Touched(way, piece.address, piece.bytes, null));
       }
     }
-    heap.use(work, spans);
+    return spans;
   }
 
   public void read(long address, MemorySegment target) {

@@ -29,6 +29,14 @@ public final class Clock {
     return work.isAwaited() || ticks.getOrDefault(work.timeline(), 0L) >= work.tick();
   }
 
+  public boolean includes(Clock other) {
+    return other.ticks.entrySet().stream()
+        .allMatch(
+            entry ->
+                entry.getValue()
+                    <= Math.max(entry.getKey().awaited, ticks.getOrDefault(entry.getKey(), 0L)));
+  }
+
   public boolean isAwaited() {
     return ticks.entrySet().stream().allMatch(entry -> entry.getValue() <= entry.getKey().awaited);
   }

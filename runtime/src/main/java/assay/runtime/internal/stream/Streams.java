@@ -7,13 +7,11 @@ import assay.runtime.internal.order.Cause;
 import assay.runtime.internal.order.Clock;
 import assay.runtime.internal.order.Timeline;
 import assay.runtime.internal.order.Work;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.WeakHashMap;
 
 /**
  * A process's streams: what orders their work, what the host has waited for, and their captures.
@@ -35,8 +33,7 @@ public final class Streams {
   private final Host host;
   private final Set<Capture> captures = new LinkedHashSet<>();
 
-  /** The streams and events that have just been said not to be ready. */
-  private final Set<Object> asked = Collections.newSetFromMap(new WeakHashMap<>());
+  private final Queries queries = new Queries();
 
   private Clock blocking = Clock.NONE;
   private Clock everything = Clock.NONE;
@@ -123,16 +120,13 @@ public final class Streams {
     await(end(event));
   }
 
-  /**
-   * Whether a stream has finished. Its work has run, but the first answer is still no, so that a
-   * program that does not look at the answer has not waited.
-   */
-  public boolean query(Queue queue) {
-    return query(queue, end(queue));
+  /** Whether a stream has finished. {@code asker} is equal for the calls from one place. */
+  public boolean query(Queue queue, Object asker) {
+    return query(queue, end(queue), asker);
   }
 
-  public boolean query(Event event) {
-    return query(event, end(event));
+  public boolean query(Event event, Object asker) {
+    return query(event, end(event), asker);
   }
 
   /** Waits for the whole device, which no capture survives. */
@@ -154,10 +148,10 @@ public final class Streams {
     failureSeen = false;
   }
 
-  public float millisecondsBetween(Event start, Event end) {
+  public float millisecondsBetween(Event start, Event end, Object asker) {
     Status.INVALID_RESOURCE_HANDLE.unless(
         start.timed && end.timed && start.clock != null && end.clock != null);
-    Status.NOT_READY.unless(query(end, end(start).join(end(end))));
+    Status.NOT_READY.unless(query(end, end(start).join(end(end)), asker));
     return (float) ((end.microseconds - start.microseconds) / 1000);
   }
 
@@ -236,11 +230,10 @@ public final class Streams {
     return work.clock();
   }
 
-  private boolean query(Object subject, Clock clock) {
-    if (!clock.isAwaited() && asked.add(subject)) {
+  private boolean query(Object subject, Clock clock, Object asker) {
+    if (!clock.isAwaited() && !queries.insists(subject, clock, asker)) {
       return false;
     }
-    asked.remove(subject);
     await(clock);
     return true;
   }

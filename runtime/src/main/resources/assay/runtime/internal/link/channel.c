@@ -1,34 +1,24 @@
 // Forwards each call to the simulator, and until the result comes, reads, writes and calls what that asks for.
 // Channel.java is the other end. Nothing here knows what a CUDA function does.
-#define _GNU_SOURCE
+#include "channel.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdint.h>
 #include <stdio.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include "address.h"
 
-typedef uint64_t word;
 enum { CALL, POST, ANSWER };
 enum { RETURN, READ, WRITE, INVOKE };
-enum { REGISTERS = 6, WORDS = 24, FRAMES = 16, NOT_CHECKED = 3 };
+enum { REGISTERS = 6, NOT_CHECKED = 3 };
 
-struct call {
-  word kind, version, thread, words[WORDS];
-  void *frames[FRAMES];
-  char name[72];
-};
-
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static int channel = -1, forked;
 static word threads;
 static __thread word thread;
-static __thread int copying;
+__thread int copying;
 static char scratch[4096], stage[1 << 16];
 
 // Registrations wait here, so a program that never uses CUDA never connects, and a forked one can send them again.
@@ -65,6 +55,7 @@ static word serve(void) {
     transfer(order, sizeof order, 0);
     if (order[0] == RETURN) return order[1];
     if (order[0] == INVOKE) {
+      void_passes();
       word (*function)(word, word, word, word, word, word) = (void *)order[1];
       word answer[] = {ANSWER, function(order[2], order[3], order[4], order[5], order[6], order[7])};
       transfer(answer, sizeof answer, 1);
@@ -82,7 +73,8 @@ static void open_channel(void) {
   transfer(&hello, sizeof hello, 1);
 }
 
-__attribute__((noinline)) static word forward(struct call *call) {
+// Returns with the lock held.
+__attribute__((always_inline)) static inline word exchange(struct call *call) {
   int saved = errno;
   backtrace(call->frames, FRAMES);
   pthread_mutex_lock(&lock);
@@ -92,8 +84,17 @@ __attribute__((noinline)) static word forward(struct call *call) {
   posts_sent = posts;
   transfer(call, sizeof *call, 1);
   word result = serve();
-  pthread_mutex_unlock(&lock);
   errno = saved;
+  return result;
+}
+
+// A call from a signal's handler, which has to release the lock.
+word interrupt(struct call *call) { return exchange(call); }
+
+__attribute__((noinline)) static word forward(struct call *call) {
+  word result = exchange(call);
+  void_passes();
+  pthread_mutex_unlock(&lock);
   return result;
 }
 
@@ -106,47 +107,16 @@ static void post(struct call *call) {
 }
 
 word assay_call(const char *name, word version, const word *registers, const word *stack) {
+  int registers_code = name[0] == '_' && (strstr(name, "__cudaRegister") || strstr(name, "__cudaUnregister"));
+  if (!registers_code) trace_end();
   struct call call = {CALL, version};
   strncpy(call.name, name, sizeof call.name - 1);
   memcpy(call.words, registers, REGISTERS * sizeof(word));
   memcpy(call.words + REGISTERS, stack, (WORDS - REGISTERS) * sizeof(word));
-  if (!strstr(name, "__cudaRegister") && !strstr(name, "__cudaUnregister")) return forward(&call);
-  post(&call);
-  return call.words[0];  // A fat binary is its own handle.
-}
-
-// The simulator protects pages that the device is still using, and hears here of each access to them.
-enum { NOT_OURS, RETRY, STEP };
-enum { TRAP_FLAG = 0x100, WRITE_FAULT = 2 };
-static struct sigaction earlier[NSIG];
-static __thread int stepping;
-
-static void on_signal(int signal, siginfo_t *info, void *context) {
-  greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-  if (signal == SIGTRAP && stepping) {
-    stepping = 0;
-    registers[REG_EFL] &= ~TRAP_FLAG;
-    forward(&(struct call){.name = "stepped"});
-    return;
-  }
-  word answer = NOT_OURS;
-  if (signal == SIGSEGV && info->si_code == SEGV_ACCERR && !copying) {
-    answer = forward(&(struct call){.words = {(word)info->si_addr, registers[REG_ERR] & WRITE_FAULT, registers[REG_RIP]},
-                                    .name = "fault"});
-  }
-  if (answer == STEP) stepping = 1, registers[REG_EFL] |= TRAP_FLAG;
-  if (answer != NOT_OURS) return;
-  if (earlier[signal].sa_handler == SIG_DFL || earlier[signal].sa_handler == SIG_IGN) {
-    sigaction(signal, &earlier[signal], NULL);
-    raise(signal);
-  } else {
-    earlier[signal].sa_sigaction(signal, info, context);
-  }
-}
-
-void assay_watch(int signal) {
-  struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_NODEFER}, old;
-  if (!sigaction(signal, &ours, &old) && old.sa_sigaction != on_signal) earlier[signal] = old;
+  if (registers_code) return post(&call), call.words[0];  // A fat binary is its own handle.
+  word result = forward(&call);
+  trace_if_asked();
+  return result;
 }
 
 static void after_fork(void) {
