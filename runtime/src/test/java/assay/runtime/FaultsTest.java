@@ -79,6 +79,7 @@ class FaultsTest {
           pool-freed-by-host | global-race in fill | is freed by the host
           stream-destroyed | invalid-launch in | the call does nothing: invalid resource handle
           event-destroyed | invalid-launch in cudaEventRecord | the call does nothing
+          callback-lost | invalid-launch in cudaStreamAddCallback | the call does nothing
           update-refused | invalid-launch in cudaGraphLaunch | does its old work
           """)
   void faultIsFoundAndItsTwinIsNot(String name, String start, String detail) throws Exception {

@@ -239,6 +239,7 @@ int main(int count, char **words) {
     if (!sound) cudaEventDestroy(event);
     cudaEventRecord(event, s);
   }
+  CASE("callback-lost") cudaStreamAddCallback(s, sound ? dawdle : NULL, NULL, 0);
   CASE("update-refused") {
     handle first, second, runnable;
     cudaStreamBeginCapture(s, GLOBAL), launch_fill(s, d, 1, 0), cudaStreamEndCapture(s, &first);

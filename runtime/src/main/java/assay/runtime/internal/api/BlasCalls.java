@@ -163,7 +163,8 @@ final class BlasCalls {
 
   /** Where no type is {@code implied}, each matrix is followed by its own. */
   private static void gemm(Table table, String name, Batch batch, @Nullable Element implied) {
-    table.add(name + " " + name + "_64", call -> gemm(call, new Arguments(call, batch, implied)));
+    table.addWork(
+        name + " " + name + "_64", call -> gemm(call, new Arguments(call, batch, implied)));
   }
 
   private static void gemm(Call call, Arguments arguments) {

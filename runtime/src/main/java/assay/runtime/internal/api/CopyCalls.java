@@ -73,7 +73,7 @@ final class CopyCalls {
         call -> Copy.of(call.word(0), call.word(2), call.word(4), Copy.ON_DEVICE));
     copy(table, "cuMemcpy2D%s_v2", 1, call -> Copy.ofDriver2d(call.struct(0, 128)));
     copy(table, "cuMemcpy3D%s_v2", 1, call -> Copy.ofDriver3d(call.struct(0, 200)));
-    table.add(
+    table.addWork(
         "cuMemcpy2DUnaligned_v2",
         call -> Copy.ofDriver2d(call.struct(0, 128)).issue(call, call.streamOf(0), false));
     addFills(table);
@@ -150,8 +150,9 @@ final class CopyCalls {
    * Adds a function and its twin, whose name has "Async" and whose argument {@code stream} is one.
    */
   private static void copy(Table table, String name, int stream, Function<Call, Copy> copy) {
-    table.add(name.formatted(""), call -> copy.apply(call).issue(call, call.streamOf(0), false));
-    table.add(
+    table.addWork(
+        name.formatted(""), call -> copy.apply(call).issue(call, call.streamOf(0), false));
+    table.addWork(
         name.formatted("Async"), call -> copy.apply(call).issue(call, call.stream(stream), true));
   }
 
@@ -163,12 +164,12 @@ final class CopyCalls {
       int value,
       int stream,
       Function<Call, Box> target) {
-    table.add(
+    table.addWork(
         asynchronous,
         call ->
             call.streams.submit(
                 call.stream(stream), fill(call, target.apply(call), call.int32(value), size)));
-    table.add(
+    table.addWork(
         plain,
         call -> {
           Box box = target.apply(call);

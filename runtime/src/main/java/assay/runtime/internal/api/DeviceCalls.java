@@ -22,7 +22,7 @@ final class DeviceCalls {
   static void addTo(Table table) {
     addQueries(table);
     addContexts(table);
-    table.add(
+    table.addWork(
         "cudaDeviceSynchronize cudaThreadSynchronize cuCtxSynchronize cuCtxSynchronize_v2",
         call -> call.streams.synchronize());
     table.add(

@@ -40,7 +40,7 @@ final class GraphCalls {
           instantiate(call);
           call.guest.putInts(call.pointer(2) + 24, 0);
         });
-    table.add("cudaGraphLaunch cuGraphLaunch", GraphCalls::launch);
+    table.addWork("cudaGraphLaunch cuGraphLaunch", GraphCalls::launch);
     table.add("cudaGraphUpload cuGraphUpload", GraphCalls::executable);
     table.add(
         "cudaGraphExecDestroy cuGraphExecDestroy", call -> call.handles.remove(executable(call)));
@@ -212,16 +212,16 @@ final class GraphCalls {
       String set,
       String setInExecutable,
       BiFunction<Call, Integer, Operation> read) {
-    table.add(add, call -> add(call, read.apply(call, 4)));
-    table.add(set, call -> replace(node(call, 0), read.apply(call, 1)));
-    table.add(
+    table.addWork(add, call -> add(call, read.apply(call, 4)));
+    table.addWork(set, call -> replace(node(call, 0), read.apply(call, 1)));
+    table.addWork(
         setInExecutable,
         call -> replace(executable(call).twinOf(node(call, 1)), read.apply(call, 2)));
   }
 
   private static void subject(
       Table table, String name, Operation.Type type, Function<Call, Object> subject) {
-    table.add(
+    table.addWork(
         "cudaGraphAdd%sNode cuGraphAdd%1$sNode".formatted(name),
         call -> {
           Object chosen = subject.apply(call);

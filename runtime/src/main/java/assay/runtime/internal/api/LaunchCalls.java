@@ -68,7 +68,7 @@ final class LaunchCalls {
           call.putLong(2, words[4]);
           call.putLong(3, words[5]);
         });
-    table.add(
+    table.addWork(
         "cudaLaunchKernel __cudaLaunchKernel cudaLaunchCooperativeKernel",
         call -> {
           var shape =
@@ -79,7 +79,7 @@ final class LaunchCalls {
                   call.name.contains("Cooperative"));
           submit(call, call.stream(7), () -> operation(call, call.word(0), shape, call.word(5), 0));
         });
-    table.add(
+    table.addWork(
         "cuLaunchKernel cuLaunchCooperativeKernel",
         call -> {
           boolean cooperative = call.name.contains("Cooperative");
@@ -92,7 +92,7 @@ final class LaunchCalls {
                   operation(
                       call, call.word(0), shape, call.word(9), cooperative ? 0 : call.word(10)));
         });
-    table.add(
+    table.addWork(
         "cudaLaunchKernelExC cuLaunchKernelEx",
         call -> {
           ByteBuffer configuration = call.struct(0, 56);

@@ -22,7 +22,7 @@ final class StreamCalls {
     table.add(
         "cudaStreamDestroy cuStreamDestroy_v2",
         call -> call.handles.remove(call.object(0, Queue.class)));
-    table.add(
+    table.addWork(
         "cudaStreamSynchronize cuStreamSynchronize",
         call -> {
           call.checkSafe();
@@ -34,7 +34,7 @@ final class StreamCalls {
           call.checkSafe();
           Status.NOT_READY.unless(call.streams.query(call.stream(0), call.callers()));
         });
-    table.add(
+    table.addWork(
         "cudaStreamWaitEvent cuStreamWaitEvent",
         call ->
             call.streams.waitFor(
@@ -48,11 +48,11 @@ final class StreamCalls {
     table.add("cuStreamGetCtx", call -> call.putLong(1, call.thread.contexts.getFirst()));
     // They tune caches and waits.
     table.add("cudaStreamSetAttribute cuStreamSetAttribute", call -> call.stream(0));
-    table.add(
+    table.addWork(
         "cudaLaunchHostFunc cuLaunchHostFunc",
         call ->
             call.streams.submit(call.stream(0), hostFunction(call, call.pointer(1), call.word(2))));
-    table.add(
+    table.addWork(
         "cudaStreamAddCallback cuStreamAddCallback",
         call -> {
           Queue stream = call.stream(0);
@@ -81,15 +81,15 @@ final class StreamCalls {
     table.add(
         "cudaEventDestroy cuEventDestroy_v2",
         call -> call.handles.remove(call.object(0, Event.class)));
-    table.add(
+    table.addWork(
         "cudaEventRecord cuEventRecord",
         call -> call.streams.record(call.object(0, Event.class), call.stream(1), false, call.site));
-    table.add(
+    table.addWork(
         "cudaEventRecordWithFlags cuEventRecordWithFlags",
         call ->
             call.streams.record(
                 call.object(0, Event.class), call.stream(1), call.int32(2) == 1, call.site));
-    table.add(
+    table.addWork(
         "cudaEventSynchronize cuEventSynchronize",
         call -> {
           call.streams.synchronize(call.object(0, Event.class));

@@ -14,7 +14,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The functions that are implemented, by their exported names. */
@@ -28,10 +27,8 @@ final class Table {
     CONTEXT
   }
 
-  private record Entry(Needs needs, Consumer<Call> handler) {}
+  private record Entry(Needs needs, boolean doesWork, Consumer<Call> handler) {}
 
-  private static final Pattern WORK =
-      Pattern.compile("Launch|Memcpy|Memset|EventRecord|WaitEvent|Synchronize|[Gg]emm");
   private static final Set<Status> MISUSES =
       EnumSet.of(
           Status.INVALID_VALUE,
@@ -64,15 +61,24 @@ final class Table {
 
   /** Gives a handler to each of some names, which spaces separate. */
   void add(Needs needs, String names, Consumer<Call> handler) {
-    for (String name : names.split(" ", -1)) {
-      if (entries.put(name, new Entry(needs, handler)) != null) {
-        throw new IllegalArgumentException(name + " has two handlers");
-      }
-    }
+    put(names, new Entry(needs, false, handler));
   }
 
   void add(String names, Consumer<Call> handler) {
     add(Needs.CONTEXT, names, handler);
+  }
+
+  /** For calls that do or order work, so that a program is wrong to go on after one is refused. */
+  void addWork(String names, Consumer<Call> handler) {
+    put(names, new Entry(Needs.CONTEXT, true, handler));
+  }
+
+  private void put(String names, Entry entry) {
+    for (String name : names.split(" ", -1)) {
+      if (entries.put(name, entry) != null) {
+        throw new IllegalArgumentException(name + " has two handlers");
+      }
+    }
   }
 
   Set<String> names() {
@@ -89,7 +95,7 @@ final class Table {
       entry.handler.accept(call);
       return call.result;
     } catch (CudaError e) {
-      return fail(call, e);
+      return fail(call, entry, e);
     }
   }
 
@@ -111,15 +117,15 @@ final class Table {
   }
 
   /** A call that should have done or ordered some work has not, for a fault in its arguments. */
-  private static @Nullable Finding lostWork(Call call, Status status) {
-    return MISUSES.contains(status) && WORK.matcher(call.name).find()
+  private static @Nullable Finding lostWork(Entry entry, Status status) {
+    return entry.doesWork && MISUSES.contains(status)
         ? status.refusal(Finding.Kind.INVALID_LAUNCH, "the call does nothing: " + status.text).fault
         : null;
   }
 
-  private static long fail(Call call, CudaError error) {
+  private static long fail(Call call, Entry entry, CudaError error) {
     boolean blas = call.name.startsWith("cublas");
-    Finding fault = error.fault == null ? lostWork(call, error.status) : error.fault;
+    Finding fault = error.fault == null ? lostWork(entry, error.status) : error.fault;
     if (fault != null) {
       String status = blas ? "an error" : error.status.label(call.isDriver());
       Cause cause = Objects.requireNonNullElse(error.cause, call.site);
