@@ -104,7 +104,7 @@ public final class VerifyCommand extends ReportingCommand {
   }
 
   private void verify(Sources.Source source, Backend backend, VerifyReport report) {
-    var verifier = new Verifier(backend, seed, backends.threads);
+    var verifier = new Verifier(backend, seed, backends.threads());
     report.begin(source.name(), backend, source.entries());
     for (Entry entry : source.entries()) {
       report.starting(entry);
@@ -118,7 +118,7 @@ public final class VerifyCommand extends ReportingCommand {
           Optional<String> flaw =
               source.isCase() && !stored.isEmpty()
                   ? Optional.empty()
-                  : WeightCheck.nonFinite(product, matmul.tensor(), backends.threads);
+                  : WeightCheck.nonFinite(product, matmul.tensor(), backends.threads());
           flaw.ifPresentOrElse(
               reason -> report.brokenWeights(entry.name(), product.signature(), reason),
               () ->

@@ -26,6 +26,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that pick and configure a backend. */
@@ -40,20 +41,12 @@ public final class BackendChoice {
   @Option(names = "--jar", paramLabel = "FILE", description = "A jar with other backends.")
   List<Path> jars = new ArrayList<>();
 
-  @Option(names = "--threads", paramLabel = "N", description = "CPU threads (default: all cores).")
-  public int threads = BackendOptions.defaults().threads();
+  @Mixin MachineChoice machine = new MachineChoice();
 
   @Option(
       names = "--tune-small-m",
       description = "On cuda or sim, find by timing up to which M the small-M kernels are fastest.")
   boolean tune;
-
-  @Option(
-      names = "--device",
-      paramLabel = "NAME|FILE",
-      description =
-          "For sim, the GPU: h100 (default), a100 or ada; or h200 or a file, which change only times.")
-  @Nullable String device;
 
   @Option(
       names = "--option",
@@ -64,8 +57,8 @@ public final class BackendChoice {
   private boolean jarsAdded;
 
   public BackendOptions options() {
-    var options = new BackendOptions(threads, settings);
-    options = device == null ? options : options.with("device", device);
+    var options = new BackendOptions(machine.threads, settings);
+    options = machine.device == null ? options : options.with("device", machine.device);
     return tune ? options.with("tune-small-m", "true") : options;
   }
 
@@ -112,18 +105,22 @@ public final class BackendChoice {
   }
 
   private Backend openUnchecked(String backend, Map<String, String> overrides) {
-    if (device != null && !backend.equals("sim")) {
+    if (machine.device != null && !backend.equals("sim")) {
       throw new BadInputException("--device is for --backend sim, not " + backend);
     }
     var all = new HashMap<>(options().settings());
     all.putAll(overrides);
     all.values().forEach(RunInputs::addIfFile);
-    return Backends.open(backend, new BackendOptions(threads, all));
+    return Backends.open(backend, new BackendOptions(machine.threads, all));
+  }
+
+  public int threads() {
+    return machine.threads;
   }
 
   /** The value of {@code --device}. */
   public Optional<String> device() {
-    return Optional.ofNullable(device);
+    return Optional.ofNullable(machine.device);
   }
 
   /** Whether there is a setting besides {@code --device}. */
@@ -145,8 +142,8 @@ public final class BackendChoice {
     if (tune) {
       flags.add("--tune-small-m");
     }
-    if (device != null) {
-      flags.addAll(List.of("--device", device));
+    if (machine.device != null) {
+      flags.addAll(List.of("--device", machine.device));
     }
     new TreeMap<>(settings)
         .forEach((key, value) -> flags.addAll(List.of("--option", key + "=" + value)));

@@ -55,7 +55,7 @@ final class ProfileCase extends ReportingCommand {
     positive("--experts", List.of(experts));
     Format format = ProfileWeights.usual(formats, type);
     Backend backend = backends.open();
-    try (var timer = new ProfileTimer(backend, backends.threads)) {
+    try (var timer = new ProfileTimer(backend, backends.threads())) {
       Product product =
           ProfileWeights.product(format, type, new ProfileWeights.Size(k, n), experts);
       ProfileResult result = timer.measure(product, List.of(rows)).getFirst();

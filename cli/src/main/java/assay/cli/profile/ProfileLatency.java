@@ -50,7 +50,7 @@ final class ProfileLatency extends ReportingCommand {
     List<ProfileWeights.Size> sizes = shapes.sizes();
     Consumer<String> show = json ? _ -> {} : terminal::print;
     Backend backend = backends.open(Objects.requireNonNullElse(backends.name, "cuda"));
-    try (var timer = new ProfileTimer(backend, backends.threads)) {
+    try (var timer = new ProfileTimer(backend, backends.threads())) {
       show.accept(timer.description());
       var paths = new ProfilePaths(wantsReport(), backend, backends.options());
       var results = new ArrayList<ProfileResult>();

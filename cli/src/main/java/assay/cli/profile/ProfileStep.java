@@ -118,12 +118,12 @@ final class ProfileStep extends Subcommand {
     var made = new IdentityHashMap<Product, Input>();
     List<Input> inputs = products.stream().map(p -> made.computeIfAbsent(p, this::input)).toList();
     var step = new StepTimer(products, inputs);
-    try (var timer = new ProfileTimer(backends.open(), backends.threads)) {
+    try (var timer = new ProfileTimer(backends.open(), backends.threads())) {
       StepResult result = step.measure(timer);
       if (step.prepacks(timer)) {
         Backend strided =
             backends.open(Objects.requireNonNull(backends.name), Map.of("prepack", "false"));
-        try (var other = new ProfileTimer(strided, backends.threads)) {
+        try (var other = new ProfileTimer(strided, backends.threads())) {
           result = result.withoutPrepack(step.checkAndTime(other));
         }
       }

@@ -102,8 +102,8 @@ final class ProfileSweep extends ReportingCommand {
     Consumer<String> show = json ? _ -> {} : terminal::print;
     Backend plain = open(false);
     var paths = new ProfilePaths(allPaths || wantsReport(), plain, backends.options());
-    try (var builtIn = new ProfileTimer(plain, backends.threads);
-        var tuned = new ProfileTimer(open(true), backends.threads)) {
+    try (var builtIn = new ProfileTimer(plain, backends.threads());
+        var tuned = new ProfileTimer(open(true), backends.threads())) {
       show.accept(builtIn.description());
       var all = new ArrayList<Comparison>();
       for (int i = 0; i < cases.size(); i++) {
