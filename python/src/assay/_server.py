@@ -105,7 +105,7 @@ class Server:
 
     def _obituary(self) -> NotChecked:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(2)
+            self._process.wait(20)
         self._log.seek(0)
         last = self._log.read().decode(errors="replace").splitlines()[-12:]
         ending = f"'{_command()} serve' ended with code {self._process.returncode}"

@@ -108,7 +108,10 @@ public final class CudaRuntime implements AutoCloseable {
 
   /** Once the children have exited, waits until all that they did has been reported. */
   public void awaitEnded() throws InterruptedException {
-    server.awaitEnded(PATIENCE);
+    // A thread that is slow to end may still have a finding to tell.
+    do {
+      server.awaitEnded(PATIENCE);
+    } while (processes.areServed());
   }
 
   /** Children that are still there end at their next call, or at once under a warden. */

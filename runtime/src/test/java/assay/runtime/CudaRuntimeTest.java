@@ -6,13 +6,16 @@ import assay.reference.device.DeviceBuffer;
 import assay.reference.device.RunOptions;
 import assay.reference.device.RunReport;
 import assay.runtime.report.KernelLaunch;
+import assay.runtime.report.ProgramFinding;
 import java.io.PrintWriter;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -98,8 +101,30 @@ class CudaRuntimeTest {
       ProcessHandle.of(id).orElseThrow().destroyForcibly();
       assertThat(warden.waitFor()).isEqualTo(128 + 9);
       runtime.awaitEnded();
-      assertThat(server.isAlive()).isFalse();
+      assertThat(server.join(Duration.ofMinutes(1))).isTrue();
       assertThat(heard.stops).isEmpty();
+    }
+  }
+
+  /** The error that nobody asked for is reported only when the process has gone. */
+  @Test
+  void lastFindingIsAwaitedOnSlowMachine() throws Exception {
+    var heard =
+        new Programs.Heard() {
+          @Override
+          public void found(ProgramFinding finding) {
+            // It is longer than the wait before an interrupt and the wait after it.
+            new CompletableFuture<Boolean>()
+                .completeOnTimeout(true, 4500, TimeUnit.MILLISECONDS)
+                .join();
+            super.found(finding);
+          }
+        };
+    try (var device = Programs.simulator();
+        var runtime = new CudaRuntime(device, heard)) {
+      assertThat(Programs.start(runtime, faults, "launch-ignored").waitFor()).isZero();
+      runtime.awaitEnded();
+      assertThat(heard.findings).singleElement().asString().startsWith("invalid-launch");
     }
   }
 

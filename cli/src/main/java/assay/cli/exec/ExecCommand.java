@@ -64,8 +64,6 @@ public final class ExecCommand extends ReportingCommand {
       description = "Also write the result as JUnit XML.")
   @Nullable Path junitFile;
 
-  private volatile boolean interrupted;
-
   @Override
   protected int check(Terminal terminal) {
     simulator.check();
@@ -106,11 +104,12 @@ public final class ExecCommand extends ReportingCommand {
                 return warden;
               });
       int exit = process.waitFor();
-      started.set(null);
-      runtime.awaitEnded();
-      if (interrupted) {
+      // The runtime's own hook may have ended the program before this one's has run.
+      if (isJvmStopping()) {
         throw new InterruptedException();
       }
+      started.set(null);
+      runtime.awaitEnded();
       return exit;
     } catch (IOException e) {
       throw new CannotCheckException(
@@ -120,9 +119,18 @@ public final class ExecCommand extends ReportingCommand {
     }
   }
 
+  private static boolean isJvmStopping() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+      return false;
+    } catch (IllegalStateException _) {
+      return true;
+    }
+  }
+
   private void stop(@Nullable Process warden, Terminal terminal) {
     if (warden != null) {
-      interrupted = true;
+
       warden.destroy();
       warden.onExit().join();
       terminal.warn("interrupted, so " + command.getFirst() + " was stopped");

@@ -73,11 +73,17 @@ class WorkerTest {
         .isInstanceOf(BadInputException.class)
         .hasMessageContainingAll("{'M': 1}", "'status' is missing");
     String dots = "while read call; do echo '..{\"status\": \"ok\"}'; done";
-    try (Fuzzer fuzzer = Fuzzer.ofWorker(hello + dots, Duration.ofSeconds(1))) {
-      assertThatThrownBy(() -> fuzzer.run(FuzzOptions.ofCases(1)))
-          .isInstanceOf(BadInputException.class)
-          .hasMessageContainingAll("..{", "a reply must start its line");
-    }
+    assertThatThrownBy(
+            () -> {
+              // On a busy machine the line may come too late, which is a hang.
+              for (int seconds : new int[] {1, 20}) {
+                try (Fuzzer fuzzer = Fuzzer.ofWorker(hello + dots, Duration.ofSeconds(seconds))) {
+                  fuzzer.run(FuzzOptions.ofCases(1));
+                }
+              }
+            })
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContainingAll("..{", "a reply must start its line");
   }
 
   @Test

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** The processes on one machine. Each is served by a thread of its own. */
@@ -29,6 +30,7 @@ public final class Processes {
   private final Table table = Table.complete();
   private final NavigableMap<Long, Allocation> shared = new TreeMap<>();
   private final Set<Context> contexts = new LinkedHashSet<>();
+  private final AtomicInteger served = new AtomicInteger();
 
   public Processes(Machine machine) {
     this.machine = machine;
@@ -80,7 +82,21 @@ public final class Processes {
     machine.reports.forget();
   }
 
+  /** Whether any is still served, or has yet to be settled. It needs no lock. */
+  public boolean areServed() {
+    return served.get() > 0;
+  }
+
   public void serve(Channel channel) {
+    served.incrementAndGet();
+    try {
+      answer(channel);
+    } finally {
+      served.decrementAndGet();
+    }
+  }
+
+  private void answer(Channel channel) {
     var guest = new Guest(channel);
     Context context;
     synchronized (machine) {

@@ -279,6 +279,7 @@ public final class Guards implements Guest.Keeper {
     protect(watch, opened, Guest.READABLE | Guest.WRITABLE);
     protect(watch, readOnly, Guest.READABLE);
     protect(watch, unreadable, 0);
+    watch.retries.clear();
     watch.unreadable = unreadable;
     watch.unwritable = unwritable;
   }

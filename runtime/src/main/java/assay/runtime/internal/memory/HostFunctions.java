@@ -63,8 +63,8 @@ public final class HostFunctions {
     for (Work function : unknown.values()) {
       if (!later.clock().includes(function)) {
         reports.unchecked(
-            "races of %s with a host function of %s, which could not be followed to its end"
-                .formatted(later.cause().name(), function.cause().name()));
+            "races of %s with a host function in %s, which could not be followed to its end"
+                .formatted(later.cause().name(), function.timeline().name));
       }
     }
   }
