@@ -99,7 +99,6 @@ class FaultsTest {
         "polled-flag",
         "written-to-file",
         "forked",
-        "host-function-signals",
         "graph-hands-to-host-function",
         "graph-reads-constants",
         "threads-share-page"
@@ -113,6 +112,7 @@ class FaultsTest {
   @ParameterizedTest
   @CsvSource({
     "long-host-function, races of fill with a host function",
+    "host-function-signals, may signal the host",
     "graph-copy-beside-thread, pin that memory",
     "thread-after-graph-copy, pin that memory",
     "very-busy-page, after 65536 accesses"

@@ -30,7 +30,7 @@ static void gemm(int follows) {
 
 static void read_first(void *values) { sink = *(int *)values; }
 
-static void write_last(void *values) { ((int *)values)[63] = 1; }
+static void write_last(void *values) { ((int *)values)[63] = 1, puts("written"), fflush(stdout); }
 
 static void save(void *values) { if (write(open("/dev/null", O_WRONLY), values, INTS(64)) != INTS(64)) exit(1); }
 
@@ -268,12 +268,6 @@ int main(int count, char **words) {
     launch_fill(s, big, 2000, 0), cudaMemcpyAsync(h + 2000, big, INTS(2000), TO_HOST, s);
     return fwrite(h, INTS(2000), 1, fopen("/dev/null", "w")) != 1;
   }
-  CASE("host-function-signals") {
-    int *h = pinned(64);
-    cudaLaunchHostFunc(s, write_and_signal, h);
-    while (!__atomic_load_n(&sink, __ATOMIC_SEQ_CST)) {}
-    cudaMemcpyAsync(d, h, INTS(64), TO_DEVICE, t);
-  }
   CASE("graph-hands-to-host-function") {
     launch_graph_copy(host, d, TO_HOST), cudaLaunchHostFunc(s, read_first, host);
     return host[0] != sink;
@@ -286,6 +280,12 @@ int main(int count, char **words) {
   CASE("long-host-function") {
     int *h = pinned(64);
     cudaLaunchHostFunc(s, dawdle, h), launch_fill(sound ? s : t, h, 64, 0);
+  }
+  CASE("host-function-signals") {
+    int *h = pinned(64);
+    cudaLaunchHostFunc(s, write_and_signal, h);
+    while (!__atomic_load_n(&sink, __ATOMIC_SEQ_CST)) {}
+    cudaMemcpyAsync(d, h, INTS(64), TO_DEVICE, sound ? s : t);
   }
   CASE("graph-copy-beside-thread") {
     pthread_t thread;

@@ -18,7 +18,7 @@ public final class HostFunctions {
   private final Tracer tracer;
   private final Reports reports;
 
-  /** The last function of each stream that could not be followed to its end. */
+  /** The last function of each stream whose races with later work are unknown. */
   private final Map<Timeline, Work> unknown = new HashMap<>();
 
   HostFunctions(Heap heap, Guest guest, Tracer tracer, Reports reports) {
@@ -46,13 +46,12 @@ public final class HostFunctions {
             arguments,
             visible.stream().flatMap(each -> heap.guards.runsOf(each).stream()).toList());
     // The host may wait for the signal before it issues more work.
-    if (trace.signalled()) {
-      return;
+    if (!trace.signalled()) {
+      // The guards have judged it against earlier work.
+      heap.use(work, merged(trace.touched()), _ -> true);
+      heap.excuse(work.clock());
     }
-    // The guards have judged it against earlier work.
-    heap.use(work, merged(trace.touched()), _ -> true);
-    heap.excuse(work.clock());
-    if (!trace.whole()) {
+    if (trace.signalled() || !trace.whole()) {
       unknown.put(work.timeline(), work);
     }
   }
@@ -63,7 +62,7 @@ public final class HostFunctions {
     for (Work function : unknown.values()) {
       if (!later.clock().includes(function)) {
         reports.unchecked(
-            "races of %s with a host function in %s, which could not be followed to its end"
+            "races of %s with a host function in %s, which may signal the host or was not followed to its end"
                 .formatted(later.cause().name(), function.timeline().name));
       }
     }

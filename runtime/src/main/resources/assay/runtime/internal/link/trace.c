@@ -3,6 +3,8 @@
 #include "channel.h"
 
 #include <errno.h>
+#include <link.h>
+#include <semaphore.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -22,6 +24,7 @@ struct {
 static volatile int state;
 static int closed, opened;
 static word open_pages[MOST_OPEN], usual_mask;
+static struct span own_code;
 static char stack[1 << 18];
 
 static struct run *run_of(word address) {
@@ -110,9 +113,10 @@ static int is_harmless(word call) {
   return 0;
 }
 
-// A lock prefix, an exchange with memory, or the C library's unlocking, which has neither while there is one thread.
+// An unlocking, or a lock prefix or an exchange with memory in the function's own file. Libraries have them even to print.
 static int is_signal(const unsigned char *code) {
-  if (code == (void *)pthread_mutex_unlock) return 1;
+  if (code == (void *)pthread_mutex_unlock || code == (void *)sem_post) return 1;
+  if ((word)code - own_code.from >= own_code.bytes) return 0;
   code += *code == 0x66;
   code += (*code & 0xf0) == 0x40;
   return *code == 0xf0 || ((*code | 1) == 0x87 && code[1] < 0xc0);
@@ -168,7 +172,16 @@ void trace_end(void) {
   state = OFF;
 }
 
+static int find_code(struct dl_phdr_info *file, size_t size, void *function) {
+  for (int i = 0; i < file->dlpi_phnum; i++) {
+    own_code = (struct span){file->dlpi_addr + file->dlpi_phdr[i].p_vaddr, file->dlpi_phdr[i].p_memsz};
+    if (file->dlpi_phdr[i].p_type == PT_LOAD && (word)function - own_code.from < own_code.bytes) return 1;
+  }
+  return own_code.bytes = 0;
+}
+
 void assay_trace_call(void (*function)(word, word, word), word first, word second, word third) {
+  dl_iterate_phdr(find_code, function);
   start();
   function(first, second, third);
   trace_end();
