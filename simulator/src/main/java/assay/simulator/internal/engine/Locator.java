@@ -7,6 +7,8 @@ import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.memory.SharedLayout;
+import assay.simulator.internal.stencil.Stencil;
+import assay.simulator.internal.stencil.Stencils;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +43,6 @@ final class Locator {
   @Nullable Block host;
 
   private final Worker worker;
-  private boolean quiet;
 
   Locator(Worker worker) {
     this.worker = worker;
@@ -66,12 +67,30 @@ final class Locator {
     }
   }
 
-  /** Whether all of {@code lanes} are one sound run. It reports nothing. */
-  boolean probe(Warp warp, Request request, int lanes) {
-    quiet = true;
-    int run = locate(warp, request, lanes);
-    quiet = false;
-    return run == lanes;
+  /** Becomes the run of an access that lies within a shared variable of the warp's own block. */
+  void assumeShared(Region variable, Stencil stencil, long first) {
+    space = Space.SHARED;
+    region = variable;
+    host = null;
+    start = 0;
+    affine = false;
+    int place = variable.placeOf(first);
+    for (int lane = 0; lane < Lanes.COUNT; lane++) {
+      addresses[lane] = first + stencil.offsets[lane];
+      at[lane] = place + (int) stencil.offsets[lane];
+    }
+  }
+
+  /** The pattern of some lanes' addresses. */
+  Stencil stencil(Request request, int lanes) {
+    Stencils stencils = worker.grid.program.stencils();
+    return affine
+        ? stencils.evenlySpaced(request.instruction(), stride, lanes, request.bytes())
+        : stencils.of(request.instruction(), addresses, lanes, request.bytes());
+  }
+
+  long firstOf(int lanes) {
+    return addresses[Lanes.first(lanes)];
   }
 
   /** Finds the run that starts with the first of {@code lanes}; 0 if that lane is at fault. */
@@ -158,7 +177,7 @@ final class Locator {
   /**
    * Those of {@code lanes} from the first on whose places in a page are aligned and within bounds.
    */
-  int run(int lanes, long pageStart, int firstPlace, int lastPlace, int misalignment) {
+  private int run(int lanes, long pageStart, int firstPlace, int lastPlace, int misalignment) {
     if (affine && (stride & misalignment) == 0) {
       long last = addresses[Lanes.last(lanes)] - pageStart;
       if (last >= firstPlace && last <= lastPlace) {
@@ -264,7 +283,7 @@ final class Locator {
       Finding.Kind kind,
       Supplier<String> where,
       Finding.@Nullable Memory memory) {
-    if (!quiet && worker.reporter.isNew(kind, request.instruction(), request.instruction())) {
+    if (worker.reporter.isNew(kind, request.instruction(), request.instruction())) {
       String action = Races.action(request.mode());
       worker.reporter.report(
           kind,

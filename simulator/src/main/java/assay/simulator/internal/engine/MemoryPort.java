@@ -17,8 +17,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every access of a kernel to memory goes through here, and is checked and counted. An instruction
- * aims the port at its lanes' addresses, and then moves the {@link #payload}.
+ * Checks and counts any access to memory, lane by lane. An instruction aims the port at its lanes'
+ * addresses, and then moves the {@link #payload}.
  */
 public final class MemoryPort {
   /** What an atomic does to a value in memory. */
@@ -33,15 +33,18 @@ public final class MemoryPort {
 
   public final Payload payload = new Payload();
 
+  /** Tried first, where it can be. */
+  public final DirectPort direct;
+
   /** The second operand of a compare-and-swap. */
   public final long[] replacements = new long[Lanes.COUNT];
 
   private final Worker worker;
   private final Locator locator;
   private final Races races;
-  private final Traffic traffic;
+
   private final StoredOrigins stored;
-  private final ReadOnlyLoad readOnly;
+
   private final Contents contents;
 
   /** The record of the present access, once a tracked page has needed one. */
@@ -53,24 +56,22 @@ public final class MemoryPort {
   /** That of the present access, if it is an atomic. */
   private @Nullable Update update;
 
-  private final Stage loadingReadOnly = this::loadReadOnly;
   private final Stage transferring = this::transfer;
   private final Stage checkingRead = this::checkRead;
   private final Stage gathering;
   private final Stage scattering;
   private final Stage writing = this::write;
-  private final Stage countingShared = this::countShared;
 
   public MemoryPort(Worker worker) {
     this.worker = worker;
     locator = new Locator(worker);
     races = new Races(worker, locator);
     stored = new StoredOrigins(worker.grid.program);
-    traffic = new Traffic(worker.tally, locator);
+
     contents = new Contents(worker, locator, payload, stored);
     gathering = contents::gather;
     scattering = (_, request, run) -> contents.scatter(request, run);
-    readOnly = new ReadOnlyLoad(worker, locator, traffic);
+    direct = new DirectPort(worker, locator, races);
   }
 
   public void aim(Register base, long offset, Space space) {
@@ -87,45 +88,13 @@ public final class MemoryPort {
   public int load(Warp warp, Request request, int lanes) {
     payload.undefined = 0;
     int excused = lanes & worker.grid.excused.lanes(request.instruction(), warp.index);
-    if (excused == 0
-        && lanes != 0
-        && request.space() != Space.SHARED
-        && Stage.run(loadingReadOnly, warp, request, lanes) != 0) {
-      return lanes;
-    }
+
     int done = transfer(warp, request, lanes & ~excused, null);
     clearFaulty(request, lanes & ~done);
     if (excused != 0) {
       excuse(warp, request, excused);
     }
     return done | excused;
-  }
-
-  /**
-   * Loads a row of 16 bytes for each of {@code lanes}, if all are sound and defined, and in the
-   * block's own shared memory. Otherwise it does nothing.
-   *
-   * @param counted the lanes whose rows pass through the banks
-   */
-  public boolean loadRows(Warp warp, Request request, int lanes, int counted) {
-    if (warp.observer != null
-        || !worker.grid.excused.isEmpty()
-        || !locator.probe(warp, request, lanes)
-        || locator.space != Space.SHARED
-        || locator.host != null
-        || !locator.isDefined(lanes, request.bytes())) {
-      return false;
-    }
-    access = null;
-    requested = lanes;
-    Stage.run(checkingRead, warp, request, lanes);
-    Transfers.gather(locator.page.words, locator.at, request, lanes, payload.values);
-    Stage.run(countingShared, warp, request, counted);
-    return true;
-  }
-
-  private int loadReadOnly(Warp warp, Request request, int lanes) {
-    return readOnly.attempt(warp, request, lanes, payload) ? lanes : 0;
   }
 
   /** These lanes read nothing, but their addresses must still be sound. */
@@ -205,10 +174,18 @@ public final class MemoryPort {
       rest &= ~run;
     }
     if (global != 0 && request.counted()) {
-      traffic.global(request.instruction(), request.bytes(), global);
+      Traffic.global(
+          worker.tally,
+          request.instruction(),
+          locator.stencil(request, global),
+          locator.firstOf(global));
     }
     if (shared != 0 && request.counted()) {
-      Stage.run(countingShared, warp, request, shared);
+      Traffic.shared(
+          worker.tally,
+          request.instruction(),
+          locator.stencil(request, shared),
+          locator.firstOf(shared));
     }
     if (warp.observer != null && done != 0 && request.counted()) {
       Space space = global != 0 ? Space.GLOBAL : locator.space;
@@ -218,11 +195,6 @@ public final class MemoryPort {
       noteActivity(warp, request, global, shared);
     }
     return done;
-  }
-
-  private int countShared(Warp warp, Request request, int lanes) {
-    traffic.shared(request.instruction(), request.bytes(), lanes);
-    return lanes;
   }
 
   private void noteActivity(Warp warp, Request request, int global, int shared) {
@@ -291,7 +263,10 @@ public final class MemoryPort {
   private int checkRead(Warp warp, Request request, int run) {
     Shadow shadow = locator.page.shadow;
     if (shadow != null) {
-      shadow.read(record(warp, request, run), run, locator.at, warp.clock, races);
+      Access read = record(warp, request, run);
+      if (!shadow.waives(read, run, 0, warp.clock)) {
+        shadow.checkRead(read, run, locator.at, warp.clock, races);
+      }
       observe(warp, request, run, shadow);
       if (locator.space == Space.GLOBAL && request.manner() == Manner.PLAIN) {
         warp.clock.fillCache();
@@ -306,19 +281,26 @@ public final class MemoryPort {
     if (atomic == null) {
       int changed = Stage.run(scattering, warp, request, run);
       if (shadow != null) {
-        shadow.write(record(warp, request, run), run, locator.at, ~changed, warp.clock, races);
+        checkWrite(warp, request, run, ~changed, shadow);
         worker.changes += changed == 0 ? 0 : 1;
         announce(warp, request, run, shadow);
       }
     } else {
       if (shadow != null) {
-        shadow.write(record(warp, request, run), run, locator.at, 0, warp.clock, races);
+        checkWrite(warp, request, run, 0, shadow);
         announce(warp, request, run, shadow);
         observe(warp, request, run, shadow);
       }
       contents.combine(warp, request, run, atomic, replacements);
     }
     return run;
+  }
+
+  private void checkWrite(Warp warp, Request request, int run, int unchanged, Shadow shadow) {
+    Access write = record(warp, request, run);
+    if (!shadow.waives(write, run, unchanged, warp.clock)) {
+      shadow.checkWrite(write, run, locator.at, unchanged, warp.clock, races);
+    }
   }
 
   private void observe(Warp warp, Request request, int run, Shadow shadow) {
@@ -354,17 +336,10 @@ public final class MemoryPort {
     if (access == null || accessStart != locator.start) {
       accessStart = locator.start;
       access =
-          new Access(
+          request.access(
               warp.clock,
-              request.instruction(),
-              request.mode(),
-              request.manner(),
-              request.reach(),
-              request.bytes(),
-              requested,
-              locator.addresses,
-              locator.start,
-              locator.affine);
+              locator.stencil(request, requested),
+              locator.firstOf(requested) - locator.start);
       if (request.mode().isCopy()) {
         warp.copies.start(access);
       }

@@ -10,6 +10,7 @@ import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Reach;
+import assay.simulator.internal.stencil.Stencil;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -93,28 +94,27 @@ public final class Overlap {
     return own != null;
   }
 
-  /** Notes a {@link DirectLoad}, or returns false if its lanes must be checked one by one. */
-  boolean admit(
-      Warp warp, Region region, Page page, int first, int stride, int bytes, int instruction) {
+  /** Notes a read of {@link ReadOnlyPages}, or returns false if it must be checked lane by lane. */
+  boolean admit(Warp warp, Region region, Page page, int at, Stencil stencil, int instruction) {
     if (own == null) {
       return true;
     }
     if (!isSpared(warp, region, page)) {
       return false;
     }
-    own.addRead(page, first, stride, bytes, instruction);
+    own.addRead(page, at, stencil, instruction);
     return true;
   }
 
-  /** The same for a run of a {@link ReadOnlyLoad}. */
-  boolean admit(Warp warp, Region region, Page page, Request request, int run, int[] at) {
+  /** The same for the bytes from {@code from} up to {@code to}. */
+  boolean admit(Warp warp, Region region, Page page, int from, int to, int instruction) {
     if (own == null) {
       return true;
     }
     if (!isSpared(warp, region, page)) {
       return false;
     }
-    own.add(page, Touch.READ, run, at, request.bytes(), request.instruction());
+    own.addRead(page, from, to, instruction);
     return true;
   }
 

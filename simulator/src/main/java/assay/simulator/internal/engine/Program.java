@@ -7,6 +7,7 @@ import assay.reference.device.Launch;
 import assay.simulator.internal.gpu.Architecture;
 import assay.simulator.internal.memory.Region;
 import assay.simulator.internal.memory.SharedLayout;
+import assay.simulator.internal.stencil.Stencils;
 import java.util.List;
 import java.util.Optional;
 
@@ -31,7 +32,8 @@ public record Program(
     List<Region> constants,
     boolean awaitsLaunch,
     boolean readsActiveMask,
-    boolean usesSpans) {
+    boolean usesSpans,
+    Stencils stencils) {
   public Symbol.Function entry() {
     return functions.getFirst();
   }

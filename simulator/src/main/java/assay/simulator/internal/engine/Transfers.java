@@ -2,13 +2,11 @@ package assay.simulator.internal.engine;
 
 import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Request;
+import assay.simulator.internal.stencil.Stencil;
+import java.util.Objects;
 
-/**
- * Moves defined values between a page and a {@link Payload}. A whole warp gets loops that the JIT
- * compiler can unroll, and wide elements move as words.
- */
+/** Moves defined values between a page and a {@link Payload}. */
 final class Transfers {
-  private static final long LOW = 0xffffffffL;
 
   private Transfers() {}
 
@@ -16,12 +14,7 @@ final class Transfers {
   static void gather(long[] words, int[] at, Request request, int lanes, long[][] values) {
     int size = request.elementBytes();
     int elements = request.elements();
-    if (lanes == Lanes.ALL && size == Integer.BYTES && elements > 1) {
-      for (int element = 0; element < elements; element += 2) {
-        gatherPairs(words, at, element / 2, values[element], values[element + 1]);
-      }
-      return;
-    }
+
     for (int element = 0; element < elements; element++) {
       if (lanes == Lanes.ALL) {
         gatherAll(words, at, element * size, Page.maskOf(size), values[element]);
@@ -36,10 +29,7 @@ final class Transfers {
     int size = request.elementBytes();
     int changed = 0;
     for (int element = 0; element < request.elements(); element++) {
-      if (size == Long.BYTES) {
-        changed |= scatterWords(page, at, element, lanes, values[element]);
-        continue;
-      }
+
       long mask = Page.maskOf(size);
       long[] from = values[element];
       for (int rest = lanes; rest != 0; rest &= rest - 1) {
@@ -50,12 +40,41 @@ final class Transfers {
     return changed;
   }
 
-  private static void gatherPairs(long[] words, int[] at, int skip, long[] low, long[] high) {
-    for (int lane = 0; lane < Lanes.COUNT; lane++) {
-      long word = words[(at[lane] >>> 3) + skip];
-      low[lane] = word & LOW;
-      high[lane] = word >>> Integer.SIZE;
+  /**
+   * Stores in a stencil: {@code low} has each lane's first eight bytes, and {@code high} the rest.
+   */
+  static int scatter(Page page, int at, Stencil stencil, long[] low, long[] high) {
+    long[] words = page.words;
+    long[] undefined = Objects.requireNonNull(page.undefined);
+    long[] offsets = stencil.offsets;
+    long mask = Page.maskOf(Math.min(stencil.bytes, Long.BYTES));
+    boolean wide = stencil.bytes > Long.BYTES;
+    int changed = 0;
+    for (int rest = stencil.lanes; rest != 0; rest &= rest - 1) {
+      int lane = Lanes.first(rest);
+      int place = at + (int) offsets[lane];
+      int word = place >>> 3;
+      long change;
+      if (wide) {
+        change =
+            (words[word] ^ low[lane])
+                | (words[word + 1] ^ high[lane])
+                | undefined[word]
+                | undefined[word + 1];
+        words[word] = low[lane];
+        words[word + 1] = high[lane];
+        undefined[word] = 0;
+        undefined[word + 1] = 0;
+      } else {
+        long field = mask << (place << 3);
+        change = (words[word] ^ low[lane] << (place << 3)) & field;
+        words[word] ^= change;
+        change |= undefined[word] & field;
+        undefined[word] &= ~field;
+      }
+      changed |= (int) ((change | -change) >>> (Long.SIZE - 1)) << lane;
     }
+    return changed;
   }
 
   private static void gatherAll(long[] words, int[] at, int skip, long mask, long[] into) {
@@ -72,23 +91,5 @@ final class Transfers {
       int place = at[lane] + skip;
       into[lane] = words[place >>> 3] >>> (place << 3) & mask;
     }
-  }
-
-  private static int scatterWords(Page page, int[] at, int skip, int lanes, long[] from) {
-    long[] words = page.words;
-    long[] undefined = page.undefined;
-    int changed = 0;
-    for (int rest = lanes; rest != 0; rest &= rest - 1) {
-      int lane = Lanes.first(rest);
-      int word = (at[lane] >>> 3) + skip;
-      long change = words[word] ^ from[lane];
-      words[word] = from[lane];
-      if (undefined != null) {
-        change |= undefined[word];
-        undefined[word] = 0;
-      }
-      changed |= (int) ((change | -change) >>> (Long.SIZE - 1)) << lane;
-    }
-    return changed;
   }
 }

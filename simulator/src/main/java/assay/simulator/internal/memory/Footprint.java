@@ -3,6 +3,7 @@ package assay.simulator.internal.memory;
 import assay.reference.device.CodeLine;
 import assay.reference.device.KernelInfo;
 import assay.reference.device.Touched;
+import assay.simulator.internal.stencil.Stencil;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -31,6 +32,12 @@ public final class Footprint {
     Marks(Page page) {
       bits = new long[Math.ceilDiv(page.bytes, Long.SIZE)];
       instructions = new int[bits.length];
+    }
+
+    void cover(int from, int to, int instruction) {
+      for (int place = from; place < to; place = (place | (Long.SIZE - 1)) + 1) {
+        set(place / Long.SIZE, mask(place, Math.min(to - place, Long.SIZE)), instruction);
+      }
     }
 
     void set(int word, long mask, int instruction) {
@@ -71,15 +78,18 @@ public final class Footprint {
     }
   }
 
-  /** Notes a whole warp's read, whose lanes are {@code stride} bytes apart. */
-  public void addRead(Page page, int first, int stride, int bytes, int instruction) {
+  /** Notes a read in a regular stencil, whose first lane is {@code at} a place in the page. */
+  public void addRead(Page page, int at, Stencil stencil, int instruction) {
     Marks marks = marks(page, Touch.READ);
-    int end = first + (Integer.SIZE - 1) * stride + bytes;
-    for (int place = first; place < end; ) {
-      int count = stride > bytes ? bytes : Math.min(end - place, Long.SIZE - place % Long.SIZE);
-      marks.set(place / Long.SIZE, mask(place, count), instruction);
-      place += stride > bytes ? stride : count;
+    int[] stretches = stencil.stretches;
+    for (int i = 0; i < stretches.length; i += 2) {
+      marks.cover(at + stretches[i], at + stretches[i + 1], instruction);
     }
+  }
+
+  /** Notes a read of the bytes from {@code from} up to {@code to}. */
+  public void addRead(Page page, int from, int to, int instruction) {
+    marks(page, Touch.READ).cover(from, to, instruction);
   }
 
   public void addAll(Footprint other) {

@@ -1,6 +1,7 @@
 package assay.simulator.internal.memory;
 
 import assay.simulator.internal.race.Shadow;
+import assay.simulator.internal.stencil.Stencil;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Pages of a region that nothing has written share their arrays until {@link #own} is called.
  */
 public final class Page {
+  /** Up to this span, a look at every word is quicker than one for each lane. */
+  private static final int MOST_SCANNED = 512;
+
   public final int bytes;
   public long[] words;
 
@@ -82,11 +86,34 @@ public final class Page {
 
   /** Whether the words that hold {@code count} bytes from {@code at} are defined. */
   public boolean isDefined(int at, int count) {
+    long[] bits = undefined;
+    if (bits == null) {
+      return true;
+    }
     long any = 0;
-    for (int word = at >>> 3; undefined != null && word <= (at + count - 1) >>> 3; word++) {
-      any |= undefined[word];
+    for (int word = at >>> 3, end = (at + count + Long.BYTES - 1) >>> 3; word < end; word++) {
+      any |= bits[word];
     }
     return any == 0;
+  }
+
+  /**
+   * Whether the bytes are defined that a regular stencil touches, with its first lane {@code at}.
+   */
+  public boolean isDefined(int at, Stencil stencil) {
+    long[] bits = undefined;
+    if (bits == null
+        || (stencil.end - stencil.start <= MOST_SCANNED
+            && isDefined(at + stencil.start, stencil.end - stencil.start))) {
+      return true;
+    }
+    int second = stencil.bytes > Long.BYTES ? 1 : 0;
+    long any = 0;
+    for (int rest = stencil.lanes; rest != 0; rest &= rest - 1) {
+      int place = at + (int) stencil.offsets[Integer.numberOfTrailingZeros(rest)];
+      any |= (bits[place >>> 3] | bits[(place >>> 3) + second]) >>> (place << 3);
+    }
+    return (any & maskOf(Math.min(stencil.bytes, Long.BYTES))) == 0;
   }
 
   /** Stores a defined value, and tells whether that changed anything. */

@@ -4,6 +4,8 @@ import assay.ptx.Space;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
 import assay.simulator.internal.race.Reach;
+import assay.simulator.internal.race.WarpClock;
+import assay.simulator.internal.stencil.Stencil;
 
 /**
  * What a memory instruction asks of each lane's address.
@@ -90,5 +92,17 @@ public record Request(
 
   public int bytes() {
     return elementBytes * elements;
+  }
+
+  /** Whether it only moves data, and neither hears from other threads nor tells them anything. */
+  public boolean isPlain() {
+    return mode.reads()
+        ? !observes && !acquires
+        : mode != Access.Mode.ATOMIC && reach == Reach.NONE;
+  }
+
+  /** Its record, for lanes of which the first is at {@code offset} in its buffer or variable. */
+  public Access access(WarpClock by, Stencil stencil, long offset) {
+    return new Access(by, instruction, mode, manner, reach, stencil, offset);
   }
 }

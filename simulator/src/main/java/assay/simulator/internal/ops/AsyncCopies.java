@@ -5,9 +5,11 @@ import assay.ptx.Symbol;
 import assay.ptx.Type;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
+import assay.simulator.internal.engine.DirectPort;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.MemoryPort;
 import assay.simulator.internal.engine.Op;
+import assay.simulator.internal.engine.Payload;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
@@ -147,17 +149,33 @@ final class AsyncCopies {
       // A lane that copies nothing may have any source address.
       Register from = registers[source.slot()];
       int reading = warp.defined(from, whole | partial, site.instruction(), "is an address");
-      memory.aim(from, source.offset(), Space.GLOBAL);
-      memory.load(warp, read, whole & reading);
+      Payload payload = memory.payload;
+      DirectPort direct = memory.direct;
+      if (partial == 0
+          && (whole & reading) != 0
+          && direct.load(warp, read, from, source.offset(), whole & reading)) {
+        payload.undefined = 0;
+        for (int i = 0; i < read.elements(); i++) {
+          direct.window.fetch(i * Long.BYTES, read.elementBytes(), payload.values[i]);
+        }
+      } else {
+        memory.aim(from, source.offset(), Space.GLOBAL);
+        memory.load(warp, read, whole & reading);
+      }
       for (int rest = lanes & ~(whole & reading); rest != 0; rest &= rest - 1) {
-        memory.payload.values[0][Lanes.first(rest)] = 0;
-        memory.payload.values[1][Lanes.first(rest)] = 0;
+        payload.values[0][Lanes.first(rest)] = 0;
+        payload.values[1][Lanes.first(rest)] = 0;
       }
       if ((partial & reading) != 0) {
         loadPrefixes(warp, registers[second], partial & reading);
       }
-      memory.aim(registers[first], target.offset(), Space.SHARED);
-      memory.store(warp, write, lanes);
+      Register to = registers[first];
+      if ((payload.undefined & lanes) != 0
+          || !direct.store(
+              warp, write, to, target.offset(), lanes, payload.values[0], payload.values[1])) {
+        memory.aim(to, target.offset(), Space.SHARED);
+        memory.store(warp, write, lanes);
+      }
     }
 
     private long size(Register operand, int lane) {

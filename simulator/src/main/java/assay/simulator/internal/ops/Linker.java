@@ -8,6 +8,7 @@ import assay.simulator.internal.engine.Program;
 import assay.simulator.internal.engine.Routine;
 import assay.simulator.internal.memory.Addresses;
 import assay.simulator.internal.memory.SharedLayout;
+import assay.simulator.internal.stencil.Stencils;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -73,7 +74,8 @@ final class Linker {
         module.constants,
         opcodes.contains("griddepcontrol.wait"),
         opcodes.contains("activemask.b32"),
-        usesSpans);
+        usesSpans,
+        new Stencils(instructions.size()));
   }
 
   String place(Symbol.Function function) {

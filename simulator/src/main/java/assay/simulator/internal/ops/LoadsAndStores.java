@@ -5,7 +5,7 @@ import assay.ptx.Space;
 import assay.ptx.Symbol;
 import assay.ptx.Type;
 import assay.reference.device.KernelInfo;
-import assay.simulator.internal.engine.DirectLoad;
+import assay.simulator.internal.engine.DirectPort;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.MemoryPort;
 import assay.simulator.internal.engine.Op;
@@ -13,10 +13,10 @@ import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Slot;
 import assay.simulator.internal.engine.Warp;
 import assay.simulator.internal.lane.WarpLoops;
+import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
-import org.jspecify.annotations.Nullable;
 
 /** {@code ld} and {@code st} in every space, and the cache hints. */
 final class LoadsAndStores {
@@ -170,7 +170,7 @@ final class LoadsAndStores {
     private final int bits;
     private final boolean signed;
     private final int[] targets;
-    private final @Nullable DirectLoad direct;
+    private final boolean direct;
 
     Load(Op.Site site, Request request, Operands.Address address, boolean signed, int[] targets) {
       super(site, address.slot(), Slot.ZERO, Slot.ZERO);
@@ -179,18 +179,15 @@ final class LoadsAndStores {
       this.bits = request.elementBytes() * Byte.SIZE;
       this.signed = signed;
       this.targets = targets;
-      boolean global = request.space() == Space.GLOBAL || request.space() == Space.GENERIC;
-      direct =
-          global && !signed && !request.observes()
-              ? new DirectLoad(request, offset, targets)
-              : null;
+      direct = DirectPort.takes(request);
     }
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
-      if (direct == null
-          || lanes != Lanes.ALL
-          || !direct.attempt(warp, registers[first], registers)) {
+      DirectPort port = warp.memory.direct;
+      if (direct && port.load(warp, request, registers[first], offset, lanes)) {
+        port.window.deliver(warp, request, signed, registers, targets, lanes);
+      } else {
         load(warp, registers, lanes);
       }
     }
@@ -219,16 +216,56 @@ final class LoadsAndStores {
     private final Request request;
     private final long offset;
     private final int[] sources;
+    private final boolean direct;
 
     Store(Op.Site site, Request request, Operands.Address address, int[] sources) {
       super(site, address.slot(), Slot.ZERO, Slot.ZERO);
       this.request = request;
       this.offset = address.offset();
       this.sources = sources;
+      direct = DirectPort.takes(request) && request.space() != Space.GLOBAL;
     }
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
+      if (!direct || !storeDirectly(warp, registers, lanes)) {
+        store(warp, registers, lanes);
+      }
+    }
+
+    private boolean storeDirectly(Warp warp, Register[] registers, int lanes) {
+      for (int source : sources) {
+        if ((registers[source].undefined & lanes) != 0) {
+          return false;
+        }
+      }
+      long[][] words = warp.memory.payload.values;
+      long[] low = sources.length == 1 ? registers[sources[0]].values() : words[0];
+      int size = request.elementBytes();
+      for (int i = 0; sources.length > 1 && i < sources.length; i++) {
+        insert(
+            registers[sources[i]].values(),
+            size,
+            i * size % Long.BYTES,
+            words[i * size / Long.BYTES]);
+      }
+      return warp.memory.direct.store(
+          warp, request, registers[first], offset, lanes, low, words[1]);
+    }
+
+    /**
+     * Puts an element into each lane's word, above the {@code skip} bytes that are there already.
+     */
+    private static void insert(long[] element, int size, int skip, long[] words) {
+      long mask = Page.maskOf(size);
+      int shift = skip * Byte.SIZE;
+      long kept = (1L << shift) - 1;
+      for (int lane = 0; lane < Lanes.COUNT; lane++) {
+        words[lane] = (words[lane] & kept) | (element[lane] & mask) << shift;
+      }
+    }
+
+    private void store(Warp warp, Register[] registers, int lanes) {
       MemoryPort memory = warp.memory;
       memory.payload.undefined = 0;
       for (int i = 0; i < sources.length; i++) {

@@ -4,6 +4,7 @@ import assay.ptx.Space;
 import assay.ptx.Type;
 import assay.reference.device.Finding;
 import assay.reference.device.KernelInfo;
+import assay.simulator.internal.engine.DirectPort;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.MemoryPort;
 import assay.simulator.internal.engine.Party;
@@ -212,15 +213,15 @@ final class Matrices {
       var loaded = new Pieces(form.isStore() ? 0 : fragment.length);
       MemoryPort memory = warp.memory;
       for (Round round : rounds(warp, registers)) {
-        System.arraycopy(round.addresses, 0, memory.addresses(), 0, Lanes.COUNT);
         Request request = request(round.bytes);
         // A transposing ldmatrix still reads each row once.
         request = round.offset > 0 && form.defaultStride() == 0 ? request.uncounted() : request;
+        System.arraycopy(round.addresses, 0, memory.addresses(), 0, Lanes.COUNT);
         if (form.isStore()) {
           offer(memory.payload, registers[fragment[round.register]], round.offset * Byte.SIZE);
           memory.store(warp, request, round.lanes);
         } else {
-          memory.load(warp, request, round.lanes);
+          load(warp, request, round);
           loaded.insert(memory.payload, round.lanes, round.register, round.offset);
         }
       }
@@ -229,6 +230,18 @@ final class Matrices {
       }
       warp.clock.synchronize(Lanes.ALL, true);
       return true;
+    }
+
+    private static void load(Warp warp, Request request, Round round) {
+      MemoryPort memory = warp.memory;
+      if (request.counted()
+          && DirectPort.takes(request)
+          && memory.direct.load(warp, request, round.addresses, round.lanes)) {
+        memory.payload.undefined = 0;
+        memory.direct.window.fetch(0, round.bytes, memory.payload.values[0]);
+      } else {
+        memory.load(warp, request, round.lanes);
+      }
     }
 
     private List<Round> rounds(Warp warp, Register[] registers) {

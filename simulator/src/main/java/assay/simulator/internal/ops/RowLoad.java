@@ -1,9 +1,10 @@
 package assay.simulator.internal.ops;
 
+import assay.simulator.internal.engine.DirectPort;
 import assay.simulator.internal.engine.Lanes;
-import assay.simulator.internal.engine.MemoryPort;
 import assay.simulator.internal.engine.Register;
 import assay.simulator.internal.engine.Warp;
+import assay.simulator.internal.engine.Window;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.race.Access;
 
@@ -13,6 +14,7 @@ import assay.simulator.internal.race.Access;
 final class RowLoad {
   private static final int ROWS = 8;
   private static final int WORDS = 4;
+  private static final long LOW = 0xffffffffL;
   private static final int EVEN_LANES = 0x55555555;
 
   private final Request request;
@@ -36,22 +38,20 @@ final class RowLoad {
     if ((base.undefined & lanes) != 0) {
       return false;
     }
-    MemoryPort memory = warp.memory;
+    DirectPort port = warp.memory.direct;
     warp.clock.synchronize(Lanes.ALL, true);
-    memory.aim(base, address.offset(), request.space());
     // Piece by piece, only the first half of each transposed register is counted.
-    if (!memory.loadRows(warp, request, lanes, transposed ? lanes & EVEN_LANES : lanes)) {
+    int counted = transposed ? lanes & EVEN_LANES : lanes;
+    if (!port.loadShared(warp, request, base, address.offset(), lanes, counted)) {
       return false;
     }
     for (int i = 0; i < targets.length; i++) {
       Register target = registers[targets[i]];
       long[] values = target.open(warp, Lanes.ALL);
-      for (int word = 0; word < WORDS; word++) {
-        if (transposed) {
-          dealColumns(memory.payload.values[word], i * ROWS, values, word);
-        } else {
-          dealRows(memory.payload.values[word], i * ROWS, values, word);
-        }
+      if (transposed) {
+        dealColumns(port.window, i * ROWS, values);
+      } else {
+        dealRows(port.window, i * ROWS, values);
       }
       target.close(values, Lanes.ALL);
     }
@@ -59,18 +59,28 @@ final class RowLoad {
     return true;
   }
 
-  private static void dealRows(long[] words, int firstRow, long[] values, int word) {
+  private static void dealRows(Window rows, int firstRow, long[] values) {
     for (int row = 0; row < ROWS; row++) {
-      values[row * WORDS + word] = words[firstRow + row];
+      long left = rows.word(firstRow + row, 0);
+      long right = rows.word(firstRow + row, Long.BYTES);
+      values[row * WORDS] = left & LOW;
+      values[row * WORDS + 1] = left >>> Integer.SIZE;
+      values[row * WORDS + 2] = right & LOW;
+      values[row * WORDS + 3] = right >>> Integer.SIZE;
     }
   }
 
-  private static void dealColumns(long[] words, int firstRow, long[] values, int word) {
+  private static void dealColumns(Window rows, int firstRow, long[] values) {
     for (int pair = 0; pair < WORDS; pair++) {
-      long upper = words[firstRow + 2 * pair];
-      long lower = words[firstRow + 2 * pair + 1];
-      values[word * ROWS + pair] = (upper & 0xffff) | (lower & 0xffff) << Short.SIZE;
-      values[word * ROWS + WORDS + pair] = upper >>> Short.SIZE | (lower & 0xffff0000L);
+      for (int half = 0; half < 2; half++) {
+        long upper = rows.word(firstRow + 2 * pair, half * Long.BYTES);
+        long lower = rows.word(firstRow + 2 * pair + 1, half * Long.BYTES);
+        for (int column = 0; column < WORDS; column++) {
+          int shift = column * Short.SIZE;
+          values[(half * WORDS + column) * WORDS + pair] =
+              (upper >>> shift & 0xffff) | (lower >>> shift & 0xffff) << Short.SIZE;
+        }
+      }
     }
   }
 }

@@ -1,5 +1,6 @@
 package assay.simulator.internal.race;
 
+import assay.simulator.internal.stencil.Stencil;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -50,9 +51,10 @@ public final class Access {
   /** What ends an asynchronous access for which its own thread does not wait. */
   @Nullable Completion completion;
 
-  private final long first;
-  private final long stride;
-  private final long @Nullable [] offsets;
+  final Stencil stencil;
+
+  /** The first lane's offset in the buffer. */
+  final long first;
 
   /** For a copy whose lanes are waited for separately. */
   private long @Nullable [] finished;
@@ -60,22 +62,25 @@ public final class Access {
   private long @Nullable [] tied;
   private @Nullable History alone;
 
-  /** Lane {@code l} of {@code lanes} touches {@code bytes} bytes at {@code addresses[l] - base}. */
+  /** The stencil's first lane is at {@code first} in the buffer. */
   public Access(
       WarpClock by,
       int instruction,
       Mode mode,
       Manner manner,
       Reach reach,
-      int bytes,
-      int lanes,
-      long[] addresses,
-      long base) {
-    this(by, instruction, mode, manner, reach, bytes, lanes, addresses, base, false);
+      Stencil stencil,
+      long first) {
+    this(by, instruction, mode, manner, reach, stencil.bytes, stencil.lanes, stencil, first);
   }
 
-  /** The same for addresses that may be known to be {@code evenlySpaced}. */
-  public Access(
+  /** One that has no place of its own. */
+  Access(
+      WarpClock by, int instruction, Mode mode, Manner manner, Reach reach, int bytes, int lanes) {
+    this(by, instruction, mode, manner, reach, bytes, lanes, Stencil.NOWHERE, 0);
+  }
+
+  private Access(
       WarpClock by,
       int instruction,
       Mode mode,
@@ -83,9 +88,8 @@ public final class Access {
       Reach reach,
       int bytes,
       int lanes,
-      long[] addresses,
-      long base,
-      boolean evenlySpaced) {
+      Stencil stencil,
+      long first) {
     this.block = by.block.block;
     this.warp = by.warp;
     this.instruction = instruction;
@@ -94,24 +98,13 @@ public final class Access {
     this.reach = reach;
     this.bytes = bytes;
     this.lanes = lanes;
+    this.stencil = stencil;
+    this.first = first;
     time = mode.isCopy() ? NEVER : by.block.timeline.now;
-    int low = Integer.numberOfTrailingZeros(lanes);
-    int second = Integer.numberOfTrailingZeros(lanes & (lanes - 1));
-    stride = second == low + 1 && second < Integer.SIZE ? addresses[second] - addresses[low] : 0;
-    long start = addresses[low] - low * stride;
-    long irregular =
-        evenlySpaced && lanes == -1 ? 0 : irregularity(addresses, lanes, start, stride);
-    offsets = irregular == 0 ? null : addresses.clone();
-    first = irregular == 0 ? start - base : -base;
   }
 
   public long offset(int lane) {
-    return first + (offsets == null ? lane * stride : offsets[lane]);
-  }
-
-  /** Whether all lanes take part, each just after the one before. */
-  boolean isDense() {
-    return lanes == -1 && offsets == null && stride == bytes;
+    return first + stencil.offsets[lane];
   }
 
   /** Ends this copy for {@code waiters}: from now on it counts as a write that they made. */
@@ -155,14 +148,16 @@ public final class Access {
     if (bytes == ANYWHERE) {
       return lanes;
     }
-    if (offsets == null && stride >= bytes) {
-      return lanes & 1 << (int) ((offset - first) / stride);
+    if (stencil.stride >= bytes) {
+      int past = (int) ((offset - first) / stencil.stride);
+      return lanes & Integer.lowestOneBit(lanes) << past;
     }
     int found = 0;
-    for (int lane = 0; lane < Integer.SIZE; lane++) {
-      found |= Long.compareUnsigned(offset - offset(lane), bytes) < 0 ? 1 << lane : 0;
+    for (int rest = lanes; rest != 0; rest &= rest - 1) {
+      long past = offset - offset(Integer.numberOfTrailingZeros(rest));
+      found |= Long.compareUnsigned(past, bytes) < 0 ? rest & -rest : 0;
     }
-    return found & lanes;
+    return found;
   }
 
   /** Whether the same threads did the same to the same bytes, so that this one stands for both. */
@@ -182,8 +177,9 @@ public final class Access {
         && lanes == other.lanes
         && bytes == other.bytes
         && first == other.first
-        && stride == other.stride
-        && Arrays.equals(offsets, other.offsets);
+        && stencil.stride == other.stencil.stride
+        && (stencil.stride != Stencil.UNEVEN
+            || Arrays.equals(stencil.offsets, other.stencil.offsets));
   }
 
   /** Whether both are the same thread's spans, and this one cannot end before the other. */
@@ -213,15 +209,6 @@ public final class Access {
       alone = new History(this, null, mode != Mode.ATOMIC, History.FIRST_LIMIT);
     }
     return alone;
-  }
-
-  private static long irregularity(long[] addresses, int lanes, long start, long stride) {
-    long irregular = 0;
-    for (int rest = lanes; rest != 0 && irregular == 0; rest &= rest - 1) {
-      int lane = Integer.numberOfTrailingZeros(rest);
-      irregular = addresses[lane] - start - lane * stride;
-    }
-    return irregular;
   }
 
   private static long[] stamp(long @Nullable [] earlier, int lanes, WarpClock by) {

@@ -79,6 +79,7 @@ final class Ledger {
 
   private static boolean isOrdinary(Access access) {
     return access.reach == Reach.NONE
+        && access.stencil.isRegular
         && access.mode != Access.Mode.READ_ONLY
         && (access.manner == Manner.PLAIN || access.manner == Manner.UNCACHED);
   }
@@ -126,17 +127,13 @@ final class Ledger {
   /** Sets a read's bits, and tells whether nothing else has written its bytes. */
   private boolean markRead(Access access) {
     long clash = 0;
-    if (access.isDense()) {
-      int first = (int) (access.offset(0) - start);
-      int last = first + access.bytes * Integer.SIZE - 1;
+    int[] stretches = access.stencil.stretches;
+    int origin = (int) (access.first - start);
+    for (int i = 0; i < stretches.length; i += 2) {
+      int first = origin + stretches[i];
+      int last = origin + stretches[i + 1] - 1;
       for (int word = first >>> 6; word <= last >>> 6; word++) {
         clash |= read(word, bitsOf(word, first, last));
-      }
-    } else {
-      long run = -1L >>> -access.bytes;
-      for (int rest = access.lanes; rest != 0; rest &= rest - 1) {
-        int at = (int) (access.offset(Integer.numberOfTrailingZeros(rest)) - start);
-        clash |= read(at >>> 6, run << at);
       }
     }
     return clash == 0 || followsOwn(access, Access.Mode.WRITE);
@@ -147,20 +144,15 @@ final class Ledger {
     long clash = 0;
     long seen = 0;
     sizes |= access.bytes;
-    if (access.isDense()) {
-      int first = (int) (access.offset(0) - start);
-      int last = first + access.bytes * Integer.SIZE - 1;
+    int[] stretches = access.stencil.stretches;
+    int origin = (int) (access.first - start);
+    for (int i = 0; i < stretches.length; i += 2) {
+      int first = origin + stretches[i];
+      int last = origin + stretches[i + 1] - 1;
       for (int word = first >>> 6; word <= last >>> 6; word++) {
         long bits = bitsOf(word, first, last);
         clash |= write(word, bits);
         seen |= bits & read[word];
-      }
-    } else {
-      long run = -1L >>> -access.bytes;
-      for (int rest = access.lanes; rest != 0; rest &= rest - 1) {
-        int at = (int) (access.offset(Integer.numberOfTrailingZeros(rest)) - start);
-        clash |= write(at >>> 6, run << at);
-        seen |= run << at & read[at >>> 6];
       }
     }
     return clash == 0 && (seen == 0 || followsOwn(access, Access.Mode.READ));
@@ -192,17 +184,13 @@ final class Ledger {
   }
 
   private void unmark(Access write) {
-    if (write.isDense()) {
-      int first = (int) (write.offset(0) - start);
-      int last = first + write.bytes * Integer.SIZE - 1;
+    int[] stretches = write.stencil.stretches;
+    int origin = (int) (write.first - start);
+    for (int i = 0; i < stretches.length; i += 2) {
+      int first = origin + stretches[i];
+      int last = origin + stretches[i + 1] - 1;
       for (int word = first >>> 6; word <= last >>> 6; word++) {
         written[word] &= ~bitsOf(word, first, last);
-      }
-    } else {
-      long run = -1L >>> -write.bytes;
-      for (int rest = write.lanes; rest != 0; rest &= rest - 1) {
-        int at = (int) (write.offset(Integer.numberOfTrailingZeros(rest)) - start);
-        written[at >>> 6] &= ~(run << at);
       }
     }
   }

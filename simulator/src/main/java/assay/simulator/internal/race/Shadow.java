@@ -87,14 +87,18 @@ public final class Shadow {
     signals.clear();
   }
 
-  /** Checks and records a read by {@code lanes}, each at its place in {@code at}. */
-  public void read(Access access, int lanes, int[] at, WarpClock clock, Listener listener) {
-    if (ledger == null || !ledger.admit(access, lanes, 0, clock, this)) {
-      readCells(access, lanes, at, clock, listener);
-    }
+  /**
+   * Records an access that needs no check, or else returns false: {@link #checkRead} or {@link
+   * #checkWrite} must then follow.
+   *
+   * @param unchanged the lanes of a write that stored what was there
+   */
+  public boolean waives(Access access, int lanes, int unchanged, WarpClock clock) {
+    return ledger != null && ledger.admit(access, lanes, unchanged, clock, this);
   }
 
-  private void readCells(Access access, int lanes, int[] at, WarpClock clock, Listener listener) {
+  /** Checks and records a read by {@code lanes}, each at its place in {@code at}. */
+  public void checkRead(Access access, int lanes, int[] at, WarpClock clock, Listener listener) {
     int span = narrowTo(access.bytes);
     if (reads == null) {
       reads = new History[cells()];
@@ -134,11 +138,9 @@ public final class Shadow {
   }
 
   /** The same for a write, in which the lanes of {@code unchanged} stored what was there. */
-  public void write(
+  public void checkWrite(
       Access access, int lanes, int[] at, int unchanged, WarpClock clock, Listener listener) {
-    if (ledger == null || !ledger.admit(access, lanes, unchanged, clock, this)) {
-      write(access, lanes, at, narrowTo(access.bytes), unchanged, clock, listener);
-    }
+    write(access, lanes, at, narrowTo(access.bytes), unchanged, clock, listener);
   }
 
   /**

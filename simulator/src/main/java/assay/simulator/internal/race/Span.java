@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Span {
   private static final int REMEMBERED = 8;
-  private static final long[] NOWHERE = new long[Integer.SIZE];
 
   public final Access access;
   public final int lane;
@@ -32,8 +31,7 @@ public final class Span {
       @Nullable Completion end) {
     this.clock = clock;
     this.lane = lane;
-    access =
-        new Access(clock, instruction, mode, manner, reach, Access.ANYWHERE, 1 << lane, NOWHERE, 0);
+    access = new Access(clock, instruction, mode, manner, reach, Access.ANYWHERE, 1 << lane);
     access.completion = end;
     if (access.isAsynchronous()) {
       access.time = Access.NEVER;

@@ -9,7 +9,6 @@ import java.util.List;
  */
 public final class WarpClock {
   private static final int LANES = Integer.SIZE;
-  private static final long[] NOWHERE = new long[LANES];
 
   final BlockClock block;
   final int warp;
@@ -246,9 +245,7 @@ public final class WarpClock {
 
   /** An event in {@code lanes}, of which others also hear through those lanes' later copies. */
   public Access mark(int instruction, int lanes) {
-    var mark =
-        new Access(
-            this, instruction, Access.Mode.READ, Manner.PLAIN, Reach.NONE, 1, lanes, NOWHERE, 0);
+    var mark = new Access(this, instruction, Access.Mode.READ, Manner.PLAIN, Reach.NONE, 1, lanes);
     mark.tie(this, lanes);
     return mark;
   }
