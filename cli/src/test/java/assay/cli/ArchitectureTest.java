@@ -16,6 +16,14 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.classfile.Attributes;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.MethodModel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -130,6 +138,31 @@ class ArchitectureTest {
                             || check.getRawType().isAssignableTo(Weights.class))
                 .map(check -> check.getOwner().getFullName()))
         .isEmpty();
+  }
+
+  /** A vector that crosses a call which is not inlined is boxed, which is many times slower. */
+  @Test
+  void methodsThatPassVectorsAreShortEnoughToInline() throws IOException {
+    String start = Files.readString(Path.of(System.getProperty("assay.root"), "scripts/start"));
+    int most = Integer.parseInt(start.replaceFirst("(?s).*FreqInlineSize=(\\d+).*", "$1"));
+    var lengths = new HashMap<String, Integer>();
+    for (JavaClass type : MAIN) {
+      if (type.getPackageName().endsWith(".simd")) {
+        String file = "/" + type.getName().replace('.', '/') + ".class";
+        try (InputStream in = getClass().getResourceAsStream(file)) {
+          for (MethodModel method : ClassFile.of().parse(in.readAllBytes()).methods()) {
+            if (method.methodType().stringValue().contains("jdk/incubator/vector/")) {
+              lengths.put(
+                  type.getSimpleName() + "." + method.methodName() + method.methodType(),
+                  method.findAttribute(Attributes.code()).orElseThrow().codeLength());
+            }
+          }
+        }
+      }
+    }
+    assertThat(lengths)
+        .isNotEmpty()
+        .allSatisfy((name, length) -> assertThat(length).as(name).isLessThanOrEqualTo(most));
   }
 
   @Test
