@@ -148,8 +148,15 @@ public record Tensor(DType dtype, Shape shape, MemorySegment data) {
   /** Rounds {@code count} floats into the elements that start at {@code index}. */
   public void writeFloats(long index, float[] source, int offset, int count) {
     FloatType type = floatType();
+    if (type == FloatType.F32) {
+      for (int i = 0; i < count; i++) {
+        data.set(JAVA_INT_UNALIGNED, (index + i) * Float.BYTES, type.encode(source[offset + i]));
+      }
+      return;
+    }
     for (int i = 0; i < count; i++) {
-      setBits(index + i, type.encode(source[offset + i]));
+      data.set(
+          JAVA_SHORT_UNALIGNED, (index + i) * Short.BYTES, (short) type.encode(source[offset + i]));
     }
   }
 

@@ -172,11 +172,14 @@ final class SampledRun {
   private Tensor controlActivations() {
     Tensor x = x();
     Tensor control = Tensor.zeros(x.dtype(), x.shape());
-    long bits = x.floatType().encode(controlValue());
-    for (long i = 0; i < x.count(); i++) {
-      if (x.getBits(i) != 0) {
-        control.setBits(i, bits);
+    float value = controlValue();
+    float[] row = new float[(int) x.shape().size(-1)];
+    for (long start = 0; start < x.count(); start += row.length) {
+      x.readFloats(start, row, 0, row.length);
+      for (int i = 0; i < row.length; i++) {
+        row[i] = Float.floatToRawIntBits(row[i]) == 0 ? 0 : value;
       }
+      control.writeFloats(start, row, 0, row.length);
     }
     return control;
   }

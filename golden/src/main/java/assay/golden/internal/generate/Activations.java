@@ -109,12 +109,15 @@ final class Activations {
   Tensor toTensor(Shape shape, int exponent) {
     Tensor x = Tensor.zeros(type.dtype(), shape);
     double factor = Math.scalb(1.0, exponent);
+    float most = (float) type.maxFinite();
+    float[] scaled = new float[k];
     for (int row = 0; row < rows.length; row++) {
+      double[] values = rows[row];
       for (int i = 0; i < k; i++) {
-        if (Double.doubleToRawLongBits(rows[row][i]) != 0) {
-          x.setBits((long) row * k + i, Numbers.encode(type, rows[row][i] * factor));
-        }
+        float value = (float) (values[i] * factor);
+        scaled[i] = Math.abs(value) > most ? Math.copySign(most, value) : value;
       }
+      x.writeFloats((long) row * k, scaled, 0, k);
     }
     return x;
   }

@@ -49,6 +49,9 @@ final class WeightMaker {
   private final int denseBits;
   private final int keepOneIn;
 
+  /** Room for a row of dense weights. */
+  private double[] dense = {};
+
   WeightMaker(Computes computes, Values values, Shape batch, int n, int k) {
     format = computes.format();
     type = format.weightType().orElse(computes.types().scales());
@@ -140,6 +143,15 @@ final class WeightMaker {
     return format.weights(batch, n, k, stack.tensors());
   }
 
+  private static void encodeAll(FloatType stored, double level, double[] values, int[] codes) {
+    double most = stored.maxFinite();
+    for (int i = 0; i < values.length; i++) {
+      double value = level * values[i];
+      codes[i] =
+          stored.encode((float) (Math.abs(value) > most ? Math.copySign(most, value) : value));
+    }
+  }
+
   /** The fields of one stored row. */
   private final class Line implements Stack.Line {
     private final WeightRow row;
@@ -191,19 +203,15 @@ final class WeightMaker {
      */
     private int drawCodes(Encoding encoding, int[] drawn, int count) {
       if (encoding instanceof Encoding.Floats(FloatType stored)) {
-        double most = stored.maxFinite();
-        for (int i = 0; i < count; i++) {
-          double value = level * row.dense(type, denseBits);
-          drawn[i] =
-              stored.encode((float) (Math.abs(value) > most ? Math.copySign(most, value) : value));
+        if (dense.length != count) {
+          dense = new double[count];
         }
+        row.dense(type, denseBits, dense, drawn);
+        encodeAll(stored, level, dense, drawn);
         return count;
       }
       if (encoding instanceof Encoding.Integers) {
-        int bits = encoding.bits();
-        for (int i = 0; i < count; i++) {
-          drawn[i] = row.code(bits);
-        }
+        row.codes(encoding.bits(), drawn, count);
         return count;
       }
       return 0;

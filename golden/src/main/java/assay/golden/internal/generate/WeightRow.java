@@ -3,6 +3,7 @@ package assay.golden.internal.generate;
 import assay.golden.internal.generate.Values.WeightStyle;
 import assay.harness.Dice;
 import assay.reference.FloatType;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -63,6 +64,27 @@ final class WeightRow {
       }
       case EXACT, SPARSE, ORDINARY, WILD -> (int) codes.bits() & top;
     };
+  }
+
+  /** The next {@code count} of them. */
+  void codes(int bits, int[] drawn, int count) {
+    switch (style) {
+      case CONSTANT, SATURATED -> Arrays.fill(drawn, 0, count, code(bits));
+      case EXACT, SPARSE, ORDINARY, WILD -> anyCodes((1 << bits) - 1, drawn, count);
+      case FAINT, POSITIVE, RUNS -> eachCode(bits, drawn, count);
+    }
+  }
+
+  private void anyCodes(int top, int[] drawn, int count) {
+    for (int i = 0; i < count; i++) {
+      drawn[i] = (int) codes.bits() & top;
+    }
+  }
+
+  private void eachCode(int bits, int[] drawn, int count) {
+    for (int i = 0; i < count; i++) {
+      drawn[i] = code(bits);
+    }
   }
 
   /** The next code of signs, of which 0 makes all positive. */
@@ -129,19 +151,44 @@ final class WeightRow {
   }
 
   /**
-   * The next dense weight, below 2 in magnitude; an exact one is an integer of {@code bits} bits.
+   * The next dense weights, below 2 in magnitude; an exact one is an integer of {@code bits} bits.
+   *
+   * @param scratch as long as {@code drawn}
    */
-  double dense(FloatType type, int bits) {
-    if (!style.isExact()) {
-      return style == WeightStyle.WILD ? scale(type) : 2 * codes.bell();
+  void dense(FloatType type, int bits, double[] drawn, int[] scratch) {
+    switch (style) {
+      case ORDINARY -> bells(drawn);
+      case WILD, FAINT, SPARSE -> eachDense(type, bits, drawn);
+      case EXACT, CONSTANT, SATURATED, POSITIVE, RUNS -> {
+        codes(bits + 1, scratch, drawn.length);
+        exact(scratch, bits, drawn);
+      }
     }
-    if (style == WeightStyle.FAINT) {
-      return code(1) * codes.sign();
+  }
+
+  private void bells(double[] drawn) {
+    for (int i = 0; i < drawn.length; i++) {
+      drawn[i] = 2 * codes.bell();
     }
-    if (style == WeightStyle.SPARSE && codes.below(keepOneIn) != 0) {
-      return 0;
+  }
+
+  private void eachDense(FloatType type, int bits, double[] drawn) {
+    for (int i = 0; i < drawn.length; i++) {
+      if (style == WeightStyle.SPARSE) {
+        drawn[i] = codes.below(keepOneIn) == 0 ? exact(code(bits + 1), bits) : 0;
+      } else {
+        drawn[i] = style == WeightStyle.WILD ? scale(type) : code(1) * codes.sign();
+      }
     }
-    int code = code(bits + 1);
+  }
+
+  private void exact(int[] from, int bits, double[] drawn) {
+    for (int i = 0; i < drawn.length; i++) {
+      drawn[i] = exact(from[i], bits);
+    }
+  }
+
+  private double exact(int code, int bits) {
     int size = style == WeightStyle.RUNS ? code >> 1 : Math.max(1, code >> 1);
     int negative = style == WeightStyle.POSITIVE ? 0 : code & 1;
     return (2.0 - 4 * negative) * size / (1 << bits);

@@ -60,37 +60,55 @@ final class ActivationRow {
     }
     from = first / Codec.BATCH * Codec.BATCH;
     values = new double[Codec.padded(end - from)];
-    double minNormal = x.floatType().minNormal();
-    IntStream.Builder tiny = IntStream.builder();
-    int count = 0;
-    double sum = 0;
-    double most = 0;
-    double finest = Double.POSITIVE_INFINITY;
-    for (int k = first; k < end; k++) {
-      double size = Math.abs(all[k]);
-      values[k - from] = all[k];
-      count += size == 0 ? 0 : 1;
-      sum += size;
-      most = Math.max(most, size);
-      finest = Math.min(finest, ErrorModel.lowestBit(size));
-      if (size > 0 && size < minNormal) {
-        tiny.add(k - from);
-      }
-    }
-    terms = count;
-    absoluteSum = sum;
-    largest = most;
-    quantum = finest;
-    subnormals = tiny.build().toArray();
+    absoluteSum = widen(all, from, end, values);
+    terms = countTerms(all, first, end);
+    largest = FloatRuns.largest(all, first, end);
+    quantum = FloatRuns.quantum(all, first, end);
+    subnormals = subnormals(values, x.floatType().minNormal());
     coarse = Coarsening.applies(contract) ? new CoarseRow(values, from, contract) : null;
     QuantizedX quantized = types.quantized();
     coded = quantized == null ? null : new CodedRow(quantized, all, row);
-    forNibbles = nibbles && Double.isFinite(sum) ? new NibbleRow(values, from) : null;
+    forNibbles = nibbles && Double.isFinite(absoluteSum) ? new NibbleRow(values, from) : null;
     int entries = shift == 0 || end == 0 ? 0 : ((end - 1) >>> shift) - (from >>> shift) + 1;
     entrySizes = new double[entries];
-    for (int k = first; entries > 0 && k < end; k++) {
-      entrySizes[(k >>> shift) - (from >>> shift)] += Math.abs(all[k]);
+    for (int entry = 0, k = first; entry < entries; entry++) {
+      long next = (long) ((from >>> shift) + entry + 1) << shift;
+      double size = 0;
+      for (int last = (int) Math.min(end, next); k < last; k++) {
+        size += Math.abs(all[k]);
+      }
+      entrySizes[entry] = size;
     }
+  }
+
+  /** Returns the sum of the magnitudes. */
+  private static double widen(float[] all, int from, int end, double[] window) {
+    double sum = 0;
+    for (int k = from; k < end; k++) {
+      window[k - from] = all[k];
+      sum += Math.abs(all[k]);
+    }
+    return sum;
+  }
+
+  private static int countTerms(float[] all, int first, int end) {
+    int count = 0;
+    for (int k = first; k < end; k++) {
+      count += -(Float.floatToRawIntBits(all[k]) & Integer.MAX_VALUE) >>> -1;
+    }
+    return count;
+  }
+
+  private static int[] subnormals(double[] window, double minNormal) {
+    IntStream.Builder places = IntStream.builder();
+    long limit = Double.doubleToRawLongBits(minNormal) - 1;
+    for (int i = 0; i < window.length; i++) {
+      // Zero wraps around, so that one test, which seldom holds, is enough.
+      if (((Double.doubleToRawLongBits(window[i]) - 1) & Long.MAX_VALUE) < limit) {
+        places.add(i);
+      }
+    }
+    return places.build().toArray();
   }
 
   /** Whether a few magnitudes come again and again, so that additions may all round alike. */

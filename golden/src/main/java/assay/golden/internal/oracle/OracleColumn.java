@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One output's weights, with what its bound needs to know of them. Scratch for one thread. */
 final class OracleColumn {
-  private static final int FRACTION_BITS = Float.PRECISION - 1;
 
   final Column stored;
 
@@ -124,15 +123,7 @@ final class OracleColumn {
   /** A power of two that divides every element of dense weights. */
   double quantum() {
     if (quantum == 0) {
-      int least = Integer.MAX_VALUE;
-      for (int k = 0; k < stored.k; k++) {
-        int bits = Float.floatToRawIntBits(stored.elements[k]) & Integer.MAX_VALUE;
-        // A zero gets a place beyond all others, without a branch.
-        int place =
-            (bits >>> FRACTION_BITS) + Integer.numberOfTrailingZeros(bits | 1 << FRACTION_BITS);
-        least = Math.min(least, place | (bits - 1) >>> 31 << 9);
-      }
-      quantum = Math.scalb(1.0, least - Float.MAX_EXPONENT - FRACTION_BITS);
+      quantum = FloatRuns.quantum(stored.elements, 0, stored.k);
     }
     return quantum;
   }

@@ -35,4 +35,23 @@ public final class Bits {
       }
     }
   }
+
+  /** Stores values one after another, from {@code bit} on. */
+  public static void setAll(MemorySegment data, long bit, int width, int[] values) {
+    long mask = (1L << width) - 1;
+    long at = bit >>> 3;
+    int held = (int) (bit & 7);
+    long window = get(data, at << 3, held);
+    for (int value : values) {
+      window |= (value & mask) << held;
+      held += width;
+      if (held >= Integer.SIZE) {
+        data.set(JAVA_INT_UNALIGNED, at, (int) window);
+        at += Integer.BYTES;
+        window >>>= Integer.SIZE;
+        held -= Integer.SIZE;
+      }
+    }
+    set(data, at << 3, held, (int) window);
+  }
 }

@@ -73,7 +73,7 @@ public interface Storage {
   }
 
   private static Storage strided(int bits, long lineStride, long step) {
-    return at(bits, (line, i) -> line * lineStride + i * step);
+    return new Strided(bits, lineStride, step);
   }
 
   /** Each code starts at the bit that {@code place} gives for its line and its index. */
