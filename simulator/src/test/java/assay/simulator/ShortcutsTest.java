@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each short way through the simulator gives what the long way gives. */
 class ShortcutsTest {
@@ -43,6 +44,11 @@ class ShortcutsTest {
       boolean equal = round % 5 == 0;
       fill(random, sources, 0, 128, bits, fractionBits, equal);
       fill(random, sources, 128, 192, bits, fractionBits, equal);
+      // Padding with zeros, from some row of A or some column of B on.
+      for (int i = 0; round % 7 > 4 && i < 192; i++) {
+        int line = i < 128 ? tiled.a()[i] % 16 : tiled.b()[i - 128] % 8;
+        sources[i] = (round % 7 == 5) == (i < 128) && line >= round % 8 ? 0 : sources[i];
+      }
       long[] expected = new long[128];
       // The sums are an earlier result, or anything.
       plain.execute(sources, expected);
@@ -73,6 +79,19 @@ class ShortcutsTest {
       }
     }
     assertThat(taken).isGreaterThan(50);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void vectorsDeclineAnInfinityThatMeetsOnlyZeros(boolean inA) {
+    TensorCores cores = Architecture.find("h100").orElseThrow().tensorCores();
+    var plain =
+        (MatrixForm.Compute)
+            MatrixForms.find("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", cores);
+    Tiles tiles = new Tiles().fit(16, 8, 16);
+    assertThat(plain.tiled().twin().multiply(tiles)).isTrue();
+    (inA ? tiles.a : tiles.b)[inA ? 127 : 63] = 0x7c00;
+    assertThat(plain.tiled().twin().multiply(tiles)).isFalse();
   }
 
   private static void fill(

@@ -38,7 +38,7 @@ public final class DirectPort {
     this.locator = locator;
     this.races = races;
     stencils = worker.grid.program.stencils();
-    readOnly = new ReadOnlyPages(worker);
+    readOnly = worker.readOnly;
     packed = worker.grid.program.shared().packed;
   }
 

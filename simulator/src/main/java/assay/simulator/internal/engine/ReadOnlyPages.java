@@ -23,7 +23,7 @@ final class ReadOnlyPages {
 
   /** A page that starts at the address {@code start}. */
   @SuppressWarnings("ArrayRecordComponent") // Saves a step on the commonest path.
-  private record Entry(Region region, Page page, long start, int bytes, long[] words) {
+  record Entry(Region region, Page page, long start, int bytes, long[] words) {
     boolean holds(long address, int count) {
       return address - start >= 0 && address - start <= bytes - count;
     }
@@ -99,7 +99,7 @@ final class ReadOnlyPages {
   }
 
   /** The page that holds the byte at an address, if it is one of these. */
-  private @Nullable Entry find(long address) {
+  @Nullable Entry find(long address) {
     int slot = (int) (((address >>> PAGE_SHIFT) * 0x9e3779b97f4a7c15L) >>> -SLOT_BITS);
     Entry entry = entries[slot];
     if (entry == null || !entry.holds(address, 1)) {

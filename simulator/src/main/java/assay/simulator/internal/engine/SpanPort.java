@@ -111,6 +111,15 @@ public final class SpanPort {
   }
 
   private void put(Warp warp, Span span, Page page, int at, int place, int count) {
+    boolean changed =
+        (at | place | count) % Long.BYTES == 0 && stage.isDefined(place, count)
+            ? page.putWords(at, stage, place, count)
+            : putPieces(warp, span, page, at, place, count);
+    Objects.requireNonNull(page.shadow).write(span, at, count, !changed, races);
+    worker.changes += changed ? 1 : 0;
+  }
+
+  private boolean putPieces(Warp warp, Span span, Page page, int at, int place, int count) {
     boolean changed = false;
     for (int i = 0, size; i < count; i += size) {
       size = width(at + i, place + i, count - i);
@@ -120,8 +129,7 @@ public final class SpanPort {
       Origin origin = unknown == 0 ? null : kept(stage.origin(from), span);
       changed |= page.put(at + i, mask, stage.get(from, mask), unknown, origin);
     }
-    Objects.requireNonNull(page.shadow).write(span, at, count, !changed, races);
-    worker.changes += changed ? 1 : 0;
+    return changed;
   }
 
   /** Combines the stage's elements, each of {@code size} bytes, with those in memory. */

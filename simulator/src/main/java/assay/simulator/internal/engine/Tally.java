@@ -15,7 +15,7 @@ public final class Tally {
   public static final int BANK_CONFLICTS = 7;
 
   private static final int EXECUTIONS = 0;
-  private static final int LANES = 1;
+  private static final int IDLE_LANES = 1;
   private static final int COLUMNS = 8;
 
   private final Program program;
@@ -34,7 +34,9 @@ public final class Tally {
   void enter(Segment segment, int lanes) {
     if (segment.length > 0) {
       add(segment.firstInstruction, EXECUTIONS, 1);
-      add(segment.firstInstruction, LANES, Integer.bitCount(lanes));
+      if (lanes != Lanes.ALL) {
+        add(segment.firstInstruction, IDLE_LANES, Integer.bitCount(~lanes));
+      }
     }
   }
 
@@ -55,7 +57,9 @@ public final class Tally {
               segment.firstInstruction + i,
               new Counters(
                   counts[head + EXECUTIONS],
-                  counts[head + LANES] - counts[row + SKIPPED],
+                  counts[head + EXECUTIONS] * Lanes.COUNT
+                      - counts[head + IDLE_LANES]
+                      - counts[row + SKIPPED],
                   counts[row + SKIPPED],
                   counts[row + DIVERGENCES],
                   counts[row + SECTORS],

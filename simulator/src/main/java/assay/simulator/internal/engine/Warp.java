@@ -62,7 +62,11 @@ public final class Warp {
   long clusterPhase;
 
   private @Nullable MatrixQueue products;
-  private final Tally tally;
+  final Tally tally;
+
+  /** Null if an observer, or the check against other launches, must hear of loads. */
+  final @Nullable ReadOnlyPages unwatched;
+
   private final Set<Long> polledAddresses = new HashSet<>();
   private int polls;
   private int rank;
@@ -84,6 +88,7 @@ public final class Warp {
     scratch = block.worker.scratch;
     tally = block.worker.tally;
     observer = block.grid.observer;
+    unwatched = observer == null && !block.worker.overlap.isOn() ? block.worker.readOnly : null;
     cohorts = block.grid.joinsLate ? new Cohorts() : null;
   }
 

@@ -59,22 +59,25 @@ public final class Window {
    */
   public void fetch(int skip, int size, long[] into) {
     int first = at + skip;
-    long mask = Page.maskOf(size);
-    long stride = stencil.stride;
-    if (stencil.lanes != Lanes.ALL || stride == Stencil.UNEVEN) {
-      if (Integer.bitCount(stencil.lanes) < MANY_LANES) {
-        fetchFew(first, mask, into);
-      } else {
-        fetchAny(first, mask, into);
-      }
-    } else if (stride % Long.BYTES == 0) {
-      fetchWords(first, (int) stride / Long.BYTES, mask, into);
-    } else if (stride == size && size == Integer.BYTES && first % Long.BYTES == 0) {
-      fetchHalves(first / Long.BYTES, into);
-    } else if (stride == size && size == Short.BYTES && first % Long.BYTES == 0) {
-      fetchQuarters(first / Long.BYTES, into);
+    if (stencil.lanes == Lanes.ALL && stencil.stride != Stencil.UNEVEN) {
+      fetchEven(words, first, (int) stencil.stride, size, into);
+    } else if (Integer.bitCount(stencil.lanes) < MANY_LANES) {
+      fetchFew(first, Page.maskOf(size), into);
     } else {
-      fetchAny(first, mask, into);
+      fetchAny(first, Page.maskOf(size), into);
+    }
+  }
+
+  /** Takes {@code size} bytes for every lane, {@code stride} bytes apart. */
+  static void fetchEven(long[] from, int first, int stride, int size, long[] into) {
+    if (stride == size && size == Integer.BYTES && first % Long.BYTES == 0) {
+      fetchHalves(from, first / Long.BYTES, into);
+    } else if (stride == size && size == Short.BYTES && first % Long.BYTES == 0) {
+      fetchQuarters(from, first / Long.BYTES, into);
+    } else if (stride % Long.BYTES == 0) {
+      fetchWords(from, first, stride / Long.BYTES, Page.maskOf(size), into);
+    } else {
+      fetchParts(from, first, stride, Page.maskOf(size), into);
     }
   }
 
@@ -113,15 +116,19 @@ public final class Window {
     }
   }
 
-  private void fetchWords(int first, int step, long mask, long[] into) {
-    long[] from = words;
+  private static void fetchParts(long[] from, int first, int stride, long mask, long[] into) {
+    for (int lane = 0, place = first; lane < Lanes.COUNT; lane++, place += stride) {
+      into[lane] = from[place >>> 3] >>> (place << 3) & mask;
+    }
+  }
+
+  private static void fetchWords(long[] from, int first, int step, long mask, long[] into) {
     for (int lane = 0, word = first >>> 3; lane < Lanes.COUNT; lane++, word += step) {
       into[lane] = from[word] >>> (first << 3) & mask;
     }
   }
 
-  private void fetchHalves(int start, long[] into) {
-    long[] from = words;
+  private static void fetchHalves(long[] from, int start, long[] into) {
     for (int i = 0; i < Lanes.COUNT / 2; i++) {
       long word = from[start + i];
       into[2 * i] = word & LOW;
@@ -129,8 +136,7 @@ public final class Window {
     }
   }
 
-  private void fetchQuarters(int start, long[] into) {
-    long[] from = words;
+  private static void fetchQuarters(long[] from, int start, long[] into) {
     for (int i = 0; i < Lanes.COUNT / 4; i++) {
       long word = from[start + i];
       into[4 * i] = word & 0xffff;

@@ -22,6 +22,7 @@ public final class Worker {
   public final Overlap overlap;
   final MemoryPort memory;
 
+  final ReadOnlyPages readOnly = new ReadOnlyPages(this);
   public final Bystanders bystanders = new Bystanders();
   public final long[] scratch = new long[Lanes.COUNT];
   public final Tiles tiles = new Tiles();

@@ -230,8 +230,10 @@ final class BitLoops {
     }
     long[] values = a.values();
     long[] out = into.open(warp, lanes);
+    long field = -1L >>> down;
+    long sign = signed ? IntegerLoops.signOf(down) : 0;
     for (int lane = 0; lane < Lanes.COUNT; lane++) {
-      out[lane] = values[lane] << up >> down & mask;
+      out[lane] = (((values[lane] >>> start & field) ^ sign) - sign) & mask;
     }
     into.close(out, lanes);
   }
@@ -339,6 +341,10 @@ final class BitLoops {
       Register only = truth == lanes ? registers[first] : truth == 0 ? registers[second] : null;
       if (only != null && only.affine) {
         into.setAffine(warp, lanes, only.base, only.stride);
+        return;
+      }
+      if (only != null) {
+        into.set(warp, lanes, only.values());
         return;
       }
       long[] a = registers[first].values();

@@ -41,8 +41,12 @@ final class ConversionLoops {
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
-      long[] a = registers[first].values();
       Register into = registers[target];
+      if (registers[first].isUniform()) {
+        into.setUniform(warp, lanes, bits(Float.float16ToFloat((short) registers[first].base)));
+        return;
+      }
+      long[] a = registers[first].values();
       long[] out = into.open(warp, lanes);
       if (Warmup.WIDEN.isOver()) {
         LaneVectors.widen(a, out, Lanes.COUNT);
@@ -74,9 +78,12 @@ final class ConversionLoops {
 
   private static final class FromInteger extends LaneOp {
     private final int spare;
+    private final boolean fitsInt;
 
     FromInteger(Recipe recipe) {
       super(recipe);
+      Type type = recipe.sourceType(0);
+      fitsInt = type.bits() < Integer.SIZE || type == Type.S32;
       spare = IntegerLoops.spareBits(recipe.sourceType(0));
     }
 
@@ -85,8 +92,13 @@ final class ConversionLoops {
       long[] a = registers[first].values();
       Register into = registers[target];
       long[] out = into.open(warp, lanes);
-      for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        out[lane] = bits((float) (a[lane] << spare >> spare));
+      if (fitsInt && Warmup.TO_FLOAT.isOver()) {
+        LaneVectors.toFloat(a, spare, out, Lanes.COUNT);
+      } else {
+        for (int lane = 0; lane < Lanes.COUNT; lane++) {
+          float value = (float) (a[lane] << spare >> spare);
+          out[lane] = Integer.toUnsignedLong(Float.floatToRawIntBits(value));
+        }
       }
       into.close(out, lanes);
     }

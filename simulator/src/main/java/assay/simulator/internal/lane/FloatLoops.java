@@ -58,9 +58,7 @@ final class FloatLoops {
         Terms terms = Terms.of(opcode.mnemonic());
         yield type == Type.F64
             ? null
-            : type == Type.F32
-                ? (flushes ? new Flushing(recipe, terms) : new Single(recipe, terms))
-                : new Narrow(recipe, terms);
+            : type == Type.F32 ? new Single(recipe, terms, flushes) : new Narrow(recipe, terms);
       }
       case "cvt" -> ConversionLoops.find(recipe, type, recipe.sourceType(0));
       default -> null;
@@ -106,32 +104,48 @@ final class FloatLoops {
     }
   }
 
+  /** {@code .ftz} changes nothing unless a number is tiny, and then the form does the work. */
   private static final class Single extends LaneOp {
     private final Terms terms;
+    private final boolean flushes;
+    private final FormOp general;
 
-    Single(Recipe recipe, Terms terms) {
+    Single(Recipe recipe, Terms terms, boolean flushes) {
       super(recipe);
       this.terms = terms;
+      this.flushes = flushes;
+      general = new FormOp(recipe);
     }
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
+      if (registers[first].isUniform()
+          && registers[second].isUniform()
+          && registers[third].isUniform()) {
+        general.compute(warp, registers, lanes);
+        return;
+      }
       long[] a = registers[first].values();
       long[] b = registers[second].values();
       long[] c = registers[third].values();
       Register into = registers[target];
-      long[] out = into.open(warp, lanes);
+      long[] out = flushes ? warp.memory.payload.values[0] : into.open(warp, lanes);
+      long[] factor = SINGLES.factor(terms, a);
+      long[] addend = SINGLES.addend(terms, a, c);
       if (Warmup.FUSE.isOver()) {
-        LaneVectors.fuse(
-            SINGLES.factor(terms, a), b, SINGLES.addend(terms, a, c), out, Lanes.COUNT);
-      } else if (terms == Terms.FUSED) {
-        fuse(a, b, c, out);
-      } else if (terms == Terms.PRODUCT) {
-        multiply(a, b, out);
+        LaneVectors.fuse(factor, b, addend, out, Lanes.COUNT);
       } else {
-        add(a, b, terms == Terms.SUM ? 0 : Integer.MIN_VALUE, out);
+        fuse(factor, b, addend, out);
       }
-      into.close(out, lanes);
+      if (!flushes) {
+        into.close(out, lanes);
+      } else if (Warmup.FLUSHING.isOver()
+          ? LaneVectors.hasTiny(a, b, c, out, Lanes.COUNT)
+          : hasTiny(a, b, c, out)) {
+        general.compute(warp, registers, lanes);
+      } else {
+        into.set(warp, lanes, out);
+      }
     }
 
     private static void fuse(long[] a, long[] b, long[] c, long[] out) {
@@ -140,61 +154,17 @@ final class FloatLoops {
       }
     }
 
-    private static void multiply(long[] a, long[] b, long[] out) {
+    private static boolean hasTiny(long[] a, long[] b, long[] c, long[] d) {
+      long any = 0;
       for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        out[lane] = bits(single(a[lane]) * single(b[lane]));
+        any |= tininess(a[lane]) | tininess(b[lane]) | tininess(c[lane]) | tininess(d[lane]);
       }
+      return any < 0;
     }
 
-    private static void add(long[] a, long[] b, long flip, long[] out) {
-      for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        out[lane] = bits(single(a[lane]) + single(b[lane] ^ flip));
-      }
-    }
-  }
-
-  /** {@code .ftz}, which changes nothing unless a number is tiny. Those go to the form. */
-  private static final class Flushing extends LaneOp {
-    private final Terms terms;
-
-    Flushing(Recipe recipe, Terms terms) {
-      super(recipe);
-      this.terms = terms;
-    }
-
-    @Override
-    protected void execute(Warp warp, Register[] registers, int lanes) {
-      long[] a = registers[first].values();
-      long[] b = registers[second].values();
-      long[] c = registers[third].values();
-      Register into = registers[target];
-      if (Warmup.FLUSHING.isOver()) {
-        long[] results = warp.memory.payload.values[0];
-        LaneVectors.fuse(
-            SINGLES.factor(terms, a), b, SINGLES.addend(terms, a, c), results, Lanes.COUNT);
-        if (!LaneVectors.hasTiny(a, b, c, results, Lanes.COUNT)) {
-          into.set(warp, lanes, results);
-          return;
-        }
-      }
-      long[] out = into.open(warp, lanes);
-      for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        long result = bits(apply(single(a[lane]), single(b[lane]), single(c[lane])));
-        boolean tiny = isTiny(a[lane]) || isTiny(b[lane]) || isTiny(c[lane]) || isTiny(result);
-        out[lane] = tiny ? recipe.form().function().apply(a[lane], b[lane], c[lane], 0) : result;
-      }
-      into.close(out, lanes);
-    }
-
-    private float apply(float x, float y, float z) {
-      return terms == Terms.FUSED
-          ? Math.fma(x, y, z)
-          : terms == Terms.PRODUCT ? x * y : terms == Terms.SUM ? x + y : x - y;
-    }
-
-    /** Above zero, and no larger than the least normal number. */
-    private static boolean isTiny(long bits) {
-      return ((bits - 1) & Integer.MAX_VALUE) < 1 << 23;
+    /** Negative if it is above zero in size, and no larger than the least normal number. */
+    private static long tininess(long bits) {
+      return ((bits - 1) & Integer.MAX_VALUE) - (1 << 23);
     }
   }
 

@@ -31,6 +31,11 @@ final class IntegerLoops {
     return type.isSigned() ? Long.SIZE - type.bits() : 0;
   }
 
+  /** The bit whose flip and subtraction do the same. Vectors of longs may lack the shift. */
+  static long signOf(int spare) {
+    return spare == 0 ? 0 : Long.MIN_VALUE >>> spare;
+  }
+
   /** Whether the lanes are evenly spaced after that extension. */
   static boolean extendsEvenly(Register register, int spare) {
     return spare == 0 ? register.affine : register.isAffineWithSign();
@@ -96,9 +101,9 @@ final class IntegerLoops {
     private void loop(Warp warp, long[] a, long[] b, long[] c, Register into, int lanes) {
       long[] out = into.open(warp, lanes);
       long mask = into.mask;
-      int shift = spare;
+      long sign = signOf(spare);
       for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        out[lane] = ((a[lane] << shift >> shift) * (b[lane] << shift >> shift) + c[lane]) & mask;
+        out[lane] = (((a[lane] ^ sign) - sign) * ((b[lane] ^ sign) - sign) + c[lane]) & mask;
       }
       into.close(out, lanes);
     }
@@ -154,9 +159,9 @@ final class IntegerLoops {
     private void loop(Warp warp, long[] a, Register into, int lanes) {
       long[] out = into.open(warp, lanes);
       long mask = into.mask;
-      int shift = spare;
+      long sign = signOf(spare);
       for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        out[lane] = a[lane] << shift >> shift & mask;
+        out[lane] = ((a[lane] ^ sign) - sign) & mask;
       }
       into.close(out, lanes);
     }
@@ -188,13 +193,44 @@ final class IntegerLoops {
       Register b = registers[second];
       if (a.isAffineWithSign() && b.isAffineWithSign()) {
         // The difference is monotonic, so lanes between two that agree agree with them.
-        int order = Long.compare(key(a.base), key(b.base));
-        if (order == Long.compare(key(a.end()), key(b.end()))) {
-          registers[target].setTruth(lanes, order < 0 ? ifLess : order == 0 ? ifEqual : ifGreater);
-          return;
+        int order = compare(a, b, 0);
+        int last = compare(a, b, Lanes.COUNT - 1);
+        int holds;
+        if (order == last) {
+          holds = outcome(order);
+        } else if (last == 0) {
+          holds = (outcome(order) & Integer.MAX_VALUE) | (ifEqual & Integer.MIN_VALUE);
+        } else {
+          holds = crossing(a, b, -last);
         }
+        registers[target].setTruth(lanes, holds);
+        return;
       }
       registers[target].setTruth(lanes, loop(a.values(), b.values()));
+    }
+
+    /** Bisects for the lanes before, at and after the one place where the order changes. */
+    private int crossing(Register a, Register b, int order) {
+      int before = lanesWhile(a, b, order, false);
+      int upTo = lanesWhile(a, b, order, true);
+      return (before & outcome(order)) | (upTo & ~before & ifEqual) | (~upTo & outcome(-order));
+    }
+
+    private int lanesWhile(Register a, Register b, int order, boolean orEqual) {
+      int count = 0;
+      for (int step = Lanes.COUNT / 2; step > 0; step /= 2) {
+        int here = compare(a, b, count + step - 1);
+        count += here == order || (orEqual && here == 0) ? step : 0;
+      }
+      return (1 << count) - 1;
+    }
+
+    private int compare(Register a, Register b, int lane) {
+      return Long.compare(key(a.base + a.stride * lane), key(b.base + b.stride * lane));
+    }
+
+    private int outcome(int order) {
+      return order < 0 ? ifLess : order == 0 ? ifEqual : ifGreater;
     }
 
     private long key(long value) {
@@ -210,17 +246,29 @@ final class IntegerLoops {
     }
 
     private static int equal(long[] a, long[] b) {
-      int equal = 0;
-      for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        equal |= (a[lane] == b[lane] ? 1 : 0) << lane;
+      int differ = 0;
+      for (int lane = Lanes.COUNT - 1; lane >= 0; lane--) {
+        long bits = a[lane] ^ b[lane];
+        differ = differ << 1 | (int) ((bits | -bits) >>> -1);
       }
-      return equal;
+      return ~differ;
     }
 
+    /** A difference's sign tells without a branch, once its overflow is corrected. */
     private int less(long[] a, long[] b) {
       int less = 0;
-      for (int lane = 0; lane < Lanes.COUNT; lane++) {
-        less |= (key(a[lane]) < key(b[lane]) ? 1 : 0) << lane;
+      if (spare > 0) {
+        long sign = (Long.MIN_VALUE ^ bias) >>> spare;
+        for (int lane = Lanes.COUNT - 1; lane >= 0; lane--) {
+          less = less << 1 | (int) (((a[lane] ^ sign) - (b[lane] ^ sign)) >>> -1);
+        }
+        return less;
+      }
+      for (int lane = Lanes.COUNT - 1; lane >= 0; lane--) {
+        long x = a[lane] ^ bias;
+        long y = b[lane] ^ bias;
+        long difference = x - y;
+        less = less << 1 | (int) ((difference ^ ((x ^ y) & (difference ^ x))) >>> -1);
       }
       return less;
     }

@@ -3,6 +3,7 @@ package assay.simulator.internal.memory;
 import assay.simulator.internal.race.Shadow;
 import assay.simulator.internal.stencil.Stencil;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -116,6 +117,22 @@ public final class Page {
     return (any & maskOf(Math.min(stencil.bytes, Long.BYTES))) == 0;
   }
 
+  /** Sets the bits, from {@code index} on, of those of some bytes that are not wholly defined. */
+  void findUndefined(int at, int count, BitSet found, int index) {
+    for (int i = 0; i < count; ) {
+      int run = Math.min(count - i, Long.BYTES - (at + i) % Long.BYTES);
+      long bits = undefinedBits(at + i, maskOf(run));
+      if (bits == maskOf(run)) {
+        found.set(index + i, index + i + run);
+      } else {
+        for (int rest = 0; bits != 0; rest++, bits >>>= Byte.SIZE) {
+          found.set(index + i + rest, (bits & 0xff) != 0);
+        }
+      }
+      i += run;
+    }
+  }
+
   /** Stores a defined value, and tells whether that changed anything. */
   public boolean put(int at, long mask, long value) {
     int word = at >>> 3;
@@ -125,6 +142,22 @@ public final class Page {
     if (undefined != null) {
       change |= undefined[word] & field;
       undefined[word] &= ~field;
+    }
+    return change != 0;
+  }
+
+  /** The same for whole words that are defined in another page. */
+  public boolean putWords(int at, Page from, int place, int count) {
+    long change = 0;
+    for (int i = 0; i < count >>> 3; i++) {
+      int word = (at >>> 3) + i;
+      long value = from.words[(place >>> 3) + i];
+      change |= words[word] ^ value;
+      words[word] = value;
+      if (undefined != null) {
+        change |= undefined[word];
+        undefined[word] = 0;
+      }
     }
     return change != 0;
   }

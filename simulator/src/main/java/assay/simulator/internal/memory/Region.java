@@ -134,9 +134,7 @@ public final class Region {
       if (page == null) {
         unwritten.set(done, done + length, !blankIsDefined);
       } else if (page.undefined != null) {
-        for (int i = 0; i < length; i++) {
-          unwritten.set(done + i, page.undefinedBits(at + i, 0xff) != 0);
-        }
+        page.findUndefined(at, length, unwritten, done);
       }
       done += length;
     }

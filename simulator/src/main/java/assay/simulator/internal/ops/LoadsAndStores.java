@@ -6,6 +6,7 @@ import assay.ptx.Symbol;
 import assay.ptx.Type;
 import assay.reference.device.KernelInfo;
 import assay.simulator.internal.engine.DirectPort;
+import assay.simulator.internal.engine.EvenLoad;
 import assay.simulator.internal.engine.Lanes;
 import assay.simulator.internal.engine.MemoryPort;
 import assay.simulator.internal.engine.Op;
@@ -17,6 +18,7 @@ import assay.simulator.internal.memory.Page;
 import assay.simulator.internal.memory.Request;
 import assay.simulator.internal.race.Access;
 import assay.simulator.internal.race.Manner;
+import org.jspecify.annotations.Nullable;
 
 /** {@code ld} and {@code st} in every space, and the cache hints. */
 final class LoadsAndStores {
@@ -171,6 +173,7 @@ final class LoadsAndStores {
     private final boolean signed;
     private final int[] targets;
     private final boolean direct;
+    private final @Nullable EvenLoad even;
 
     Load(Op.Site site, Request request, Operands.Address address, boolean signed, int[] targets) {
       super(site, address.slot(), Slot.ZERO, Slot.ZERO);
@@ -180,10 +183,14 @@ final class LoadsAndStores {
       this.signed = signed;
       this.targets = targets;
       direct = DirectPort.takes(request);
+      even = signed ? null : EvenLoad.of(request, offset, targets);
     }
 
     @Override
     protected void execute(Warp warp, Register[] registers, int lanes) {
+      if (even != null && lanes == Lanes.ALL && even.attempt(warp, registers[first], registers)) {
+        return;
+      }
       DirectPort port = warp.memory.direct;
       if (direct && port.load(warp, request, registers[first], offset, lanes)) {
         port.window.deliver(warp, request, signed, registers, targets, lanes);

@@ -74,7 +74,9 @@ final class Moving {
         }
       }
     }
-    return ops.size() == 1 ? ops : List.of(new Sequence(in.site, ops));
+    return ops.size() == 1 || in.site.guard() == Op.Site.UNGUARDED
+        ? ops
+        : List.of(new Sequence(in.site, ops));
   }
 
   private static Op scalar(Operands in, Type type, int into, Operand source) {

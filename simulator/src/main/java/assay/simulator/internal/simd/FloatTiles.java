@@ -52,14 +52,31 @@ public record FloatTiles(
         tiles.leftDigits,
         tiles.leftExponents);
     decode(tiles.b, n, right, 0, tiles.rightDigits, tiles.rightExponents);
+    // Decode kernels pad one side with zeros. The first line of each still meets any NaN of the
+    // other.
+    int rows = linesInUse(tiles.a, m, left);
+    int columns = linesInUse(tiles.b, n, right);
     for (int first = 0; first < k; first += step) {
-      align(tiles, first);
-      addTerms(tiles, first);
+      align(tiles, first, rows, columns);
+      addTerms(tiles, first, rows, columns);
       if (!addSums(tiles)) {
         return false;
       }
     }
     return true;
+  }
+
+  /** The lines up to the last that is not all zeros, and at least one. */
+  private int linesInUse(int[] words, int lines, Encoding format) {
+    int end = k * format.bits / Integer.SIZE * lines;
+    for (int line = lines - 1; line > 0; line--) {
+      for (int at = line; at < end; at += lines) {
+        if (words[at] != 0) {
+          return line + 1;
+        }
+      }
+    }
+    return 1;
   }
 
   /** A last vector may pass the end of a line, and the next line then overwrites that. */
@@ -90,7 +107,7 @@ public record FloatTiles(
   }
 
   /** Finds the greatest exponent among each sum's terms. */
-  private void align(Tiles tiles, int first) {
+  private void align(Tiles tiles, int first, int rows, int columns) {
     int[] p = tiles.leftExponents;
     int[] q = tiles.rightExponents;
     for (int column = 0; column < n; column++) {
@@ -98,7 +115,8 @@ public record FloatTiles(
         IntVector size = load(tiles.sums, column * m + row).and(Integer.MAX_VALUE);
         IntVector top =
             size.lanewise(LSHR, FRACTION_BITS).max(1).sub(BIAS).blend(floor, size.eq(0));
-        for (int i = first * m + row, j = first * n + column, left = step;
+        int terms = row < rows && column < columns ? step : 0;
+        for (int i = first * m + row, j = first * n + column, left = terms;
             left > 0;
             left--, i += m, j += n) {
           top = load(p, i).add(q[j]).max(INT_VECTOR.cast(top));
@@ -109,7 +127,7 @@ public record FloatTiles(
   }
 
   /** Adds up the products, each cut toward zero. At most 16 of 27 bits cannot overflow. */
-  private void addTerms(Tiles tiles, int first) {
+  private void addTerms(Tiles tiles, int first, int rows, int columns) {
     int[] p = tiles.leftExponents;
     int[] q = tiles.rightExponents;
     int[] x = tiles.leftDigits;
@@ -118,7 +136,8 @@ public record FloatTiles(
       for (int row = 0; row < m; row += Species.LANES) {
         IntVector top = load(tiles.tops, column * m + row);
         IntVector total = IntVector.zero(Species.INTS);
-        for (int i = first * m + row, j = first * n + column, left = step;
+        int terms = row < rows && column < columns ? step : 0;
+        for (int i = first * m + row, j = first * n + column, left = terms;
             left > 0;
             left--, i += m, j += n) {
           IntVector down = top.sub(load(p, i)).sub(q[j]).min(Integer.SIZE - 1);

@@ -65,10 +65,7 @@ final class Rehearsal implements Runnable {
     int count = works ? ROWS / 2 : 0;
     switch (routine) {
       case FUSE -> LaneVectors.fuse(in, in, in, out, count);
-      case FLUSHING -> {
-        LaneVectors.fuse(in, in, in, out, count);
-        LaneVectors.hasTiny(in, in, in, in, count);
-      }
+      case FLUSHING -> LaneVectors.hasTiny(in, in, in, in, count);
       case WIDEN -> LaneVectors.widen(in, out, count);
       case HALVES -> {
         LaneVectors.widen(in, out, count);
@@ -76,6 +73,7 @@ final class Rehearsal implements Runnable {
         LaneVectors.toFloat(in, 0, out, count);
         LaneVectors.narrow(in, out, count);
       }
+      case TO_FLOAT -> LaneVectors.toFloat(in, 0, out, count);
       case DOT -> LaneVectors.dot(in, -1, in, -1, in, out, count);
       case FLOAT_TILES -> (works ? floats : noFloats).multiply(tiles);
       case INTEGER_TILES -> (works ? integers : noIntegers).multiply(tiles);

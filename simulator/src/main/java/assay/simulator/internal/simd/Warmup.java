@@ -10,10 +10,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 public enum Warmup {
   FUSE(4_000_000),
-  FLUSHING(2_000_000),
-  WIDEN(12_000_000),
-  HALVES(2_000_000),
-  DOT(3_000_000),
+  FLUSHING(4_000_000),
+  WIDEN(6_000_000),
+  HALVES(500_000),
+  DOT(2_000_000),
+  TO_FLOAT(6_000_000),
   FLOAT_TILES(10_000),
   INTEGER_TILES(15_000);
 
