@@ -7,18 +7,7 @@ import assay.reference.Contract;
 import assay.reference.FloatType;
 import java.util.BitSet;
 
-/**
- * What narrowing or quantizing can do to one row of x.
- *
- * <p>A value that the narrow type does not hold loses half a step, or a whole one in tf32, which
- * may be cut. A quantizer's scale is {@code d = largest / 127}, or 448 for E4M3. Rounding x over d
- * to a code loses h: half a step times d, at most |x|, and 0 for the largest. Storing d changes it
- * by a share ρ, so a value loses {@code h + (|x| + h)·ρ}, whether the codes came from d or from the
- * stored d. If d underflows, ρ is 1.
- *
- * <p>With E8M0 scales it loses half a step at the scale that is rounded up, or what saturation
- * takes at the one that OCP MX rounds down, whichever is more.
- */
+/** What narrowing or quantizing can do to one row of x, as docs/correctness.md derives it. */
 final class CoarseRow {
   /** Each kind has two usual ways; see {@link #changes}. */
   static final int WAYS = 2;

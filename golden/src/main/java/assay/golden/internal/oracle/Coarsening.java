@@ -14,18 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What an output loses through a contract's {@code activations} and {@code products}.
- *
- * <p>What an activation may lose is multiplied by the weight's size, and not by the weight: a
- * kernel may multiply the codes by the quantized x and the zero points by a sum of the original, as
- * llama.cpp's CUDA kernels do.
- *
- * <p>All columns share x's errors, so the plausible bound cannot treat them as chance. The largest
- * change that one of the usual ways makes to the output is systematic. So are, at their worst,
- * values near a tie, a group's stored sum, narrowed weights and rounded products. The spread is
- * {@code √(Σ(loss·w)² / 3)}.
- */
+/** What an output loses through a contract's {@code activations} and {@code products}. */
 final class Coarsening {
   /** Each of the ways for x, with a group's sum taken after quantizing and before. */
   static final int WAYS = 2 * CoarseRow.WAYS;
