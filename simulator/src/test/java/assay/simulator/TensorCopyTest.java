@@ -95,6 +95,55 @@ class TensorCopyTest {
         .isEqualTo(finding);
   }
 
+  @ParameterizedTest
+  @CsvSource({"test_wait, 4", "test_wait, 200", "try_wait, 1", "try_wait, 5"})
+  void aLoopThatGivesUpReadsTooEarly(String look, int tries) {
+    String loop = givingUp(look, tries);
+    expect("async-copy", "'tile'", START + EXPECT + LOAD + loop + KEEP);
+    assertThat(run(10, START + EXPECT + LOAD + loop + AWAIT + KEEP)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"test_wait, 100000", "try_wait, 100"})
+  void aTimeoutThatNoCopyOutlastsIsSound(String look, int tries) {
+    assertThat(run(10, START + EXPECT + LOAD + givingUp(look, tries) + "@!%p0 trap;" + KEEP))
+        .isEmpty();
+  }
+
+  /** The second warp looks once, at a phase that the first has ended or seen end. */
+  @ParameterizedTest
+  @CsvSource({"false, true, ''", "true, true, ''", "false, false, trap", "true, false, trap"})
+  void aPhaseThatIsKnownToBeOverIsFoundSo(boolean copies, boolean told, String finding) {
+    String copy =
+        EXPECT
+            + "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%in], 128, [bars];"
+            + AWAIT;
+    String body =
+        """
+        .shared .align 128 .b8 tile[128]; .shared .align 8 .b64 bars[2];
+        setp.eq.u32 %p1, %t, 32; @%p1 mbarrier.init.shared.b64 [bars], 1;
+        fence.proxy.async; bar.sync 0; @!%p1 bra LOOK;
+        """
+            + (copies ? copy : "mbarrier.arrive.shared.b64 _, [bars];")
+            + "LOOK: setp.lt.u32 %p2, %t, 32;"
+            + (told ? "bar.sync 0;" : "")
+            + "@!%p2 ret; mbarrier.test_wait.parity.shared.b64 %p0, [bars], 0; @!%p0 trap;";
+    Kernel kernel = rig.kernelFor("sm_90a", "", body);
+    assertThat(
+            rig.device.run(kernel, rig.launch(1, 64, 0), RunOptions.DEFAULT).findings().stream()
+                .map(each -> each.kind().label())
+                .collect(Collectors.joining()))
+        .isEqualTo(finding);
+  }
+
+  private static String givingUp(String look, int tries) {
+    return """
+        { mov.u32 %%r5, 0; L: mbarrier.%s.parity.shared.b64 %%p0, [bars], 0; @%%p0 bra DONE;
+          add.u32 %%r5, %%r5, 1; setp.lt.u32 %%p1, %%r5, %d; @%%p1 bra L; DONE: }
+        """
+        .formatted(look, tries);
+  }
+
   @Test
   void aRowOutsideTheTensorIsZeros() {
     assertThat(run(10, WHOLE)).isEmpty();

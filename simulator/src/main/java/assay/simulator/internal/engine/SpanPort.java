@@ -112,7 +112,7 @@ public final class SpanPort {
 
   private void put(Warp warp, Span span, Page page, int at, int place, int count) {
     boolean changed =
-        (at | place | count) % Long.BYTES == 0 && stage.isDefined(place, count)
+        ((at | place | count) % Long.BYTES == 0 && stage.isDefined(place, count))
             ? page.putWords(at, stage, place, count)
             : putPieces(warp, span, page, at, place, count);
     Objects.requireNonNull(page.shadow).write(span, at, count, !changed, races);

@@ -34,6 +34,7 @@ public final class Warp {
 
   public final CallStack stack = new CallStack(this);
   public final MemoryPort memory;
+  public final Delays delays = new Delays(this);
   final long[] scratch;
 
   /** The lanes that exist and have not exited. */
@@ -104,6 +105,7 @@ public final class Warp {
     bulkWrites.clear();
     products = null;
     awaited = null;
+    delays.reset();
     clusterPhase = ClusterBarrier.NOT_ARRIVED;
     polledAddresses.clear();
     storeLanes = 0;

@@ -33,6 +33,13 @@ final class Mbarriers extends Op {
 
   private static final Set<Space> REACHABLE = Set.of(Space.SHARED);
 
+  /**
+   * A copy from DRAM can outlast this many of {@code test_wait}. A {@code try_wait} waits a while.
+   */
+  private static final int QUICK_TRIES = 256;
+
+  private static final int SLOW_TRIES = 8;
+
   private enum Action {
     INIT,
     INVALIDATE,
@@ -53,6 +60,9 @@ final class Mbarriers extends Op {
   private final Reach reach;
   private final boolean keepsCount;
 
+  /** How often in a row this look may fail though the phase is over. */
+  private final int mostDelays;
+
   private Mbarriers(Operands in, Action action, Operands.Address address, int operand, int target) {
     super(in.site, address.slot(), operand, Slot.ZERO);
     this.action = action;
@@ -63,6 +73,10 @@ final class Mbarriers extends Op {
     relaxed = in.has("relaxed");
     reach = in.has("cluster") ? Reach.CLUSTER : Reach.BLOCK;
     keepsCount = !in.has("noinc");
+    mostDelays =
+        action != Action.WAIT || in.routine.polling().onlySpins(in.statement)
+            ? 0
+            : in.has("try_wait") ? SLOW_TRIES : QUICK_TRIES;
     // Later operations count as strong reads, so that they must be ordered after the init.
     Access.Mode mode = action == Action.INIT ? Access.Mode.WRITE : Access.Mode.READ;
     Request plain =
@@ -158,6 +172,10 @@ final class Mbarriers extends Op {
 
   private void test(Warp warp, Mbarrier barrier, long phase, Register result, int lanes) {
     boolean over = barrier.isOver(phase);
+    if (over && warp.delays.hides(barrier, mostDelays)) {
+      result.setTruth(lanes, 0);
+      return;
+    }
     result.setTruth(lanes, over ? Lanes.ALL : 0);
     warp.awaited = over ? null : barrier;
     if (over) {

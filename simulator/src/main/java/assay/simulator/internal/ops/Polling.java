@@ -7,16 +7,22 @@ import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Tells flags from data. A volatile load whose value steers the thread may be waiting for another
  * thread, which is no race. One whose value is only computed with must be ordered like any other.
  */
 final class Polling {
+  /** What a loop can hold without being able to count its rounds or to tell the time. */
+  private static final Set<String> COUNTLESS = Set.of("bra", "nanosleep", "not", "selp", "setp");
+
+  private final List<Statement> body;
   private final Uses uses;
   private final IdentityHashMap<Statement, List<Symbol>> guesses = new IdentityHashMap<>();
 
   Polling(List<Statement> body, Uses uses) {
+    this.body = body;
     this.uses = uses;
     for (int i = 0; i < body.size(); i++) {
       findGuess(body, i);
@@ -77,6 +83,21 @@ final class Polling {
     return false;
   }
 
+  /** Whether a statement starts a loop that does nothing but repeat it until it succeeds. */
+  boolean onlySpins(Statement look) {
+    int start = indexOf(look);
+    for (Statement next : body.subList(start + 1, body.size())) {
+      if (!COUNTLESS.contains(next.mnemonic())) {
+        return false;
+      }
+      if (next.symbols(next.operands()).stream()
+          .anyMatch(symbol -> symbol instanceof Symbol.Label label && label.statement == start)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Notes the operand of a swap that holds its guess. Debug builds swap through a call. */
   private void findGuess(List<Statement> body, int index) {
     Statement statement = body.get(index);
@@ -88,6 +109,15 @@ final class Polling {
       Statement argument = body.get(index - 2);
       guesses.put(argument, argument.symbols(argument.operands()));
     }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Statements on one line may be equal.
+  private int indexOf(Statement statement) {
+    int index = 0;
+    while (body.get(index) != statement) {
+      index++;
+    }
+    return index;
   }
 
   private static boolean callsSwap(List<Operand> operands) {

@@ -92,6 +92,13 @@ final class Clock {
             && access.tied(lane) < time(copies(access.block), access.warp, lane));
   }
 
+  /** Whether it knows all that the other does. */
+  boolean covers(Clock other) {
+    return other.fork == 0
+        ? find(other.prefix).covers(other.times)
+        : covers(other.low) && covers(other.high);
+  }
+
   /** Knows what either knows. Returns one of the two where it can, which keeps joins short. */
   Clock join(Clock other) {
     if (this == other || other == NONE) {

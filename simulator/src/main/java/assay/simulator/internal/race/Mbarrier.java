@@ -76,6 +76,11 @@ public final class Mbarrier {
     return completed;
   }
 
+  /** Whether a warp is ordered after all that ended the last phase, and so must find it over. */
+  public boolean isKnownTo(WarpClock clock) {
+    return clock.release(-1).seen.covers(completed.seen);
+  }
+
   private void advanceIfComplete() {
     if (pending == 0 && bytes == 0) {
       gathered = hasCopies ? gathered.join(phase.news()) : gathered;

@@ -33,6 +33,18 @@ final class Times {
     return Math.max(time, Math.max(ofWarp.time, ofWarp.child(lane).time));
   }
 
+  /** Whether no thread's time is earlier than the other's. */
+  boolean covers(Times other) {
+    for (int thread = 0; this != other && thread < Integer.SIZE * Integer.SIZE; thread++) {
+      int warp = thread / Integer.SIZE;
+      int lane = thread % Integer.SIZE;
+      if (time(warp, lane) < other.time(warp, lane)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** The later of each two times. Returns one of the two nodes where it can. */
   Times join(Times other) {
     if (this == other || other.isBefore(time)) {
