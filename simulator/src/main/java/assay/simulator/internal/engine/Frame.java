@@ -26,7 +26,9 @@ public final class Frame {
   /** The lanes that have not yet returned or exited. */
   int lanes;
 
-  private final Register[] declared;
+  /** Those whose values can outlast a segment. */
+  private final Register[] lasting;
+
   private final int[] computed;
 
   Frame(Routine routine) {
@@ -42,18 +44,20 @@ public final class Frame {
       } else if (slot instanceof Slot.Declared register) {
         registers[i] = new Register(register.name(), register.bits());
         registers[i].fleeting = register.fleeting();
-        own.add(registers[i]);
+        if (!register.fleeting()) {
+          own.add(registers[i]);
+        }
       } else {
         registers[i] = new Register("", slot.bits());
         others[count++] = i;
       }
     }
-    declared = own.toArray(new Register[0]);
+    lasting = own.toArray(new Register[0]);
     computed = Arrays.copyOf(others, count);
   }
 
   void enter(Warp warp, int stackStart) {
-    for (Register register : declared) {
+    for (Register register : lasting) {
       register.erase();
     }
     for (int index : computed) {
@@ -84,7 +88,7 @@ public final class Frame {
 
   long fingerprint() {
     long hash = caller == null ? 0 : Watchdog.mix(caller.fingerprint(), callRank());
-    for (Register register : declared) {
+    for (Register register : lasting) {
       hash = Watchdog.mix(hash, register.fingerprint());
     }
     return hash;
