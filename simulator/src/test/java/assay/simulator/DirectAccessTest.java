@@ -29,6 +29,7 @@ class DirectAccessTest {
   private static final int ROUNDS = 400;
 
   /** The lanes that take part, and their places: evenly spaced, but for the scatter. */
+  @SuppressWarnings("ArrayRecordComponent") // Patterns are never compared.
   private record Pattern(int lanes, int first, int stride, int[] scatter) {
     int place(int lane) {
       return first + stride * lane + scatter[lane];
@@ -235,7 +236,7 @@ class DirectAccessTest {
         switch (random.nextInt(5)) {
           case 0 -> -1 >>> random.nextInt(LANES);
           case 1 -> random.nextInt() | 1 << random.nextInt(LANES);
-          case 2 -> 1 << random.nextInt(LANES) | 1 << random.nextInt(LANES);
+          case 2 -> Integer.rotateLeft(1 | 1 << random.nextInt(LANES), random.nextInt(LANES));
           default -> -1;
         };
     int stride = bytes * List.of(0, 1, 1, 1, -1, 2, 3, 8).get(random.nextInt(8));
@@ -264,6 +265,7 @@ class DirectAccessTest {
     byte[] padded = new byte[Long.BYTES];
     System.arraycopy(data, at, padded, 0, size);
     long bits = ByteBuffer.wrap(padded).order(ByteOrder.LITTLE_ENDIAN).getLong();
-    return type.startsWith("s") ? bits << -size * Byte.SIZE >> -size * Byte.SIZE : bits;
+    int spare = type.startsWith("s") ? Long.SIZE - size * Byte.SIZE : 0;
+    return bits << spare >> spare;
   }
 }

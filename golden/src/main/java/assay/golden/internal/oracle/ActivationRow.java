@@ -94,7 +94,7 @@ final class ActivationRow {
   private static int countTerms(float[] all, int first, int end) {
     int count = 0;
     for (int k = first; k < end; k++) {
-      count += -(Float.floatToRawIntBits(all[k]) & Integer.MAX_VALUE) >>> -1;
+      count += -(Float.floatToRawIntBits(all[k]) & Integer.MAX_VALUE) >>> (Integer.SIZE - 1);
     }
     return count;
   }

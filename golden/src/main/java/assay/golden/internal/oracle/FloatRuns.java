@@ -26,7 +26,7 @@ final class FloatRuns {
       int place =
           Math.max(bits >>> FRACTION_BITS, 1)
               + Integer.numberOfTrailingZeros(bits | 1 << FRACTION_BITS);
-      least = Math.min(least, place | ((bits - 1) >> -1 & NO_PLACE));
+      least = Math.min(least, place | ((bits - 1) >> (Integer.SIZE - 1) & NO_PLACE));
     }
     return least == NO_PLACE
         ? Double.POSITIVE_INFINITY

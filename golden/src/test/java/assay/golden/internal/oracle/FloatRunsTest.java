@@ -14,10 +14,8 @@ class FloatRunsTest {
       double largest = 0;
       double quantum = Double.POSITIVE_INFINITY;
       for (int i = 0; i < values.length; i++) {
-        int size =
-            random.nextInt(3) == 0
-                ? 0
-                : random.nextInt(0x7f800000) >> 8 * random.nextInt(2) & -1 << random.nextInt(26);
+        int any = random.nextInt(random.nextBoolean() ? 0x7f800000 : 0x00800000);
+        int size = random.nextInt(3) == 0 ? 0 : (any & (-1 << random.nextInt(26)));
         values[i] = Float.intBitsToFloat(size | random.nextInt(2) << 31);
         if (i >= 1 && i < 4) {
           largest = Math.max(largest, Math.abs(values[i]));

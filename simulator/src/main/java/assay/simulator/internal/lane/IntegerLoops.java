@@ -249,7 +249,7 @@ final class IntegerLoops {
       int differ = 0;
       for (int lane = Lanes.COUNT - 1; lane >= 0; lane--) {
         long bits = a[lane] ^ b[lane];
-        differ = differ << 1 | (int) ((bits | -bits) >>> -1);
+        differ = differ << 1 | (int) ((bits | -bits) >>> (Long.SIZE - 1));
       }
       return ~differ;
     }
@@ -260,7 +260,7 @@ final class IntegerLoops {
       if (spare > 0) {
         long sign = (Long.MIN_VALUE ^ bias) >>> spare;
         for (int lane = Lanes.COUNT - 1; lane >= 0; lane--) {
-          less = less << 1 | (int) (((a[lane] ^ sign) - (b[lane] ^ sign)) >>> -1);
+          less = less << 1 | (int) (((a[lane] ^ sign) - (b[lane] ^ sign)) >>> (Long.SIZE - 1));
         }
         return less;
       }
@@ -268,7 +268,7 @@ final class IntegerLoops {
         long x = a[lane] ^ bias;
         long y = b[lane] ^ bias;
         long difference = x - y;
-        less = less << 1 | (int) ((difference ^ ((x ^ y) & (difference ^ x))) >>> -1);
+        less = less << 1 | (int) ((difference ^ ((x ^ y) & (difference ^ x))) >>> (Long.SIZE - 1));
       }
       return less;
     }

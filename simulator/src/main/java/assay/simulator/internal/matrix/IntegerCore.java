@@ -30,8 +30,9 @@ record IntegerCore(Shape shape, Element left, Element right, boolean saturates, 
     for (int row = 0; row < sums.length / width; row++) {
       for (int column = 0; column < width; column += 2) {
         long both = dot(a, row * depth, b, column * depth, depth);
-        add(sums, row * width + column, (int) both);
-        add(sums, row * width + column + 1, (both - (int) both) >> Integer.SIZE);
+        long low = both << Integer.SIZE >> Integer.SIZE;
+        add(sums, row * width + column, low);
+        add(sums, row * width + column + 1, (both - low) >> Integer.SIZE);
       }
     }
   }
