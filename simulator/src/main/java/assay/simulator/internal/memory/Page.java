@@ -212,6 +212,14 @@ public final class Page {
     borrowed = false;
   }
 
+  /** The same for a page that is about to be overwritten whole. */
+  void renew() {
+    words = borrowed ? new long[Math.ceilDiv(bytes, Long.BYTES)] : words;
+    undefined = null;
+    origins = null;
+    borrowed = false;
+  }
+
   /** Takes the bytes of a page of the same size, until either is written. */
   void share(Page other) {
     words = other.words;

@@ -76,9 +76,8 @@ public final class Region {
       int at = placeOf(offset + done);
       int count = (int) Math.min(page.bytes - at, source.byteSize() - done);
       if (count == page.bytes) {
-        page.undefined = null;
-      }
-      if (page.borrowed) {
+        page.renew();
+      } else if (page.borrowed) {
         page.own();
       }
       MemorySegment.copy(source, done, MemorySegment.ofArray(page.words), at, count);

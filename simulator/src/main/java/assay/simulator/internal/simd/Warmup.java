@@ -1,6 +1,7 @@
 package assay.simulator.internal.simd;
 
 import assay.reference.simd.Simd;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -17,6 +18,8 @@ public enum Warmup {
   TO_FLOAT(6_000_000),
   FLOAT_TILES(10_000),
   INTEGER_TILES(15_000);
+
+  private static final int SAMPLE = 64;
 
   /** The calls of the plain code that take about as long as a rehearsal. */
   private final int worthwhileCalls;
@@ -38,7 +41,8 @@ public enum Warmup {
 
   /** Whether to call the routine now. If not, the caller does its work in plain code. */
   public boolean isOver() {
-    return isOver(1);
+    // Threads that all counted every call would fight over the counter's cache line.
+    return state.ready || (ThreadLocalRandom.current().nextInt(SAMPLE) == 0 && isOver(SAMPLE));
   }
 
   /** The same for work that is worth {@code calls} calls. */
