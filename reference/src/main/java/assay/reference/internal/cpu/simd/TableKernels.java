@@ -16,12 +16,14 @@ import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.IntVector;
 
 /**
- * Loops over a strip of 4-bit codes that pick their weights from a table. The table fills two
- * vectors, repeating if they are long. The Vector API's own selection from two vectors takes half
- * as many operations again on AVX2.
+ * Loops over a strip of 4-bit codes that pick their weights from a table. The Vector API's own
+ * selection from two vectors takes half as many operations again on AVX2.
  */
 public final class TableKernels {
   public static final int ENTRIES = 16;
+
+  /** Whether the table takes two vectors. If not, it repeats, and one will do. */
+  private static final boolean SPLIT = LANES < ENTRIES;
 
   private TableKernels() {}
 
@@ -50,61 +52,37 @@ public final class TableKernels {
       FloatVector even = FloatVector.broadcast(FLOATS, x[from + 2 * pair]);
       FloatVector odd = FloatVector.broadcast(FLOATS, x[from + 2 * pair + 1]);
       IntVector codes = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
-      sum0 =
-          codes
-              .selectFrom(low)
-              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
-              .reinterpretAsFloats()
-              .fma(even, sum0);
+      IntVector picked = codes.selectFrom(low);
+      picked = SPLIT ? picked.blend(codes.selectFrom(high), codes.and(topBit).eq(topBit)) : picked;
+      sum0 = picked.reinterpretAsFloats().fma(even, sum0);
       codes = codes.lanewise(LSHR, 4);
-      sum0 =
-          codes
-              .selectFrom(low)
-              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
-              .reinterpretAsFloats()
-              .fma(odd, sum0);
+      picked = codes.selectFrom(low);
+      picked = SPLIT ? picked.blend(codes.selectFrom(high), codes.and(topBit).eq(topBit)) : picked;
+      sum0 = picked.reinterpretAsFloats().fma(odd, sum0);
       codes = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
-      sum1 =
-          codes
-              .selectFrom(low)
-              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
-              .reinterpretAsFloats()
-              .fma(even, sum1);
+      picked = codes.selectFrom(low);
+      picked = SPLIT ? picked.blend(codes.selectFrom(high), codes.and(topBit).eq(topBit)) : picked;
+      sum1 = picked.reinterpretAsFloats().fma(even, sum1);
       codes = codes.lanewise(LSHR, 4);
-      sum1 =
-          codes
-              .selectFrom(low)
-              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
-              .reinterpretAsFloats()
-              .fma(odd, sum1);
+      picked = codes.selectFrom(low);
+      picked = SPLIT ? picked.blend(codes.selectFrom(high), codes.and(topBit).eq(topBit)) : picked;
+      sum1 = picked.reinterpretAsFloats().fma(odd, sum1);
       codes = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
-      sum2 =
-          codes
-              .selectFrom(low)
-              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
-              .reinterpretAsFloats()
-              .fma(even, sum2);
+      picked = codes.selectFrom(low);
+      picked = SPLIT ? picked.blend(codes.selectFrom(high), codes.and(topBit).eq(topBit)) : picked;
+      sum2 = picked.reinterpretAsFloats().fma(even, sum2);
       codes = codes.lanewise(LSHR, 4);
-      sum2 =
-          codes
-              .selectFrom(low)
-              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
-              .reinterpretAsFloats()
-              .fma(odd, sum2);
+      picked = codes.selectFrom(low);
+      picked = SPLIT ? picked.blend(codes.selectFrom(high), codes.and(topBit).eq(topBit)) : picked;
+      sum2 = picked.reinterpretAsFloats().fma(odd, sum2);
       codes = IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER);
-      sum3 =
-          codes
-              .selectFrom(low)
-              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
-              .reinterpretAsFloats()
-              .fma(even, sum3);
+      picked = codes.selectFrom(low);
+      picked = SPLIT ? picked.blend(codes.selectFrom(high), codes.and(topBit).eq(topBit)) : picked;
+      sum3 = picked.reinterpretAsFloats().fma(even, sum3);
       codes = codes.lanewise(LSHR, 4);
-      sum3 =
-          codes
-              .selectFrom(low)
-              .blend(codes.selectFrom(high), codes.and(topBit).eq(topBit))
-              .reinterpretAsFloats()
-              .fma(odd, sum3);
+      picked = codes.selectFrom(low);
+      picked = SPLIT ? picked.blend(codes.selectFrom(high), codes.and(topBit).eq(topBit)) : picked;
+      sum3 = picked.reinterpretAsFloats().fma(odd, sum3);
       if ((pair & lastInRun) == lastInRun) {
         total0 =
             FloatVector.fromMemorySegment(FLOATS, memory, scales, ORDER)
