@@ -14,6 +14,7 @@ import assay.reference.format.Weights;
 import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMethodCall;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
@@ -163,6 +164,22 @@ class ArchitectureTest {
     assertThat(lengths)
         .isNotEmpty()
         .allSatisfy((name, length) -> assertThat(length).as(name).isLessThanOrEqualTo(most));
+  }
+
+  /**
+   * {@code convert} looks its species up. Once another library has used it at other widths, the JIT
+   * may not fold that, and boxes the result.
+   */
+  @Test
+  void conversionsOfVectorsNameTheirSpecies() {
+    assertThat(
+            MAIN.stream()
+                .flatMap(type -> type.getMethodCallsFromSelf().stream())
+                .filter(
+                    call -> call.getTargetOwner().getPackageName().equals("jdk.incubator.vector"))
+                .map(JavaMethodCall::getName))
+        .contains("convertShape")
+        .doesNotContain("convert");
   }
 
   @Test

@@ -94,7 +94,7 @@ public final class VectorCodec implements Codec {
     IntVector field = IntVector.fromArray(INTS, OPAQUE_ZEROS, 0).or((1 << bits) - 1);
     for (int word = 0; word < values.length / LANES; word++) {
       IntVector codes = IntVector.broadcast(INTS, words[word]).lanewise(LSHR, place).and(field);
-      ((FloatVector) codes.convert(I2F, 0)).intoArray(values, word * LANES);
+      ((FloatVector) codes.convertShape(I2F, FLOATS, 0)).intoArray(values, word * LANES);
     }
   }
 

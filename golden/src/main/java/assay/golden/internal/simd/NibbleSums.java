@@ -212,9 +212,10 @@ final class NibbleSums {
       most = most.reinterpretAsInts().lanewise(LSHR, Short.SIZE).reinterpretAsBytes().max(most);
       most = most.reinterpretAsInts().lanewise(LSHR, Byte.SIZE).reinterpretAsBytes().max(most);
       FloatVector scale = FloatVector.fromArray(FLOATS, column.scales, batch);
-      FloatVector product = scale.mul(most.reinterpretAsInts().and(top).convert(I2F, 0));
+      FloatVector product =
+          scale.mul(most.reinterpretAsInts().and(top).convertShape(I2F, FLOATS, 0));
       IntVector marked = product.reinterpretAsInts().and(mask).min(1);
-      ((FloatVector) marked.convert(I2F, 0)).intoArray(column.rounded, batch);
+      ((FloatVector) marked.convertShape(I2F, FLOATS, 0)).intoArray(column.rounded, batch);
       IntVector possible = scale.mul(TOP).reinterpretAsInts().and(mask).min(1);
       for (long open = marked.lt(possible).toLong(); open != 0; open &= open - 1) {
         column.mark(batch + Long.numberOfTrailingZeros(open), bits);

@@ -130,7 +130,7 @@ public final class LaneVectors {
       words(integers, at)
           .lanewise(LSHL, spare)
           .lanewise(ASHR, spare)
-          .convert(I2F, 0)
+          .convertShape(I2F, Species.FLOATS, 0)
           .reinterpretAsLongs()
           .intoArray(out, at);
     }

@@ -67,32 +67,36 @@ public final class AcrossKernels {
       FloatVector oddScale = FloatVector.broadcast(FLOATS, factors[two + FACTORS]);
       FloatVector oddOffset = FloatVector.broadcast(FLOATS, factors[two + FACTORS + 1]);
       IntVector codes = IntVector.fromMemorySegment(INTS, memory, at, ORDER);
-      sum0 = evenScale.fma(codes.and(field).convert(I2F, 0), evenOffset).fma(even, sum0);
+      sum0 =
+          evenScale.fma(codes.and(field).convertShape(I2F, FLOATS, 0), evenOffset).fma(even, sum0);
       sum0 =
           oddScale
-              .fma(codes.lanewise(LSHR, down).and(field).convert(I2F, 0), oddOffset)
+              .fma(codes.lanewise(LSHR, down).and(field).convertShape(I2F, FLOATS, 0), oddOffset)
               .fma(odd, sum0);
       codes = IntVector.fromMemorySegment(INTS, memory, at + VECTOR, ORDER);
-      sum1 = evenScale.fma(codes.and(field).convert(I2F, 0), evenOffset).fma(even, sum1);
+      sum1 =
+          evenScale.fma(codes.and(field).convertShape(I2F, FLOATS, 0), evenOffset).fma(even, sum1);
       sum1 =
           oddScale
-              .fma(codes.lanewise(LSHR, down).and(field).convert(I2F, 0), oddOffset)
+              .fma(codes.lanewise(LSHR, down).and(field).convertShape(I2F, FLOATS, 0), oddOffset)
               .fma(odd, sum1);
       evenScale = FloatVector.broadcast(FLOATS, factors[two + SECOND]);
       evenOffset = FloatVector.broadcast(FLOATS, factors[two + SECOND + 1]);
       oddScale = FloatVector.broadcast(FLOATS, factors[two + FACTORS + SECOND]);
       oddOffset = FloatVector.broadcast(FLOATS, factors[two + FACTORS + SECOND + 1]);
       codes = IntVector.fromMemorySegment(INTS, memory, at + 2 * VECTOR, ORDER);
-      sum2 = evenScale.fma(codes.and(field).convert(I2F, 0), evenOffset).fma(even, sum2);
+      sum2 =
+          evenScale.fma(codes.and(field).convertShape(I2F, FLOATS, 0), evenOffset).fma(even, sum2);
       sum2 =
           oddScale
-              .fma(codes.lanewise(LSHR, down).and(field).convert(I2F, 0), oddOffset)
+              .fma(codes.lanewise(LSHR, down).and(field).convertShape(I2F, FLOATS, 0), oddOffset)
               .fma(odd, sum2);
       codes = IntVector.fromMemorySegment(INTS, memory, at + 3 * VECTOR, ORDER);
-      sum3 = evenScale.fma(codes.and(field).convert(I2F, 0), evenOffset).fma(even, sum3);
+      sum3 =
+          evenScale.fma(codes.and(field).convertShape(I2F, FLOATS, 0), evenOffset).fma(even, sum3);
       sum3 =
           oddScale
-              .fma(codes.lanewise(LSHR, down).and(field).convert(I2F, 0), oddOffset)
+              .fma(codes.lanewise(LSHR, down).and(field).convertShape(I2F, FLOATS, 0), oddOffset)
               .fma(odd, sum3);
       if ((pair & lastInRun) == lastInRun) {
         total0 = FLOAT_VECTOR.cast(total0).add(sum0);
@@ -134,11 +138,13 @@ public final class AcrossKernels {
         int two = 2 * FACTORS * pair + (column < LINE / 2 ? 0 : SECOND);
         IntVector codes = IntVector.fromMemorySegment(INTS, memory, at + column, ORDER);
         FloatVector.broadcast(FLOATS, factors[two])
-            .fma(codes.and(field).convert(I2F, 0), FloatVector.broadcast(FLOATS, factors[two + 1]))
+            .fma(
+                codes.and(field).convertShape(I2F, FLOATS, 0),
+                FloatVector.broadcast(FLOATS, factors[two + 1]))
             .intoMemorySegment(target, even + column, ORDER);
         FloatVector.broadcast(FLOATS, factors[two + FACTORS])
             .fma(
-                codes.lanewise(LSHR, down).and(field).convert(I2F, 0),
+                codes.lanewise(LSHR, down).and(field).convertShape(I2F, FLOATS, 0),
                 FloatVector.broadcast(FLOATS, factors[two + FACTORS + 1]))
             .intoMemorySegment(target, even + LINE + column, ORDER);
       }

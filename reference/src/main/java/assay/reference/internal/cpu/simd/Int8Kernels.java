@@ -122,10 +122,10 @@ public final class Int8Kernels {
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros, ORDER)
                     .lanewise(ASHR, BELOW_TOP_BYTE)
-                    .convert(I2F, 0);
+                    .convertShape(I2F, FLOATS, 0);
         IntVector centred = sum0.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         total0 =
-            zero.fma(xSum, centred.convert(I2F, 0))
+            zero.fma(xSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(xScale)
                 .fma(scale, FLOAT_VECTOR.cast(total0));
         scale = FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER);
@@ -133,10 +133,10 @@ public final class Int8Kernels {
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + VECTOR, ORDER)
                     .lanewise(ASHR, BELOW_TOP_BYTE)
-                    .convert(I2F, 0);
+                    .convertShape(I2F, FLOATS, 0);
         centred = sum1.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         total1 =
-            zero.fma(xSum, centred.convert(I2F, 0))
+            zero.fma(xSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(xScale)
                 .fma(scale, FLOAT_VECTOR.cast(total1));
         scale = FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER);
@@ -144,10 +144,10 @@ public final class Int8Kernels {
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + 2 * VECTOR, ORDER)
                     .lanewise(ASHR, BELOW_TOP_BYTE)
-                    .convert(I2F, 0);
+                    .convertShape(I2F, FLOATS, 0);
         centred = sum2.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         total2 =
-            zero.fma(xSum, centred.convert(I2F, 0))
+            zero.fma(xSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(xScale)
                 .fma(scale, FLOAT_VECTOR.cast(total2));
         scale = FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER);
@@ -155,10 +155,10 @@ public final class Int8Kernels {
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + 3 * VECTOR, ORDER)
                     .lanewise(ASHR, BELOW_TOP_BYTE)
-                    .convert(I2F, 0);
+                    .convertShape(I2F, FLOATS, 0);
         centred = sum3.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         total3 =
-            zero.fma(xSum, centred.convert(I2F, 0))
+            zero.fma(xSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(xScale)
                 .fma(scale, FLOAT_VECTOR.cast(total3));
         run++;
@@ -298,15 +298,15 @@ public final class Int8Kernels {
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros, ORDER)
                     .lanewise(ASHR, BELOW_TOP_BYTE)
-                    .convert(I2F, 0);
+                    .convertShape(I2F, FLOATS, 0);
         IntVector centred = upper0.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         upperTotal0 =
-            zero.fma(upperSum, centred.convert(I2F, 0))
+            zero.fma(upperSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(upperScale)
                 .fma(scale, FLOAT_VECTOR.cast(upperTotal0));
         centred = lower0.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         lowerTotal0 =
-            zero.fma(lowerSum, centred.convert(I2F, 0))
+            zero.fma(lowerSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(lowerScale)
                 .fma(scale, FLOAT_VECTOR.cast(lowerTotal0));
         scale = FloatVector.fromMemorySegment(FLOATS, memory, scales + VECTOR, ORDER);
@@ -314,15 +314,15 @@ public final class Int8Kernels {
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + VECTOR, ORDER)
                     .lanewise(ASHR, BELOW_TOP_BYTE)
-                    .convert(I2F, 0);
+                    .convertShape(I2F, FLOATS, 0);
         centred = upper1.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         upperTotal1 =
-            zero.fma(upperSum, centred.convert(I2F, 0))
+            zero.fma(upperSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(upperScale)
                 .fma(scale, FLOAT_VECTOR.cast(upperTotal1));
         centred = lower1.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         lowerTotal1 =
-            zero.fma(lowerSum, centred.convert(I2F, 0))
+            zero.fma(lowerSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(lowerScale)
                 .fma(scale, FLOAT_VECTOR.cast(lowerTotal1));
         scale = FloatVector.fromMemorySegment(FLOATS, memory, scales + 2 * VECTOR, ORDER);
@@ -330,15 +330,15 @@ public final class Int8Kernels {
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + 2 * VECTOR, ORDER)
                     .lanewise(ASHR, BELOW_TOP_BYTE)
-                    .convert(I2F, 0);
+                    .convertShape(I2F, FLOATS, 0);
         centred = upper2.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         upperTotal2 =
-            zero.fma(upperSum, centred.convert(I2F, 0))
+            zero.fma(upperSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(upperScale)
                 .fma(scale, FLOAT_VECTOR.cast(upperTotal2));
         centred = lower2.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         lowerTotal2 =
-            zero.fma(lowerSum, centred.convert(I2F, 0))
+            zero.fma(lowerSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(lowerScale)
                 .fma(scale, FLOAT_VECTOR.cast(lowerTotal2));
         scale = FloatVector.fromMemorySegment(FLOATS, memory, scales + 3 * VECTOR, ORDER);
@@ -346,15 +346,15 @@ public final class Int8Kernels {
             (FloatVector)
                 IntVector.fromMemorySegment(INTS, memory, zeros + 3 * VECTOR, ORDER)
                     .lanewise(ASHR, BELOW_TOP_BYTE)
-                    .convert(I2F, 0);
+                    .convertShape(I2F, FLOATS, 0);
         centred = upper3.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         upperTotal3 =
-            zero.fma(upperSum, centred.convert(I2F, 0))
+            zero.fma(upperSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(upperScale)
                 .fma(scale, FLOAT_VECTOR.cast(upperTotal3));
         centred = lower3.reinterpretAsInts().mul(bothHalves).lanewise(ASHR, Short.SIZE);
         lowerTotal3 =
-            zero.fma(lowerSum, centred.convert(I2F, 0))
+            zero.fma(lowerSum, centred.convertShape(I2F, FLOATS, 0))
                 .mul(lowerScale)
                 .fma(scale, FLOAT_VECTOR.cast(lowerTotal3));
         run++;
