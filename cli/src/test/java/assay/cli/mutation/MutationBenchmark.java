@@ -1,8 +1,6 @@
 package assay.cli.mutation;
 
 import assay.cli.FuzzRun;
-import assay.harness.spec.BufferRule;
-import assay.harness.spec.Description;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +12,6 @@ import java.util.SequencedMap;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -22,9 +19,22 @@ import picocli.CommandLine.Option;
 /** Sets the fuzzer and the ordinary test on mutants of the zoo's sound kernels. */
 @Command(name = "mutation-benchmark", mixinStandardHelpOptions = true, showDefaultValues = true)
 public final class MutationBenchmark implements Callable<Integer> {
-  private static final Path SOUND = Path.of("zoo/sound");
-  private static final Path LABELS = Path.of("zoo/surviving-mutants.tsv");
+  private static final Path ZOO = Path.of(System.getProperty("assay.root", "."), "zoo");
+  private static final Path SOUND = ZOO.resolve("sound");
+  private static final Path LABELS = ZOO.resolve("surviving-mutants.tsv");
   private static final Path OUT = Path.of("target/mutants");
+
+  /** The labels hold for the mutants that these give, so a new kernel in the zoo does not join. */
+  private static final String LABELLED =
+      """
+      affine3 affine4 affine5 cached-bf16 cub-f32 factored-nbits half2-sums mma-bf16 mma-f16 mxfp4
+      mxfp4-flushed mxfp8 nbits2-packed nbits4-float nbits4-packed nbits4-symmetric nvfp4
+      pipeline-f16 repacked split-atomics split-launches split-tickets staged-kn tree-f16 tree-f32
+      vector-bf16 wmma-nbits
+      """;
+
+  @Option(names = "--kernels", split = ",", description = "Each has one product and no pitches.")
+  List<String> names = List.of(LABELLED.split("\\s+"));
 
   @Option(names = "--mutants", description = "How many to draw.")
   int count = 500;
@@ -76,33 +86,21 @@ public final class MutationBenchmark implements Callable<Integer> {
     return disputed == 0 && count(real, Result::fuzzer) >= 0.95 * real.size() ? 0 : 1;
   }
 
-  /**
-   * The sound kernels that the ordinary test suits: one product, no pitches, and it passes them.
-   */
-  private SequencedMap<String, List<String>> kernels() throws IOException {
+  SequencedMap<String, List<String>> kernels() throws IOException {
     var kernels = new TreeMap<String, List<String>>();
-    try (Stream<Path> folders = Files.list(SOUND)) {
-      for (Path folder : folders.sorted().toList()) {
-        Description description = Description.read(folder);
-        if (description.claim().computes().size() == 1
-            && description.rules().values().stream().noneMatch(BufferRule::isPitched)
-            && description.codes().stream()
-                .allMatch(code -> code.ptx().contains(".target sm_80"))) {
-          String name = folder.getFileName().toString();
-          baselines.put(name, new Allclose(folder));
-          if (baselines.get(name).passes(folder)) {
-            kernels.put(name, Files.readAllLines(folder.resolve("kernel.ptx")));
-          } else {
-            System.out.println("left out, because allclose rejects the sound kernel: " + name);
-          }
-        }
+    for (String name : names) {
+      Path folder = SOUND.resolve(name);
+      baselines.put(name, new Allclose(folder));
+      if (!baselines.get(name).passes(folder)) {
+        throw new IllegalArgumentException("allclose rejects the sound kernel " + name);
       }
+      kernels.put(name, Files.readAllLines(folder.resolve("kernel.ptx")));
     }
     return kernels;
   }
 
   /** A line holds a mutant's key, its label and the reason. */
-  private static Map<String, String> labels() throws IOException {
+  static Map<String, String> labels() throws IOException {
     var labels = new HashMap<String, String>();
     for (String line : Files.readAllLines(LABELS)) {
       if (!line.startsWith("#")) {
