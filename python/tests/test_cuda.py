@@ -36,6 +36,38 @@ def test_the_usual_questions_have_answers():
     torch.testing.assert_close(y.cpu(), torch.tensor(x.tolist()))
 
 
+def test_a_wrapper_may_size_its_work_by_the_gpu():
+    with assay.simulate("ada", needs_kernel=False):
+        gpu = torch.cuda.get_device_properties()
+        assert (gpu.max_threads_per_multi_processor, gpu.total_memory) == (1536, 24 << 30)
+        assert torch.cuda.mem_get_info()[1] == gpu.total_memory > gpu.L2_cache_size
+    driver = triton.runtime.driver.active
+    assert driver.utils.get_device_properties(0)["mem_bus_width"] == gpu.memory_bus_width
+    assert driver.get_device_interface() is torch.get_device_module() is torch.cuda
+    assert not hasattr(gpu, "gcnArchName")
+    with pytest.raises(assay.NotChecked, match="no property 'pci_bus_id'"):
+        _ = gpu.pci_bus_id
+
+
+@pytest.mark.skipif(torch.__version__ < "2.8", reason="this PyTorch is too old")
+def test_guards_and_ranges_of_a_profiler():
+    guard = torch.accelerator.device_index(torch.accelerator.current_device_index())
+    x = torch.arange(3.0, device=torch.accelerator.current_accelerator())
+    with guard, torch.cuda._DeviceGuard(0), torch.cuda.nvtx.range("outer"):
+        y = torch.cuda.nvtx.range("inner")(wrapper)(x)
+    torch.accelerator.synchronize()
+    assert torch.accelerator.is_available()
+    assert torch.accelerator.current_stream() == torch.cuda.current_stream()
+    assert torch.equal(y, x)
+
+
+def test_timing_is_refused():
+    with pytest.raises(assay.NotChecked, match="cannot time"):
+        triton.testing.do_bench(lambda: None)
+    with pytest.raises(assay.NotChecked, match="cannot time"):
+        torch.cuda.Event(enable_timing=True).elapsed_time(torch.cuda.Event(enable_timing=True))
+
+
 def test_a_move_to_or_from_the_gpu_is_a_copy_and_no_other_is():
     host = torch.zeros(2)
     device = host.cuda()

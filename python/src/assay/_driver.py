@@ -11,7 +11,7 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler.errors import CompilationError, CompileTimeAssertionFailure
 from triton.runtime import Autotuner, JITFunction, driver
 
-from assay import _autotune, _streams
+from assay import _autotune, _gpu, _streams
 from assay._errors import NotChecked
 from assay._launch import Launcher
 from assay._simulation import current
@@ -46,9 +46,12 @@ class _Driver:
         return _streams.DEVICE
 
     def get_device_interface(self) -> Any:
-        raise NotChecked("the simulator cannot time kernels from Python")
+        return torch.cuda
 
-    get_benchmarker = get_device_interface
+    def get_benchmarker(self) -> Any:
+        raise NotChecked(_streams.NO_TIMING)
+
+    get_empty_cache_for_benchmark = get_benchmarker
 
     def get_device_capability(self, device: Any = None) -> Any:
         return torch.cuda.get_device_capability()
@@ -59,6 +62,9 @@ class _Driver:
             "max_num_regs": 1 << 16,
             "multiprocessor_count": current().gpu.multiprocessors,
             "warpSize": 32,
+            "sm_clock_rate": _gpu.CLOCK_KHZ,
+            "mem_clock_rate": _gpu.MEMORY_CLOCK_KHZ,
+            "mem_bus_width": _gpu.MEMORY_BUS_BITS,
         }
 
     def load_binary(self, name: str, *_: Any) -> tuple[str, str, int, int, int]:

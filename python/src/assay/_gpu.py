@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 from assay._server import server
 
+# No check depends on these, so every GPU has an H100's.
+L2_BYTES = 50 << 20
+CLOCK_KHZ = 1_980_000
+MEMORY_CLOCK_KHZ = 2_619_000
+MEMORY_BUS_BITS = 5120
+
 
 @dataclass(frozen=True)
 class Gpu:
@@ -12,6 +18,14 @@ class Gpu:
     capability: int
     multiprocessors: int
     shared_bytes: int
+
+    @property
+    def threads_per_multiprocessor(self) -> int:
+        return 1536 if self.capability % 10 else 2048
+
+    @property
+    def memory_bytes(self) -> int:
+        return (24 if self.capability % 10 else 80) << 30
 
 
 @functools.cache

@@ -7,10 +7,13 @@ from typing import Any
 import torch
 
 from assay import _order, _wording
+from assay._errors import NotChecked
 from assay._order import Clock, Timeline
 from assay._simulation import current
 
 DEVICE = torch.device("cuda", 0)
+
+NO_TIMING = "the simulator cannot time kernels from Python"
 
 _REUSE = "whether PyTorch frees a tensor that another stream still uses (record_stream)"
 
@@ -31,6 +34,9 @@ class Event:
     def query(self) -> bool:
         self.synchronize()
         return True
+
+    def elapsed_time(self, end: "Event") -> float:
+        raise NotChecked(NO_TIMING)
 
 
 class Stream(torch.Stream):
