@@ -6,7 +6,7 @@ import pytest
 import torch
 import triton
 import triton.language as tl
-from kernels import DENSE, gemv_kernel, launcher, reference, tuned
+from kernels import DENSE, copy, gemv_kernel, launcher, reference, tuned
 
 import assay
 
@@ -293,7 +293,7 @@ def test_both_the_call_that_tunes_and_later_ones_must_be_right():
     choices = {"BLOCK": 32}, {"BLOCK": 64}
     assert "on the call that tunes" in str(fault(launcher(tuned(*choices))))
     zeroed_only_to_tune = launcher(tuned(*choices, reset_to_zero=["y"]), torch.empty)
-    assert fault(zeroed_only_to_tune).kind in ("undefined-value", "wrong-result")
+    assert fault(zeroed_only_to_tune).kind == "wrong-result"
 
 
 @triton.jit(do_not_specialize=["K", "N"])
@@ -312,6 +312,138 @@ def test_any_choice_may_win_the_call_that_tunes():
     found = fault(launcher(triton.autotune(configs, key=["K"])(storing_or_adding)))
     assert "ADDS=True" in found.choice
     assert "on the call that tunes" in str(found)
+
+
+def padding(finish, allocate=torch.zeros):
+    """Gives x a row that nothing writes."""
+
+    def gemv(x, weight, M, K):
+        padded = x.new_empty(M + 1, K)
+        padded[:M] = x
+        return finish(launcher(allocate=allocate, BLOCK=32)(padded, weight))
+
+    return gemv
+
+
+def test_unwritten_padding_is_no_fault_unless_it_reaches_the_result():
+    assert fuzz(padding(lambda y: y[:-1]), cases=10).cases == 10
+    found = fault(padding(lambda y: y[:-1] + y[-1]))
+    assert "a possible cause: a value is stored" in str(found)
+    assert "tl.atomic_add(y" in str(found)
+
+
+def test_an_undefined_value_stays_so_for_later_launches():
+    def launders(x, weight):
+        stale = copy(x.new_empty(1), x.new_zeros(1))
+        at_least_zero[(1,)](stale)
+        return reference(x, weight) + stale
+
+    assert "a possible cause" in str(fault(launders))
+
+
+@triton.jit
+def at_least_zero(x):
+    tl.store(x, tl.maximum(tl.load(x), 0))
+
+
+@triton.jit
+def reversing(x, BARRIER: tl.constexpr):
+    at = tl.arange(0, 128)
+    tl.store(x + at, tl.load(x + at) * 2)
+    if BARRIER:
+        tl.debug_barrier()
+    tl.store(x + 128 + at, tl.load(x + 127 - at))
+
+
+def test_padding_hides_no_race():
+    def racing(barrier):
+        def gemv(x, weight):
+            zeros = x.new_empty(256)
+            zeros[:100] = 0
+            reversing[(1,)](zeros, barrier)
+            return reference(x, weight) + zeros[-100:].sum()
+
+        return gemv
+
+    assert fuzz(racing(True), cases=2).cases == 2
+    assert fault(racing(False), cases=2).kind == "unwritten-output"
+
+
+def test_an_undefined_value_may_not_go_to_a_given_tensor_or_between_rows():
+    def spoils(target):
+        def gemv(x, weight, y):
+            copy(x.new_empty(2), target(y), 2, (1, 1))
+            y.copy_(reference(x, weight))
+
+        return gemv
+
+    assert fault(spoils(lambda y: y), requires="N > 1").kind == "undefined-value"
+    assert fault(spoils(lambda y: y.new_zeros(4)[::2])).kind == "undefined-value"
+
+
+def test_the_only_choice_that_pruning_leaves_is_timed_too():
+    by = {"early_config_prune": lambda configs, named, **_: configs[:1]}
+    kernel = tuned({"BLOCK": 32}, {"BLOCK": 64}, prune_configs_by=by)
+    assert "on the call that tunes" in str(fault(launcher(kernel)))
+
+
+def test_each_key_has_a_call_that_tunes():
+    gemv = launcher(tuned({"BLOCK": 32}, {"BLOCK": 64}))
+
+    def warmed_up(x, weight):
+        gemv(*[x.new_zeros(1, x.shape[1] + 1)] * 2)
+        return gemv(x, weight)
+
+    assert "on the call that tunes" in str(fault(warmed_up))
+
+
+@triton.jit(do_not_specialize=["K", "N"])
+def splitting(x, weight, parts, K, N, SPLIT: tl.constexpr):
+    n, m, part = tl.program_id(0), tl.program_id(1), tl.program_id(2)
+    k = tl.arange(0, 512) * SPLIT + part
+    a = tl.load(x + m * K + k, mask=k < K, other=0).to(tl.float32)
+    total = tl.sum(a * tl.load(weight + n * K + k, mask=k < K, other=0).to(tl.float32))
+    tl.store(parts + (m * N + n) * 2 + part, total)
+
+
+def test_the_winner_meets_what_other_choices_have_left():
+    def summing(**options):
+        configs = [triton.Config({"SPLIT": split}, num_warps=1) for split in (1, 2)]
+        kernel = triton.autotune(configs, key=["K"], **options)(splitting)
+
+        def gemv(x, weight, M, K, N):
+            parts = torch.zeros(M, N, 2, device=x.device)
+            kernel[lambda meta: (N, M, meta["SPLIT"])](x, weight, parts, K, N)
+            return parts.sum(2).half()
+
+        return gemv
+
+    found = fault(summing())
+    assert "SPLIT=1" in found.choice
+    assert "on the call that tunes" in str(found)
+    assert fuzz(summing(reset_to_zero=["parts"]), cases=10).choices == 2
+
+
+@triton.jit
+def demanding(EVEN_K: tl.constexpr, BLOCK: tl.constexpr):
+    tl.static_assert(EVEN_K or BLOCK == 1)
+
+
+def test_a_choice_that_triton_refuses_may_be_cached_from_an_earlier_call():
+    def checking(key):
+        configs = [triton.Config({"BLOCK": block}, num_warps=1) for block in (1, 2)]
+        kernel = triton.autotune(configs, key=key)(demanding)
+
+        def gemv(x, weight, K):
+            kernel[(1,)](K % 2 == 0)
+            return reference(x, weight)
+
+        return gemv
+
+    assert "which Triton refuses" in str(fuzz(checking(["EVEN_K"])))
+    found = fault(checking([]))
+    assert (found.kind, found.K % 2) == ("crash", 1)
+    assert "an earlier call with the same key" in str(found)
 
 
 def test_a_choice_stays_cached_under_its_key():

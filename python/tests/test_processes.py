@@ -54,6 +54,15 @@ def test_fuzz():
     assay.fuzz(launcher(BLOCK=32, SHORT=1), DENSE, cases=5)
 
 
+@pytest.fixture(scope="module")
+def once():
+    check(torch.ones(1, 8, dtype=torch.float16), {"BLOCK": 32}, {"BLOCK": 64})
+
+
+def test_kept(once):
+    pass
+
+
 class Old(unittest.TestCase):
     def test_unit(self):
         check(torch.ones(1, 8, dtype=torch.float16), {"BLOCK": 32}, {"BLOCK": 64})
@@ -73,13 +82,14 @@ def suite(pytester, monkeypatch):
 
 def test_every_test_is_simulated_with_each_choice_and_a_failure_replays(suite):
     result = suite.runpytest_subprocess("--assay")
-    result.assert_outcomes(passed=4, failed=3)
+    result.assert_outcomes(passed=5, failed=3)
     result.stdout.fnmatch_lines(
         [
             "*test_wrong_choice*",
             "autotuner's choice for gemv_kernel: BLOCK=32, SHORT=1*",
             "E * assay.Fault: out-of-bounds: *'target'*",
-            "6 of 7 tests launched a Triton kernel",
+            "*test_kept: not checked: gemv_kernel with BLOCK=64*",
+            "6 of 8 tests launched a Triton kernel",
         ]
     )
     result.stdout.no_fnmatch_line("*jit.py*")

@@ -82,6 +82,34 @@ def test_empty_memory_is_unwritten_until_something_writes_it(dtype):
             copy(source, target, 17)
 
 
+@pytest.mark.parametrize(
+    "allocate",
+    [
+        lambda x: x.new(8),
+        lambda x: x.new(torch.Size([8])),
+        lambda x: x.resize_(8),
+        lambda x: x.resize_as_(torch.ones(8)),
+    ],
+    ids=["new", "new with a shape", "resize", "resize as"],
+)
+def test_older_ways_to_allocate_leave_memory_unwritten(allocate):
+    with assay.simulate():
+        source = allocate(torch.ones(4))
+        with pytest.raises(assay.Fault, match=r"^undefined-value"):
+            copy(source[4:], torch.empty(4))
+
+
+def test_data_that_is_given_or_kept_is_written():
+    with assay.simulate():
+        kept = torch.ones(1).new([2, 3]).resize_(8)
+        assert copy(kept, torch.empty(2), 2).tolist() == [2, 3]
+
+
+def test_a_grid_is_whole_numbers():
+    with pytest.raises(TypeError, match="'float'"), assay.simulate():
+        copy_kernel[(64 / 64,)](torch.ones(1), torch.empty(1), 1, 1, 1)
+
+
 def test_any_two_bytes_may_be_written_among_packed_codes():
     codes = torch.tensor([0xF5, 0x7F, 1, 2] * 4, dtype=torch.uint8)
     with assay.simulate():

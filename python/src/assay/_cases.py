@@ -19,6 +19,8 @@ choice, only cheap cases have one, for one choice each."""
 
 _NEEDS_GPU = (
     "Torch not compiled with CUDA",
+    "compiled without CUDA support",
+    "module 'torch._C' has no attribute '_cuda_",
     "Found no NVIDIA driver",
     "without ATen_cuda",
     "Tried to instantiate dummy base",
@@ -39,6 +41,8 @@ class Cases:
         self._failed: Round | None = None
         self._work = 0
         """That of the round in progress."""
+        self._suspect: list[str] = []
+        """That of the latest call."""
         self.calls = 0
         self.calls_with_no_kernel = 0
         self.largest_launched = dict.fromkeys("MKN", 0)
@@ -114,6 +118,7 @@ class Cases:
             except Exception as raised:
                 error = raised
         self._work += simulation.work
+        self._suspect = simulation.observed.suspect
         self.asked_for_gpu |= simulation.observed.asked_for_gpu
         self.deviceless.update(dict.fromkeys(sorted(simulation.observed.deviceless)))
         error = next(iter(simulation.problems), error)
@@ -154,7 +159,7 @@ class Cases:
         notes = [
             f"{self._function.name} takes no '{name}'" for name in self._function.untaken(case)
         ]
-        return self._noted(notes + attempt.describe(), attempt), None
+        return self._noted(notes + self._suspect + attempt.describe(), attempt), None
 
     def _end_with(self, error: Exception, attempt: Round) -> Message:
         if isinstance(error, NotChecked | Unsupported | NotImplementedError | MemoryError):

@@ -28,6 +28,7 @@ _EMPTY = {
     Tensor.new_empty,
     Tensor.new_empty_strided,
 }
+_RESIZE = {Tensor.resize_, Tensor.resize_as_}
 _PLACE = {
     Tensor.is_cuda.__get__: True,
     Tensor.is_cpu.__get__: False,
@@ -37,6 +38,7 @@ _PLACE = {
 _ON_HOST = "_assay_on_host"
 _NO_DEVICE = "_assay_no_device"
 _BEGAN_UNWRITTEN = "_assay_began_unwritten"
+_OF_CASE = "_assay_of_case"
 
 
 def bytes_at(address: int, size: int) -> Bytes:
@@ -50,6 +52,16 @@ def began_unwritten(tensor: Any) -> bool:
     return hasattr(tensor.untyped_storage(), _BEGAN_UNWRITTEN)
 
 
+def count_as_unwritten(tensor: Any) -> None:
+    """From now on, where it holds the mark."""
+    setattr(tensor.untyped_storage(), _BEGAN_UNWRITTEN, True)
+
+
+def is_of_case(tensor: Any) -> bool:
+    """Whether the function under test was given it."""
+    return hasattr(tensor.untyped_storage(), _OF_CASE)
+
+
 def is_on_host(tensor: Any) -> bool:
     """Whether the program has moved it to the CPU."""
     return _on_host(tensor) is True
@@ -60,17 +72,27 @@ def has_no_device(tensor: Any) -> bool:
     return _on_host(tensor) is None and hasattr(tensor.untyped_storage(), _NO_DEVICE)
 
 
-def _leave_unwritten(tensor: Any) -> None:
+def _allocates(func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """Whether its result is unwritten. `Tensor.new` takes either sizes or data."""
+    if func is Tensor.new:
+        return all(type(each) in (int, torch.Size) for each in args[1:])
+    return func in _EMPTY and "out" not in kwargs
+
+
+def _leave_unwritten(tensor: Any, start: int = 0) -> None:
     storage = tensor.untyped_storage()
-    if storage.nbytes():
-        _unwritten.mark(bytes_at(storage.data_ptr(), storage.nbytes()))
-    setattr(storage, _BEGAN_UNWRITTEN, True)
+    start += start % 2  # The mark has two bytes.
+    if storage.nbytes() > start:
+        _unwritten.mark(bytes_at(storage.data_ptr() + start, storage.nbytes() - start))
+    count_as_unwritten(tensor)
 
 
 def adopt(arguments: dict[str, Any]) -> None:
     """Takes the tensors of a case to be on the GPU, and its output to be unwritten."""
     with truthfully():
         _place(list(arguments.values()), on_host=False)
+        for each in filter(_is_plain, arguments.values()):
+            setattr(each.untyped_storage(), _OF_CASE, True)
         if "y" in arguments:
             _leave_unwritten(arguments["y"])
         _use_as_caller("before the call", arguments, Way.WEAK_WRITE)
@@ -168,9 +190,11 @@ class Pretence(TorchFunctionMode):
         if _type_of(device) == "cuda":
             kwargs["device"] = "cpu"
         pinned = kwargs.pop("pin_memory", None)
+        resized = func in _RESIZE and _is_plain(args[0])
+        kept = args[0].untyped_storage().nbytes() if resized else 0
         result = func(*args, **kwargs)
-        if func in _EMPTY and _is_plain(result) and "out" not in kwargs:
-            _leave_unwritten(result)
+        if resized or (_allocates(func, args, kwargs) and _is_plain(result)):
+            _leave_unwritten(result, kept)
         operands = [v for each in args for v in (each if type(each) in (list, tuple) else [each])]
         places = {_on_host(operand) for operand in operands} - {None}
         if _type_of(device) == "cuda":
@@ -205,7 +229,7 @@ class Pretence(TorchFunctionMode):
         copy = tensor.clone()
         _place(copy, to_host)
         if began_unwritten(tensor):
-            setattr(copy.untyped_storage(), _BEGAN_UNWRITTEN, True)
+            count_as_unwritten(copy)
         return copy
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import operator
 import re
 import sys
 from collections.abc import Iterator
@@ -48,7 +49,8 @@ class Launcher:
 
     def __call__(self, x: int, y: int, z: int, *rest: Any) -> None:
         __tracebackhide__ = True
-        grid = [int(size) * blocks for size, blocks in zip((x, y, z), self._cluster, strict=True)]
+        sizes = map(operator.index, (x, y, z))  # As on a GPU, N / BLOCK is no size.
+        grid = [size * blocks for size, blocks in zip(sizes, self._cluster, strict=True)]
         if math.prod(grid) <= 0:
             return
         simulation = current()
@@ -109,6 +111,9 @@ class Launcher:
         parts = [buffer.name for buffer in buffers if buffer.is_part]
         if finding := reply.get("finding"):
             raise self._fault(simulation, finding["kind"], _wording.finding(finding, parts))
+        if (suspect := reply.get("suspect")) and not simulation.observed.suspect:
+            first, *rest = _wording.finding(suspect, parts)
+            simulation.observed.suspect = [f"a possible cause: {first}", *rest, self._where()]
         changes = [(buffers[changed["buffer"]], changed) for changed in reply["changed"]]
         for buffer, changed in changes:
             if (offset := buffer.stray_write(changed)) is not None:
@@ -119,8 +124,11 @@ class Launcher:
             for buffer, changed in changes:
                 buffer.update(changed)
 
+    def _where(self) -> str:
+        return f"in {self._name}, launched at {_wording.caller()}"
+
     def _fault(self, simulation: Simulation, kind: str, lines: list[str]) -> Fault:
-        lines = [*lines, f"in {self._name}, launched at {_wording.caller()}"]
+        lines = [*lines, self._where()]
         attempt = simulation.round
         lines += attempt.describe() if attempt else []
         text = f"{kind}: " + "\n  ".join(lines)

@@ -72,6 +72,15 @@ class Buffer:
         storage = self.views[0].tensor.untyped_storage()
         return self.gaps is not None or self.size < storage.nbytes()
 
+    @property
+    def is_scratch(self) -> bool:
+        """Whether it may take undefined values. Outside its elements, they would hide a write."""
+        return self.gaps is None and not self.lead and not _cuda.is_of_case(self.views[0].tensor)
+
+    @property
+    def _in_storage(self) -> int:
+        return self.start - int(self.views[0].tensor.untyped_storage().data_ptr())
+
     def offset_of(self, view: View) -> int:
         return self.lead + view.start - self.start
 
@@ -82,16 +91,15 @@ class Buffer:
                 shape, strides = zip(*view.axes, strict=True)
                 as_strided(self.gaps[view.start - self.start :], shape, strides)[...] = False
         unwritten = self.gaps
-        tensor = self.views[0].tensor
-        if self.size and _cuda.began_unwritten(tensor):
+        if self.size and _cuda.began_unwritten(self.views[0].tensor):
             element = min(view.tensor.element_size() for view in self.views)
             floats = all(view.tensor.is_floating_point() for view in self.views)
-            offset = self.start - tensor.untyped_storage().data_ptr()
-            marked = _unwritten.marked(self.host, offset, element, floats)
+            marked = _unwritten.marked(self.host, self._in_storage, element, floats)
             unwritten = marked if unwritten is None else marked | unwritten
         return {
             "name": self.name,
             "lead": self.lead,
+            "scratch": self.is_scratch,
             "data": self.host.data,
             "unwritten": None if unwritten is None else _unwritten.pack(unwritten),
         }
@@ -106,8 +114,11 @@ class Buffer:
         return self.lead + int(stray.argmax()) if stray.any() else None
 
     def update(self, changed: Message) -> None:
-        written = ~_unwritten.unpack(changed["unwritten"], self.size)
-        np.copyto(self.host, np.frombuffer(changed["data"], np.uint8), where=written)
+        unwritten = _unwritten.unpack(changed["unwritten"], self.size)
+        np.copyto(self.host, np.frombuffer(changed["data"], np.uint8), where=~unwritten)
+        if self.is_scratch and unwritten.any():
+            _unwritten.mark_where(self.host, self._in_storage, unwritten)
+            _cuda.count_as_unwritten(self.views[0].tensor)
 
 
 class Memory:

@@ -46,7 +46,7 @@ def issue(
 ) -> None:
     __tracebackhide__ = True
     name = getattr(func, "__name__", "").partition(".")[0]
-    if name in _NO_DATA or "empty" in name:
+    if name in _NO_DATA or "empty" in name or name == "new":
         return
     whole = not name.startswith(_BY_INDEX)
     if name == "__setitem__" and not list(_tensors_in(args[1])):

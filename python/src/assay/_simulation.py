@@ -10,7 +10,7 @@ from types import CodeType
 from unittest import mock
 
 from assay import _gpu
-from assay._choices import Round
+from assay._choices import Round, Winners
 from assay._errors import Fault, NotChecked
 from assay._order import Order
 from assay._settings import settings
@@ -29,6 +29,8 @@ class Observed:
     deviceless: set[str] = field(default_factory=set)
     """The arguments of kernels that were allocated with no device."""
     addresses: set[int] = field(default_factory=set)
+    suspect: list[str] = field(default_factory=list)
+    """The first store of an undefined value, which is a fault only if the result is wrong."""
 
 
 class Simulation:
@@ -45,8 +47,8 @@ class Simulation:
         self.device: str = device or (outer.device if outer else settings.device)
         self.steps: int = steps or (outer.steps if outer else STEPS)
         self.round: Round | None = attempt or (outer.round if outer else None)
-        self.winners: dict[object, dict[str, object]] = outer.winners if outer else {}
-        """For each autotuner and key, the choices that its cache may hold."""
+        self.winners: dict[object, Winners] = outer.winners if outer else {}
+        """For each autotuner and key."""
         self.order: Order = outer.order if outer else Order()
         self.kernels: Counter[str] = Counter()
         self.not_checked: list[str] = []

@@ -23,6 +23,12 @@ def mark(memory: Bytes) -> None:
     memory[even:] = _MARK[0]
 
 
+def mark_where(memory: Bytes, offset: int, mask: Mask) -> None:
+    """`memory` starts `offset` bytes into its storage."""
+    for start, byte in enumerate(np.roll(_MARK, offset)):
+        memory[start::2][mask[start::2]] = byte
+
+
 def marked(memory: Bytes, offset: int, element_bytes: int, floats: bool) -> Mask:
     """Which bytes still hold the mark. `memory` starts `offset` bytes into what was marked."""
     sure = element_bytes >= (2 if floats else 4)

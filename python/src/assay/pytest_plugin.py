@@ -17,6 +17,7 @@ _NOT_CHECKED = 3
 _PASSES = "assay"
 _LAUNCHES = "assay-launches"
 _GAPS = "assay-not-checked"
+_UNMADE = "{} with {}, since a fixture or a cache keeps what an earlier choice gave"
 _SIMULATION = pytest.StashKey[_simulation.Simulation]()
 
 
@@ -62,13 +63,19 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
     properties = list(item.user_properties)
+    offered: set[tuple[str, str]] = set()
+    tried: set[tuple[str, str]] = set()
     for attempt in _choices.rounds():
         item.user_properties[:] = properties
         with _simulation.opened(attempt=attempt) as item.stash[_SIMULATION]:
             reports = runtestprotocol(item, log=False, nextitem=nextitem)
+        offered |= attempt.offered
+        tried |= attempt.tried
         if not all(report.passed for report in reports):
             break
+    unmade = [(_GAPS, _UNMADE.format(*each)) for each in sorted(offered - tried)]
     for report in reports:
+        report.user_properties += unmade
         add_section = getattr(report.longrepr, "addsection", None)
         if add_section and attempt.made:
             add_section("assay", "\n".join(attempt.describe()))

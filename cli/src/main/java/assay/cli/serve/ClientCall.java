@@ -93,7 +93,7 @@ final class ClientCall {
 
   private Reply launch(Request request) {
     Simulators.Loaded loaded = server.simulators.kernel(request);
-    LaunchRequest.Ran ran = LaunchRequest.run(request, loaded, this::options);
+    LaunchRequest.Ran ran = LaunchRequest.runLeniently(request, loaded, this::options);
     work += ran.work() + ran.bytes() / BYTES_PER_WORK;
     lines.note(loaded, ran.report(), paths);
     Optional<Outcome.Result> end = rules.verdictOf(ran.report(), ran.launch(), call);

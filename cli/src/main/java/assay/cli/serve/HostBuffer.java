@@ -21,11 +21,16 @@ import java.util.stream.LongStream;
 record HostBuffer(DeviceBuffer buffer, int lead, MemorySegment data, BitSet unwritten) {
   private static final int CHUNK = 1 << 16;
 
-  static HostBuffer allocate(CheckingDevice device, Request request, Json described) {
+  /** With {@code lenient}, it takes undefined values if the client calls it scratch. */
+  static HostBuffer allocate(
+      CheckingDevice device, Request request, Json described, boolean lenient) {
     MemorySegment data = request.blob(described.require("data"));
     int lead = described.require("lead").toInt();
+    String name = described.require("name").text();
+    long bytes = lead + data.byteSize();
+    boolean scratch = lenient && described.find("scratch").map(Json::toBoolean).orElse(false);
     return new HostBuffer(
-        device.allocate(described.require("name").text(), lead + data.byteSize()),
+        scratch ? device.allocateScratch(name, bytes) : device.allocate(name, bytes),
         lead,
         data,
         described.find("unwritten").map(request::bits).orElseGet(BitSet::new));

@@ -16,6 +16,7 @@ import assay.reference.device.TensorMap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -33,10 +34,37 @@ final class LaunchRequest {
   private LaunchRequest() {}
 
   static Ran run(Request request, Simulators.Loaded loaded, Function<Launch, RunOptions> options) {
+    return run(request, loaded, options, false);
+  }
+
+  /**
+   * For a launch whose result is judged later. It may store undefined values in scratch, as in rows
+   * of padding, and the reply then has the first such store as a suspect.
+   */
+  static Ran runLeniently(
+      Request request, Simulators.Loaded loaded, Function<Launch, RunOptions> options) {
+    Ran strict = run(request, loaded, options);
+    Optional<Finding> suspect =
+        strict.report().findings().stream()
+            .filter(each -> each.kind() == Finding.Kind.UNDEFINED_VALUE)
+            .findFirst();
+    if (suspect.isEmpty()) {
+      return strict;
+    }
+    Ran ran = run(request, loaded, options, true);
+    Reply reply = ran.reply().put("suspect", describe(suspect.get()));
+    return new Ran(ran.launch(), ran.report(), strict.work() + ran.work(), ran.bytes(), reply);
+  }
+
+  private static Ran run(
+      Request request,
+      Simulators.Loaded loaded,
+      Function<Launch, RunOptions> options,
+      boolean lenient) {
     var buffers = new ArrayList<HostBuffer>();
     try {
       for (Json described : Request.list(request.json(), "buffers")) {
-        buffers.add(HostBuffer.allocate(loaded.device(), request, described));
+        buffers.add(HostBuffer.allocate(loaded.device(), request, described, lenient));
         buffers.getLast().upload();
       }
       Launch launch = launch(request.json(), buffers);
