@@ -208,6 +208,51 @@ class FencesTest {
     expect(false, "", fill + "bar.warp.sync -1;" + use, 1, 32);
   }
 
+  @ParameterizedTest
+  @CsvSource({"1, 2", "32, 4", "96, 3"})
+  void aLateLookAtAGridBarrierHidesNoRaceAfterIt(int threads, int blocks) {
+    String barrier =
+        """
+        { bar.sync 0; @!%p0 bra DONE; add.u32 %r2, %r2, %r3; membar.gl;
+        atom.add.u32 %r0, [%work], 1; setp.ge.u32 %p1, %r0, %r2; @%p1 bra DONE;
+        SPIN: ld.acquire.gpu.u32 %r0, [%work]; setp.lt.u32 %p1, %r0, %r2; @%p1 bra SPIN;
+        DONE: bar.sync 0; }
+        """;
+    String start =
+        """
+        mov.u32 %r2, 0; mov.u32 %r3, %nctaid.x; add.u32 %r4, %b, 1; rem.u32 %r4, %r4, %r3;
+        mad.wide.u32 %d0, %b, 4, %work; mad.wide.u32 %d1, %r4, 4, %work;
+        """;
+    String read = "@%p0 ld.global.u32 %r5, [%d1+128];";
+    String write = "@%p0 add.u32 %r5, %r5, 1; @%p0 st.global.u32 [%d0+128], %r5;";
+    for (String between : List.of("", barrier)) {
+      String body = FIRST + start + barrier + read + between + write + barrier;
+      expect(between.isEmpty(), "by two blocks, with nothing to order", body, blocks, threads);
+    }
+  }
+
+  @Test
+  void aLateLookAtABarrierOfWarpsHidesNoRaceAfterIt() {
+    String barrier =
+        """
+        { bar.warp.sync -1; @!%p0 bra DONE; add.u32 %r2, %r2, 2;
+        red.release.cta.shared.add.u32 [s], 1;
+        SPIN: ld.acquire.cta.shared.u32 %r0, [s]; setp.lt.u32 %p1, %r0, %r2; @%p1 bra SPIN;
+        DONE: bar.warp.sync -1; }
+        """;
+    String start =
+        """
+        mov.u32 %r2, 0; mov.u32 %r3, s; mad.lo.u32 %r3, %t, 4, %r3; xor.b32 %r4, %r3, 128;
+        st.shared.u32 [%r3], 0; bar.sync 0; mov.u32 %r5, %laneid; setp.eq.u32 %p0, %r5, 0;
+        """;
+    String write = "st.shared.u32 [%r3+256], %t;";
+    String read = "ld.shared.u32 %r5, [%r4+256]; st.global.u32 [%mine], %r5;";
+    for (String between : List.of("", barrier)) {
+      String body = start + write + barrier + read + between + write + barrier;
+      expect(between.isEmpty(), "by two warps, with nothing to order", body, 1, 64);
+    }
+  }
+
   private static void expect(boolean fault, String message, String body, int blocks, int threads) {
     for (RunOptions.Order order : RunOptions.Order.values()) {
       var rig = new Rig();

@@ -9,8 +9,10 @@ import assay.simulator.internal.race.BlockClock;
 import assay.simulator.internal.race.Mbarrier;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +43,9 @@ public final class Block {
   public final List<Access> waits = new ArrayList<>();
 
   public boolean startsNextEarly;
+
+  /** The shared addresses at which its warps have spun. */
+  final Set<Long> awaited = new HashSet<>();
 
   int ordinal;
   Dim3 id = Dim3.of(0);
@@ -79,6 +84,7 @@ public final class Block {
     barriers.reset();
     mbarriers.clear();
     waits.clear();
+    awaited.clear();
     startsNextEarly = false;
     int threads = (int) grid.launch.block().count();
     for (int i = 0; i < turns.length; i++) {

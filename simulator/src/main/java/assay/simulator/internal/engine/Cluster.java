@@ -24,13 +24,16 @@ public final class Cluster {
   public final ClusterBarrier barrier = new ClusterBarrier(this);
   final Worker worker;
   final Block[] blocks;
-  int globalPolls;
 
   private final Grid grid;
   private final Block[] turns;
   private final Watchdog watchdog = new Watchdog();
   private long quietSince;
   private long watched;
+  private int globalPolls;
+  private long lastPolled;
+  private boolean givesWay;
+  private long changesAtLastLook;
 
   Cluster(Worker worker) {
     this.worker = worker;
@@ -53,6 +56,7 @@ public final class Cluster {
   void start(int turn) {
     quietSince = 0;
     watched = 0;
+    changesAtLastLook = -1;
     watchdog.reset();
     barrier.reset();
     for (int rank = 0; rank < blocks.length; rank++) {
@@ -64,6 +68,7 @@ public final class Cluster {
   /** Runs to the end and returns true, or returns false while it waits for other clusters. */
   boolean resume() {
     globalPolls = 0;
+    givesWay = false;
     while (liveWarps() > 0) {
       long changes = worker.changes;
       int polls = globalPolls;
@@ -78,10 +83,36 @@ public final class Cluster {
       if (liveWarps() > 0) {
         watch(worker.changes != changes || globalPolls != polls);
         if (globalPolls >= PATIENCE) {
+          worker.awaited.add(lastPolled);
+          return false;
+        }
+        if (givesWay) {
           return false;
         }
       }
     }
+    return true;
+  }
+
+  /** Notes a repeated look at a global address. */
+  void polled(long address) {
+    globalPolls++;
+    lastPolled = address;
+  }
+
+  /**
+   * Notes a look at a counter or a flag. If it may have news for others that wait there, they look
+   * before this cluster goes on. Otherwise they would see its next signal too, which would order
+   * all that it did until then and hide a missing barrier. Returns whether it gives way.
+   */
+  boolean looked(long address) {
+    if (worker.awaited.isEmpty()
+        || worker.changes == changesAtLastLook
+        || !worker.awaited.contains(address)) {
+      return false;
+    }
+    changesAtLastLook = worker.changes;
+    givesWay = true;
     return true;
   }
 

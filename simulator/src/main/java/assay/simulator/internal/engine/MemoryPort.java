@@ -201,8 +201,15 @@ public final class MemoryPort {
     if (!request.mode().reads()) {
       warp.stored(request.instruction(), global | shared);
     }
+    if (shared != 0 && request.reach() != Reach.NONE) {
+      warp.signalled(locator.addresses[Lanes.first(shared)]);
+    }
     if (request.observes()) {
       warp.polled(locator.addresses[Lanes.first(global | shared)], global != 0);
+      // A lock lets only one waiter in, so the others gain nothing by looking.
+      if (global != 0 && (request.mode().reads() || request.manner() == Manner.TICKET)) {
+        warp.looked(locator.addresses[Lanes.first(global)]);
+      }
     }
   }
 

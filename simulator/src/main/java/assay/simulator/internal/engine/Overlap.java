@@ -1,5 +1,6 @@
 package assay.simulator.internal.engine;
 
+import assay.ptx.reading.Mangling;
 import assay.reference.device.Finding;
 import assay.simulator.internal.memory.Footprint;
 import assay.simulator.internal.memory.Footprint.Touch;
@@ -47,7 +48,8 @@ public final class Overlap {
     ahead = matters ? worker.global.ahead.running : List.of();
     own =
         matters
-            ? new Footprint("the launch ahead, " + worker.grid.program.entry().name + ",")
+            ? new Footprint(
+                "the launch ahead, " + Mangling.readable(worker.grid.program.entry().name) + ",")
             : null;
   }
 

@@ -70,6 +70,8 @@ public final class Warp {
 
   private final Set<Long> polledAddresses = new HashSet<>();
   private int polls;
+  private boolean endsTurn;
+  private long changesAtLastSignal;
   private int rank;
 
   /** The last store since the block's last barrier, and the lanes that exited after making it. */
@@ -108,6 +110,7 @@ public final class Warp {
     delays.reset();
     clusterPhase = ClusterBarrier.NOT_ARRIVED;
     polledAddresses.clear();
+    changesAtLastSignal = -1;
     storeLanes = 0;
     Routine kernel = block.grid.program.routines().getFirst();
     frame = stack.push(kernel, null, live, 0);
@@ -133,6 +136,7 @@ public final class Warp {
   void takeTurn() {
     paths.resumeDeferred();
     polls = 0;
+    endsTurn = false;
     long end = block.steps + SLICE;
     Segment segment = null;
     while (true) {
@@ -151,7 +155,7 @@ public final class Warp {
         paths.defer(frame, segment, lanes);
         polls = 0;
         segment = null;
-      } else if (segment.loopHead && block.steps > end) {
+      } else if ((segment.loopHead && block.steps > end) || (endsTurn && lanes == live)) {
         paths.add(frame, segment, lanes);
         return;
       } else {
@@ -271,7 +275,28 @@ public final class Warp {
       block.changed();
     } else {
       polls++;
-      block.cluster.globalPolls += global ? 1 : 0;
+      if (global) {
+        block.cluster.polled(address);
+      } else if (polls >= PATIENCE) {
+        block.awaited.add(address);
+      }
+    }
+  }
+
+  /** Notes a look at a global counter or flag, which many blocks may be waiting for. */
+  void looked(long address) {
+    endsTurn |= block.cluster.looked(address);
+  }
+
+  /**
+   * Notes a strong access to shared memory. Warps give way there as {@link Cluster#looked} says.
+   */
+  void signalled(long address) {
+    if (!block.awaited.isEmpty()
+        && block.worker.changes != changesAtLastSignal
+        && block.awaited.contains(address)) {
+      changesAtLastSignal = block.worker.changes;
+      endsTurn = true;
     }
   }
 

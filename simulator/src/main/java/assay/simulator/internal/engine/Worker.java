@@ -7,6 +7,8 @@ import assay.simulator.internal.race.Timeline;
 import assay.simulator.internal.simd.Tiles;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What one host thread needs to run blocks of a launch. */
@@ -40,6 +42,9 @@ public final class Worker {
 
   /** Whether a block has made a strong access to global memory. */
   public boolean takesTurns;
+
+  /** The global addresses at which clusters have spun, since there was last none that waited. */
+  public final Set<Long> awaited = new HashSet<>();
 
   /** Set while other workers run blocks too. */
   Crew.@Nullable Seat seat;

@@ -86,6 +86,7 @@ final class Scheduler {
             "every running block waits for a write that never comes" + why);
       }
     }
+    worker.awaited.clear();
   }
 
   private void admit(List<Cluster> residents, int count) {
