@@ -32,9 +32,12 @@ class CallsTest {
     // cuBLAS also complains in words.
     recorded.removeIf(line -> line.startsWith(" ** "));
     assertThat(heard.out.lines()).containsExactlyElementsOf(recorded);
-    // It launches a graph after a refused update on purpose, to see what that does.
+    // It does these on purpose, to see what they do.
     assertThat(heard.findings)
-        .allSatisfy(each -> assertThat(each.toString()).contains("update was refused"));
+        .allSatisfy(
+            each ->
+                assertThat(each.toString())
+                    .containsAnyOf("update was refused", "from a host function"));
     assertThat(heard.exit).isZero();
   }
 

@@ -153,6 +153,16 @@ class CudaRuntimeTest {
                     "-G")
                 .out)
         .isEqualTo("-Xcompiler -gdwarf-4\n");
+    Path options =
+        Files.writeString(folder.resolve("options"), "-O3\n-gencode arch=compute_80,code=sm_80\n");
+    for (String target :
+        List.of(
+            "-gencode code=sm_80,arch=compute_80",
+            "-code=sm_80 -arch=compute_80",
+            "-optf " + options)) {
+      assertThat(Programs.run(nvcc.toString(), "-c", flags, target).out)
+          .endsWith("-lineinfo -gencode arch=compute_80,code=compute_80\n");
+    }
     assertThat(Programs.run(nvcc.toString(), "-c", flags, "-arch=native", "-cubin").out).isBlank();
     assertThat(
             Programs.run(

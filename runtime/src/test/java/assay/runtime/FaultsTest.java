@@ -59,6 +59,11 @@ class FaultsTest {
           constant-changed | global-race in cudaMemcpyToSymbolAsync | 'offsets' is read by symbols
           variable-shared | global-race in symbols | 'total'
           pool-freed-elsewhere | global-race in cudaFreeAsync | 'cudaMallocAsync #3'
+          graph-memory-freed | out-of-bounds in fill | or after it was freed
+          graph-memory-not-made | out-of-bounds in fill | before its graph has allocated it
+          graph-memory-kept | invalid-launch in cudaGraphLaunch | has not been freed
+          capture-drops-dependency | global-race in copy | branch 2 of a graph
+          host-function-calls | invalid-launch in cudaMemsetAsync | from a host function
           graph-branches | global-race in copy | branch 2 of a graph
           read-before-dependency | global-race in follow | before griddepcontrol.wait
           dependency-never-awaited | global-race in follow | does not execute griddepcontrol.wait
@@ -143,12 +148,36 @@ class FaultsTest {
   }
 
   @Test
+  void oneCopyTellsEachSourceOfUndefinedBitsOnce() throws Exception {
+    assertThat(Programs.run(faults, "two-faults-one-copy").findings).hasSize(3);
+  }
+
+  @Test
+  void paddingOfThrustsTupleIsOnlyRemarkedOn() throws Exception {
+    assumeTrue(Programs.run("sh", "-c", "command -v addr2line").exit == 0);
+    Programs.Heard heard = Programs.run(faults, "tuple-padding", "sound");
+    assertSound(heard);
+    assertThat(heard.remarks).singleElement().asString().contains("padding");
+    assertThat(Programs.run(faults, "tuple-padding").findings).hasSize(1);
+  }
+
+  @Test
   void findingsNameTheHostsLines() throws Exception {
     assumeTrue(Programs.run("sh", "-c", "command -v addr2line").exit == 0);
     assertThat(Programs.run(faults, "overrun").findings.getFirst().notes().getLast())
         .endsWith("from main (faults.c:" + lineOf("the first allocation") + ")");
     assertThat(Programs.run(faults, "host-reads-copy").findings.getFirst().notes())
         .contains("read in main (faults.c:" + lineOf("the early read") + ")");
+  }
+
+  @Test
+  void addressSanitizerFindsNothingInTheStandIns() throws Exception {
+    String program = folder.resolve("sanitized").toString();
+    assumeTrue(
+        Programs.compile(program, "faults", 12, "kernels.fatbin", "-fsanitize=address") == 0);
+    // Some kernels refuse the sanitizer's address space.
+    assumeTrue(Programs.run(program).exit == 2);
+    assertSound(Programs.run(program, "error-named"));
   }
 
   @Test

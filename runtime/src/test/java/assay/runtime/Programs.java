@@ -61,8 +61,14 @@ final class Programs {
         System.getProperty("os.name").equals("Linux")
             && System.getProperty("os.arch").equals("amd64"));
     Path program = folder.resolve(source + version + fatbin.replace(".fatbin", ""));
-    Heard built =
-        run(
+    assertThat(compile(program.toString(), source, version, fatbin, "-O0")).isZero();
+    return program.toString();
+  }
+
+  /** Returns the compiler's exit code. */
+  static int compile(String program, String source, int version, String fatbin, String flag)
+      throws Exception {
+    return run(
             "sh",
             "-c",
             "exec cc -std=gnu11 -fpermissive -w -gdwarf-4 \"$@\" -pthread -L\"${ASSAY_CHANNEL%/*}\"",
@@ -70,12 +76,12 @@ final class Programs {
             "-DFATBIN=\"" + resource(fatbin) + "\"",
             resource(source + ".c").toString(),
             "-o",
-            program.toString(),
+            program,
+            flag,
             "-l:libcudart.so." + version,
             "-l:libcublas.so." + version,
-            "-lcuda");
-    assertThat(built.exit).isZero();
-    return program.toString();
+            "-lcuda")
+        .exit;
   }
 
   static Heard run(String... command) throws Exception {

@@ -36,6 +36,12 @@ static void save(void *values) { if (write(open("/dev/null", O_WRONLY), values, 
 
 static void write_and_signal(void *values) { write_last(values), __atomic_store_n(&sink, 1, __ATOMIC_SEQ_CST); }
 
+static void clear(void *memory) { cudaMemsetAsync(memory, 0, 4L, s); }
+
+// Thrust's name for its copy of a tuple<float, long> to the host.
+void fetch_tuple(void) __asm__("_ZN6thrust24trivial_copy_from_deviceISt5tupleIflEEEvv");
+void fetch_tuple(void) { cudaMemcpy(host, d, 16L, TO_HOST); }
+
 static void dawdle(void *values) { for (int i = 0; i < 100000; i++) sink++; }
 
 static void *count_up(void *counter) {
@@ -142,6 +148,29 @@ int main(int count, char **words) {
   }
   CASE("variable-shared") launch(symbols, 1, 1, 0, s, ARGS(&d)), launch(symbols, 1, 1, 0, sound ? s : t, ARGS(&e));
   CASE("pool-freed-elsewhere") cudaMallocAsync(&d, 256L, s), launch_fill(s, d, 64, 0), cudaFreeAsync(d, sound ? s : t);
+  CASE("graph-memory-freed") {
+    cudaStreamBeginCapture(s, GLOBAL), cudaMallocAsync(&d, 256L, s);
+    if (sound) launch_fill(s, d, 64, 0);
+    cudaFreeAsync(d, s), launch_fill(s, sound ? e : d, 64, 0), run_graph(s);
+  }
+  CASE("graph-memory-not-made") {
+    handle graph, runnable;
+    cudaStreamBeginCapture(s, GLOBAL), cudaMallocAsync(&d, 256L, s), cudaStreamEndCapture(s, &graph);
+    cudaGraphInstantiate(&runnable, graph, 0L);
+    for (int i = 0; i < 2; i++) sound && cudaGraphLaunch(runnable, s), launch_fill(s, d, 64, 0), sound && cudaFree(d);
+  }
+  CASE("graph-memory-kept") {
+    handle graph, runnable;
+    cudaStreamBeginCapture(s, GLOBAL), cudaMallocAsync(&d, 256L, s), cudaStreamEndCapture(s, &graph);
+    cudaGraphInstantiate(&runnable, graph, (long)sound);
+    cudaGraphLaunch(runnable, s), cudaGraphLaunch(runnable, s);
+  }
+  CASE("capture-drops-dependency") {
+    cudaStreamBeginCapture(s, GLOBAL), launch_fill(s, d, 64, 0), order(s, t);
+    cudaStreamUpdateCaptureDependencies(s, NULL, 0L, !sound);
+    launch_copy(s, e, d, 64), order(t, s), run_graph(s);
+  }
+  CASE("host-function-calls") cudaLaunchHostFunc(s, sound ? read_first : clear, sound ? host : d);
   CASE("graph-branches") {
     cudaStreamBeginCapture(s, GLOBAL);
     order(s, t), launch_fill(s, d, 64, 0);
@@ -256,6 +285,12 @@ int main(int count, char **words) {
     cudaMemcpyAsync(d, host, INTS(64), TO_DEVICE, s), host[0] = 1, launch_copy(s, e, d, 64);
     cudaMemcpyAsync(host, e, INTS(64), TO_HOST, s), launch_fill(t, e, 64, host[0]);
   }
+  CASE("tuple-padding") cudaMemset(d, 0, sound ? 4L : 0L), cudaMemset(d + 2, 0, 8L), fetch_tuple();
+  CASE("two-faults-one-copy") {
+    launch_copy(LEGACY, e, d, 1), fetch(e), launch(tally, 1, 1, 0, LEGACY, ARGS(&d));
+    fetch(d), fetch(on_device(1)), fetch(on_device(1));
+  }
+  CASE("error-named") puts(cudaGetErrorName(launch(symbols, 1, 1, 0, s, ARGS(&d))));
   CASE("staged-copy") cudaMemcpy(d, host, INTS(64), TO_DEVICE), launch_copy(s, e, d, 64);
   CASE("polled-flag") {
     int *h = pinned(2), *flag = h + 1;

@@ -7,11 +7,12 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /**
  * Has nvcc and the linker make programs that can run here: with PTX, lines and the shared runtime.
@@ -19,11 +20,11 @@ import java.util.stream.Stream;
 final class Builds {
   private static final String APPENDED = "NVCC_APPEND_FLAGS";
 
-  private static final Pattern TARGET =
-      Pattern.compile("(?:-gencode|--generate-code)[ =]\"?arch=(compute_\\w+),\\W*code=(\\S+)");
-  private static final Pattern SPLIT_TARGET =
-      Pattern.compile(
-          "(?:-arch|--gpu-architecture)[ =](compute_\\w+).* (?:-code|--gpu-code)[ =](\\S+)");
+  private static final Pattern TARGET = option("-gencode|--generate-code");
+  private static final Pattern ARCHITECTURE = option("-arch|--gpu-architecture");
+  private static final Pattern CODE = option("-code|--gpu-code");
+  private static final Pattern OPTIONS_FILE = option("-optf|--options-file");
+  private static final Pattern VIRTUAL = Pattern.compile("compute_\\w+");
 
   private Builds() {}
 
@@ -36,7 +37,8 @@ final class Builds {
       long old = guest.call("getenv", name);
       String own = old == 0 ? "" : guest.string(old);
       int capability = call.specs.limits.computeCapability();
-      String flags = own + " " + flagsFor(String.join(" ", words) + " " + own, capability);
+      String line = withOptionsFiles(guest, String.join(" ", words) + " " + own);
+      String flags = own + " " + flagsFor(line, capability);
       guest.call("setenv", name, guest.intern(flags), 1);
       return;
     }
@@ -48,6 +50,19 @@ final class Builds {
         guest.putLongs(call.word(1) + (long) i * Long.BYTES, guest.intern(shared));
       }
     }
+  }
+
+  private static String withOptionsFiles(Guest guest, String line) {
+    var all = new StringBuilder(line);
+    for (String file : String.join(",", values(OPTIONS_FILE, line)).split(",", -1)) {
+      try {
+        all.append(' ')
+            .append(Files.readString(guest.directory().resolve(file), StandardCharsets.ISO_8859_1));
+      } catch (IOException | InvalidPathException _) {
+        // nvcc will say what is wrong with it.
+      }
+    }
+    return all.toString().replaceAll("\\s+", " ");
   }
 
   private static String shared(String arguments) {
@@ -86,10 +101,17 @@ final class Builds {
     if (!has(line, "-G|--device-debug")) {
       flags.add("-lineinfo");
     }
-    Stream.of(TARGET, SPLIT_TARGET)
-        .flatMap(pattern -> pattern.matcher(line).results())
-        .filter(target -> !target.group(2).contains("compute_"))
-        .forEach(target -> flags.add(withPtx(target.group(1))));
+    var targets = new ArrayList<>(values(TARGET, line));
+    for (String code : values(CODE, line)) {
+      targets.add(values(ARCHITECTURE, line) + code);
+    }
+    for (String target : targets) {
+      List<String> virtual = VIRTUAL.matcher(target).results().map(MatchResult::group).toList();
+      // A second one is the code's, which then is PTX already.
+      if (virtual.size() == 1) {
+        flags.add(withPtx(virtual.getFirst()));
+      }
+    }
     if (has(line, "(-arch|--gpu-architecture)[ =](native|all|all-major)")) {
       flags.add(withPtx("compute_" + capability));
     }
@@ -98,6 +120,14 @@ final class Builds {
 
   private static String withPtx(String architecture) {
     return "-gencode arch=%s,code=%1$s".formatted(architecture);
+  }
+
+  private static Pattern option(String names) {
+    return Pattern.compile("(?:^| )\"?(?:" + names + ")[ =](\\S+)");
+  }
+
+  private static List<String> values(Pattern option, String line) {
+    return option.matcher(line).results().map(found -> found.group(1)).toList();
   }
 
   private static boolean has(String line, String option) {

@@ -4,12 +4,14 @@ import assay.reference.device.Dim3;
 import assay.reference.device.Finding;
 import assay.reference.device.Launch;
 import assay.runtime.internal.core.Status;
+import assay.runtime.internal.memory.Allocation;
 import assay.runtime.internal.memory.Box;
 import assay.runtime.internal.stream.Capture;
 import assay.runtime.internal.stream.Event;
 import assay.runtime.internal.stream.Executable;
 import assay.runtime.internal.stream.Graph;
 import assay.runtime.internal.stream.Operation;
+import assay.runtime.internal.stream.Queue;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -25,19 +27,21 @@ import java.util.stream.LongStream;
 @SuppressWarnings("EnumOrdinal")
 final class GraphCalls {
   private static final int INVALIDATED = 2;
+  private static final int FREE_ON_LAUNCH = 1;
 
   private GraphCalls() {}
 
   static void addTo(Table table) {
     addCapture(table);
     addBuilding(table);
+    table.add("cuGraphInstantiate cuGraphInstantiate_v2", call -> instantiate(call, 0));
     table.add(
-        "cudaGraphInstantiate cudaGraphInstantiateWithFlags cuGraphInstantiate cuGraphInstantiate_v2 cuGraphInstantiateWithFlags",
-        GraphCalls::instantiate);
+        "cudaGraphInstantiate cudaGraphInstantiateWithFlags cuGraphInstantiateWithFlags",
+        call -> instantiate(call, call.word(2)));
     table.add(
         "cudaGraphInstantiateWithParams cuGraphInstantiateWithParams",
         call -> {
-          instantiate(call);
+          instantiate(call, call.struct(2, Long.BYTES).getLong());
           call.guest.putInts(call.pointer(2) + 24, 0);
         });
     table.addWork("cudaGraphLaunch cuGraphLaunch", GraphCalls::launch);
@@ -70,8 +74,10 @@ final class GraphCalls {
     table.add("cudaGraphKernelNodeGetParams", GraphCalls::putKernelParameters);
   }
 
-  private static void instantiate(Call call) {
-    call.putHandle(0, new Executable(graph(call, 1)));
+  private static void instantiate(Call call, long flags) {
+    var executable = new Executable(graph(call, 1));
+    executable.freesOnLaunch = (flags & FREE_ON_LAUNCH) != 0;
+    call.putHandle(0, executable);
     call.thread.staleGraph = null;
   }
 
@@ -83,6 +89,14 @@ final class GraphCalls {
       call.heap.report(
           new Finding(Finding.Kind.INVALID_LAUNCH, message, Optional.empty(), List.of()),
           call.site);
+    }
+    if (!graph.freesOnLaunch
+        && graph
+            .operations()
+            .anyMatch(each -> each.details() instanceof Allocation made && !made.absent)) {
+      throw Status.INVALID_VALUE.refusal(
+          Finding.Kind.INVALID_LAUNCH,
+          "the memory that the graph's last launch allocated has not been freed");
     }
     call.streams.launch(call.stream(1), graph);
   }
@@ -104,6 +118,22 @@ final class GraphCalls {
         "cudaStreamGetCaptureInfo cudaStreamGetCaptureInfo_v2 cudaStreamGetCaptureInfo_v3"
             + " cuStreamGetCaptureInfo cuStreamGetCaptureInfo_v2 cuStreamGetCaptureInfo_v3",
         GraphCalls::putCaptureInfo);
+    table.addWork(
+        "cudaStreamUpdateCaptureDependencies cudaStreamUpdateCaptureDependencies_v2"
+            + " cuStreamUpdateCaptureDependencies cuStreamUpdateCaptureDependencies_v2",
+        call -> {
+          Queue stream = call.stream(0);
+          Graph graph = stream.capture().orElseThrow(Status.ILLEGAL_STATE::error).graph;
+          int count = call.isNewest() || call.name.endsWith("_v2") ? 3 : 2;
+          List<Graph.Node> nodes = nodesAt(call, graph, 1, count);
+          if (count == 3
+              && call.word(2) != 0
+              && LongStream.of(call.guest.longs(call.word(2), nodes.size()))
+                  .anyMatch(data -> data != 0)) {
+            throw Call.unsupported("a graph's edges with data");
+          }
+          stream.follow(nodes, call.int32(count + 1) != 0);
+        });
     table.add(
         "cudaThreadExchangeStreamCaptureMode cuThreadExchangeStreamCaptureMode",
         call -> {
@@ -262,7 +292,7 @@ final class GraphCalls {
     long[] pointers = new long[launch.arguments().size()];
     for (int i = 0; i < pointers.length; i++) {
       byte[] value = launch.arguments().get(i).bytes();
-      pointers[i] = call.guest.call("malloc", value.length);
+      pointers[i] = call.guest.keep(value.length);
       call.guest.write(pointers[i], MemorySegment.ofArray(value));
     }
     ByteBuffer node = ByteBuffer.allocate(56).order(ByteOrder.LITTLE_ENDIAN).putLong(function);
@@ -299,7 +329,7 @@ final class GraphCalls {
   }
 
   private static long array(Call call, long[] values) {
-    long address = call.guest.call("calloc", values.length + 1L, Long.BYTES);
+    long address = call.guest.keep((values.length + 1L) * Long.BYTES);
     call.guest.putLongs(address, values);
     return address;
   }

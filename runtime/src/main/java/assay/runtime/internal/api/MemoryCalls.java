@@ -260,9 +260,16 @@ final class MemoryCalls {
       } else {
         call.streams.drain();
       }
-      if (allocation.kind != Allocation.Kind.GRAPH) {
-        call.heap.free(allocation, call.site);
-      }
+      release(call, allocation);
+    }
+  }
+
+  /** A graph keeps its addresses for its next launch. */
+  private static void release(Call call, Allocation allocation) {
+    if (allocation.kind == Allocation.Kind.GRAPH) {
+      allocation.absent = true;
+    } else {
+      call.heap.free(allocation, call.site);
     }
   }
 
@@ -274,16 +281,20 @@ final class MemoryCalls {
     call.putLong(0, address);
     Transfers transfers = call.context.transfers;
     if (bytes != 0) {
+      Allocation allocation = call.heap.find(address).orElseThrow();
+      allocation.absent = captured;
       call.streams.submit(
           stream,
           call.operation(
-              Operation.Type.ALLOCATE,
-              work -> {
-                transfers.use(work, Box.of(address, bytes), Touched.Way.WEAK_WRITE);
-                if (captured) {
-                  transfers.erase(address, bytes);
-                }
-              }));
+                  Operation.Type.ALLOCATE,
+                  work -> {
+                    allocation.absent = false;
+                    transfers.use(work, Box.of(address, bytes), Touched.Way.WEAK_WRITE);
+                    if (captured) {
+                      transfers.erase(address, bytes);
+                    }
+                  })
+              .with(allocation));
     }
   }
 
@@ -304,9 +315,7 @@ final class MemoryCalls {
             work -> {
               call.context.transfers.use(
                   work, Box.of(allocation.address, allocation.bytes), Touched.Way.WEAK_WRITE);
-              if (allocation.kind != Allocation.Kind.GRAPH) {
-                call.heap.free(allocation, call.site);
-              }
+              release(call, allocation);
             }));
   }
 

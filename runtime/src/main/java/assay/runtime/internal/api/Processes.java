@@ -5,7 +5,6 @@ import assay.reference.CannotCheckException;
 import assay.reference.device.DeviceBuffer;
 import assay.reference.device.Touched;
 import assay.runtime.internal.core.Machine;
-import assay.runtime.internal.core.Status;
 import assay.runtime.internal.link.Channel;
 import assay.runtime.internal.link.Guest;
 import assay.runtime.internal.link.Request;
@@ -160,7 +159,9 @@ public final class Processes {
   /** A host function may touch watched memory, but CUDA forbids it any call. */
   private void handleNested(Context context, Channel channel, Request nested) {
     long result =
-        nested.name().startsWith("cu") ? Status.NOT_PERMITTED.code(false) : handle(context, nested);
+        nested.name().matches("cu.*|__cudaLaunch.*")
+            ? table.forbid(new Call(context, nested))
+            : handle(context, nested);
     if (!nested.posted()) {
       channel.reply(result);
     }

@@ -9,8 +9,10 @@ import assay.runtime.internal.order.Cause;
 import assay.runtime.report.ProgramFinding;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -97,6 +99,20 @@ final class Table {
     } catch (CudaError e) {
       return fail(call, entry, e);
     }
+  }
+
+  /** Refuses a host function's call. The function cannot ask for the error, or try again. */
+  long forbid(Call call) {
+    String message = "the call does nothing, since CUDA takes none from a host function";
+    var fault = new Finding(Finding.Kind.INVALID_LAUNCH, message, Optional.empty(), List.of());
+    Entry entry = entries.get(call.name);
+    if (entry != null && entry.doesWork) {
+      call.heap.report(fault, call.site);
+    } else {
+      call.context.machine.reports.remark(
+          Reports.identity(fault, call.site), () -> call.heap.explain(fault, call.site));
+    }
+    return Status.NOT_PERMITTED.code(false);
   }
 
   private static void prepare(Call call, Needs needs) {

@@ -1,7 +1,6 @@
 package assay.runtime.internal.link;
 
 import assay.reference.device.Hosting;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
@@ -28,6 +27,8 @@ public final class Guest implements Hosting.HostMemory {
   public static final int WRITABLE = 2;
 
   private static final int PRIVATE_ANONYMOUS_UNRESERVED = 0x4022;
+  private static final int KEPT_BYTES = 1 << 20;
+  private static final int KEPT_ALIGNMENT = 64;
 
   private final Channel channel;
   private final long finder;
@@ -37,6 +38,8 @@ public final class Guest implements Hosting.HostMemory {
 
   private final Map<String, Long> symbols = new HashMap<>();
   private final Map<String, Long> strings = new HashMap<>();
+  private long kept;
+  private long keptEnd;
   private Keeper keeper = (_, _) -> {};
   private Consumer<Request> nested = _ -> {};
 
@@ -132,19 +135,9 @@ public final class Guest implements Hosting.HostMemory {
   }
 
   public String string(long address) {
-    var text = new ByteArrayOutputStream();
-    for (long at = address; ; ) {
-      // A read past the end of the page could crash the program.
-      byte[] part = read(at, (int) (PAGE - at % PAGE)).array();
-      for (int i = 0; i < part.length; i++) {
-        if (part[i] == 0) {
-          text.write(part, 0, i);
-          return text.toString(StandardCharsets.UTF_8);
-        }
-      }
-      text.writeBytes(part);
-      at += part.length;
-    }
+    // A read past its end would stop a program that was built with AddressSanitizer.
+    byte[] text = read(address, Math.toIntExact(call("strlen", address))).array();
+    return new String(text, StandardCharsets.UTF_8);
   }
 
   public void putLongs(long address, long... values) {
@@ -163,11 +156,23 @@ public final class Guest implements Hosting.HostMemory {
   public long intern(String text) {
     Long known = strings.get(text);
     if (known == null) {
-      known = call("malloc", text.getBytes(StandardCharsets.UTF_8).length + 1);
+      known = keep(text.getBytes(StandardCharsets.UTF_8).length + 1);
       putString(known, text);
       strings.put(text, known);
     }
     return known;
+  }
+
+  /** Zeroed bytes that are never freed. From {@code malloc}, a sanitizer would call them leaked. */
+  public long keep(long bytes) {
+    long rounded = (bytes + KEPT_ALIGNMENT - 1) & -KEPT_ALIGNMENT;
+    if (rounded > keptEnd - kept) {
+      long size = Math.max(rounded, KEPT_BYTES);
+      kept = map(size);
+      keptEnd = kept + size;
+    }
+    kept += rounded;
+    return kept - rounded;
   }
 
   /** A page that the next call of this class may overwrite. */

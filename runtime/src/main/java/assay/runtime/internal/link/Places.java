@@ -36,7 +36,7 @@ public final class Places {
 
   /** What CUDA's headers and nvcc put between a program's line and its call. */
   private static final Pattern GLUE =
-      Pattern.compile("_*cuda[A-Z].*|__(wrapper__)?device_stub.*|__libc_start.*|_start");
+      Pattern.compile("(_ZZ\\d+|_*)cuda[A-Z].*|__(wrapper__)?device_stub.*|__libc_start.*|_start");
 
   /** The only thread that may talk to the process. */
   private final Thread server = Thread.currentThread();

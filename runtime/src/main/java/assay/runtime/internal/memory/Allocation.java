@@ -42,6 +42,9 @@ public final class Allocation {
   /** The flags that pinned memory was asked for with. */
   public int flags;
 
+  /** A graph's memory exists only from its node that allocates it until it is freed. */
+  public boolean absent;
+
   /** Registered memory may be a read-only mapping. */
   boolean writable = true;
 

@@ -259,6 +259,15 @@ public final class Heap {
   }
 
   private void use(Allocation allocation, Use use, Predicate<Work> after) {
+    if (allocation.absent) {
+      long at = use.spans().getFirst().address();
+      String message =
+          allocation.describe(at)
+              + " is used before its graph has allocated it, or after it was freed";
+      report(
+          new Finding(Finding.Kind.OUT_OF_BOUNDS, message, allocation.byteAt(at), List.of()),
+          use.work().cause());
+    }
     for (History.Race race : allocation.history.races(use, after)) {
       Races.report(machine.reports, allocation, race);
     }

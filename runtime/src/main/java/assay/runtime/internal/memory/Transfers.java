@@ -5,6 +5,7 @@ import assay.reference.device.Finding;
 import assay.reference.device.Hosting;
 import assay.reference.device.Touched;
 import assay.runtime.internal.core.Machine;
+import assay.runtime.internal.core.Reports;
 import assay.runtime.internal.core.Status;
 import assay.runtime.internal.link.Guest;
 import assay.runtime.internal.order.Cause;
@@ -15,6 +16,7 @@ import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Moves bytes between any two kinds of memory. */
@@ -27,6 +29,12 @@ public final class Transfers {
   }
 
   private static final int STAGE_BYTES = 1 << 20;
+  private static final Pattern BUFFER_PART = Pattern.compile("offset \\d+| #\\d+");
+
+  /** Searches such as {@code thrust::max_element} fetch a value and an index, with a gap. */
+  private static final Pattern THRUST_TUPLE = Pattern.compile("thrust::[^(]*\\btuple<");
+
+  private static final int MOST_TUPLE_BYTES = 32;
 
   private final Machine machine;
   private final Guest guest;
@@ -202,16 +210,27 @@ public final class Transfers {
           from.bytes);
       return;
     }
-    firstUndefined(from.address, from.bytes)
-        .map(
-            at ->
-                new Finding(
-                    at.kind(), "the host is given " + at.message(), at.memory(), at.sites()))
-        .ifPresent(finding -> heap.report(finding, cause));
+    firstUndefined(from.address, from.bytes).ifPresent(at -> reportGiven(at, from, cause));
     for (long done = 0; done < from.bytes; done += STAGE_BYTES) {
       MemorySegment part = stage.asSlice(0, Math.min(STAGE_BYTES, from.bytes - done));
       read(from.address + done, part);
       write(to.address + done, part);
+    }
+  }
+
+  private void reportGiven(Finding at, Piece from, Cause cause) {
+    var finding =
+        new Finding(at.kind(), "the host is given " + at.message(), at.memory(), at.sites());
+    // One copy often fetches the results of many kernels, each of which may have its own fault.
+    Object identity =
+        List.of(Reports.identity(finding, cause), BUFFER_PART.matcher(at.message()).replaceAll(""));
+    if (from.bytes <= MOST_TUPLE_BYTES
+        && firstUndefined(from.address, 1).isEmpty()
+        && THRUST_TUPLE.matcher(cause.place()).lookingAt()) {
+      machine.reports.remark(
+          identity, () -> heap.explain(finding, cause).withNote("that may be a tuple's padding"));
+    } else {
+      machine.reports.found(identity, () -> heap.explain(finding, cause));
     }
   }
 

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** A graph as it was when instantiated, with the changes made since. */
 public final class Executable {
@@ -18,6 +19,9 @@ public final class Executable {
     TOPOLOGY_CHANGED,
     NODE_TYPE_CHANGED
   }
+
+  /** Whether a launch first frees what the last one left allocated. */
+  public boolean freesOnLaunch;
 
   private final Graph graph;
   private final List<Graph.Node> sorted;
@@ -32,6 +36,10 @@ public final class Executable {
     graph = source.copy();
     sorted = graph.sorted();
     originals = List.copyOf(source.nodes);
+  }
+
+  public Stream<Operation> operations() {
+    return graph.nodes.stream().map(node -> node.operation);
   }
 
   /** Its own twin of a node of the graph that it was made from. */

@@ -2,6 +2,8 @@ package assay.runtime.internal.stream;
 
 import assay.runtime.internal.order.Clock;
 import assay.runtime.internal.order.Timeline;
+import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -34,6 +36,13 @@ public final class Queue {
 
   public Optional<Capture> capture() {
     return Optional.ofNullable(capture);
+  }
+
+  /** Has the next node of its capture depend on these too, or {@code only} on them. */
+  public void follow(Collection<Graph.Node> nodes, boolean only) {
+    Set<Graph.Node> next = new LinkedHashSet<>(only ? Set.of() : tail);
+    next.addAll(nodes);
+    tail = next;
   }
 
   public List<Graph.Node> tail() {

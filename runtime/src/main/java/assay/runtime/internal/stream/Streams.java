@@ -304,8 +304,6 @@ public final class Streams {
       throw capture.ruin(Status.STREAM_CAPTURE_MERGE);
     }
     capture.admit(queue);
-    var tail = new LinkedHashSet<>(queue.tail);
-    tail.addAll(nodes);
-    queue.tail = tail;
+    queue.follow(nodes, false);
   }
 }
