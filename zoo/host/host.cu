@@ -17,6 +17,7 @@ enum Fault {
   LAUNCH_ERROR_IGNORED,
   DIVIDES_BY_ZERO,
   FREES_TOO_SOON,
+  STAGING_REUSED,
 };
 
 constexpr int PART = 512;
@@ -25,7 +26,8 @@ struct Sizes {
   int m, k, n;
 };
 
-__global__ void multiply(const __half* x, const __half* weight, float* partial, Sizes sizes) {
+__global__ void multiply(const __half* x, const __half* weight, float* partial, Sizes sizes, const Sizes* staged = nullptr) {
+  if (staged) sizes = *staged;
   size_t n = blockIdx.x, m = blockIdx.y, part = blockIdx.z;
   float sum = 0;
   for (int k = part * PART + threadIdx.x; k < min(sizes.k, int(part + 1) * PART); k += 32) {
@@ -66,13 +68,23 @@ static float* cached_workspace(Sizes sizes, cudaStream_t stream) {
   return entry->memory;
 }
 
+// The next call overwrites the pinned source, whether or not this copy has run.
+static const Sizes* stage(Sizes sizes, cudaStream_t stream) {
+  static Sizes *pinned, *on_device;
+  if (!pinned) cudaMallocHost(&pinned, sizeof sizes), cudaMalloc(&on_device, sizeof sizes);
+  *pinned = sizes;
+  cudaMemcpyAsync(on_device, pinned, sizeof sizes, cudaMemcpyHostToDevice, stream);
+  return on_device;
+}
+
 template <Fault FAULT>
 static void cached(const __half* x, const __half* weight, __half* y, Sizes sizes, cudaStream_t stream) {
   static int planned_n, planned_parts;
   if (sizes.n != planned_n || FAULT != PLAN_CACHED_BY_N) planned_n = sizes.n, planned_parts = parts_of(sizes.k);
   int parts = std::min(planned_parts, parts_of(sizes.k));
   float* partial = cached_workspace<FAULT>(sizes, stream);
-  multiply<<<dim3(sizes.n, sizes.m, parts), 32, 0, stream>>>(x, weight, partial, sizes);
+  const Sizes* staged = FAULT == STAGING_REUSED ? stage(sizes, stream) : nullptr;
+  multiply<<<dim3(sizes.n, sizes.m, parts), 32, 0, stream>>>(x, weight, partial, sizes, staged);
   int threads = FAULT == LAUNCH_ERROR_IGNORED ? sizes.n : FAULT == DIVIDES_BY_ZERO ? std::min(sizes.n / 32 * 32, 256) : 256;
   dim3 grid((sizes.n + threads - 1) / threads, sizes.m);
   reduce<<<grid, threads, 0, FAULT == REDUCES_ON_DEFAULT_STREAM ? nullptr : stream>>>(partial, y, sizes.n, parts);
@@ -117,6 +129,7 @@ EXPORT(reduces_on_default_stream, cached, REDUCES_ON_DEFAULT_STREAM)
 EXPORT(workspace_shared_by_streams, cached, WORKSPACE_SHARED_BY_STREAMS)
 EXPORT(launch_error_ignored, cached, LAUNCH_ERROR_IGNORED)
 EXPORT(divides_by_zero, cached, DIVIDES_BY_ZERO)
+EXPORT(staging_reused, cached, STAGING_REUSED)
 
 EXPORT(side_stream, on_the_side, NONE)
 EXPORT(side_stream_not_joined, on_the_side, SIDE_STREAM_NOT_JOINED)

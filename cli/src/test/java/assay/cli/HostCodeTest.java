@@ -35,6 +35,7 @@ class HostCodeTest {
         "workspace-shared-by-streams | cached-workspaces | global-race | only when two calls overlap",
         "launch-error-ignored | cached-workspaces | invalid-launch | no cudaGetLastError",
         "divides-by-zero | cached-workspaces | crash | SIGFPE",
+        "staging-reused | cached-workspaces | global-race | repeated with no wait",
         "side-stream-not-joined | side-stream | global-race | kernel after the call",
         "side-stream-starts-early | side-stream | global-race | kernel before the call",
         "frees-too-soon | side-stream | out-of-bounds | was freed in on_the_side"

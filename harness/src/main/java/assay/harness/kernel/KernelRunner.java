@@ -74,8 +74,11 @@ final class KernelRunner implements Runner {
   Outcome.Result afresh(Job job, Function<Memory, Outcome.Result> action) {
     try {
       executor.begin(meter);
-      for (Job earlier : job.earlier()) {
-        Outcome.Result result = withMemory(earlier, null, memory -> makeEarlier(earlier, memory));
+      for (int i = 0; i < job.earlier().size(); i++) {
+        Job earlier = job.earlier().get(i);
+        boolean last = i == job.earlier().size() - 1;
+        Outcome.Result result =
+            withMemory(earlier, null, memory -> makeEarlier(earlier, memory, last));
         if (result instanceof Outcome.Failed(Fault fault)) {
           return new Outcome.Failed(
               fault.withMessage(
@@ -91,9 +94,31 @@ final class KernelRunner implements Runner {
     }
   }
 
-  private Outcome.Result makeEarlier(Job job, Memory memory) {
+  /** With {@code twice}, the host runs ahead of the device where it may, as in a decoder's loop. */
+  private Outcome.Result makeEarlier(Job job, Memory memory, boolean twice) {
     load(job, 0, true, memory);
-    return launchAll(memory, true, policy(job, 0)).orElse(Outcome.Passed.WHOLE);
+    LaunchPolicy policy = policy(job, 0);
+    Optional<Outcome.Result> end = issue(memory, _ -> true, policy);
+    if (twice && end.isEmpty() && needsNoWait(memory)) {
+      memory.prepare(false);
+      end = issue(memory, step -> !step.once(), policy).map(KernelRunner::repeated);
+    }
+    return finish(memory, end, policy).orElse(Outcome.Passed.WHOLE);
+  }
+
+  private boolean needsNoWait(Memory memory) {
+    return target.file.hasCalls()
+        && !memory.isClearedForEachCall()
+        && target.active(memory.variables()).stream()
+            .map(Stage::step)
+            .allMatch(step -> step.once() || !step.isCall() || step.takesStream());
+  }
+
+  private static Outcome.Result repeated(Outcome.Result result) {
+    return result instanceof Outcome.Failed(Fault fault)
+        ? new Outcome.Failed(
+            fault.withMessage("when it is repeated with no wait, " + fault.message()))
+        : result;
   }
 
   /** {@code beside} has the buffers of a call that this one overlaps. */
@@ -178,7 +203,11 @@ final class KernelRunner implements Runner {
 
   /** Makes a call and waits for it. Returns a result if that ends the case. */
   Optional<Outcome.Result> launchAll(Memory memory, boolean first, LaunchPolicy policy) {
-    Optional<Outcome.Result> end = issue(memory, step -> first || !step.once(), policy);
+    return finish(memory, issue(memory, step -> first || !step.once(), policy), policy);
+  }
+
+  private Optional<Outcome.Result> finish(
+      Memory memory, Optional<Outcome.Result> end, LaunchPolicy policy) {
     if (end.isPresent() && !(end.get() instanceof Outcome.Refused)) {
       return end;
     }

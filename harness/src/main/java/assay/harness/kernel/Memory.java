@@ -203,6 +203,11 @@ final class Memory implements AutoCloseable {
     return regions.values();
   }
 
+  boolean isClearedForEachCall() {
+    return regions.keySet().stream()
+        .anyMatch(name -> file.rule(name).init() == BufferRule.Init.ZERO);
+  }
+
   /** Clears what the host clears before a call. */
   void prepare(boolean firstCall) {
     callBegun = false;
