@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A kernel that coarsens x or its products passes just if it says so, and hides no fault then. */
 class CoarseContractTest {
@@ -44,6 +45,10 @@ class CoarseContractTest {
 
   /** With fp16 scales this is ggml's q8_1, whose sum of the unquantized x meets the zero points. */
   private static ModelKernel int8(int group, FloatType kept) {
+    return int8(group, kept, code -> Math.clamp(Math.round(code), -127, 127));
+  }
+
+  private static ModelKernel int8(int group, FloatType kept, DoubleUnaryOperator rounding) {
     return (x, terms, _) -> {
       double total = 0;
       for (int start = 0; start < x.length; start += group) {
@@ -52,7 +57,7 @@ class CoarseContractTest {
         double products = 0;
         double sum = 0;
         for (int k = start; k < end; k++) {
-          int code = scale == 0 ? 0 : Math.clamp(Math.round(x[k] / scale), -127, 127);
+          double code = scale == 0 ? 0 : rounding.applyAsDouble(x[k] / scale);
           products += code * terms[k].element() * terms[k].scale();
           sum += x[k];
         }
@@ -206,6 +211,54 @@ class CoarseContractTest {
     FuzzReport report = fuzz(claim(dense + quantizer("int8", 32, "f32")), int8(128, F32));
     assertThat(String.join("\n", report.failures().getFirst().patterns()))
         .contains("in another way than is declared, which " + quantizer("int8", 128, "f32"));
+  }
+
+  private static String hints(String keys, ModelKernel kernel) {
+    return String.join("\n", fuzz(claim(keys), kernel).failures().getFirst().patterns());
+  }
+
+  @Test
+  void aFloorIsNotTakenForScalesInFp16() {
+    assertThat(hints(product("dense", "bf16"), e4m3(128, false, 1e-10f)))
+        .contains("\"activation_floor\"")
+        .doesNotContain("\"f16\"");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"q5_k", "q4_1", "iq4_xs"})
+  void aFaultyQuantizerIsNotTakenForNarrowSums(String format) {
+    String keys = product(format, "f32") + ", " + quantizer("int8", 32, "f16");
+    assertThat(hints(keys, int8(32, F16, code -> (int) (code + 0.5)))).doesNotContain("sums");
+    assertThat(hints(keys, int8(32, F16, code -> Math.min(Math.round(code), 126))))
+        .doesNotContain("sums");
+  }
+
+  /** As llama.cpp multiplies by q4_1 on a GPU. */
+  @Test
+  void scalesThatAreMultipliedInFp16GetAHintThatPasses() {
+    ModelKernel kernel =
+        (x, terms, _) -> {
+          double total = 0;
+          for (int start = 0; start < x.length; start += 32) {
+            float scale = largest(x, start, start + 32) / 127;
+            double products = 0;
+            double sum = 0;
+            for (int k = start; k < start + 32 && scale > 0; k++) {
+              products += Math.rint(x[k] / scale) * terms[k].element();
+              sum += x[k];
+            }
+            total += products * F16.round(F16.round(scale) * terms[start].scale());
+            total += F16.round(F16.round(sum) * terms[start].offset());
+          }
+          return total;
+        };
+    String product = product("q4_1", "f32");
+    String quantizer = quantizer("int8", 32, "f16");
+    String sums = "\"sums\": \"f16\"";
+    assertThat(hints(product, kernel)).contains(quantizer + ", " + sums);
+    assertThat(hints(product + ", " + quantizer, kernel)).contains("in fp16, which " + sums);
+    assertThat(fuzz(claim(String.join(", ", product, quantizer, sums)), kernel).verdict())
+        .isEqualTo(Verdict.PASS);
   }
 
   /** One scale for a row of x and one for a row of weights, with the codes summed as integers. */

@@ -83,10 +83,7 @@ record Emulation(
         all.add(new Emulation(hint, hint, SAME, EXACT, narrow::round, once));
       }
       if (narrow != type) {
-        all.add(
-            finishing(
-                "outputs look rounded to " + name(narrow),
-                (sum, bias) -> type.round(narrow.round(sum + bias))));
+        all.add(ofOutputs(narrow, type));
       }
     }
     if (type != FloatType.F32) {
@@ -108,6 +105,13 @@ record Emulation(
       }
     }
     return all;
+  }
+
+  /** Outputs of this {@code type} that pass through a narrow one. */
+  static Emulation ofOutputs(FloatType narrow, FloatType type) {
+    return finishing(
+        "outputs look rounded to " + name(narrow),
+        (sum, bias) -> type.round(narrow.round(sum + bias)));
   }
 
   static String name(FloatType type) {

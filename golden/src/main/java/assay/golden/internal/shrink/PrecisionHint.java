@@ -134,11 +134,25 @@ final class PrecisionHint {
         .filter(sums -> covers(contract.withSums(sums)))
         .findFirst()
         .filter(sums -> sums == FloatType.BF16 || !coarse)
-        .filter(sums -> wrongs().stream().anyMatch(wrong -> onlyASumCanErr(wrong, sums)))
+        .filter(this::pointsToSums)
         .map(
             sums ->
                 "sums look like %s, which \"sums\": \"%s\" would allow"
                     .formatted(Emulation.name(sums), sums));
+  }
+
+  /**
+   * A faulty quantizer errs by about as much as narrow sums, which would hide it. But it changes a
+   * lone term too, which such sums only round.
+   */
+  private boolean pointsToSums(FloatType sums) {
+    List<Wrong> wrongs = wrongs();
+    List<Wrong> lone =
+        wrongs.stream().filter(wrong -> quantizes() && !hasSeveralTerms(wrong)).toList();
+    Emulation rounding = Emulation.ofOutputs(sums, smallest.trial().computes().types().y());
+    return lone.isEmpty()
+        ? wrongs.stream().anyMatch(wrong -> onlyASumCanErr(wrong, sums))
+        : lone.stream().allMatch(wrong -> rounding.reproduces(wrong.output, wrong.y));
   }
 
   /** Runs values that tell the causes apart, at the failing shape and at one with several terms. */

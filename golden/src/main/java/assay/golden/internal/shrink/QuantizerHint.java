@@ -18,6 +18,7 @@ import assay.reference.ActivationPrecision.Kind;
 import assay.reference.ActivationPrecision.Scales;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
+import assay.reference.Sums;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -47,6 +48,9 @@ final class QuantizerHint {
   /** Floors that are named. The next power of ten above a kernel's own allows it too. */
   private static final List<Float> FLOORS =
       IntStream.rangeClosed(-30, -3).mapToObj(power -> Float.parseFloat("1e" + power)).toList();
+
+  /** An fp16 scale is zero for any group below this, so it would allow a lower floor too. */
+  private static final float F16_UNDERFLOW = 3e-6f;
 
   private static final int LEAST_EXPONENT = -100;
 
@@ -122,11 +126,17 @@ final class QuantizerHint {
     }
     ActivationPrecision own = fitted.activations();
     var halved = new ActivationPrecision(own.kind(), own.group(), Scales.F16, own.floor());
-    Stream<ActivationPrecision> floored = FLOORS.stream().map(own::withFloor);
-    return Stream.concat(Stream.of(own, halved), floored)
-        .map(fitted::withActivations)
+    Stream<ActivationPrecision> low =
+        FLOORS.stream().filter(floor -> floor < F16_UNDERFLOW).map(own::withFloor);
+    return Stream.of(Stream.of(own), low, Stream.of(halved), FLOORS.stream().map(own::withFloor))
+        .flatMap(each -> each.map(fitted::withActivations))
         .filter(looser -> PrecisionHint.covers(all, looser))
-        .findFirst();
+        .findFirst()
+        .or(
+            () ->
+                Optional.of(fitted.withActivations(halved).withSums(Sums.F16))
+                    .filter(looser -> HalfScales.explain(all, halved))
+                    .filter(looser -> PrecisionHint.covers(all, looser)));
   }
 
   /** On an x that the fitted quantizer keeps exactly, so that any other shows. */
@@ -177,11 +187,18 @@ final class QuantizerHint {
                     field.getKey().startsWith("activation") || field.getKey().equals("non_finite"))
             .map(field -> "\"" + field.getKey() + "\": " + asJson(field.getValue()))
             .collect(Collectors.joining(", "));
-    return "x looks quantized to %s%s, which %s would allow"
-        .formatted(
-            looser.activations().kind(),
-            contract.activations().kind().quantizes() ? " in another way than is declared" : "",
-            keys);
+    String quantized =
+        "x looks quantized to %s%s"
+            .formatted(
+                looser.activations().kind(),
+                contract.activations().kind().quantizes() ? " in another way than is declared" : "");
+    if (looser.sums() == contract.sums()) {
+      return "%s, which %s would allow".formatted(quantized, keys);
+    }
+    String halves = "the scales of x and of the weights look multiplied in fp16";
+    return looser.activations().equals(contract.activations())
+        ? halves + ", which \"sums\": \"f16\" would allow"
+        : "%s, and %s, which %s, \"sums\": \"f16\" would allow".formatted(quantized, halves, keys);
   }
 
   private static String asJson(String value) {
