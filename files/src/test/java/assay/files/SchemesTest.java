@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.files.internal.npy.Npy;
 import assay.reference.BackendOptions;
+import assay.reference.Contract;
 import assay.reference.CpuBackend;
 import assay.reference.DType;
 import assay.reference.FloatType;
@@ -23,6 +24,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -131,6 +133,7 @@ class SchemesTest {
           """
           gptq-3bit      | "checkpoint_format": "gptq" | "checkpoint_format": "marlin"  | marlin
           gptq-3bit      | "checkpoint_format": "gptq" | "format": "bitblas"            | bitblas
+          gptq-3bit      | "sym": false                | "format": "gptq_v2"            | several formats
           gptq-3bit      | "sym": false                | "is_marlin_format": true       | marlin
           gptq-3bit      | "bits": 3                   | "bits": 5                      | 5 bits
           gptq-3bit      | "quant_method": "gptq"      | "quant_method": "qqq"          | qqq
@@ -195,6 +198,96 @@ class SchemesTest {
     }
     try (Model model = Model.open(Fixtures.resource("checkpoints/ct-fp8-channel"))) {
       assertThat(Fixtures.matmul(model).quantizesX()).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          "dynamic"                        | e4m3 128 f32
+          "dynamic", "scale_fmt": "ue8m0"  | e4m3 128 e8m0
+          "static"                         | none
+          """)
+  void blockScaledFp8ChoosesTheContract(String scheme, String expected) throws IOException {
+    assertThat(quantizer(edited("fp8-block", "\"dynamic\"", scheme))).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          "dynamic": true, "strategy": "token", "type": "float"  | e4m3 K f32
+          "dynamic": true, "strategy": "group", "group_size": 32 | int8 32 f32
+          "dynamic": true, "strategy": "token", "symmetric": false | none
+          "dynamic": true, "strategy": "token", "num_bits": 4    | none
+          "dynamic": true, "strategy": "tensor"                  | none
+          "dynamic": false, "strategy": "token"                  | none
+          """)
+  void soDoInputActivations(String settings, String expected) throws IOException {
+    String key = "\"input_activations\": ";
+    assertThat(quantizer(edited("ct-fp8-channel", key + "null", key + "{" + settings + "}")))
+        .isEqualTo(expected);
+  }
+
+  private static String quantizer(Path checkpoint) {
+    try (Model model = Model.open(checkpoint)) {
+      return Fixtures.matmul(model)
+          .quantizesX()
+          .orElseThrow()
+          .contract()
+          .map(Contract::toFields)
+          .map(
+              keys ->
+                  String.join(
+                      " ",
+                      keys.get("activations"),
+                      keys.get("activation_group"),
+                      keys.get("activation_scales")))
+          .orElse("none");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(quoteCharacter = '`', value = {"weight_scale, 'quant_method': 'quark'", "weight_scale_inv,"})
+  void floatsWithAScaleAreNotTakenForDenseWeights(String scale, String settings)
+      throws IOException {
+    tensors.put("a.weight", floats(FloatType.BF16, 8, 16));
+    tensors.put("a." + scale, floats(FloatType.F32, 8, 1));
+    assertThat(summary(save(settings == null ? "" : settings)))
+        .singleElement()
+        .asString()
+        .contains("unsupported", "a scale beside them");
+  }
+
+  @Test
+  void settingsMayLieInTheLanguageModelsPart() throws IOException {
+    gptqModule("a", 4, 2);
+    save("");
+    String config = "{'llm_config': {'quantization_config': {" + GPTQ + "}}}";
+    Files.writeString(folder.resolve("config.json"), config.replace('\'', '"'));
+    assertThat(summary(folder)).containsExactly("a: gptq 4-bit g32, f16, 1x32x64");
+  }
+
+  @Test
+  void anIndexMayHave64Bits() throws IOException {
+    gptqModule("a", 4, 2);
+    long[] groups = LongStream.range(0, 64).map(k -> k % 2).toArray();
+    tensors.put("a.g_idx", Tensor.ofIntegers(DType.I32, Shape.of(64), groups));
+    float[] weights = weights(save(GPTQ));
+    tensors.put("a.g_idx", Tensor.ofIntegers(DType.I64, Shape.of(64), groups));
+    assertThat(weights(save(GPTQ))).isEqualTo(weights);
+    tensors.get("a.g_idx").setBits(0, 1L << 32);
+    assertRefused(save(GPTQ), "g_idx[0]", "out of range");
+  }
+
+  private static float[] weights(Path checkpoint) {
+    try (Model model = Model.open(checkpoint)) {
+      return Fixtures.matmul(model).product().weights().dequantize(FloatType.F32).toFloats();
     }
   }
 

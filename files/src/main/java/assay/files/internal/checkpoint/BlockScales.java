@@ -33,8 +33,7 @@ final class BlockScales {
                         scales.count() == 1 ? Format.WHOLE : 1));
     return new Scheme.Reading(
         weights(format, layer, codes, scales),
-        Optional.of(
-            "quant_method %s in config.json has x quantized too".formatted(scheme.method())));
+        Optional.of(Activations.ofFp8(scheme, format)));
   }
 
   /** {@code size} is a block's rows, then its terms. */

@@ -60,10 +60,7 @@ final class CompressedTensors {
             new Scheme.Reading(
                 new CompressedTensors(layer, group.require("weights"))
                     .read(group.word("format", "")),
-                Stream.of("input_activations", "output_activations")
-                    .filter(key -> group.find(key).isPresent())
-                    .findFirst()
-                    .map(key -> key + " in config.json has activations quantized too")));
+                Activations.ofGroup(group)));
   }
 
   private CheckpointWeights read(String format) {

@@ -100,8 +100,7 @@ record Config(
 
   /** The language model's own size comes first. Some models have a list there, or a zero. */
   private static Optional<Long> size(Json root, String key) {
-    return Stream.of("thinker_config", "text_config", "llm_config", "language_config")
-        .flatMap(part -> root.find(part).filter(Json::isObject).stream())
+    return parts(root)
         .flatMap(part -> size(part, key).stream())
         .findFirst()
         .or(() -> root.find(key).filter(Json::isScalar).map(Json::toLong).filter(size -> size > 0));
@@ -135,10 +134,14 @@ record Config(
     return name.substring(0, Math.max(0, name.lastIndexOf('.')));
   }
 
-  /** Models that also see or hear keep the language model's settings one level down. */
   private static Optional<Json> lookUp(Json root, String key) {
-    return root.find(key)
-        .or(() -> root.find("text_config").filter(Json::isObject).flatMap(text -> text.find(key)));
+    return root.find(key).or(() -> parts(root).flatMap(part -> lookUp(part, key).stream()).findFirst());
+  }
+
+  /** Models that also see or hear keep the language model's settings further down. */
+  private static Stream<Json> parts(Json root) {
+    return Stream.of("thinker_config", "text_config", "llm_config", "language_config")
+        .flatMap(part -> root.find(part).filter(Json::isObject).stream());
   }
 
   /** Other names, such as "auto" or an fp8 type, say nothing about the activations. */

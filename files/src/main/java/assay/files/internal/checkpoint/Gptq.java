@@ -35,7 +35,7 @@ final class Gptq {
     List<String> names =
         scheme.sources().stream()
             .flatMap(
-                source -> source.find("checkpoint_format").or(() -> source.find("format")).stream())
+                source -> Stream.of("checkpoint_format", "format").flatMap(key -> source.find(key).stream()))
             .map(name -> Json.canonical(name.text()))
             .distinct()
             .toList();

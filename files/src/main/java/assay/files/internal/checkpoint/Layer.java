@@ -98,9 +98,21 @@ record Layer(
 
   /** Null for an index that leaves each k in its own group, which is then faster to read. */
   static @Nullable Tensor unlessInOrder(@Nullable Tensor index, long k, int group) {
-    boolean inOrder =
-        index == null || (index.count() == k && group > 0 && holds(index, i -> i / group));
-    return inOrder ? null : index;
+    return index == null || (index.count() == k && group > 0 && holds(index, i -> i / group))
+        ? null
+        : narrowed(index);
+  }
+
+  /** PyTorch's indices are i64 unless a library narrows them. One that does not fit stays wrong. */
+  private static Tensor narrowed(Tensor index) {
+    if (index.dtype() != DType.I64) {
+      return index;
+    }
+    Tensor narrow = Tensor.zeros(DType.I32, index.shape());
+    for (long i = 0; i < index.count(); i++) {
+      narrow.setBits(i, Math.clamp(index.getLong(i), Integer.MIN_VALUE, Integer.MAX_VALUE));
+    }
+    return narrow;
   }
 
   static CheckpointWeights weights(CheckpointFormat format, long n, long k, Parts parts) {

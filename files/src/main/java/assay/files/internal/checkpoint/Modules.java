@@ -143,6 +143,11 @@ final class Modules {
       throw new BadInputException(
           "has scales, so its weight must be u32, but that is " + weight.tensor());
     }
+    // Some libraries have applied such a scale already, and others have not.
+    if (tensors.containsKey(prefix + "weight_scale")
+        || tensors.containsKey(prefix + "weight_scale_inv")) {
+      throw Scheme.unsupported(foreign(weight) + " with a scale beside them");
+    }
     Tensor values = weight.tensor();
     return Product.of(new DenseWeights(values, orientations.of(weight)), values.floatType());
   }
@@ -243,7 +248,6 @@ final class Modules {
         Text.printable(weight.name()),
         reading
             .flatMap(Scheme.Reading::quantizesX)
-            .map(how -> new Entry.CoarseX(how, Optional.empty()))
             .or(() -> mlxQuantizesX(weight, product)));
   }
 

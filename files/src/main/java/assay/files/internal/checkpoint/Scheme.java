@@ -1,5 +1,6 @@
 package assay.files.internal.checkpoint;
 
+import assay.files.Entry;
 import assay.files.io.Failures;
 import assay.files.io.Json;
 import assay.reference.BadInputException;
@@ -27,7 +28,7 @@ record Scheme(String method, List<Json> sources) {
   static final Scheme NONE = new Scheme("", List.of());
 
   /** A module's weights, and what in the settings has its x quantized too. */
-  record Reading(CheckpointWeights weights, Optional<String> quantizesX) {
+  record Reading(CheckpointWeights weights, Optional<Entry.CoarseX> quantizesX) {
     Reading(CheckpointWeights weights) {
       this(weights, Optional.empty());
     }
@@ -144,8 +145,13 @@ record Scheme(String method, List<Json> sources) {
     if (formats.stream().anyMatch(format -> !readsAlike(first, format))) {
       throw new CannotCheckException("its tensors fit several of the model's settings: " + formats);
     }
+    boolean agree = readings.stream().map(Reading::quantizesX).distinct().count() == 1;
     return new Reading(
-        first, readings.stream().flatMap(each -> each.quantizesX.stream()).findFirst());
+        first,
+        readings.stream()
+            .flatMap(each -> each.quantizesX.stream())
+            .findFirst()
+            .map(x -> agree ? x : new Entry.CoarseX(x.how(), Optional.empty())));
   }
 
   /** Groups that are longer than K are alike. */
