@@ -253,7 +253,9 @@ class SchemesTest {
   }
 
   @ParameterizedTest
-  @CsvSource(quoteCharacter = '`', value = {"weight_scale, 'quant_method': 'quark'", "weight_scale_inv,"})
+  @CsvSource(
+      quoteCharacter = '`',
+      value = {"weight_scale, 'quant_method': 'quark'", "weight_scale_inv,"})
   void floatsWithAScaleAreNotTakenForDenseWeights(String scale, String settings)
       throws IOException {
     tensors.put("a.weight", floats(FloatType.BF16, 8, 16));

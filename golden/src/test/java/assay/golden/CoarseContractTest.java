@@ -233,6 +233,13 @@ class CoarseContractTest {
         .doesNotContain("sums");
   }
 
+  @Test
+  void aWrongFactorIsNotTakenForFlushing() {
+    String keys = product("q4_1", "f32") + ", \"sums\": \"f16\", " + quantizer("int8", 32, "f16");
+    assertThat(hints(keys, int8(32, F16, code -> Math.rint(code) * 127 / 128)))
+        .doesNotContain("flushed");
+  }
+
   /** As llama.cpp multiplies by q4_1 on a GPU. */
   @Test
   void scalesThatAreMultipliedInFp16GetAHintThatPasses() {

@@ -32,8 +32,7 @@ final class BlockScales {
                         Format.WHOLE,
                         scales.count() == 1 ? Format.WHOLE : 1));
     return new Scheme.Reading(
-        weights(format, layer, codes, scales),
-        Optional.of(Activations.ofFp8(scheme, format)));
+        weights(format, layer, codes, scales), Optional.of(Activations.ofFp8(scheme, format)));
   }
 
   /** {@code size} is a block's rows, then its terms. */

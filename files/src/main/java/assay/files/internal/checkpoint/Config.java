@@ -135,7 +135,8 @@ record Config(
   }
 
   private static Optional<Json> lookUp(Json root, String key) {
-    return root.find(key).or(() -> parts(root).flatMap(part -> lookUp(part, key).stream()).findFirst());
+    return root.find(key)
+        .or(() -> parts(root).flatMap(part -> lookUp(part, key).stream()).findFirst());
   }
 
   /** Models that also see or hear keep the language model's settings further down. */

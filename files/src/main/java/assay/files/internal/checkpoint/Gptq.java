@@ -35,7 +35,9 @@ final class Gptq {
     List<String> names =
         scheme.sources().stream()
             .flatMap(
-                source -> Stream.of("checkpoint_format", "format").flatMap(key -> source.find(key).stream()))
+                source ->
+                    Stream.of("checkpoint_format", "format")
+                        .flatMap(key -> source.find(key).stream()))
             .map(name -> Json.canonical(name.text()))
             .distinct()
             .toList();

@@ -246,9 +246,7 @@ final class Modules {
         withBias(product, bias(weight, layer.prefix())),
         List.of(),
         Text.printable(weight.name()),
-        reading
-            .flatMap(Scheme.Reading::quantizesX)
-            .or(() -> mlxQuantizesX(weight, product)));
+        reading.flatMap(Scheme.Reading::quantizesX).or(() -> mlxQuantizesX(weight, product)));
   }
 
   /** mlx-lm quantizes the x of quantized linear layers, and not that of experts. */

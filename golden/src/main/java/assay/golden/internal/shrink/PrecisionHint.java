@@ -21,9 +21,11 @@ import assay.reference.Contract;
 import assay.reference.FloatType;
 import assay.reference.QuantizedX;
 import assay.reference.Sums;
+import assay.reference.format.Column;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -42,6 +44,9 @@ final class PrecisionHint {
 
   /** With one term, a rounded product, sum and output all look the same. */
   private static final int SEVERAL_TERMS = 32;
+
+  /** Of a code over its group's scale, or of a group's scale over its block's. */
+  private static final double LARGEST_FACTOR = 448;
 
   private record Wrong(Output output, double y) {}
 
@@ -99,7 +104,8 @@ final class PrecisionHint {
     gather();
     if (!mayBeFp8Sums()
         && covers(flushed)
-        && wrongs().stream().allMatch(PrecisionHint::mayBeFlushed)) {
+        && wrongs().stream().allMatch(PrecisionHint::mayBeFlushed)
+        && (!quantizes() || wrongs().stream().allMatch(PrecisionHint::hasSmallPart))) {
       return Optional.of(
           "subnormals look flushed to zero, which \"subnormals\": \"flushed\" would allow");
     }
@@ -294,6 +300,27 @@ final class PrecisionHint {
         || output.column().zeros[terms[0] / output.column().run] != 0
         || output.bias() != 0
         || wrong.y == 0;
+  }
+
+  /**
+   * Whether anything on the way to an output can be subnormal in fp16. Beside a quantizer, what
+   * flushing allows is large enough to cover errors in ordinary values too.
+   */
+  private static boolean hasSmallPart(Wrong wrong) {
+    Output output = wrong.output;
+    Column column = output.column();
+    DoubleStream.Builder parts = DoubleStream.builder();
+    parts.add(output.bias()).add(output.expected().value(output.index()));
+    for (int k = 0; k < column.k; k++) {
+      double x = output.x().getFloat(k) / LARGEST_FACTOR;
+      int g = k / column.run;
+      if (x != 0) {
+        parts.add(x);
+        DoubleStream.of(column.scales[g], column.offsets[g], Emulation.weight(column, k))
+            .forEach(part -> parts.add(part / LARGEST_FACTOR).add(part * x));
+      }
+    }
+    return parts.build().anyMatch(part -> part != 0 && Math.abs(part) < FloatType.F16.minNormal());
   }
 
   /**

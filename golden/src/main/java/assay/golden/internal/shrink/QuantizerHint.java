@@ -191,7 +191,9 @@ final class QuantizerHint {
         "x looks quantized to %s%s"
             .formatted(
                 looser.activations().kind(),
-                contract.activations().kind().quantizes() ? " in another way than is declared" : "");
+                contract.activations().kind().quantizes()
+                    ? " in another way than is declared"
+                    : "");
     if (looser.sums() == contract.sums()) {
       return "%s, which %s would allow".formatted(quantized, keys);
     }
