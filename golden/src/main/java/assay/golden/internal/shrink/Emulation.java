@@ -40,13 +40,18 @@ record Emulation(
   }
 
   private record Narrowing(String type, String verb, DoubleUnaryOperator apply) {
-    /** No contract lets a kernel cut to a 16-bit type. */
-    String advice(boolean ofWeights, Contract contract) {
+    /** No contract lets a kernel cut to a 16-bit type, or narrow an x that arrives quantized. */
+    String advice(boolean ofWeights, Types types, Contract contract) {
       boolean tf32 = type.equals("tf32");
       if (!tf32 && verb.equals("cut")) {
         return "";
       }
       boolean exact = contract.weights() == Contract.WeightPrecision.EXACT;
+      if (types.quantized() != null) {
+        return ofWeights && exact && type.equals(name(types.working()))
+            ? ", which \"weights\": \"rounded\" would allow"
+            : "";
+      }
       return ", which \"activations\": \"%s\"%s would allow"
           .formatted(
               tf32 ? type : FloatType.parse(type),
@@ -66,14 +71,14 @@ record Emulation(
       Weight narrowed = (column, k) -> narrow.apply.applyAsDouble(EXACT.of(column, k));
       Weight scaled = (column, k) -> weight(column, k, narrow.apply);
       String cause = "operands in " + narrow.type;
-      String ofX = how + narrow.advice(false, contract);
-      String ofWeights = how + narrow.advice(true, contract);
+      String ofX = how + narrow.advice(false, types, contract);
+      String ofWeights = how + narrow.advice(true, types, contract);
       all.add(new Emulation(cause, "x looks " + ofX, narrow.apply, EXACT, SAME, once));
       all.add(new Emulation(cause, "scales look " + ofWeights, SAME, scaled, SAME, once));
       all.add(new Emulation(cause, "weights look " + ofWeights, SAME, narrowed, SAME, once));
+      String ofBoth = types.quantized() == null ? ofWeights : how;
       all.add(
-          new Emulation(
-              cause, "x and weights look " + ofWeights, narrow.apply, narrowed, SAME, once));
+          new Emulation(cause, "x and weights look " + ofBoth, narrow.apply, narrowed, SAME, once));
     }
     for (FloatType narrow : List.of(FloatType.F16, FloatType.BF16)) {
       String hint = "products look rounded to " + name(narrow) + " before they are summed";
