@@ -3,10 +3,14 @@ package assay.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import assay.files.CaseFile;
+import assay.files.Safetensors;
 import assay.files.search.TensorFile;
+import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Shape;
 import assay.reference.Tensor;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -96,6 +100,40 @@ class JudgeCommandTest {
     Map<String, Tensor> wide = Map.of("y_f32", stored.y().convert(FloatType.F32));
     CaseFile.write(stored.file(), stored.product(), stored.input(), wide, Map.of());
     Outcome.of("judge", stored.file(), "--depth", "20").expect(1);
+  }
+
+  @Test
+  void aSixteenBitFileOfAnFp32ProductIsToldOfDtype() {
+    stored = StoredCase.write(stored.file(), StoredCase.DENSE, FloatType.F32, 1, 64, 64);
+    assertThat(judge(stored.y().convert(FloatType.F16)).expect(1).out()).contains("--dtype f16");
+  }
+
+  @Test
+  void aModelThatQuantizesXExcusesNothingOnceTheActivationsAreGiven() throws IOException {
+    Path model = Files.createDirectory(folder.resolve("model"));
+    Files.writeString(
+        model.resolve("config.json"),
+        """
+        {"torch_dtype": "float32",
+         "quantization_config": {
+           "quant_method": "compressed-tensors", "format": "int-quantized",
+           "config_groups": {"all": {
+             "targets": ["Linear"],
+             "weights": {"num_bits": 8, "type": "int", "strategy": "tensor"},
+             "input_activations": {"num_bits": 8, "strategy": "tensor", "dynamic": false}}}}}
+        """);
+    Tensor scale = Tensor.zeros(DType.F32, Shape.of(1));
+    scale.setDouble(0, 1);
+    Tensor zeros = Tensor.zeros(DType.I8, Shape.of(64, 64));
+    Safetensors.write(
+        model.resolve("model.safetensors"),
+        Map.of("proj.weight", zeros, "proj.weight_scale", scale),
+        Map.of());
+    Path noise = folder.resolve("noise.npy");
+    TensorFile.write(noise, "y", stored.y().convert(FloatType.F32));
+    assertThat(Outcome.of("judge", model, "--x", noise, "--y", noise).expect(3).out())
+        .contains("no contract describes");
+    Outcome.of("judge", model, "--x", noise, "--y", noise, "--activations", "exact").expect(1);
   }
 
   @Test

@@ -107,7 +107,8 @@ public final class JudgeCommand extends Subcommand {
       Optional<String> excuse =
           matmul
               .quantizesX()
-              .filter(x -> x.contract().isEmpty() && worst.verdict != Verdict.PASS)
+              .filter(x -> x.contract().isEmpty() && contracts.activations == null)
+              .filter(_ -> worst.verdict != Verdict.PASS)
               .map(Entry.CoarseX::how);
       int code =
           excuse.isPresent()
@@ -160,7 +161,12 @@ public final class JudgeCommand extends Subcommand {
           judgement,
           type);
     }
-    return new Ruling(judgement.verdict(), judgement.summary(), judgement, type);
+    boolean narrower = y.dtype().bytes(1) == Short.BYTES && y.floatType() != product.types().y();
+    String advice =
+        narrower && judgement.verdict() != Verdict.PASS
+            ? "; if the model ran in the file's type, add --dtype " + y.floatType()
+            : "";
+    return new Ruling(judgement.verdict(), judgement.summary() + advice, judgement, type);
   }
 
   private Tensor outputOf(Example example) {
