@@ -11,12 +11,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Follows the tutorial: runs its commands and makes its edits. Its transcripts may leave lines out.
  */
+@Tag("sweep")
 class TutorialTest {
   private static final Pattern BLOCK = Pattern.compile("(?s)```(console|diff|json)\n(.*?)```");
   private static final Pattern COMMAND = Pattern.compile("\\$ \\./assay (.*)\n((?:[^$].*\n)*)");

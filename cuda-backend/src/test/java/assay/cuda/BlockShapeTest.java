@@ -27,12 +27,14 @@ import assay.reference.format.Weights;
 import assay.simulator.Simulator;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each shape of block that the tensor-core kernels come in, and which one dispatch takes. */
+@Tag("sweep")
 class BlockShapeTest {
   private static final CudaBackend SIMULATED = SmallDevice.backend("sim", new Simulator());
   private static final List<CudaBackend> ON_GPU =

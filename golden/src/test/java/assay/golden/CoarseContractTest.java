@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A kernel that coarsens x or its products passes just if it says so, and hides no fault then. */
+@Tag("sweep")
 class CoarseContractTest {
   private static final int CASES = Integer.getInteger("assay.cases", 80);
   private static final DoubleUnaryOperator SAME = DoubleUnaryOperator.identity();
