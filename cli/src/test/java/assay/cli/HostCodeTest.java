@@ -17,12 +17,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 /** The fuzzer on host functions, and on calls that overlap. */
+@Tag("sweep")
 class HostCodeTest {
   private static final Path ZOO = Checkout.ROOT.resolve("zoo/host");
 
   @TempDir Path out;
 
-  @Tag("sweep")
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

@@ -18,6 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** The fuzzer on the zoo, with one seed and few cases. scripts/zoo.py runs all of it at length. */
+@Tag("sweep")
 class ZooTest {
   private static final int MOST_CASES_TO_FIND = 500;
   private static final int CASES_TO_PASS = 30;
@@ -58,7 +59,6 @@ class ZooTest {
     return ZooEntry.faulty().stream().filter(entry -> !SLOW.contains(entry.path())).toList();
   }
 
-  @Tag("sweep")
   @ParameterizedTest
   @MethodSource("quickFaults")
   void findsTheFaultAtAShapeThatCanShowIt(ZooEntry entry) {

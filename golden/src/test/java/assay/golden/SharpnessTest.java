@@ -24,6 +24,7 @@ import java.util.SplittableRandom;
 import java.util.function.DoubleUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -31,6 +32,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** What the worst case alone lets through must not pass, while right outputs do. */
+@Tag("sweep")
 class SharpnessTest {
   private static final Format NBITS = new NBitsFormat(4, 32, NBitsFormat.ZeroPoints.PACKED);
   private static final List<Integer> LENGTHS = List.of(256, 256, 1024, 1024, 4096, 4096, 16_384);

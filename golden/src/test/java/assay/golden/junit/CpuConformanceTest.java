@@ -7,8 +7,10 @@ import assay.reference.Backend;
 import assay.reference.BackendOptions;
 import assay.reference.CpuBackend;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("sweep")
 class CpuConformanceTest extends BackendConformance {
   @Override
   protected Backend open(BackendOptions options) {
