@@ -1,4 +1,4 @@
-// What both repacked forms of quantized weights share. A record holds kTile outputs by kStep values
+// What the repacked forms of quantized weights share. A record holds kTile outputs by kStep values
 // of K: first the codes, 64 for each lane of a warp, then each group's factors. A tile's records
 // follow one another along K, so a block reads one stretch of memory.
 #pragma once
@@ -9,10 +9,19 @@ constexpr int kStep = 128;  // RecordFormat.STEP; a test holds the two together.
 
 INLINE constexpr int codeBytes(int bits) { return kTile * kStep * bits / 8; }
 
+INLINE u32 shiftLeft(u32 value, int bits) { return bits >= 0 ? value << bits : value >> -bits; }
+
 // (a & mask) | b in one instruction, which the compiler does not find with two constants.
 INLINE u32 maskOr(u32 a, u32 mask, u32 b) {
   u32 result;
   asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(a), "r"(mask), "r"(b));
+  return result;
+}
+
+// Each nibble of `selectors` picks a byte of `low` and `high`, or with its top bit that byte's sign.
+INLINE u32 permute(u32 low, u32 high, u32 selectors) {
+  u32 result;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selectors));
   return result;
 }
 
@@ -33,6 +42,23 @@ INLINE u32 loadBytes(Address address) {
   u32 value;
   asm volatile("ld.global.u%2 %0, [%1];" : "=r"(value) : "l"(address), "n"(8 * kBytes) : "memory");
   return value;
+}
+
+template <int kWords>
+INLINE void loadWords(u32* v, Address address) {
+  if constexpr (kWords == 4) {
+    asm volatile("ld.global.v4.u32 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(v[0]), "=r"(v[1]), "=r"(v[2]), "=r"(v[3])
+                 : "l"(address)
+                 : "memory");
+  } else if constexpr (kWords == 2) {
+    asm volatile("ld.global.v2.u32 {%0,%1}, [%2];"
+                 : "=r"(v[0]), "=r"(v[1])
+                 : "l"(address)
+                 : "memory");
+  } else {
+    v[0] = loadBytes<4>(address);
+  }
 }
 
 // Shows the assembler that a warp's lanes agree, so that it works their addresses out once.

@@ -12,19 +12,11 @@ constexpr int kChunk = 16;
 // What a code stands for.
 enum Element : int {
   kInteger,  // Itself, less a constant.
-  kNibble,   // The same for 4 bits, where that constant is 0.
   kTable,    // One of the floats that precede its matrix's records.
   kE4m3,
 };
 
-// What an entry holds for each output.
-enum Factor : int {
-  kFloat,
-  kHalf,
-  kByte,  // A signed integer, which multiplies an f16 that serves the whole record.
-};
-
-// What follows a quad's scales, in the same form. Only floats leave this open until the launch.
+// What follows a quad's scales.
 enum Shift : int { kNone, kOffsets, kZeroPoints };
 
 constexpr int kTableBytes = 128;
@@ -42,15 +34,6 @@ struct Packed {
 // A float whose last place is 1: a code put into its significand is added to it.
 constexpr u32 kMagicBits = 0x4b000000;
 
-// One instruction, which the compiler does not find for a shift and a cast.
-INLINE float signedByte(u32 word, int index) {
-  float value;
-  asm("{.reg .s32 whole; bfe.s32 whole, %1, %2, 8; cvt.rn.f32.s32 %0, whole;}"
-      : "=f"(value)
-      : "r"(word), "r"(8 * index));
-  return value;
-}
-
 template <Element kElement, int kBits>
 struct Elements : Codes<kBits> {
   // `entry` is the lane's own of the table.
@@ -67,10 +50,6 @@ struct Elements : Codes<kBits> {
       u32 biased = __byte_perm(this->words[k], kMagicBits, 0x7650 + output);
       return __fadd_rn(__uint_as_float(biased), w.addends[output]);
     } else {
-      // The unit that converts integers is slow but idle, and takes three codes in sixteen.
-      if (kElement == kNibble && output % 2 == 0 && k / 2 % 3 == 0) {
-        return signedByte(this->words[k / 2] & 0x0f0f0f0f, k % 2 * 2 + output / 2);
-      }
       // As many codes as a significand holds are masked where they lie, after one shift.
       constexpr int kTogether = kBits <= 5 ? 4 : 2;
       int place = output % kTogether * kBits;
@@ -88,72 +67,28 @@ struct Elements : Codes<kBits> {
   }
 };
 
-template <int kWords>
-INLINE void loadWords(u32* v, Address address) {
-  if constexpr (kWords == 4) {
-    asm volatile("ld.global.v4.u32 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(v[0]), "=r"(v[1]), "=r"(v[2]), "=r"(v[3])
-                 : "l"(address)
-                 : "memory");
-  } else if constexpr (kWords == 2) {
-    asm volatile("ld.global.v2.u32 {%0,%1}, [%2];"
-                 : "=r"(v[0]), "=r"(v[1])
-                 : "l"(address)
-                 : "memory");
-  } else {
-    v[0] = loadBytes<4>(address);
-  }
-}
-
 // A quad's four scales and then, if kShifts allows and the records have them, its four shifts.
-template <Factor kFactor, bool kShifts>
+template <bool kShifts>
 class Factors {
  public:
-  static INLINE bool shifted(const Packed& w) {
-    return kShifts && (kFactor != kFloat || w.shift != kNone);
-  }
+  static INLINE bool shifted(const Packed& w) { return kShifts && w.shift != kNone; }
 
-  // Where a quad's entry for a group lies, from the end of the codes. The f16s that bytes multiply
-  // come first.
+  // Where a quad's entry for a group lies, from the end of the codes.
   static INLINE u32 entry(const Packed& w, u32 group, u32 quad) {
-    u32 bytes = kQuad * (kFactor == kFloat ? 4 : kFactor == kHalf ? 2 : 1) << shifted(w);
-    return (kFactor == kByte ? halves(4) : 0) + (4 * group + quad) * bytes;
+    return (4 * group + quad) * (kQuad * u32(sizeof(float)) << shifted(w));
   }
 
-  static INLINE u32 halves(u32 quad) { return quad * kCount * sizeof(u16); }
-
-  INLINE void load(const Packed& w, Address entry, Address halves) {
-    if constexpr (kFactor == kFloat) {
-      loadWords<4>(words, entry);
-      if constexpr (kShifts) {
-        if (shifted(w)) loadWords<4>(words + 4, entry + 16);
-      }
-    } else {
-      loadWords<kCount / 2>(words, kFactor == kHalf ? entry : halves);
-      if constexpr (kFactor == kByte) loadWords<kCount / 4>(words + kCount / 2, entry);
+  INLINE void load(const Packed& w, Address entry) {
+    loadWords<kQuad>(words, entry);
+    if constexpr (kShifts) {
+      if (shifted(w)) loadWords<kQuad>(words + kQuad, entry + kQuad * sizeof(float));
     }
   }
 
-  INLINE float scale(int output) const { return at(output); }
+  INLINE float scale(int output) const { return __uint_as_float(words[output]); }
 
-  INLINE float shift(int output) const { return at(kShifts * kQuad + output); }
+  INLINE float shift(int output) const { return __uint_as_float(words[kShifts * kQuad + output]); }
 
  private:
-  static constexpr int kCount = kQuad << kShifts;
-
-  u32 words[kFactor == kFloat ? kCount : kFactor == kHalf ? kCount / 2 : 3 * kCount / 4];
-
-  INLINE float at(int i) const {
-    if constexpr (kFactor == kFloat) {
-      return __uint_as_float(words[i]);
-    } else {
-      float2 pair = widenPair<kF16>(words[i / 2]);
-      float half = i % 2 ? pair.y : pair.x;
-      if constexpr (kFactor == kHalf) {
-        return half;
-      } else {
-        return __fmul_rn(half, signedByte(words[kCount / 2 + i / 4], i % 4));
-      }
-    }
-  }
+  u32 words[kQuad << kShifts];
 };

@@ -98,6 +98,10 @@ INLINE void store(void* data, i64 index, float value) {
   }
 }
 
+INLINE float4 add(float4 a, float4 b) {
+  return {__fadd_rn(a.x, b.x), __fadd_rn(a.y, b.y), __fadd_rn(a.z, b.z), __fadd_rn(a.w, b.w)};
+}
+
 // The sum over each run of kLanes lanes, in log2(kLanes) additions.
 template <int kLanes = kWarp>
 INLINE float sumLanes(float value) {

@@ -9,6 +9,7 @@
 // device. The halves of a warp then hold the same 8 outputs in neighbouring steps, and the odd
 // columns hold the second step's x.
 #pragma once
+#include "partial_sums.cuh"
 #include "step.cuh"
 
 constexpr int kMaxWarps = 16;
@@ -18,6 +19,19 @@ struct OneRowStep {
   Share share;
   Activations x;
 };
+
+INLINE Activations loadActivations(const u16* first) {
+  if constexpr (WHOLE_STEPS) {
+    Activations x;
+#pragma unroll
+    for (int i = 0; i < 2 * kMmas; i++) {
+      x.pairs[i] = *reinterpret_cast<const u32*>(first + placeOfPair(0, i));
+    }
+    return x;
+  } else {
+    return *reinterpret_cast<const Activations*>(first);
+  }
+}
 
 // Multiplies a run, and keeps the sums for outputs g (x) and g + 8 (y) if it is the lane's own.
 INLINE void multiplyRun(float2 (&dots)[kOwnRuns], const OneRowStep& step, const Tiled& w, int run,
@@ -59,23 +73,13 @@ INLINE void addOwnRuns(float2& sum, const float2 (&dots)[kOwnRuns], const OneRow
 // Adds up each output's lanes, and then the warps, in a fixed order.
 template <int kSplit>
 INLINE void reduceOneRow(float2 sum, bool batched, const Call& call, u32 warp) {
-  __shared__ __align__(16) float partial[kTile][kMaxWarps + 4];  // Padded to spread the banks.
-  u32 lane = threadIdx.x;
-  bool odd = lane % 2;
-  float total = __fadd_rn(odd ? sum.y : sum.x, __shfl_xor_sync(kAllLanes, odd ? sum.x : sum.y, 1));
-  total = __fadd_rn(total, __shfl_xor_sync(kAllLanes, total, 2));
-  if (lane % 4 < 2) partial[lane / 4 + 8 * odd][warp] = total;
+  __shared__ PartialSums<kMaxWarps> partial[kTile];
+  leaveSums(partial, sum, warp);
   __syncthreads();
   if (warp > 0) return;
 
-  float fours[kMaxWarps / 4];
-#pragma unroll
-  for (int i = 0; i < kMaxWarps / 4; i++) {
-    auto parts = reinterpret_cast<const float4*>(partial[lane % kTile]);
-    float4 v = i == 0 || 4 * i < blockDim.y ? parts[i] : float4{};  // Warps come in fours.
-    fours[i] = __fadd_rn(__fadd_rn(v.x, v.y), __fadd_rn(v.z, v.w));
-  }
-  total = __fadd_rn(__fadd_rn(fours[0], fours[1]), __fadd_rn(fours[2], fours[3]));
+  u32 lane = threadIdx.x;
+  float total = partial[lane % kTile].total();
   if (kSplit == 2) total = __fadd_rn(total, __shfl_xor_sync(kAllLanes, total, 4));
   int column = blockIdx.x / kSplit * kTile + lane;
   if (lane < kTile && lane % 8 / (8 / kSplit) == blockIdx.x % kSplit && column < call.n) {
@@ -101,17 +105,18 @@ INLINE void multiplyOneRow(const Tiled& w, bool batched, const Call& call) {
   if (left > 0) loader.load(now.share, record);
 
   u32 column = lane / 4;
-  u32 k = (first + column % kSplit) * kStep + (column * kRuns / 8 * 4 + lane % 4) * R::kRun / 4;
-  auto x = static_cast<const Activations*>(__cvta_global_to_generic(advance(matrices.x, k, 2)));
+  u32 k = (first + column % kSplit) * kStep + column * kRuns / 8 * R::kRun +
+          placeOfPair(lane % 4, 0);
+  auto x = static_cast<const u16*>(__cvta_global_to_generic(advance(matrices.x, k, 2)));
   awaitEarlierKernels();
   // Any sooner, and the blocks of several later kernels pile up unevenly on the multiprocessors.
   letNextKernelStart();
-  if (left > 0) now.x = *x;
+  if (left > 0) now.x = loadActivations(x);
 
   auto load = [&](OneRowStep& step) {
     if (left <= 0) return;
     loader.load(step.share, record);
-    step.x = *x;
+    step.x = loadActivations(x);
   };
   float2 sum = {};
   bool secondStep = lane >= kLanes;
@@ -119,7 +124,7 @@ INLINE void multiplyOneRow(const Tiled& w, bool batched, const Call& call) {
   while (left > 0) {
     left -= turn;
     record = advance(record, turn, w.recordBytes);
-    x += turn * kRowBytes / sizeof(Activations);
+    x += turn * kStep;
     OneRowStep later;
     float2 dots[kOwnRuns];
 #pragma unroll

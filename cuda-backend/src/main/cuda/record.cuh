@@ -5,8 +5,6 @@
 
 INLINE constexpr u32 twice(u32 half) { return half * 0x10001; }
 
-INLINE u32 shiftLeft(u32 value, int bits) { return bits >= 0 ? value << bits : value >> -bits; }
-
 template <Type T>
 INLINE u32 fmaPair(u32 a, u32 b, u32 c) {
   u32 result;
@@ -44,7 +42,8 @@ struct Record : Codes<kB> {
   static constexpr int kOddPlace = kType == kF16 && kBits == 4 ? 4 : 0;
   static constexpr u32 kSigns = 0x80008000;
   static constexpr bool kIntegers = kFamily == kZeroPoint || kFamily == kAffine;
-  static constexpr float kSmall = kIntegers ? 1 << (kMantissa - 1) : 1;
+  static constexpr bool kE2m1InBytes = !kIntegers && kBits == 4 && kType == kF16;
+  static constexpr float kSmall = kIntegers ? 1 << (kMantissa - 1) : kE2m1InBytes ? 1 << 14 : 1;
 
   static constexpr int kScaleBytes = kFamily == kAffine ? 8 : kFamily == kZeroPoint ? 4 : 2;
   static constexpr int kZeroBytes = zeroBits(kBits) / 4;
@@ -119,6 +118,7 @@ struct Record : Codes<kB> {
   // What `elements` gives, kSmall times smaller, in fewer instructions. Read as a float, a low byte
   // is that many of the least subnormal, so the codes in it are masked where they lie.
   INLINE u32 smallElements(int pair, uint2 addend) const {
+    if constexpr (kE2m1InBytes) return smallE2m1(pair);
     if constexpr (!kIntegers) return elements(pair, {});
     int shift = pair * kBits % 16;
     int place = shift % 8 + kBits <= 8 ? shift % 8 : 0;
@@ -142,6 +142,14 @@ struct Record : Codes<kB> {
   }
 
  private:
+  // An E2M1 code fits in the high byte of an f16, so four are moved into place at once.
+  INLINE u32 smallE2m1(int pair) const {
+    u32 word = words[pair / 4], result;
+    u32 signs = pair % 2 ? word : word << 4, magnitudes = pair % 2 ? word >> 3 : word << 1;
+    asm("lop3.b32 %0, %1, %2, 0x80808080, 0xe4;" : "=r"(result) : "r"(signs), "r"(magnitudes));
+    return (pair % 4 < 2 ? result << 8 : result) & twice(0x8e00);
+  }
+
   // kMagic for a code that starts at bit `place` of the significand.
   static INLINE u32 magic(int place) { return kMagic - (twice(place) << kMantissa); }
 

@@ -8,17 +8,13 @@
 
 constexpr int kBand = 8;    // The rows of x in one mma.
 constexpr u32 kPiece = 16;  // The bytes in one asynchronous copy.
-constexpr u32 kSwizzledRows = 128 / (R::kRun * sizeof(u16));
+constexpr u32 kSwizzledRows = WHOLE_STEPS ? kBand : 128 / (R::kRun * sizeof(u16));
 
 extern __shared__ __align__(128) u8 rings[];
 
 // Where a byte lies in its row of a slot. Rows that one load reads together use different banks.
 INLINE u32 swizzle(u32 row, u32 byte) {
   return byte ^ row % kSwizzledRows * (128 / kSwizzledRows);
-}
-
-INLINE float4 add(float4 a, float4 b) {
-  return {__fadd_rn(a.x, b.x), __fadd_rn(a.y, b.y), __fadd_rn(a.z, b.z), __fadd_rn(a.w, b.w)};
 }
 
 // What `finish` does, for the four outputs from `column` on.
@@ -78,12 +74,13 @@ class Rows {
   // Where registers are short, the next step's records wait until half of this one's are spent.
   static constexpr bool kCrowded = kTiles * kBands > 16 || (kBands == 1 && R::kBits > 4);
   static constexpr int kRunsBeforeLoad = kCrowded ? kRuns / 2 : 0;
+  static constexpr int kRunsInSum = WHOLE_STEPS && kTiles * kBands <= 12 ? kRuns : 1;
 
   const Tiled& w;
   bool batched;
   const Call& call;
   u32 lane, member, team, firstRow, firstTile;
-  float sums[kTiles][kBands][4] = {};
+  float sums[kTiles][kBands][4] = {}, unscaled[kTiles][kBands][4];
 
   INLINE u32 rows() const { return min(kRows, call.m - firstRow); }
 
@@ -119,10 +116,26 @@ class Rows {
     }
   }
 
+  INLINE Activations loadX(u32 slot, int band, int run) const {
+    // In K's own order, a lane names a piece of a row for ldmatrix to hand out.
+    u32 row = WHOLE_STEPS ? lane % kBand : lane / 4, part = WHOLE_STEPS ? lane / kBand : lane % 4;
+    const u8* own = rings + slot + row * kRowBytes + run * 2 * R::kRun / 128 * 128 +
+                    swizzle(row, run * 2 * R::kRun % 128 + part * sizeof(Activations)) +
+                    band * kBand * kRowBytes;
+    if constexpr (WHOLE_STEPS) {
+      Activations x;
+      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                   : "=r"(x.pairs[0]), "=r"(x.pairs[1]), "=r"(x.pairs[2]), "=r"(x.pairs[3])
+                   : "r"(u32(__cvta_generic_to_shared(own)))
+                   : "memory");
+      return x;
+    } else {
+      return *reinterpret_cast<const Activations*>(own);
+    }
+  }
+
   INLINE void addRun(const Share (&shares)[kTiles], const Factors (&own)[kTiles][kOwnRuns],
                      u32 slot, int run) {
-    const u8* first = rings + slot + lane / 4 * kRowBytes + run * 2 * R::kRun / 128 * 128 +
-                      swizzle(lane / 4, run * 2 * R::kRun % 128 + lane % 4 * sizeof(Activations));
     Factors factors[kTiles];
     u32 a[kTiles][kMmas][4];
 #pragma unroll
@@ -135,16 +148,18 @@ class Rows {
     }
 #pragma unroll
     for (int band = 0; band < kBands; band++) {
-      Activations x = *reinterpret_cast<const Activations*>(first + band * kBand * kRowBytes);
+      Activations x = loadX(slot, band, run);
       [[maybe_unused]] float xSums[4] = {};
       if constexpr (R::kFamily == kAffine) sumActivations(xSums, x);
 #pragma unroll
       for (int tile = 0; tile < kTiles; tile++) {
-        float dots[4] = {};
+        float(&dots)[4] = unscaled[tile][band];
+        if (run % kRunsInSum == 0) dots[0] = dots[1] = dots[2] = dots[3] = 0;
 #pragma unroll
         for (int i = 0; i < kMmas; i++) {
           mma<T>(dots, a[tile][i], x.pairs[2 * i], x.pairs[2 * i + 1]);
         }
+        if ((run + 1) % kRunsInSum != 0) continue;
         const Factors& f = factors[tile];
 #pragma unroll
         for (int j = 0; j < 4; j++) {

@@ -7,7 +7,8 @@
 #include "mma.cuh"
 #include "record.cuh"
 
-// A module whose groups are all whole steps has no factors to pass between lanes.
+// A module whose groups are all whole steps has no factors to pass between lanes, and scales the
+// sum of a step where it has the registers.
 #ifndef WHOLE_STEPS
 #define WHOLE_STEPS 0
 #endif
@@ -75,6 +76,9 @@ struct Loader {
 struct alignas(8 * kMmas) Activations {
   u32 pairs[2 * kMmas];
 };
+
+// Where pair `i` of the Activations of lane 4g + t lies in its run.
+INLINE u32 placeOfPair(u32 t, int i) { return WHOLE_STEPS ? 2 * t + 8 * i : t * R::kRun / 4 + 2 * i; }
 
 // What an offset multiplies: the sum of each column of B.
 INLINE void sumActivations(float (&sums)[4], const Activations& x) {

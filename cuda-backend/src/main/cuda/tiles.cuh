@@ -5,7 +5,8 @@
 // the high halves another: one shift and one mask then yield a whole operand register.
 //
 // A run is the 16 or 32 values of K that are summed before they are scaled. Within it, the order of
-// K is chosen so that each lane's values of x lie together. TilePacker.java writes all this.
+// K is chosen so that each lane's values of x lie together. But 4-bit groups of a whole step keep
+// K's own order, in which wgmma reads x. TilePacker.java writes all this.
 #pragma once
 #include "codes.cuh"
 

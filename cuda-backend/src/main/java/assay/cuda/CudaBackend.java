@@ -73,12 +73,16 @@ public final class CudaBackend implements Backend {
     return Planner.kernels(hasCublas(), settings.shortcuts());
   }
 
-  /** The tuner's two extremes, the general kernels, and those that stand in for cuBLAS. */
+  /**
+   * The tuner's two extremes, the blocks that only large products get, the general kernels, and
+   * those that stand in for cuBLAS.
+   */
   @Override
   public List<Map<String, String>> forcingSettings() {
     var forcing = new ArrayList<Map<String, String>>();
     forcing.add(Map.of("small-m-cap", "1"));
     forcing.add(Map.of("small-m-cap", Integer.toString(Planner.MAX_CAP)));
+    forcing.add(Map.of("multiprocessors", "2", "small-m-cap", Integer.toString(Planner.MAX_CAP)));
     forcing.add(Map.of("fast-path", "false", "prepack", "false"));
     if (hasCublas()) {
       forcing.add(Map.of("small-m-cap", "1", "cublas", "false"));
@@ -94,7 +98,8 @@ public final class CudaBackend implements Backend {
   }
 
   StagedProduct stage(Product product) {
-    var machine = new Machine(device.limits(), this::hasCublas, settings.shortcuts());
+    var machine =
+        new Machine(settings.planned(device.limits()), this::hasCublas, settings.shortcuts());
     return StagedProduct.of(product, machine, threads);
   }
 

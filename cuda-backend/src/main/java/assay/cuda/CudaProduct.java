@@ -102,7 +102,9 @@ public final class CudaProduct implements PreparedProduct {
 
   private int tune(Queue queue) {
     Device device = backend.device();
-    String key = CapCache.key(device.limits(), planner.signature(), backend.hasCublas());
+    String key =
+        CapCache.key(
+            backend.settings().planned(device.limits()), planner.signature(), backend.hasCublas());
     if (queue.isCapturing()) {
       return CapCache.PROCESS.get(key).orElse(Planner.BUILT_IN_CAP);
     }

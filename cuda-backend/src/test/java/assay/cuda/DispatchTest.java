@@ -131,11 +131,13 @@ class DispatchTest {
   static Stream<Arguments> records() {
     return Stream.of(
         Arguments.of(GgufFormat.Q4_0, FloatType.F16, "int4_f16", 4.5),
-        Arguments.of(GgufFormat.Q4_0, FloatType.F32, "fma_integer4_half", 4.5),
-        Arguments.of(GgufFormat.Q4_K, FloatType.F32, "fma_integer4_byte_offsets", 4.75),
-        Arguments.of(GgufFormat.Q6_K, FloatType.F16, "fma_integer6_byte", 6.625),
-        Arguments.of(GgufFormat.IQ1_M, FloatType.F32, "fma_table3_byte", 3.625),
-        Arguments.of(GgufFormat.IQ3_S, FloatType.F32, "fma_table4_float", 5),
+        Arguments.of(GgufFormat.Q4_0, FloatType.F32, "bytes_integer4_run32", 4.5),
+        Arguments.of(GgufFormat.Q4_K, FloatType.F32, "bytes_integer4_run32_sub_offsets", 4.75),
+        Arguments.of(GgufFormat.Q6_K, FloatType.F16, "bytes_integer6_run16_sub", 6.625),
+        Arguments.of(GgufFormat.IQ1_M, FloatType.F32, "bytes_table3_run16_sub", 3.625),
+        Arguments.of(GgufFormat.IQ3_S, FloatType.F32, "bytes_table4_run32_sub", 4.375),
+        Arguments.of(GgufFormat.Q1_0, FloatType.F32, "bytes_integer2_run128", 2.125),
+        Arguments.of(GgufFormat.MXFP4, FloatType.F32, "fma_table4", 5),
         Arguments.of(GgufFormat.MXFP4, FloatType.BF16, "mxfp4_bf16", 4.25),
         Arguments.of(new AwqFormat(128), FloatType.F16, "int4g128_f16", 4.1875),
         Arguments.of(new CtIntFormat(4, 128, true, true), FloatType.BF16, "int4g128_bf16", 4.125),
@@ -143,10 +145,10 @@ class DispatchTest {
         Arguments.of(
             new BlockScaledFormat(BlockScaledFormat.Codes.FP8, 128, 128),
             FloatType.BF16,
-            "fma_e4m3_float",
+            "fma_e4m3",
             8.25),
         Arguments.of(
-            new BnbFormat(BnbFormat.Type.NF4, 64, true), FloatType.F16, "fma_table4_float", 4.5));
+            new BnbFormat(BnbFormat.Type.NF4, 64, true), FloatType.F16, "fma_table4", 4.5));
   }
 
   @ParameterizedTest

@@ -43,6 +43,9 @@ final class EveryKernel {
 
   private static final int CAP = 18;
 
+  static final Format WHOLE_STEPS = new NBitsFormat(4, 128, ZeroPoints.PACKED);
+  static final Format NF4 = new BnbFormat(BnbFormat.Type.NF4, 64, true);
+
   private final Samples samples = new Samples(1);
   private final Supplier<Device> devices;
 
@@ -62,7 +65,7 @@ final class EveryKernel {
       formats.add(new NBitsFormat(bits, 16, ZeroPoints.PACKED));
       formats.add(new NBitsFormat(bits, 32, ZeroPoints.PACKED));
     }
-    formats.add(new NBitsFormat(4, 128, ZeroPoints.PACKED));
+    formats.add(WHOLE_STEPS);
     Stream.of(2, 3, 4, 5, 6, 8).forEach(bits -> formats.add(MlxFormat.affine(bits, 64)));
     Stream.of(Mode.MXFP4, Mode.MXFP8, Mode.NVFP4).map(MlxFormat::of).forEach(formats::add);
     return formats;
@@ -78,15 +81,16 @@ final class EveryKernel {
         MlxFormat.affine(6, 32),
         new BlockScaledFormat(BlockScaledFormat.Codes.INT8, 64, 4),
         new BlockScaledFormat(BlockScaledFormat.Codes.FP8, 128, 128),
-        new BnbFormat(BnbFormat.Type.NF4, 64, true),
-        GgufFormat.TQ1_0,
-        GgufFormat.Q4_0,
-        GgufFormat.Q2_K,
-        GgufFormat.Q3_K,
-        GgufFormat.Q4_K,
-        GgufFormat.Q5_K,
-        GgufFormat.Q6_K,
-        GgufFormat.IQ1_M);
+        NF4);
+  }
+
+  /** A format for each of bytes.cu's modules, with f32 activations. */
+  static List<GgufFormat> byteFormats() {
+    return Stream.of(
+            "Q2_0 TQ1_0 Q4_0 Q4_1 Q5_0 Q5_1 Q8_0 IQ4_NL Q2_K Q3_K Q4_K Q5_K Q6_K IQ1_M IQ2_XXS IQ3_XXS"
+                .split(" "))
+        .map(GgufFormat::valueOf)
+        .toList();
   }
 
   /** The shapes of block that the format's module has. */
@@ -107,13 +111,20 @@ final class EveryKernel {
     var options = BackendOptions.defaults().with("small-m-cap", Integer.toString(CAP));
     try (CudaBackend own = open(options.with("cublas", "false"));
         CudaBackend others = open(options.with("prepack", "false"));
-        CudaBackend small = SmallDevice.backend("cuda", devices.get())) {
+        CudaBackend small = SmallDevice.backend("cuda", devices.get());
+        CudaBackend ampere = SmallDevice.backend("cuda", devices.get(), 80)) {
       for (FloatType type : List.of(F16, BF16)) {
         for (Format format : tiledFormats()) {
           multiply(own, format, type, LONG_K, 19, 1, 3);
           multiply(own, format, type, LONG_K - 128, 19, 1);
           for (Fit fit : fits(format)) {
-            multiply(small, format, type, 9 * 128, fit.n(), fit.m());
+            multiply(
+                format.equals(WHOLE_STEPS) ? ampere : small,
+                format,
+                type,
+                9 * 128,
+                fit.n(),
+                fit.m());
           }
           Product product = Product.of(samples.weights(format, type, 19, 128), type);
           try (CudaProduct prepared = own.prepare(product)) {
@@ -121,6 +132,10 @@ final class EveryKernel {
           }
           multiply(own, format, type, format.kStep() > 1 ? 192 : 168, 19, 1, 9, CAP + 1);
         }
+        for (Fit fit : SmallDevice.PAIRS) {
+          multiply(small, WHOLE_STEPS, type, 19 * 128, fit.n(), fit.m());
+        }
+        sweep(small, WHOLE_STEPS, type);
         multiply(own, new DenseFormat(type, Layout.KN), type, LONG_K, 5, 1, 9);
         multiply(own, new DenseFormat(F32, Layout.KN), type, 257, 33, 1);
         multiply(own, new NBitsFormat(4, 32, ZeroPoints.PACKED, true), type, 70, 9, 1, 9);
@@ -148,6 +163,18 @@ final class EveryKernel {
         multiply(own, new MlxFormat(Mode.AFFINE, 4, 32, Layout.KN), type, 70, 32, 9);
         multiply(own, new NBitsFormat(4, 32, ZeroPoints.FLOAT, true), type, 70, 9, 9);
       }
+      sweep(small, NF4, F16);
+      for (Format format : byteFormats()) {
+        sweep(small, format, F32);
+        multiply(small, format, F32, 2048, 61, 6);
+        Product product = Product.of(samples.weights(format, F32, 19, 256), F32);
+        try (CudaProduct prepared = own.prepare(product)) {
+          prepared.multiply(twoPairs(samples, product));
+          // Tiny values take a further pass.
+          prepared.multiply(samples.gaussian(F32, Shape.of(1, 256), 1e-37));
+          prepared.multiply(samples.gaussian(F32, Shape.of(6, 256), 1e-37));
+        }
+      }
       for (SmallDevice.DenseFit fit : SmallDevice.DENSE_FITS) {
         multiply(
             small,
@@ -160,6 +187,11 @@ final class EveryKernel {
       gather(own, F32, 3, 64);
       read(own);
     }
+  }
+
+  private void sweep(CudaBackend small, Format format, FloatType type) {
+    SmallDevice.SWEEPS.forEach(
+        fit -> multiply(small, format, type, SmallDevice.SWEEP_K, fit.n(), 1));
   }
 
   private CudaBackend open(BackendOptions options) {

@@ -94,13 +94,8 @@ class KernelParityTest {
       int k =
           Math.ceilDiv(Objects.requireNonNull(lengths.get(type)), format.kStep()) * format.kStep();
       Product product = Product.of(samples.weights(format, F32, n, k), type);
-      // These two have a tensor-core kernel for f16 activations.
-      if (type != F16 || (format != GgufFormat.Q4_0 && format != GgufFormat.TQ1_0)) {
-        assertThat(Parity.check(product, Parity.gaussian(samples, product, 1)))
-            .isEqualTo("fma_gemv");
-        assertThat(Parity.check(product, Parity.gaussian(samples, product, 6)))
-            .isEqualTo("fma_gemm");
-      }
+      assertThat(Parity.check(product, Parity.gaussian(samples, product, 1))).isEqualTo("fma_gemv");
+      assertThat(Parity.check(product, Parity.gaussian(samples, product, 6))).isEqualTo("fma_gemm");
     }
   }
 

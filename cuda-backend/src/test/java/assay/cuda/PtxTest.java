@@ -51,11 +51,12 @@ class PtxTest {
   }
 
   @Test
-  void modulesLoadOnAmpereAndLeaveNoRoundingToTheAssembler() throws IOException {
+  void modulesLoadWithAnyCuda12DriverAndLeaveNoRoundingToTheAssembler() throws IOException {
     for (Path ptx : list(PTX, ".ptx")) {
+      String target = ptx.toString().endsWith("_hopper.ptx") ? "sm_90a" : "sm_80";
       assertThat(Files.readString(ptx))
           .as("%s", ptx.getFileName())
-          .contains(".version 8.0\n.target sm_80\n")
+          .contains(".version 8.0\n.target " + target + "\n")
           .doesNotContainPattern("\\b(add|sub|mul|mad)\\.b?f(16|32)")
           .doesNotContain(".ftz", ".approx", ".file", ".local");
     }

@@ -16,8 +16,11 @@ import assay.reference.device.PtxModule;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A device that admits to two multiprocessors, so that small products get the large blocks. */
-record SmallDevice(Device device) implements Device {
+/**
+ * A device that admits to two multiprocessors, so that small products get the large blocks, and to
+ * no more than a {@code capability}.
+ */
+record SmallDevice(Device device, int capability) implements Device {
   /** A product that gets each entry, with rows and columns to spare in its last block. */
   static final List<Fit> FITS =
       List.of(
@@ -28,6 +31,24 @@ record SmallDevice(Device device) implements Device {
           new Fit("block_32x64", 27, 99),
           new Fit("block_32x96", 27, 164),
           new Fit("block_64x96", 59, 163));
+
+  /** The same for Hopper's kernels. */
+  static final List<Fit> PAIRS =
+      List.of(
+          new Fit("pair_64x64", 59, 51),
+          new Fit("pair_64x128", 33, 99),
+          new Fit("pair_64x192", 61, 163));
+
+  /** The same for one row and several tiles, with K = {@link #SWEEP_K}. */
+  static final List<Fit> SWEEPS =
+      List.of(
+          new Fit("sweep_1x32", 1, 45),
+          new Fit("sweep_1x48", 1, 77),
+          new Fit("sweep_1x80", 1, 141),
+          new Fit("sweep_1x96", 1, 173));
+
+  /** Some warps have a step more than others. */
+  static final int SWEEP_K = 30 * 128;
 
   /** The same for the dense kernels. */
   static final List<DenseFit> DENSE_FITS =
@@ -62,14 +83,19 @@ record SmallDevice(Device device) implements Device {
   }
 
   static CudaBackend backend(String name, Device device) {
+    return backend(name, device, device.limits().computeCapability());
+  }
+
+  static CudaBackend backend(String name, Device device, int capability) {
     var options = BackendOptions.defaults().with("small-m-cap", Integer.toString(Planner.MAX_CAP));
-    return new CudaBackend(name, new SmallDevice(device), options.with("cublas", "false"));
+    return new CudaBackend(
+        name, new SmallDevice(device, capability), options.with("cublas", "false"));
   }
 
   @Override
   public DeviceLimits limits() {
     DeviceLimits real = device.limits();
-    return new DeviceLimits(real.name(), real.computeCapability(), 2, real.maxSharedBytes());
+    return new DeviceLimits(real.name(), capability, 2, real.maxSharedBytes());
   }
 
   @Override

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Collects a profile's times for its page, and adds those of the paths that dispatch passed over.
@@ -51,8 +52,8 @@ final class ProfilePaths {
     List<Integer> rows = picked.stream().map(ProfileResult::rows).distinct().toList();
     for (Map<String, String> forcing : backend.forcingSettings()) {
       try {
-        // No dispatch picks the slower kernels that stand in for cuBLAS or for the fast path.
-        if (!forcing.containsKey("cublas") && !forcing.containsKey("fast-path")) {
+        // No dispatch picks the slower kernels that these force.
+        if (Stream.of("cublas", "fast-path", "multiprocessors").noneMatch(forcing::containsKey)) {
           timeForced(forcing, product, rows, curves);
         }
       } catch (CannotCheckException e) {

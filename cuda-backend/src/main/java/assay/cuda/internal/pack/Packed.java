@@ -1,5 +1,6 @@
 package assay.cuda.internal.pack;
 
+import assay.cuda.internal.plan.ByteFormat;
 import assay.cuda.internal.plan.FmaFormat;
 import assay.cuda.internal.plan.QuantizedPlanner;
 import assay.cuda.internal.plan.TileFormat;
@@ -35,6 +36,7 @@ public final class Packed implements AutoCloseable {
                 repacking ->
                     switch (repacking.format()) {
                       case TileFormat format -> new TilePacker(weights, repacking, format);
+                      case ByteFormat format -> new BytePacker(weights, repacking, format);
                       case FmaFormat format -> new FmaPacker(weights, repacking, format);
                     })
             .orElseGet(() -> new PlainPacker(weights, planner.fields(), planner.alphabet()));

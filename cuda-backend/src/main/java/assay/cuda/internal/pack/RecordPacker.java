@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** What both forms of records share; see codes.cuh. */
+/** What all forms of records share; see codes.cuh. */
 abstract class RecordPacker implements Packer {
   static final int WARP = 32;
 

@@ -70,7 +70,10 @@ final class TilePacker extends RecordPacker {
     int run = format.run();
     Arrays.setAll(
         placeOfPair,
-        pair -> pair / 4 * 16 / run * run + pair / 4 * 16 % run / 4 + pair % 4 / 2 * 2);
+        pair ->
+            format.hasWholeSteps()
+                ? pair / 2 * 8
+                : pair / 4 * 16 / run * run + pair / 4 * 16 % run / 4 + pair % 4 / 2 * 2);
   }
 
   /** What multiplies every scale of the first matrix. MLX's is not among its format's parts. */
@@ -128,7 +131,8 @@ final class TilePacker extends RecordPacker {
 
   private void writeCodes(Tile tile, int step, int lane, ByteBuffer records, int record) {
     int bits = format.bits();
-    int first = step * RecordFormat.STEP + lane % 4 * format.run() / 4;
+    int first =
+        step * RecordFormat.STEP + lane % 4 * (format.hasWholeSteps() ? 2 : format.run() / 4);
     int low = 0;
     int high = 0;
     for (int pair = 0, filled = 0, word = 0; pair < PAIRS; pair++) {

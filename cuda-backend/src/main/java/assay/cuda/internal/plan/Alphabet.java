@@ -65,6 +65,25 @@ public record Alphabet(Kind kind, List<Float> values) {
     return kind == Kind.INTEGER ? values.getFirst().intValue() : 0;
   }
 
+  DoubleStream numbers() {
+    return values.stream().mapToDouble(Float::doubleValue);
+  }
+
+  /** The largest power of two, up to 1, of which all values are multiples. */
+  public float unit() {
+    return unitOf(numbers());
+  }
+
+  static float unitOf(DoubleStream values) {
+    float unit = 1;
+    for (double value : values.filter(Double::isFinite).toArray()) {
+      while (value % unit != 0) {
+        unit /= 2;
+      }
+    }
+    return unit;
+  }
+
   public boolean includesZeroPoints() {
     return kind == Kind.TABLE;
   }

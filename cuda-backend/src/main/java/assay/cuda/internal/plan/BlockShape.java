@@ -48,6 +48,11 @@ enum BlockShape {
     return members > 1;
   }
 
+  /** Whether it has the registers to sum a whole step before scaling, where groups allow that. */
+  boolean sumsWholeSteps() {
+    return tiles * bands <= 12;
+  }
+
   /** How many teams a multiprocessor has registers for. */
   int residentTeams() {
     return residentWarps / members;

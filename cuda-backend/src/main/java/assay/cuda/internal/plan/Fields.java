@@ -12,6 +12,7 @@ import assay.reference.format.part.Parts;
 import assay.reference.format.part.Role;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of a quantized format at one shape, by their roles. Repacking goes by these. */
@@ -71,6 +72,16 @@ public record Fields(Signature signature, List<Part> parts) {
       values[i] = encoding.value(codes[i], 0);
     }
     return values;
+  }
+
+  /** All that the codes of a field can stand for. */
+  DoubleStream numbers(Role role) {
+    return field(role).encoding().values();
+  }
+
+  /** The largest power of two, up to 1, of which all sub-scales are multiples. */
+  public float subScaleUnit() {
+    return has(Role.SUB_SCALE) ? Alphabet.unitOf(numbers(Role.SUB_SCALE)) : 1;
   }
 
   /** Whether zero points vary from group to group. */

@@ -24,6 +24,16 @@ record FmaPlanner(
 
   Choice choose(Workload workload, String why) {
     boolean oneRow = workload.rows() == 1 && shortcuts.oneRow();
+    String module = format.module(signature.type());
+    String kernel = workload.rows() == 1 ? "fma_gemv" : "fma_gemm";
+    if (oneRow && sweeps(workload)) {
+      SweepShape.Sized sized =
+          SweepShape.fastest(
+              SweepShape.wide(RESIDENT_WARPS), signature, workload, order.steps(), limits);
+      return new Choice(
+          sized.route(module, 0),
+          () -> new Plan(kernel, why + order.note(), contract(sized.warps(), 1)));
+    }
     int rows = oneRow ? 1 : ROWS;
     long tiles = Blocks.count(signature, workload, rows, RecordFormat.TILE);
     int parts = order.steps() % 2 == 0 && 2 * tiles <= limits.multiprocessors() ? 2 : 1;
@@ -32,13 +42,20 @@ record FmaPlanner(
     int warps = Blocks.teams(room, order.steps() / parts);
     var route =
         new Route.Tiled(
+            module,
             !oneRow ? "rows" : fast(workload) ? "one_row_" + signature.type() : "one_row",
             rows,
-            RecordFormat.TILE / parts,
+            RecordFormat.TILE,
+            parts,
             new Dim3(Blocks.WARP, warps, 1),
             oneRow && fast(workload) ? Blocks.ballast(tiles, limits, shortcuts) : 0);
-    String kernel = workload.rows() == 1 ? "fma_gemv" : "fma_gemm";
     return new Choice(route, () -> new Plan(kernel, why + order.note(), contract(warps, parts)));
+  }
+
+  private boolean sweeps(Workload workload) {
+    return format.element() == Alphabet.Kind.TABLE
+        && fast(workload)
+        && SweepShape.pays(signature, order.steps(), limits);
   }
 
   private boolean fast(Workload workload) {
@@ -52,16 +69,11 @@ record FmaPlanner(
    * for each step (twice with offsets). Trees join a step's eight lanes, the parts and the warps.
    */
   private Contract contract(int warps, int parts) {
-    int stride = warps * parts * RecordFormat.STEP;
     int chunk = FmaFormat.CHUNK + (format.shift() == FmaFormat.Shift.ZERO_POINTS ? 1 : 0);
     int lanes = RecordFormat.STEP / FmaFormat.CHUNK * parts * warps;
-    return Contract.strict(
-        "%s * ((%s + %s) / %s) + %s"
-            .formatted(
-                format.shift() == FmaFormat.Shift.OFFSETS ? 2 : 1,
-                order.length(),
-                stride - 1,
-                stride,
-                chunk + Integer.SIZE - Integer.numberOfLeadingZeros(lanes - 1)));
+    return order.contract(
+        format.shift() == FmaFormat.Shift.OFFSETS ? 2 : 1,
+        warps * parts,
+        chunk + Integer.SIZE - Integer.numberOfLeadingZeros(lanes - 1));
   }
 }

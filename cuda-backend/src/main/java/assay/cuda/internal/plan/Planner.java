@@ -33,6 +33,7 @@ public sealed interface Planner permits DensePlanner, QuantizedPlanner {
     var names =
         new TreeSet<>(Set.of("dense_gemv", "dense_gemm", "quantized_gemm", "dequantize_gemm"));
     names.addAll(TiledPlanner.kernels(shortcuts));
+    names.addAll(BytePlanner.KERNELS);
     names.addAll(FmaPlanner.KERNELS);
     names.addAll(cublas ? Set.of("cublas_gemm", "dequantize_cublas") : Set.of());
     return names;

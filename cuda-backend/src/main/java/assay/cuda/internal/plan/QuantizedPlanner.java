@@ -10,7 +10,10 @@ import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Dispatch for quantized weights: onto tensor cores, else in fp32, else to the general kernel. */
+/**
+ * Dispatch for quantized weights: onto the tensor cores for floats, else onto those for integers,
+ * else in fp32, else to the general kernel.
+ */
 public final class QuantizedPlanner implements Planner {
   private static final long MAX_DEQUANTIZED_BYTES = 512 << 20;
 
@@ -20,7 +23,7 @@ public final class QuantizedPlanner implements Planner {
   private final Alphabet alphabet;
   private final @Nullable Repacking repacking;
 
-  /** What keeps the product off the tensor cores, if anything does. */
+  /** What keeps the product off the tensor cores for floats, if anything does. */
   private final String obstacle;
 
   QuantizedPlanner(
@@ -44,7 +47,9 @@ public final class QuantizedPlanner implements Planner {
     } else {
       var order = new TermOrder(fields, span, weights, FmaFormat.CHUNK);
       repacking =
-          FmaFormat.of(fields, alphabet, order)
+          ByteFormat.of(fields, alphabet, order)
+              .map(RecordFormat.class::cast)
+              .or(() -> FmaFormat.of(fields, alphabet, order))
               .map(format -> new Repacking(fields, alphabet, order, format))
               .orElse(null);
     }
@@ -83,6 +88,9 @@ public final class QuantizedPlanner implements Planner {
     }
     TermOrder order = repacking.order();
     return switch (repacking.format()) {
+      case ByteFormat format ->
+          new BytePlanner(signature(), format, order, machine.limits(), machine.shortcuts())
+              .choose(workload, obstacle);
       case FmaFormat format ->
           new FmaPlanner(signature(), format, order, machine.limits(), machine.shortcuts())
               .choose(workload, obstacle);

@@ -2,8 +2,8 @@ package assay.cuda.internal.plan;
 
 import assay.reference.FloatType;
 
-/** One of the two forms into which quantized weights are repacked. See codes.cuh. */
-public sealed interface RecordFormat permits TileFormat, FmaFormat {
+/** One of the forms into which quantized weights are repacked. See codes.cuh. */
+public sealed interface RecordFormat permits TileFormat, ByteFormat, FmaFormat {
   /** The outputs in a record. */
   int TILE = 16;
 

@@ -17,10 +17,12 @@ public sealed interface Route {
   /**
    * A launch on repacked weights.
    *
-   * @param rows the rows of y that a block makes
-   * @param columns its columns; a grid covers whole tiles, even if a block makes only half of one
+   * @param rows the rows of y that {@code parts} blocks make together
+   * @param columns its columns, in whole tiles
    */
-  record Tiled(String entry, int rows, int columns, Dim3 block, int sharedBytes) implements Route {}
+  record Tiled(
+      String module, String entry, int rows, int columns, int parts, Dim3 block, int sharedBytes)
+      implements Route {}
 
   /** A launch on dense [N, K] weights, whose blocks make {@code rows} by {@code columns}. */
   record Dense(String module, String entry, int rows, int columns, Dim3 block, int sharedBytes)

@@ -2,34 +2,49 @@ package assay.cuda.internal.plan;
 
 import assay.reference.BackendOptions;
 import assay.reference.BadInputException;
+import assay.reference.device.DeviceLimits;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** The backend's options; docs/cuda.md describes each. */
 public record Settings(
-    boolean tune, Optional<Path> tuningFile, OptionalInt cap, boolean cublas, Shortcuts shortcuts) {
+    boolean tune,
+    Optional<Path> tuningFile,
+    OptionalInt cap,
+    OptionalInt multiprocessors,
+    boolean cublas,
+    Shortcuts shortcuts) {
 
   public static final Set<String> KEYS =
       Set.of(
           "tune-small-m",
           "tuning-file",
           "small-m-cap",
+          "multiprocessors",
           "cublas",
           "overlap",
           "fast-path",
           "one-row",
           "prepack");
 
+  private static final int MAX_MULTIPROCESSORS = 1024;
+
+  /** What dispatch takes the device to be. */
+  public DeviceLimits planned(DeviceLimits real) {
+    int count = multiprocessors.orElse(real.multiprocessors());
+    return new DeviceLimits(real.name(), real.computeCapability(), count, real.maxSharedBytes());
+  }
+
   public static Settings of(BackendOptions options) {
     Map<String, String> settings = options.settings();
     return new Settings(
         flag(settings, "tune-small-m", false),
         Optional.ofNullable(settings.get("tuning-file")).map(Path::of),
-        cap(settings.get("small-m-cap")),
+        count(settings, "small-m-cap", Planner.MAX_CAP),
+        count(settings, "multiprocessors", MAX_MULTIPROCESSORS),
         flag(settings, "cublas", true),
         new Shortcuts(
             flag(settings, "fast-path", true),
@@ -46,13 +61,13 @@ public record Settings(
     return value.equals("true");
   }
 
-  private static OptionalInt cap(@Nullable String value) {
+  private static OptionalInt count(Map<String, String> settings, String key, int most) {
+    String value = settings.get(key);
     if (value == null) {
       return OptionalInt.empty();
     }
-    if (!value.matches("[1-9]\\d{0,3}") || Integer.parseInt(value) > Planner.MAX_CAP) {
-      throw new BadInputException(
-          "small-m-cap is '" + value + "', but must be from 1 to " + Planner.MAX_CAP);
+    if (!value.matches("[1-9]\\d{0,3}") || Integer.parseInt(value) > most) {
+      throw new BadInputException(key + " is '" + value + "', but must be from 1 to " + most);
     }
     return OptionalInt.of(Integer.parseInt(value));
   }

@@ -1,5 +1,6 @@
 package assay.cuda.internal.plan;
 
+import assay.reference.Contract;
 import assay.reference.format.Weights;
 import assay.reference.format.part.Role;
 import java.util.Arrays;
@@ -87,9 +88,22 @@ public final class TermOrder {
     return groupIndices.size() > 1;
   }
 
-  /** {@link #places} for a contract's depth. */
-  String length() {
-    return movesX ? Integer.toString(places) : "K";
+  /**
+   * The contract of a kernel whose {@code teams} take the steps in turn.
+   *
+   * @param perStep how often a team's sum grows in a step
+   * @param others the depth of what comes before that sum and after it
+   */
+  Contract contract(int perStep, int teams, int others) {
+    int stride = teams * RecordFormat.STEP;
+    String length = movesX ? Integer.toString(places) : "K";
+    return Contract.strict(
+        "%s * ((%s + %s) / %s) + %s".formatted(perStep, length, stride - 1, stride, others));
+  }
+
+  /** The same if nothing is cut. A depth counts whole ulps, so two roundings make one. */
+  Contract roundedToNearest(int perStep, int teams, int others) {
+    return contract(Math.ceilDiv(perStep, 2), teams, Math.ceilDiv(others, 2));
   }
 
   String note() {

@@ -12,7 +12,7 @@ public record TileFormat(Family family, int bits, int group, boolean zeroPoints)
   /** Rows of x must start on a 16-byte load. */
   static final int K_MULTIPLE = 8;
 
-  private static final int MMA_K = 16;
+  static final int MMA_K = 16;
   private static final int COPY_BYTES = 16;
   private static final Set<Integer> ZERO_POINT_BITS = Set.of(2, 4, 8);
 
@@ -86,6 +86,10 @@ public record TileFormat(Family family, int bits, int group, boolean zeroPoints)
     return Math.min(group, 2 * MMA_K);
   }
 
+  boolean isE2m1() {
+    return bits == 4 && (family == Family.MX || family == Family.NV);
+  }
+
   /** Whether the mma's eight columns can hold the runs of two steps. */
   boolean splits() {
     return run() > MMA_K;
@@ -109,7 +113,12 @@ public record TileFormat(Family family, int bits, int group, boolean zeroPoints)
   }
 
   private boolean hasOwnModule() {
-    return group == MMA_K || (bits == 4 && group == STEP);
+    return group == MMA_K || hasWholeSteps();
+  }
+
+  /** Whether this is the usual format of checkpoints, which has its own order and more kernels. */
+  public boolean hasWholeSteps() {
+    return family == Family.ZERO_POINT && bits == 4 && group == STEP;
   }
 
   /** Where a record's zero points start, or 0 if it has none. */

@@ -1,6 +1,7 @@
 package assay.cuda.internal.plan;
 
 import assay.reference.Contract;
+import assay.reference.FloatType;
 import assay.reference.Plan;
 import assay.reference.Signature;
 import assay.reference.Workload;
@@ -22,6 +23,7 @@ record TiledPlanner(
     Shortcuts shortcuts) {
 
   private static final int LONG_STEPS = 64;
+  private static final int HOPPER = 90;
 
   static Set<String> kernels(Shortcuts shortcuts) {
     var names = new HashSet<>(Set.of("nbits_gemv", "nbits_small_m", "qmv", "gather_qmv"));
@@ -29,16 +31,37 @@ record TiledPlanner(
     return names;
   }
 
+  /** A launch, and what it promises. */
+  private record Kernel(Route.Tiled route, Supplier<Contract> contract) {}
+
   Choice choose(Workload workload, Supplier<String> why) {
-    boolean oneRow = fast() && workload.rows() == 1 && shortcuts.oneRow();
-    Route.Tiled route = oneRow ? oneRow(workload) : rows(workload);
-    Supplier<Contract> contract =
-        () -> contract(Math.toIntExact(oneRow ? route.block().y() : route.block().z()), oneRow);
+    Kernel kernel = fastest(workload);
     return new Choice(
-        route,
+        kernel.route,
         () ->
             new Plan(
-                kernel(workload), why.get() + "; " + alignment() + order.note(), contract.get()));
+                name(workload),
+                why.get() + "; " + alignment() + order.note(),
+                kernel.contract.get()));
+  }
+
+  private Kernel fastest(Workload workload) {
+    boolean wholeSteps = fast() && format.hasWholeSteps();
+    if (fast() && workload.rows() == 1 && shortcuts.oneRow()) {
+      boolean sweeps =
+          wholeSteps
+              && !Blocks.isBatch(signature, workload)
+              && SweepShape.pays(signature, order.steps(), limits);
+      return sweeps ? sweep(workload) : oneRow(workload);
+    }
+    return WarpgroupShape.of(signature, workload, limits)
+        .filter(_ -> wholeSteps)
+        .map(this::warpgroups)
+        .orElseGet(() -> rows(workload));
+  }
+
+  private String module() {
+    return format.module(signature.type());
   }
 
   private boolean fast() {
@@ -54,7 +77,7 @@ record TiledPlanner(
         : "the fast path is off";
   }
 
-  private String kernel(Workload workload) {
+  private String name(Workload workload) {
     if (format.family() != TileFormat.Family.ZERO_POINT) {
       return (workload.gathered() ? "gather_" : "") + (fast() ? "qmv_fast" : "qmv");
     }
@@ -62,7 +85,7 @@ record TiledPlanner(
   }
 
   /** Where tiles would leave half of the device idle, two blocks share each. */
-  private Route.Tiled oneRow(Workload workload) {
+  private Kernel oneRow(Workload workload) {
     boolean batch = Blocks.isBatch(signature, workload);
     long tiles = Blocks.count(signature, workload, 1, RecordFormat.TILE);
     boolean split =
@@ -75,19 +98,44 @@ record TiledPlanner(
         Blocks.teams(
             Blocks.RESIDENT_ONE_ROW_WARPS / Blocks.busiest(tiles, limits), order.steps() / parts);
     String entry = split ? "one_row_split" : batch ? "one_row_batch" : "one_row";
-    return new Route.Tiled(
-        entry,
-        1,
-        RecordFormat.TILE / parts,
-        new Dim3(Blocks.WARP, warps, 1),
-        batch ? 0 : Blocks.ballast(tiles, limits, shortcuts));
+    var route =
+        new Route.Tiled(
+            module(),
+            entry,
+            1,
+            RecordFormat.TILE,
+            parts,
+            new Dim3(Blocks.WARP, warps, 1),
+            batch ? 0 : Blocks.ballast(tiles, limits, shortcuts));
+    // In f16, E2M1's 0.5 is read as a subnormal, by which a tensor core cuts twice as much.
+    boolean halved = format.isE2m1() && signature.type() == FloatType.F16;
+    int run = Math.max(format.run(), halved ? 2 * tensorCoreDepth(format.run()) : 0);
+    // Four lanes share a step's runs, and two additions join them.
+    return new Kernel(
+        route, () -> order.contract(additionsInStep() / 4, warps, run + 2 + joins(warps)));
+  }
+
+  /** Integers are summed exactly, and become floats once for each step and pass. */
+  private Kernel sweep(Workload workload) {
+    SweepShape.Sized sized =
+        SweepShape.fastest(SweepShape.wide(32), signature, workload, order.steps(), limits);
+    int passes = signature.type() == FloatType.F16 ? 1 : BytePlanner.PASSES;
+    return new Kernel(
+        sized.route(module(), SweepShape.DIGITS_BYTES),
+        () -> order.roundedToNearest(passes, sized.warps(), 1 + 2 + sized.joins()));
+  }
+
+  private Kernel warpgroups(WarpgroupShape shape) {
+    return new Kernel(
+        shape.route(module()),
+        () -> order.contract(1, shape.turn(), tensorCoreDepth(RecordFormat.STEP) + 2));
   }
 
   /**
    * Larger blocks decode the weights and read x less often, but fill the device less evenly. The
    * one that is taken leaves the least work to the busiest multiprocessor.
    */
-  private Route.Tiled rows(Workload workload) {
+  private Kernel rows(Workload workload) {
     BlockShape shape =
         Stream.of(BlockShape.values())
             .filter(each -> each == BlockShape.BLOCK_8X16 || (fast() && isAvailable(each)))
@@ -100,12 +148,21 @@ record TiledPlanner(
     // A team is worth its share of the final sum only if it has several steps to take.
     boolean brief = shape != BlockShape.BLOCK_8X16 && order.steps() < LONG_STEPS;
     int teams = Blocks.teams(brief ? Math.min(room, Blocks.MAX_TEAMS / 2) : room, order.steps());
-    return new Route.Tiled(
-        fast() ? shape.name().toLowerCase(Locale.ROOT) : "ragged",
-        shape.rows(),
-        shape.columns(),
-        new Dim3(Blocks.WARP, shape.members(), teams),
-        teams * shape.ringBytes());
+    var route =
+        new Route.Tiled(
+            module(),
+            fast() ? shape.name().toLowerCase(Locale.ROOT) : "ragged",
+            shape.rows(),
+            shape.columns(),
+            1,
+            new Dim3(Blocks.WARP, shape.members(), teams),
+            teams * shape.ringBytes());
+    return new Kernel(
+        route,
+        () ->
+            format.hasWholeSteps() && shape.sumsWholeSteps()
+                ? order.contract(1, teams, tensorCoreDepth(RecordFormat.STEP) + joins(teams))
+                : order.contract(additionsInStep(), teams, format.run() + joins(teams)));
   }
 
   private boolean isAvailable(BlockShape shape) {
@@ -119,21 +176,23 @@ record TiledPlanner(
   }
 
   /**
-   * A term is in one run's sum, then in its team's, which grows once for each run (twice with
-   * offsets), then in the block's. Tensor cores cut each term of a run, so each counts.
+   * A term is in one run's sum, where tensor cores cut each term, so each counts. It is then in its
+   * team's sum, which grows once for each run, or twice with offsets.
    */
-  private Contract contract(int teams, boolean oneRow) {
-    int perRun = format.family() == TileFormat.Family.AFFINE ? 2 : 1;
-    // For one row, four lanes share a step's runs, and two additions join them.
-    int lanes = oneRow ? 4 : 1;
-    int stride = teams * RecordFormat.STEP;
-    return Contract.strict(
-        "%s * ((%s + %s) / %s) + %s"
-            .formatted(
-                perRun * RecordFormat.STEP / format.run() / lanes,
-                order.length(),
-                stride - 1,
-                stride,
-                format.run() + lanes / 2 + 2 + teams / 4));
+  private int additionsInStep() {
+    return (format.family() == TileFormat.Family.AFFINE ? 2 : 1) * RecordFormat.STEP / format.run();
+  }
+
+  /** The additions that join the teams' sums, which come in fours. */
+  private static int joins(int teams) {
+    return 2 + teams / 4;
+  }
+
+  /**
+   * The ulps that a sum of so many terms can lose. For 16, Hopper cuts 17 addends by a quarter and
+   * their sum by one. Ampere cuts nine by a half and their sum by one, twice.
+   */
+  private int tensorCoreDepth(int terms) {
+    return terms / TileFormat.MMA_K * (limits.computeCapability() == HOPPER ? 6 : 11);
   }
 }

@@ -29,7 +29,7 @@ public final class Modules {
         .kernel(entry);
   }
 
-  /** The PTX is for sm_80, with the few lines that need sm_90 commented out. */
+  /** Most PTX is for sm_80, with the few lines that need sm_90 commented out. */
   static String text(String module, DeviceLimits limits) {
     try (InputStream in = Modules.class.getResourceAsStream("/assay/cuda/ptx/" + module + ".ptx")) {
       String ptx =

@@ -3,6 +3,7 @@ package assay.cuda.internal.run;
 import static assay.reference.device.Argument.int32;
 import static assay.reference.device.Argument.int64;
 
+import assay.cuda.internal.plan.ByteFormat;
 import assay.cuda.internal.plan.FmaFormat;
 import assay.cuda.internal.plan.RecordFormat;
 import assay.cuda.internal.plan.Repacking;
@@ -29,7 +30,6 @@ final class RepackedWeights {
   private final Modules modules;
   private final Signature signature;
   private final Repacking repacking;
-  private final String module;
   private final Argument argument;
   private final long sources;
 
@@ -39,7 +39,6 @@ final class RepackedWeights {
     this.repacking = repacking;
     this.argument = argument;
     signature = repacking.fields().signature();
-    module = repacking.format().module(signature.type());
     TermOrder order = repacking.order();
     if (order.movesX()) {
       int[] all =
@@ -55,23 +54,18 @@ final class RepackedWeights {
 
   void multiply(Route.Tiled route, Call given, Queue queue) {
     Call call = sources == 0 ? given : arrange(given, queue);
-    Kernel kernel = modules.kernel(module, route.entry());
+    Kernel kernel = modules.kernel(route.module(), route.entry());
     Argument batched = int32(call.operands().choosesMatrices() ? 1 : 0);
-    int columns = Math.max(route.columns(), RecordFormat.TILE);
-    int split = columns / route.columns();
-    for (Call.Part part : call.parts(route.rows(), columns)) {
+    Argument type = Call.type(signature.type());
+    for (Call.Part part : call.parts(route.rows(), route.columns())) {
       Dim3 tiles = part.grid();
-      var grid = new Dim3(tiles.x() * split, tiles.y(), tiles.z());
+      var grid = new Dim3(tiles.x() * route.parts(), tiles.y(), tiles.z());
       List<Argument> arguments =
           switch (repacking.format()) {
             case TileFormat _ -> List.of(argument, batched, part.argument());
+            case ByteFormat _ -> List.of(argument, type, batched, part.argument());
             case FmaFormat _ ->
-                List.of(
-                    argument,
-                    int32(split - 1),
-                    Call.type(signature.type()),
-                    batched,
-                    part.argument());
+                List.of(argument, int32(route.parts() - 1), type, batched, part.argument());
           };
       queue.launchEarly(kernel, new Launch(grid, route.block(), route.sharedBytes(), arguments));
     }
@@ -110,7 +104,7 @@ final class RepackedWeights {
     long records =
         (long) Math.ceilDiv(signature.n(), RecordFormat.TILE) * repacking.order().steps();
     queue.launch(
-        modules.kernel(module, "dequantize"),
+        modules.kernel(repacking.format().module(signature.type()), "dequantize"),
         new Launch(
             Dim3.of(Math.ceilDiv(records, RECORDS_PER_BLOCK)),
             Dim3.of(RECORDS_PER_BLOCK * WARP),
