@@ -50,8 +50,14 @@ ENTRY(block_32x32, 2, 4, 1, 8, kFenced)
 #else
 ENTRY(block_32x32, 2, 4, 1, 8, kWhole)
 ENTRY(block_32x64, 2, 4, 2, 8, kWhole)
-ENTRY(block_32x96, 3, 4, 2, 8, kFenced)
 ENTRY(block_64x96, 3, 8, 2, 8, kFenced)
+#if WHOLE_STEPS
+ENTRY(block_16x80, 1, 2, 5, 20, kWhole)
+ENTRY(block_16x96, 2, 2, 3, 12, kWhole)
+ENTRY(block_32x96, 2, 4, 3, 12, kWhole)
+#else
+ENTRY(block_32x96, 3, 4, 2, 8, kFenced)
+#endif
 #endif
 
 // Writes a lane's values of a run, which start at `first`, into a row of `k`.

@@ -61,7 +61,7 @@ class BlockShapeTest {
 
   /** Some teams refill both slots of their rings, and the others stop a step sooner. */
   @ParameterizedTest
-  @FieldSource("assay.cuda.SmallDevice#FITS")
+  @FieldSource("assay.cuda.SmallDevice#WHOLE_STEP_FITS")
   void longRowsWithABias(Fit fit) {
     int steps = fit.isLarge() ? 14 : fit.m() > 8 ? 27 : 51;
     Product product =
@@ -133,7 +133,9 @@ class BlockShapeTest {
     "16, 2048, 1536, block_16x16, 8",
     "16, 12288, 4096, block_16x32, 16",
     "32, 4096, 4096, block_32x32, 8",
-    "32, 2560, 9728, block_32x96, 8",
+    "16, 2560, 9728, block_16x80, 20",
+    "16, 4096, 12288, block_16x96, 12",
+    "32, 2560, 9728, block_32x96, 12",
     "64, 2048, 1536, block_32x32, 8",
     "64, 4096, 4096, pair_64x64, 8",
     "64, 4096, 12288, pair_64x192, 12"

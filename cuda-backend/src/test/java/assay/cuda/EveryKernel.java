@@ -95,6 +95,9 @@ final class EveryKernel {
 
   /** The shapes of block that the format's module has. */
   static List<Fit> fits(Format format) {
+    if (format.equals(WHOLE_STEPS)) {
+      return SmallDevice.WHOLE_STEP_FITS;
+    }
     boolean integers = !(format instanceof MlxFormat mlx) || mlx.mode() == Mode.AFFINE;
     boolean large = integers && format.bits() == 4 && format.group() > 16;
     return SmallDevice.FITS.stream().filter(fit -> large || !fit.isLarge()).toList();

@@ -32,6 +32,13 @@ record SmallDevice(Device device, int capability) implements Device {
           new Fit("block_32x96", 27, 164),
           new Fit("block_64x96", 59, 163));
 
+  /** Those and the ones that only groups of a whole step have. */
+  static final List<Fit> WHOLE_STEP_FITS =
+      Stream.concat(
+              FITS.stream(),
+              Stream.of(new Fit("block_16x80", 13, 147), new Fit("block_16x96", 15, 179)))
+          .toList();
+
   /** The same for Hopper's kernels. */
   static final List<Fit> PAIRS =
       List.of(

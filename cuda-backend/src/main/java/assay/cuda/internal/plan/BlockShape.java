@@ -2,13 +2,24 @@ package assay.cuda.internal.plan;
 
 /** The entries of tiled.cu for several rows, by the rows and columns that a block makes. */
 enum BlockShape {
-  BLOCK_8X16(1, 1, 1, 32),
-  BLOCK_16X16(1, 2, 1, 16),
-  BLOCK_16X32(2, 2, 1, 16),
-  BLOCK_32X32(2, 4, 1, 8),
-  BLOCK_32X64(2, 4, 2, 8),
-  BLOCK_32X96(3, 4, 2, 8),
-  BLOCK_64X96(3, 8, 2, 8);
+  BLOCK_8X16(1, 1, 1, 32, Modules.ALL),
+  BLOCK_16X16(1, 2, 1, 16, Modules.ALL),
+  BLOCK_16X32(2, 2, 1, 16, Modules.ALL),
+  BLOCK_16X80(1, 2, 5, 20, Modules.WHOLE_STEPS),
+  BLOCK_16X96(2, 2, 3, 12, Modules.WHOLE_STEPS),
+  BLOCK_32X32(2, 4, 1, 8, Modules.ALL),
+  BLOCK_32X64(2, 4, 2, 8, Modules.LARGE),
+  BLOCK_32X96(3, 4, 2, 8, Modules.OTHER_LARGE),
+  BLOCK_32X96_IN_THREES(2, 4, 3, 12, Modules.WHOLE_STEPS),
+  BLOCK_64X96(3, 8, 2, 8, Modules.LARGE);
+
+  /** Which modules have an entry. */
+  private enum Modules {
+    ALL,
+    LARGE,
+    WHOLE_STEPS,
+    OTHER_LARGE
+  }
 
   private static final int BAND = 8;
   private static final int SLOTS = 2;
@@ -22,13 +33,19 @@ enum BlockShape {
   private final int bands;
   private final int members;
   private final int residentWarps;
+  private final Modules modules;
 
   /** Each of a team's {@code members} warps makes {@code tiles} by {@code bands}. */
-  BlockShape(int tiles, int bands, int members, int residentWarps) {
+  BlockShape(int tiles, int bands, int members, int residentWarps, Modules modules) {
     this.tiles = tiles;
     this.bands = bands;
     this.members = members;
     this.residentWarps = residentWarps;
+    this.modules = modules;
+  }
+
+  String entry() {
+    return "block_" + rows() + "x" + columns();
   }
 
   int rows() {
@@ -43,9 +60,13 @@ enum BlockShape {
     return members;
   }
 
-  /** Whether only the modules with {@link TileFormat#hasLargeBlocks} have it. */
-  boolean isLarge() {
-    return members > 1;
+  boolean reads(TileFormat format) {
+    return switch (modules) {
+      case ALL -> true;
+      case LARGE -> format.hasLargeBlocks();
+      case WHOLE_STEPS -> format.hasWholeSteps();
+      case OTHER_LARGE -> format.hasLargeBlocks() && !format.hasWholeSteps();
+    };
   }
 
   /** Whether it has the registers to sum a whole step before scaling, where groups allow that. */

@@ -9,7 +9,6 @@ import assay.reference.device.DeviceLimits;
 import assay.reference.device.Dim3;
 import java.util.Comparator;
 import java.util.HashSet;
-import java.util.Locale;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -151,7 +150,7 @@ record TiledPlanner(
     var route =
         new Route.Tiled(
             module(),
-            fast() ? shape.name().toLowerCase(Locale.ROOT) : "ragged",
+            fast() ? shape.entry() : "ragged",
             shape.rows(),
             shape.columns(),
             1,
@@ -166,8 +165,7 @@ record TiledPlanner(
   }
 
   private boolean isAvailable(BlockShape shape) {
-    return (format.hasLargeBlocks() || !shape.isLarge())
-        && Blocks.MIN_TEAMS * shape.ringBytes() <= limits.maxSharedBytes();
+    return shape.reads(format) && Blocks.MIN_TEAMS * shape.ringBytes() <= limits.maxSharedBytes();
   }
 
   /** The blocks that the busiest multiprocessor gets. */
