@@ -11,6 +11,7 @@ import assay.reference.FloatType;
 import assay.reference.device.Argument;
 import assay.reference.device.Dim3;
 import assay.reference.device.Launch;
+import assay.reference.format.BnbFormat;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
@@ -132,9 +133,14 @@ final class TimedSets {
     call("nbits4 serial", four, F16, sizes, SERIAL, 1, 16);
     call("dequantize_gemm", four, F16, sizes, DEQUANTIZE, 4, 16, 64);
     call("nbits8", eight, BF16, few, USUAL, 1, 8, 16);
-    for (Format format : List.of(four, GgufFormat.Q4_K, GgufFormat.IQ2_XS)) {
-      call("fma " + format.id(), format, F32, few, Map.of("cublas", "false"), 1, 4);
+    call("fma nbits", four, F32, few, Map.of("cublas", "false"), 1, 4);
+    Map<String, String> alone = Map.of("cublas", "false", "overlap", "false");
+    for (Format format : List.of(GgufFormat.Q4_K, GgufFormat.Q6_K, GgufFormat.IQ2_XS)) {
+      call("digits " + format.id(), format, F32, few, alone, 1, 4);
     }
+    call("fma nf4", new BnbFormat(BnbFormat.Type.NF4, 64, false), F16, few, alone, 1);
+    var wholeSteps = new NBitsFormat(4, 128, NBitsFormat.ZeroPoints.PACKED, false);
+    call("nbits4 g128", wholeSteps, F16, sizes, alone, 1, 16, 64);
     Format affine = MlxFormat.affine(4, 64);
     List<Size> ragged = sizes.stream().map(size -> new Size(size.k() - 64, size.n())).toList();
     call("qmv_fast", affine, BF16, sizes, USUAL, 1, 16);

@@ -55,6 +55,21 @@ class DemandTest {
   }
 
   @Test
+  void aLongKernelFetchesMostOfItsCodeWhileOtherWarpsWork() {
+    Demand reading = demand(Walk.of(FOUR, Layout.WARP, 1056, 8, 2).trial());
+    var model = new TimeModel(DeviceFile.find("h100"));
+    double shorter = model.estimate(withCode(reading, 300)).microseconds();
+    double firstHalf = shorter - model.estimate(withCode(reading, 150)).microseconds();
+    double fourTimesThat = model.estimate(withCode(reading, 900)).microseconds() - shorter;
+    assertThat(fourTimesThat).isPositive().isLessThan(firstHalf);
+  }
+
+  private static Demand withCode(Demand d, double code) {
+    return new Demand(
+        d.occupancy(), code, d.pipes(), d.waits(), d.firstWaits(), d.overlaps(), d.traffic());
+  }
+
+  @Test
   void ptxasUnrollsACountedLoopUnlessToldNotTo() {
     Trial rolled = Walk.of(ONE, Layout.WARP, 132, 4, 8).trial();
     assertThat(dramWaits(edited(rolled, ".pragma \"nounroll\";", ""))).isCloseTo(2, within(0.01));

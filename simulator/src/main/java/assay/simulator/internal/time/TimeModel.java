@@ -52,6 +52,9 @@ public record TimeModel(DeviceFile device) {
   /** What an early start leaves of the time to fetch the code. */
   private static final double EARLY_FETCH_SHARE = 0.2;
 
+  /** Past so many instructions, some warps work while others wait for their code. */
+  private static final double EXPOSED_CODE = 300;
+
   /** Warps start in step, and are half out of it after this many further rounds of loads. */
   private static final double ROUNDS_TO_MIX = 4;
 
@@ -87,6 +90,8 @@ public record TimeModel(DeviceFile device) {
     double interval = get(demand.overlaps() ? OVERLAPPED_BLOCK_INTERVAL_NS : BLOCK_INTERVAL_NS);
     double dispatch = shape.blocks() * interval / 1000;
     double launch = launch(demand);
+    double laterFetch = fetch(demand, Math.max(0, demand.code() - EXPOSED_CODE));
+    double running = Math.hypot(norm(DISPATCH_POWER, work, dispatch), laterFetch);
 
     limits.putAll(
         Map.of(
@@ -100,16 +105,18 @@ public record TimeModel(DeviceFile device) {
             dram,
             Limit.L2,
             l2));
-    return new Estimate(
-        device.limits().name(), launch + norm(DISPATCH_POWER, work, dispatch), limits);
+    return new Estimate(device.limits().name(), launch + running, limits);
   }
 
   private double launch(Demand demand) {
-    double fetch = demand.code() * get(FETCH_NS) / 1000;
     double drain = demand.traffic().writtenBytes() > 0 ? get(DRAIN_US) : 0;
-    return demand.overlaps()
-        ? get(OVERLAPPED_LAUNCH_US) + EARLY_FETCH_SHARE * fetch + drain
-        : get(LAUNCH_US) + fetch + drain;
+    return get(demand.overlaps() ? OVERLAPPED_LAUNCH_US : LAUNCH_US)
+        + fetch(demand, Math.min(demand.code(), EXPOSED_CODE))
+        + drain;
+  }
+
+  private double fetch(Demand demand, double instructions) {
+    return (demand.overlaps() ? EARLY_FETCH_SHARE : 1) * instructions * get(FETCH_NS) / 1000;
   }
 
   /** The slowest of all L2, the path to one multiprocessor, and one crowded line. */
