@@ -11,10 +11,7 @@ struct Mailbox {
   // Every thread calls these three in turn.
   INLINE void open(u32 warp) {
     if (threadIdx.x == 0) {
-      u32 barrier = place(arrivals + warp);
-      asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier) : "memory");
-      asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "n"(kBytes)
-                   : "memory");
+      asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(place(arrivals + warp)) : "memory");
       asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
     }
     arrive();
@@ -27,6 +24,9 @@ struct Mailbox {
     __syncwarp();
     wait();
     if (threadIdx.x == 0) {
+      asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(place(arrivals + warp)),
+                   "n"(kBytes)
+                   : "memory");
       asm volatile(
           "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes "
           "[%0], [%1], %2, [%3];" ::"r"(placeIn(otherBlock, received[warp])),

@@ -145,6 +145,8 @@ class CudaBackendTest {
     assertThatThrownBy(() -> Settings.of(DEFAULTS.with("small-m-cap", "0")))
         .isInstanceOf(BadInputException.class)
         .hasMessageContaining("small-m-cap is '0'");
+    assertThatThrownBy(() -> Settings.of(DEFAULTS.with("multiprocessors", "1025")))
+        .hasMessage("multiprocessors is '1025', but must be from 1 to 1024");
     assertThatThrownBy(() -> Settings.of(DEFAULTS.with("tune-small-m", "yes")))
         .hasMessageContaining("true or false");
   }
