@@ -27,6 +27,7 @@ import assay.reference.format.Weights;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
@@ -82,6 +83,14 @@ class BlockShapeTest {
             .withAlpha(0.5f)
             .withBias(samples.gaussian(type, Shape.of(fit.m(), fit.n()), 1), 2);
     HOPPER.check(fit.entry(), product, Parity.gaussian(samples, product, fit.m()));
+  }
+
+  @Test
+  void pairsBelowTheFirstTakeTheirOwnRowsOfTheBias() {
+    Product product =
+        Product.of(samples.weights(WHOLE_STEPS, F16, 17, 128), F16)
+            .withBias(samples.gaussian(F16, Shape.of(70, 17), 1));
+    HOPPER.check("pair_64x64", product, Parity.gaussian(samples, product, 70));
   }
 
   /** With one step, a block of each pair has nothing to add. */

@@ -2,10 +2,14 @@ package assay.cuda;
 
 import static assay.cuda.EveryKernel.WHOLE_STEPS;
 import static assay.cuda.SmallDevice.SWEEP_K;
+import static assay.reference.FloatType.BF16;
+import static assay.reference.FloatType.F16;
 import static assay.reference.FloatType.F32;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import assay.cuda.SmallDevice.Fit;
 import assay.golden.Samples;
+import assay.reference.DType;
 import assay.reference.FloatType;
 import assay.reference.Input;
 import assay.reference.Product;
@@ -13,7 +17,12 @@ import assay.reference.Shape;
 import assay.reference.Tensor;
 import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
+import assay.reference.format.Layout;
+import assay.reference.format.QdqFormat;
 import assay.reference.format.Weights;
+import assay.reference.format.part.Field;
+import assay.reference.format.part.Part;
+import java.util.Arrays;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -21,12 +30,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Activations that become integers lose no bit, however far apart their sizes are. */
 class DigitsTest {
   private static final SmallParity SMALL = new SmallParity(90);
-  private static final int Q8_0_BYTES = 34;
+  private static final Format NO_ZERO_POINTS = new QdqFormat(DType.U4, 128, false, Layout.NK);
 
   private final Samples samples = new Samples(7);
   private final Random random = new Random(7);
@@ -41,14 +51,7 @@ class DigitsTest {
   @ValueSource(ints = {1, 4})
   void anIdentityMatrixGivesEveryValueBack(int m) {
     int k = 256;
-    Weights identity = samples.weights(GgufFormat.Q8_0, F32, k, k);
-    Tensor blocks = identity.parts().require("weight");
-    blocks.data().fill((byte) 0);
-    for (int n = 0; n < k; n++) {
-      long block = (long) (n * k + n) / 32 * Q8_0_BYTES;
-      blocks.setBits(block + 1, Float.floatToFloat16(1) >> Byte.SIZE);
-      blocks.setBits(block + 2 + n % 32, 1);
-    }
+    Weights identity = identity(GgufFormat.Q8_0, F32, k, k);
     Product product = Product.of(identity, F32);
     for (int top : new int[] {127, 70, 0, -90, -95, -126}) {
       Tensor x = samples.gaussian(F32, Shape.of(m, k), 1);
@@ -66,6 +69,46 @@ class DigitsTest {
       assertThat(IntStream.range(0, m * k))
           .allMatch(i -> result.y().getFloat(i) == x.getFloat(i), "is x's with top " + top);
     }
+  }
+
+  /** No other value of the step asks for a further pass. */
+  @Test
+  void theLastBitOfALoneSmallValueCounts() {
+    Weights identity = identity(GgufFormat.Q8_0, F32, 2, 32);
+    for (int gap = 30; gap < 36; gap++) {
+      Tensor x = Tensor.zeros(DType.F32, Shape.of(1, 32));
+      x.setDouble(0, 1);
+      x.setDouble(1, Math.scalb(Math.nextUp(1f), -gap));
+      Parity.check(Product.of(identity, F32), Input.of(identity, x));
+    }
+  }
+
+  /** Beside a large term, the bound would hide a lost pass or a flushed subnormal. */
+  @ParameterizedTest
+  @FieldSource("assay.cuda.SmallDevice#SWEEPS")
+  void wideBlocksGiveEveryValueBack(Fit fit) {
+    givesBack(fit, GgufFormat.Q8_0, SmallDevice.SWEEPS.indexOf(fit) % 2 == 0 ? F32 : BF16);
+    givesBack(fit, NO_ZERO_POINTS, BF16);
+    givesBack(fit, NO_ZERO_POINTS, F16);
+  }
+
+  @Test
+  void aBatchGivesEveryValueBack() {
+    Weights identity = identity(GgufFormat.Q8_0, F32, 32, 32);
+    Tensor x = ofAllSizes(F32, Shape.of(2, 1, 32));
+    Input input = Input.gather(identity, x, Tensor.ofIntegers(DType.U32, Shape.of(2), 0, 1), null);
+    assertThat(SMALL.multiply("sweep_batch", Product.of(identity, F32), input).toFloats())
+        .containsExactly(x.toFloats());
+  }
+
+  /** The large value meets only zeros, and leaves all others whole for the second pass. */
+  @Test
+  void valuesThatWaitForAFurtherPassMeetTheirOffsetsOnce() {
+    Weights weights = samples.weights(GgufFormat.Q4_1, F32, 1, 128);
+    weights.parts().require("weight").data().asSlice(0, 2 * Short.BYTES).fill((byte) 0);
+    Tensor x = samples.gaussian(F32, Shape.of(1, 128), 1);
+    x.setDouble(0, 1e20);
+    Parity.check(Product.of(weights, F32), Input.of(weights, x));
   }
 
   @ParameterizedTest
@@ -116,5 +159,44 @@ class DigitsTest {
           .as("%s", format)
           .isEqualTo(byteScales ? "fma_gemv" : "digits_gemv");
     }
+  }
+
+  private void givesBack(Fit fit, Format format, FloatType type) {
+    Weights identity = identity(format, type, fit.n(), SWEEP_K);
+    Tensor x = ofAllSizes(type, Shape.of(1, SWEEP_K));
+    Tensor y = SMALL.multiply(fit.entry(), Product.of(identity, type), Input.of(identity, x));
+    assertThat(y.toFloats())
+        .as("%s in %s", format, type)
+        .containsExactly(Arrays.copyOf(x.toFloats(), fit.n()));
+  }
+
+  /** Any finite bits but zero's. */
+  private Tensor ofAllSizes(FloatType type, Shape shape) {
+    Tensor x = Tensor.zeros(type.dtype(), shape);
+    for (int i = 0; i < x.count(); i++) {
+      while (x.getFloat(i) == 0 || !Float.isFinite(x.getFloat(i))) {
+        x.setBits(i, random.nextInt());
+      }
+    }
+    return x;
+  }
+
+  /** For a format in which the codes 0 and 1 stand for themselves. */
+  private Weights identity(Format format, FloatType type, int n, int k) {
+    Weights weights = samples.weights(format, type, n, k);
+    for (Part part : format.parts(type, n, k)) {
+      for (Field field : part.fields()) {
+        for (int line = 0; line < field.lines(); line++) {
+          int[] codes = field.newLine();
+          switch (field.role()) {
+            case CODE -> codes[line] = 1;
+            case SCALE -> Arrays.fill(codes, field.encoding().encode(1));
+            default -> {}
+          }
+          part.write(weights.parts().require(part.name()), 0, field, line, codes);
+        }
+      }
+    }
+    return weights;
   }
 }

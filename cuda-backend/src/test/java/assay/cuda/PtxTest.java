@@ -62,6 +62,20 @@ class PtxTest {
     }
   }
 
+  /** The simulator takes a kernel that never waits to start late, so it would see no race. */
+  @Test
+  void aKernelThatLetsTheNextStartEarlyWaitsItself() throws IOException {
+    for (Path ptx : list(PTX, ".ptx")) {
+      for (String entry : Files.readString(ptx).split("\\.entry ", -1)) {
+        if (entry.contains("griddepcontrol.launch_dependents")) {
+          assertThat(entry.contains("griddepcontrol.wait"))
+              .as("%s in %s", entry.lines().findFirst().orElseThrow(), ptx.getFileName())
+              .isTrue();
+        }
+      }
+    }
+  }
+
   private static SortedSet<String> withIncludes(String source) throws IOException {
     var all = new TreeSet<>(List.of(source));
     Matcher include =

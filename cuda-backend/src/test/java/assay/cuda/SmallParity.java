@@ -9,6 +9,7 @@ import assay.cuda.internal.plan.Shortcuts;
 import assay.reference.Input;
 import assay.reference.Product;
 import assay.reference.Signature;
+import assay.reference.Tensor;
 import assay.reference.Workload;
 import assay.reference.device.DeviceLimits;
 import assay.simulator.Simulator;
@@ -28,9 +29,23 @@ final class SmallParity implements AutoCloseable {
   }
 
   void check(String entry, Product product, Input input) {
-    var machine = new Machine(simulated.device().limits(), () -> false, Shortcuts.ALL);
-    assertThat(route(Planner.of(product, machine), input.workload()).entry()).isEqualTo(entry);
+    requireEntry(entry, product, input.workload());
     Parity.check(simulated, onGpu, product, input);
+  }
+
+  /** The simulator's y, for tests that know more than the bound does. */
+  Tensor multiply(String entry, Product product, Input input) {
+    requireEntry(entry, product, input.workload());
+    return Parity.run(simulated, product, input).y();
+  }
+
+  CudaBackend simulated() {
+    return simulated;
+  }
+
+  void requireEntry(String entry, Product product, Workload workload) {
+    var machine = new Machine(simulated.device().limits(), () -> false, Shortcuts.ALL);
+    assertThat(route(Planner.of(product, machine), workload).entry()).isEqualTo(entry);
   }
 
   static Route.Tiled route(Signature signature, Workload workload, DeviceLimits limits) {
