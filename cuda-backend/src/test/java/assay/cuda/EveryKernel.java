@@ -167,17 +167,7 @@ final class EveryKernel {
         multiply(own, new NBitsFormat(4, 32, ZeroPoints.FLOAT, true), type, 70, 9, 9);
       }
       sweep(small, NF4, F16);
-      for (Format format : byteFormats()) {
-        sweep(small, format, F32);
-        multiply(small, format, F32, 2048, 61, 6);
-        Product product = Product.of(samples.weights(format, F32, 19, 256), F32);
-        try (CudaProduct prepared = own.prepare(product)) {
-          prepared.multiply(twoPairs(samples, product));
-          // Tiny values take a further pass.
-          prepared.multiply(samples.gaussian(F32, Shape.of(1, 256), 1e-37));
-          prepared.multiply(samples.gaussian(F32, Shape.of(6, 256), 1e-37));
-        }
-      }
+      bytes(own, small);
       for (SmallDevice.DenseFit fit : SmallDevice.DENSE_FITS) {
         multiply(
             small,
@@ -189,6 +179,20 @@ final class EveryKernel {
       }
       gather(own, F32, 3, 64);
       read(own);
+    }
+  }
+
+  private void bytes(CudaBackend own, CudaBackend small) {
+    for (Format format : byteFormats()) {
+      sweep(small, format, F32);
+      multiply(small, format, F32, 2048, 61, 6);
+      Product product = Product.of(samples.weights(format, F32, 19, 256), F32);
+      try (CudaProduct prepared = own.prepare(product)) {
+        prepared.multiply(twoPairs(samples, product));
+        // Tiny values take a further pass.
+        prepared.multiply(samples.gaussian(F32, Shape.of(1, 256), 1e-37));
+        prepared.multiply(samples.gaussian(F32, Shape.of(6, 256), 1e-37));
+      }
     }
   }
 
