@@ -19,6 +19,7 @@ import assay.reference.format.Format;
 import assay.reference.format.GgufFormat;
 import assay.reference.format.NBitsFormat;
 import assay.reference.format.Weights;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -52,7 +53,7 @@ class SweepTest {
   void otherRecordsAndTypes(Fit fit) {
     check(fit, WHOLE_STEPS, F16, SWEEP_K);
     check(fit, new NBitsFormat(4, 128, NBitsFormat.ZeroPoints.NONE), BF16, SWEEP_K);
-    FloatType type = FloatType.values()[SmallDevice.SWEEPS.indexOf(fit) % 3];
+    FloatType type = List.of(FloatType.values()).get(SmallDevice.SWEEPS.indexOf(fit) % 3);
     check(fit, NF4, type, SWEEP_K);
     check(fit, GgufFormat.Q4_K, type, SWEEP_K);
     check(fit, GgufFormat.Q5_1, BF16, SWEEP_K - 96);
