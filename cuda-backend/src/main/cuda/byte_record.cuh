@@ -2,8 +2,8 @@
 // tensor cores. BytePacker.java writes it.
 //
 // Lane 4g + t owns outputs g and g + 8, at the four values of K from 4t on in each chunk of 16.
-// Those are 16 fours: chunk by chunk, and in each the two outputs. Each byte of its words belongs to
-// a bit stream of its own, so one shift and one mask yield a four. Codes for a table lie so in
+// Those are 16 fours: chunk by chunk, and in each the two outputs. Each byte of its words is part
+// of a bit stream of its own, so one shift and one mask yield a four. Codes for a table lie so in
 // nibbles, and yield two fours. Other codes are in two's complement, unless there are offsets.
 //
 // After the codes come, each for g = 0 to 7 and with the two outputs side by side: the runs'

@@ -23,7 +23,8 @@ class ByteKind {
 
   static INLINE u32 placeOfLane() { return 4 * threadIdx.x; }
 
-  INLINE ByteKind(const Bytes& w, Address, Type type, u32 warp) : w(w), type(type), splitter(warp) {}
+  INLINE ByteKind(const Bytes& w, Address, Type type, u32 warp)
+      : w(w), type(type), splitter(warp) {}
 
   INLINE void load(Values& values, Address own, bool inside) const {
     u32 words[4] = {};

@@ -18,7 +18,7 @@ INLINE u32 maskOr(u32 a, u32 mask, u32 b) {
   return result;
 }
 
-// Each nibble of `selectors` picks a byte of `low` and `high`, or with its top bit that byte's sign.
+// Each nibble of `selectors` picks a byte of `low` and `high`, or with its top bit only its sign.
 INLINE u32 permute(u32 low, u32 high, u32 selectors) {
   u32 result;
   asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selectors));

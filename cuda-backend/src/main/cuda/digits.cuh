@@ -5,7 +5,7 @@
 // sums for digit t. A value's digits all have its sign, so nothing cancels when they are added.
 //
 // Those 56 bits hold any f16. They hold an f32 down to 2^-32 of the step's largest, and what lies
-// below takes further passes, of which there are at most five in all.
+// below takes further passes. At most five add anything.
 #pragma once
 #include "codes.cuh"
 

@@ -24,8 +24,8 @@ struct Mailbox {
     __syncwarp();
     wait();
     if (threadIdx.x == 0) {
-      asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(place(arrivals + warp)),
-                   "n"(kBytes)
+      asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%1], %0;" ::"n"(kBytes),
+                   "r"(place(arrivals + warp))
                    : "memory");
       asm volatile(
           "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes "

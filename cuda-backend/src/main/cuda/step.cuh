@@ -78,7 +78,9 @@ struct alignas(8 * kMmas) Activations {
 };
 
 // Where pair `i` of the Activations of lane 4g + t lies in its run.
-INLINE u32 placeOfPair(u32 t, int i) { return WHOLE_STEPS ? 2 * t + 8 * i : t * R::kRun / 4 + 2 * i; }
+INLINE u32 placeOfPair(u32 t, int i) {
+  return WHOLE_STEPS ? 2 * t + 8 * i : t * R::kRun / 4 + 2 * i;
+}
 
 // What an offset multiplies: the sum of each column of B.
 INLINE void sumActivations(float (&sums)[4], const Activations& x) {

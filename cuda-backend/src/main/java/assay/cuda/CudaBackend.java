@@ -5,6 +5,7 @@ import assay.cuda.internal.driver.GpuStream;
 import assay.cuda.internal.plan.Machine;
 import assay.cuda.internal.plan.Planner;
 import assay.cuda.internal.plan.Settings;
+import assay.cuda.internal.plan.Variants;
 import assay.cuda.internal.run.EstimatingQueue;
 import assay.cuda.internal.run.Modules;
 import assay.cuda.internal.run.Queue;
@@ -33,6 +34,16 @@ import org.jspecify.annotations.Nullable;
 public final class CudaBackend implements Backend {
   /** The keys of its options. */
   public static final Set<String> OPTIONS = Settings.KEYS;
+
+  /** Small products then get the blocks that otherwise only large ones do. */
+  private static final Map<String, String> LARGE_BLOCKS =
+      Map.of(
+          "multiprocessors",
+          "2",
+          "small-m-cap",
+          Integer.toString(Planner.MAX_CAP),
+          "cublas",
+          "false");
 
   private final String name;
   private final Device device;
@@ -82,12 +93,19 @@ public final class CudaBackend implements Backend {
     var forcing = new ArrayList<Map<String, String>>();
     forcing.add(Map.of("small-m-cap", "1"));
     forcing.add(Map.of("small-m-cap", Integer.toString(Planner.MAX_CAP)));
-    forcing.add(Map.of("multiprocessors", "2", "small-m-cap", Integer.toString(Planner.MAX_CAP)));
+    forcing.add(LARGE_BLOCKS);
     forcing.add(Map.of("fast-path", "false", "prepack", "false"));
     if (hasCublas()) {
       forcing.add(Map.of("small-m-cap", "1", "cublas", "false"));
     }
     return forcing;
+  }
+
+  @Override
+  public List<Example> examples() {
+    Settings forced = Settings.of(new BackendOptions(threads, LARGE_BLOCKS));
+    var machine = new Machine(forced.planned(device.limits()), () -> false, settings.shortcuts());
+    return Variants.of(machine, LARGE_BLOCKS);
   }
 
   @Override

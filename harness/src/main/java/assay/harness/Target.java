@@ -1,6 +1,7 @@
 package assay.harness;
 
 import assay.files.Claim;
+import java.util.List;
 
 /** An implementation under test. */
 public interface Target extends AutoCloseable {
@@ -14,6 +15,11 @@ public interface Target extends AutoCloseable {
 
   default Hints hints() {
     return Hints.NONE;
+  }
+
+  /** The cases that a pass needs, beside those that the claim calls for. */
+  default List<Example> examples() {
+    return List.of();
   }
 
   default CodeMap code() {

@@ -32,6 +32,21 @@ public interface Backend extends AutoCloseable {
     return List.of();
   }
 
+  /**
+   * A call that runs one variant of a kernel.
+   *
+   * @param settings none, or one of {@link #forcingSettings}
+   */
+  record Example(Signature signature, Workload workload, Map<String, String> settings) {}
+
+  /**
+   * Small calls that between them run the variants which random calls would seldom meet, such as
+   * each shape of block. The fuzzer passes only once it has judged them all.
+   */
+  default List<Example> examples() {
+    return List.of();
+  }
+
   /** Prepares for just one call, which may not repay repacking. The weights must stay open. */
   default PreparedProduct prepareOnce(Product product, Workload workload) {
     return prepare(product);

@@ -7,20 +7,26 @@ import assay.harness.Answer;
 import assay.harness.CodeMap;
 import assay.harness.Coverage;
 import assay.harness.Dice;
+import assay.harness.Example;
 import assay.harness.Fault;
 import assay.harness.Job;
 import assay.harness.Outcome;
 import assay.harness.Referee;
 import assay.harness.Runner;
+import assay.harness.Setup;
 import assay.harness.Sizes;
 import assay.harness.Target;
 import assay.harness.Traits;
 import assay.reference.Backend;
+import assay.reference.BadInputException;
 import assay.reference.CannotCheckException;
 import assay.reference.Contract;
 import assay.reference.KernelFaultException;
 import assay.reference.Plan;
 import assay.reference.PreparedProduct;
+import assay.reference.Signature;
+import assay.reference.Workload;
+import assay.reference.device.RunOptions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -41,6 +47,10 @@ public final class BackendTarget implements Target {
 
   private static final long CALL_WORK = 1000;
 
+  /** Exact weights have the widest range; a plan that promises less has the values redrawn. */
+  private static final Contract WIDEST =
+      Contract.DEFAULT.withWeights(Contract.WeightPrecision.EXACT);
+
   private final Function<Map<String, String>, Backend> backends;
   private final String name;
   private final List<String> kernels;
@@ -60,12 +70,44 @@ public final class BackendTarget implements Target {
     return name;
   }
 
-  /** Exact weights have the widest range; a plan that promises less has the values redrawn. */
   @Override
   public Claim claim() {
-    Contract widest = Contract.DEFAULT.withWeights(Contract.WeightPrecision.EXACT);
     return Claim.of(
-        Computes.all().stream().map(computes -> computes.withContract(widest)).toList());
+        Computes.all().stream().map(computes -> computes.withContract(WIDEST)).toList());
+  }
+
+  @Override
+  public List<Example> examples() {
+    try (Backend backend = backends.apply(Map.of())) {
+      return backend.examples().stream().map(this::example).toList();
+    }
+  }
+
+  private Example example(Backend.Example call) {
+    Signature signature = call.signature();
+    Workload workload = call.workload();
+    Computes.Batch batch =
+        workload.gathered()
+            ? Computes.Batch.GATHER_BOTH
+            : workload.pairs() > 1 ? Computes.Batch.PAIRED : Computes.Batch.NONE;
+    int matrices = Math.toIntExact(signature.matrices());
+    if (!settings.contains(call.settings())) {
+      throw new BadInputException(
+          name + " has an example with " + call.settings() + ", which is no forcing setting");
+    }
+    // A case's seed picks its settings, also when it is shrunk or replayed.
+    long seed = 0;
+    while (!settingsOf(seed).equals(call.settings())) {
+      seed++;
+    }
+    return new Example(
+        new Computes(signature.format(), signature.type(), true, batch, WIDEST),
+        new Sizes(workload.rows(), signature.k(), signature.n(), workload.pairs(), matrices),
+        new Setup(RunOptions.Order.FORWARD, seed, false, false, 1, 0));
+  }
+
+  private Map<String, String> settingsOf(long seed) {
+    return Dice.of(seed, -3).pick(settings);
   }
 
   private boolean isSimulated() {
@@ -105,12 +147,10 @@ public final class BackendTarget implements Target {
   private final class BackendRunner implements Runner {
     private final Map<Map<String, String>, Backend> opened = new HashMap<>();
 
-    private Map<String, String> settingsOf(Job job) {
-      return Dice.of(job.setup().seed(), -3).pick(settings);
-    }
-
     private PreparedProduct prepare(Job job) {
-      return opened.computeIfAbsent(settingsOf(job), backends).prepare(job.product());
+      return opened
+          .computeIfAbsent(settingsOf(job.setup().seed()), backends)
+          .prepare(job.product());
     }
 
     @Override
@@ -128,7 +168,8 @@ public final class BackendTarget implements Target {
     public Outcome run(Job job, Referee referee, Allowance allowance) {
       var paths = new BitSet();
       var context = new StringJoiner(", ", " [", "]").setEmptyValue("");
-      new TreeMap<>(settingsOf(job)).forEach((key, value) -> context.add(key + "=" + value));
+      new TreeMap<>(settingsOf(job.setup().seed()))
+          .forEach((key, value) -> context.add(key + "=" + value));
       var inputs = new Snapshot(job.product(), job.calls());
       int last = job.calls().size() - 1;
       Outcome.Result result;

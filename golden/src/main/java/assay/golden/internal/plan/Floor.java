@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Plans the cases that a pass needs at the least, and keeps track of which have been judged. */
@@ -66,6 +67,7 @@ public final class Floor {
   private final AffordableShapes shapes;
   private final Domain domain;
   private final List<Pursuit> unmet;
+  private final Examples examples;
   private final Map<Recipe, List<Pursuit>> running = new HashMap<>();
   private final Set<Computes> accepted = new HashSet<>();
   private double leftForDecoders = FOR_MORE_DECODERS;
@@ -74,23 +76,25 @@ public final class Floor {
   Floor(AffordableShapes shapes) {
     this.shapes = shapes;
     domain = shapes.domain();
+    examples = new Examples(shapes);
     unmet = new ArrayList<>(Goals.of(domain).stream().map(Pursuit::new).toList());
   }
 
   /** Whether more cases could still cover a part that a pass needs. */
   public boolean isOpen() {
-    return unmet.stream().anyMatch(each -> each.needed && !each.isSettled());
+    return examples.isOpen() || unmet.stream().anyMatch(each -> each.needed && !each.isSettled());
   }
 
   public List<Shortfall> shortfalls() {
-    return unmet.stream()
-        .filter(this::blocksPass)
-        .map(
-            each ->
-                new Shortfall(
-                    each.goal.name(),
-                    Optional.ofNullable(each.obstacle).filter(_ -> each.isSettled())))
-        .toList();
+    Stream<Shortfall> goals =
+        unmet.stream()
+            .filter(this::blocksPass)
+            .map(
+                each ->
+                    new Shortfall(
+                        each.goal.name(),
+                        Optional.ofNullable(each.obstacle).filter(_ -> each.isSettled())));
+    return Stream.concat(goals, examples.shortfalls().stream()).toList();
   }
 
   /** A backend may refuse a whole format; nothing may refuse only the shapes of the floor. */
@@ -104,9 +108,11 @@ public final class Floor {
 
   void retire(Predicate<Computes> which) {
     unmet.removeIf(each -> each.products.stream().allMatch(which));
+    examples.retire(which);
   }
 
   void learn(Attempt attempt) {
+    examples.learn(attempt);
     credit += SHARE * (double) attempt.work();
     Recipe recipe = attempt.recipe();
     List<Pursuit> aims = running.isEmpty() ? null : running.remove(recipe);
@@ -129,6 +135,10 @@ public final class Floor {
         && pursuit.goal.saturated() == recipe.values().isSaturated()
         && (pursuit.sampleWillDo || recipe.setup().runsEveryBlock())
         && pursuit.goal.wish().isMetBy(recipe.sizes(), domain.space(recipe.computes()));
+  }
+
+  Optional<Planned> nextExample(Dice dice) {
+    return examples.next(dice);
   }
 
   /** A case for the next goal, unless the goals before it are still running. */

@@ -122,16 +122,23 @@ public final class Planner {
   public Planned plan(long number, long ordinal) {
     Dice dice = Dice.of(seed, number);
     Recipe drawn = fresh(dice);
-    boolean floorsTurn = ordinal >= WARM_UP + CORNERS && ordinal % 2 == 0;
-    return (floorsTurn
-            ? floor.next(drawn.setup(), this::isLive, Dice.of(seed, ~number))
-            : Optional.<Planned>empty())
+    return ofFloor(drawn, ordinal, Dice.of(seed, ~number))
         .orElseGet(
             () -> {
               Recipe alone = explore(drawn, number, ordinal, dice);
               Recipe recipe = number == 0 ? alone : otherCalls.addTo(alone, dice);
               return new Planned(recipe, shapes.work(recipe), number == 0);
             });
+  }
+
+  /** The floor's goals get every second case, and the target's examples every fourth. */
+  private Optional<Planned> ofFloor(Recipe drawn, long ordinal, Dice dice) {
+    if (ordinal < WARM_UP + CORNERS || ordinal % 4 == 3) {
+      return Optional.empty();
+    }
+    return ordinal % 2 == 0
+        ? floor.next(drawn.setup(), this::isLive, dice)
+        : floor.nextExample(dice);
   }
 
   private Recipe explore(Recipe recipe, long number, long ordinal, Dice dice) {
