@@ -27,6 +27,7 @@ import assay.reference.device.Launch;
 import assay.reference.device.PtxModule;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Format;
+import assay.reference.format.GgufFormat;
 import assay.reference.format.Layout;
 import assay.reference.format.MlxFormat;
 import assay.reference.format.MlxWeights;
@@ -81,23 +82,28 @@ class GpuTest {
   }
 
   static Stream<Arguments> chains() {
-    return Stream.of(
-            new DenseFormat(F16, Layout.KN),
-            FOUR_BITS,
-            new NBitsFormat(4, 32, ZeroPoints.FLOAT),
-            new NBitsFormat(4, 32, ZeroPoints.PACKED, true))
-        .flatMap(format -> Stream.of(1, 16, 200).map(rows -> Arguments.of(format, rows)));
+    Stream<Arguments> small =
+        Stream.of(
+                new DenseFormat(F16, Layout.KN),
+                FOUR_BITS,
+                new NBitsFormat(4, 32, ZeroPoints.FLOAT),
+                new NBitsFormat(4, 32, ZeroPoints.PACKED, true))
+            .flatMap(format -> Stream.of(1, 16, 200).map(m -> Arguments.of(format, m, 1024)));
+    Stream<Arguments> inLargeBlocks =
+        Stream.of(EveryKernel.WHOLE_STEPS, EveryKernel.NF4, GgufFormat.Q4_K)
+            .flatMap(format -> Stream.of(1, 64).map(m -> Arguments.of(format, m, 4096)));
+    return Stream.concat(small, inLargeBlocks);
   }
 
   /** Each call feeds the next, so a kernel that starts early and reads too soon shows. */
   @ParameterizedTest
   @MethodSource("chains")
-  void aCapturedChainOfCallsMatchesSeparateOnes(Format format, int rows) {
-    Product product = Product.of(samples.weights(format, F16, 1024, 1024), F16);
+  void aCapturedChainOfCallsMatchesSeparateOnes(Format format, int rows, int size) {
+    Tensor x = samples.gaussian(F16, Shape.of(rows, size), 0.01);
+    Product product = keepingSizes(Product.of(samples.weights(format, F16, size, size), F16), x);
     int links = 6;
     try (CudaProduct prepared = backend.prepare(product);
         CudaStream stream = device.newStream()) {
-      Tensor x = samples.gaussian(F16, Shape.of(rows, 1024), 0.01);
       DeviceBuffer even = upload(device, x);
       DeviceBuffer odd = upload(device, x);
       Runnable chain =
@@ -109,15 +115,29 @@ class GpuTest {
           };
       float[] expected =
           Stream.iterate(x, prepared::multiply).skip(links).findFirst().orElseThrow().toFloats();
+      assertThat(largest(expected)).isBetween(1e-6, 65_504.0);
       try (CudaStream.Graph graph = stream.capture(chain)) {
         for (int replay = 0; replay < 20; replay++) {
           even.write(0, x.data());
           (replay % 2 == 0 ? (Runnable) graph::launch : chain).run();
           stream.synchronize();
-          assertThat(Arrays.mismatch(download(even, rows * 1024), expected)).isEqualTo(-1);
+          assertThat(Arrays.mismatch(download(even, rows * size), expected)).isEqualTo(-1);
         }
       }
     }
+  }
+
+  /** A chain that overflowed would give the same NaNs however it ran. */
+  private Product keepingSizes(Product product, Tensor x) {
+    try (CudaProduct prepared = backend.prepare(product)) {
+      Tensor y = prepared.multiply(x);
+      double gain = largest(prepared.multiply(y).toFloats()) / largest(x.toFloats());
+      return product.withAlpha((float) (1 / Math.sqrt(gain)));
+    }
+  }
+
+  private static double largest(float[] values) {
+    return IntStream.range(0, values.length).mapToDouble(i -> Math.abs(values[i])).max().orElse(0);
   }
 
   @Test
