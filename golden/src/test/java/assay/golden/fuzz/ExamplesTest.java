@@ -18,9 +18,11 @@ import assay.reference.Workload;
 import assay.reference.format.DenseFormat;
 import assay.reference.format.Layout;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 /** A backend has a variant for one shape under one setting, which no random case meets. */
@@ -29,7 +31,7 @@ class ExamplesTest {
   private static final Signature RARE =
       new Signature(new DenseFormat(FloatType.F16, Layout.NK), FloatType.F16, 1, 37, 283);
 
-  private record WithVariant(Backend cpu, boolean forced, Supplier<RuntimeException> variant)
+  private record WithVariant(Backend cpu, boolean forced, Consumer<Product> variant)
       implements Backend {
     @Override
     public String name() {
@@ -49,7 +51,7 @@ class ExamplesTest {
     @Override
     public PreparedProduct prepare(Product product) {
       if (forced && product.signature().equals(RARE)) {
-        throw variant.get();
+        variant.accept(product);
       }
       return cpu.prepare(product);
     }
@@ -60,7 +62,7 @@ class ExamplesTest {
     }
   }
 
-  private static FuzzReport run(int maxN, Supplier<RuntimeException> variant) {
+  private static FuzzReport run(int maxN, Consumer<Product> variant) {
     var target =
         new BackendTarget(
             settings ->
@@ -81,20 +83,45 @@ class ExamplesTest {
 
   @Test
   void itsExampleRunsUnderItsSettings() {
-    FuzzReport report = run(40, () -> new KernelFaultException("planted"));
+    FuzzReport report =
+        run(
+            40,
+            _ -> {
+              throw new KernelFaultException("planted");
+            });
     assertThat(report.verdict()).isEqualTo(Verdict.FAIL);
   }
 
   @Test
   void anExampleThatIsNeverJudgedIsNoPass() {
-    FuzzReport report = run(40, () -> new CannotCheckException("planted"));
+    FuzzReport report =
+        run(
+            40,
+            _ -> {
+              throw new CannotCheckException("planted");
+            });
     assertThat(report.verdict()).isEqualTo(Verdict.UNSUPPORTED);
     assertThat(report.reason()).contains("M = 5, K = 283, N = 37", "planted");
   }
 
   @Test
+  void itComesAgainWithOtherValues() {
+    var seen = new HashSet<Integer>();
+    run(
+        40,
+        product ->
+            seen.add(Arrays.hashCode(product.weights().parts().require("weight").toFloats())));
+    assertThat(seen).hasSizeGreaterThan(20);
+  }
+
+  @Test
   void anExampleOutsideTheClaimIsLeftOut() {
-    FuzzReport report = run(36, () -> new KernelFaultException("planted"));
+    FuzzReport report =
+        run(
+            36,
+            _ -> {
+              throw new KernelFaultException("planted");
+            });
     assertThat(report.verdict()).as(report.reason()).isEqualTo(Verdict.PASS);
   }
 }

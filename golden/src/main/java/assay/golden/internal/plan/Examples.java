@@ -9,6 +9,7 @@ import assay.harness.Dice;
 import assay.harness.Example;
 import assay.harness.Outcome;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,7 +25,8 @@ final class Examples {
   private static final int TRIES = 3;
 
   private final AffordableShapes shapes;
-  private final Deque<Example> waiting = new ArrayDeque<>();
+  private final List<Example> live = new ArrayList<>();
+  private final Deque<Example> waiting;
   private final Map<Recipe, Example> running = new HashMap<>();
   private final Map<Example, Integer> tries = new HashMap<>();
 
@@ -39,8 +41,9 @@ final class Examples {
         .distinct()
         .filter(each -> claimed.contains(each.computes()))
         .filter(each -> domain.space(each.computes()).accepts(each.sizes()))
-        .forEach(waiting::add);
-    waiting.forEach(each -> unjudged.put(each, Optional.empty()));
+        .forEach(live::add);
+    waiting = new ArrayDeque<>(live);
+    live.forEach(each -> unjudged.put(each, Optional.empty()));
   }
 
   boolean isOpen() {
@@ -58,21 +61,30 @@ final class Examples {
 
   void retire(Predicate<Computes> which) {
     Predicate<Example> retired = each -> which.test(each.computes());
+    live.removeIf(retired);
     waiting.removeIf(retired);
     running.values().removeIf(retired);
     unjudged.keySet().removeIf(retired);
   }
 
+  /** Each has plain values first. Once all have had them, they come again with any. */
   Optional<Planned> next(Dice dice) {
-    Example example = waiting.poll();
-    if (example == null) {
+    if (live.isEmpty()) {
       return Optional.empty();
     }
-    var recipe =
-        new Recipe(example.computes(), example.sizes(), Values.plain(dice.bits()), example.setup());
+    Example example = waiting.poll();
+    if (example == null) {
+      Recipe again = recipe(dice.pick(live), Values.draw(dice, shapes.target().traits().scales()));
+      return Optional.of(new Planned(again, shapes.work(again), false));
+    }
+    Recipe recipe = recipe(example, Values.plain(dice.bits()));
     running.put(recipe, example);
     tries.merge(example, 1, Integer::sum);
     return Optional.of(new Planned(recipe, shapes.work(recipe), true));
+  }
+
+  private static Recipe recipe(Example example, Values values) {
+    return new Recipe(example.computes(), example.sizes(), values, example.setup());
   }
 
   void learn(Attempt attempt) {
