@@ -5,125 +5,10 @@
 // along K in turn. With `split`, two blocks share a tile, which suits products with too few tiles
 // to fill the device: a warp then holds two quads, in two neighbouring steps.
 #include "call.cuh"
-#include "fma_record.cuh"
-#include "sweep.cuh"
+#include "fma_step.cuh"
+#include "fma_sweep.cuh"
 
 constexpr int kMaxWarps = 16;
-
-using F = Factors<SHIFTS>;
-
-// A lane's share of a record.
-struct Share {
-  Elements<ELEMENT, BITS> elements;
-  F factors;
-};
-
-// Loads the same lane's share of any record, given where that lane's codes start.
-struct Loader {
-  static constexpr int kLaneBytes = Codes<BITS>::kLaneBytes;
-
-  u32 toEntry;
-
-  INLINE Loader(const Packed& w, u32 lane) {
-    u32 toFactors = codeBytes(BITS) - lane * kLaneBytes;
-    toEntry = toFactors + F::entry(w, lane / 4 >> w.groupShift, lane % 4);
-  }
-
-  INLINE void load(Share& share, const Packed& w, Address own) const {
-    share.elements.load(own);
-    share.factors.load(w, own + toEntry);
-  }
-
-  // Brings a record into L2. Only small ones gain by it: they leave too few bytes in flight.
-  static INLINE void prefetch(const Packed& w, Address own) {
-    constexpr u32 kPiece = 64;
-    if (threadIdx.x * kPiece < w.recordBytes) {
-      Address piece = own + threadIdx.x * (kPiece - kLaneBytes);
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(piece) : "memory");
-    }
-  }
-};
-
-// A lane's values of one row of x, as they are stored.
-struct Chunk {
-  uint4 vectors[4];
-
-  INLINE void load(Type type, Address first) {
-    auto source = static_cast<const uint4*>(__cvta_global_to_generic(first));
-    vectors[0] = source[0], vectors[1] = source[1];
-    if (type == kF32) vectors[2] = source[2], vectors[3] = source[3];
-  }
-
-  INLINE void widen(Type type, float (&x)[kChunk]) const {
-    if (type == kF32) {
-      memcpy(x, vectors, sizeof x);
-    } else if (type == kF16) {
-      widenEight<kF16>(x, vectors[0]);
-      widenEight<kF16>(x + 8, vectors[1]);
-    } else {
-      widenEight<kBf16>(x, vectors[0]);
-      widenEight<kBf16>(x + 8, vectors[1]);
-    }
-  }
-};
-
-INLINE void loadChunk(float (&x)[kChunk], Type type, Address first) {
-  Chunk chunk;
-  chunk.load(type, first);
-  chunk.widen(type, x);
-}
-
-using Weights = float[kChunk][kQuad];
-
-INLINE void decode(Weights& elements, const Share& share, const Packed& w, float entry) {
-#pragma unroll
-  for (int i = 0; i < kChunk * kQuad; i++) {
-    elements[i / kQuad][i % kQuad] = share.elements.at(i / kQuad, i % kQuad, w, entry);
-  }
-}
-
-INLINE void addChunk(float (&sums)[kQuad], const Weights& elements, const float (&x)[kChunk],
-                     const Share& share, const Packed& w, bool inside) {
-  float dots[kQuad] = {};
-#pragma unroll
-  for (int i = 0; i < kChunk * kQuad; i++) {
-    dots[i % kQuad] = fmaf(elements[i / kQuad][i % kQuad], x[i / kQuad], dots[i % kQuad]);
-  }
-  if (F::shifted(w)) {
-    float halves[2] = {x[0], x[1]};
-#pragma unroll
-    for (int k = 2; k < kChunk; k++) halves[k % 2] = __fadd_rn(halves[k % 2], x[k]);
-    float xSum = inside ? __fadd_rn(halves[0], halves[1]) : 0;
-#pragma unroll
-    for (int j = 0; j < kQuad; j++) {
-      if (w.shift == kZeroPoints) {
-        dots[j] = fmaf(-share.factors.shift(j), xSum, dots[j]);
-      } else {
-        sums[j] = fmaf(share.factors.shift(j), xSum, sums[j]);
-      }
-    }
-  }
-#pragma unroll
-  for (int j = 0; j < kQuad; j++) {
-    float sum = fmaf(share.factors.scale(j), dots[j], sums[j]);
-    sums[j] = inside ? sum : sums[j];
-  }
-}
-
-struct QuadSums {
-  float ofOutput[kQuad];
-};
-
-// Adds up each output's lanes. With `split`, they are twice as many.
-template <int kWarps>
-INLINE void leaveSums(PartialSums<kWarps>* tile, const QuadSums& sums, u32 warp, u32 split = 0) {
-  u32 lane = threadIdx.x;
-  const float* own = sums.ofOutput;
-  float sum = exchange(exchange(own[0], own[2], 16), exchange(own[1], own[3], 16), 8);
-  sum = __fadd_rn(sum, __shfl_xor_sync(kAllLanes, sum, 4));
-  if (split) sum = __fadd_rn(sum, __shfl_xor_sync(kAllLanes, sum, 2));
-  if (lane % 8 < 4) tile[lane % 4 * kQuad + lane / 8].ofWarp[warp] = sum;
-}
 
 // Adds up each output's lanes, and then the warps, in a fixed order.
 template <int kRows>
@@ -216,51 +101,6 @@ ENTRY(one_row, 1, false, kMaxWarps, 2, type, batched)
 ENTRY(rows, 4, false, kMaxWarps, 1, type, batched)
 
 #ifdef SWEEPS
-// A table's shuffles and the loads of x share one pipe, so it pays to load x once for several
-// tiles. K must be whole steps.
-class FmaKind {
- public:
-  using Weights = Packed;
-  using Sums = QuadSums;
-  using Values = Chunk;
-  using Operand = float[kChunk];
-
-  struct Share : ::Share {
-    INLINE void load(const Packed& w, Address record) {
-      Loader(w, threadIdx.x).load(*this, w, record + threadIdx.x * Loader::kLaneBytes);
-    }
-  };
-
-  static constexpr int kHeaderBytes = kTableBytes;
-
-  static INLINE u32 recordBytes(const Packed& w) { return w.recordBytes; }
-
-  static INLINE u32 placeOfLane() { return threadIdx.x / 4 * kChunk; }
-
-  INLINE FmaKind(const Packed& w, Address matrix, Type type, u32)
-      : w(w), type(type), entry(__uint_as_float(loadBytes<4>(matrix + 4 * threadIdx.x))) {}
-
-  INLINE void load(Chunk& values, Address own, bool) const { values.load(type, own); }
-
-  INLINE bool prepare(Operand& x, const Chunk& values, bool) const {
-    values.widen(type, x);
-    return false;
-  }
-
-  INLINE void keepRest(Chunk&) const {}
-
-  INLINE void add(QuadSums& sums, const Share& share, const Operand& x) const {
-    ::Weights elements;
-    decode(elements, share, w, entry);
-    addChunk(sums.ofOutput, elements, x, share, w, true);
-  }
-
- private:
-  const Packed& w;
-  Type type;
-  float entry;
-};
-
 // Mirrors SweepShape.java.
 #define SWEEP(name, tiles, warps)                                     \
   extern "C" __global__ void __launch_bounds__(warps * kWarp, 1)      \

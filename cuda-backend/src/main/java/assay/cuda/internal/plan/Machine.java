@@ -11,7 +11,7 @@ import java.util.function.BooleanSupplier;
  */
 public record Machine(DeviceLimits limits, BooleanSupplier cublas, Shortcuts shortcuts) {
   private static final int MIN_CAPABILITY = 80;
-  private static final int OVERLAP_CAPABILITY = 90;
+  private static final int HOPPER = 90;
 
   public Machine {
     if (limits.computeCapability() < MIN_CAPABILITY) {
@@ -21,8 +21,13 @@ public record Machine(DeviceLimits limits, BooleanSupplier cublas, Shortcuts sho
     }
   }
 
+  /** Only these GPUs run code for sm_90a. */
+  static boolean isHopper(DeviceLimits limits) {
+    return limits.computeCapability() == HOPPER;
+  }
+
   /** Whether kernels that wait for earlier ones by themselves can be started early. */
   public static boolean canOverlap(DeviceLimits limits) {
-    return limits.computeCapability() >= OVERLAP_CAPABILITY;
+    return limits.computeCapability() >= HOPPER;
   }
 }

@@ -22,7 +22,6 @@ record TiledPlanner(
     Shortcuts shortcuts) {
 
   private static final int LONG_STEPS = 64;
-  private static final int HOPPER = 90;
 
   static Set<String> kernels(Shortcuts shortcuts) {
     var names = new HashSet<>(Set.of("nbits_gemv", "nbits_small_m", "qmv", "gather_qmv"));
@@ -191,6 +190,6 @@ record TiledPlanner(
    * their sum by one. Ampere cuts nine by a half and their sum by one, twice.
    */
   private int tensorCoreDepth(int terms) {
-    return terms / TileFormat.MMA_K * (limits.computeCapability() == HOPPER ? 6 : 11);
+    return terms / TileFormat.MMA_K * (Machine.isHopper(limits) ? 6 : 11);
   }
 }

@@ -15,9 +15,6 @@ enum WarpgroupShape {
   PAIR_64X128(8, 1, 900),
   PAIR_64X192(12, 1, 1340);
 
-  /** The only GPUs that run code for sm_90a. */
-  private static final int CAPABILITY = 90;
-
   private static final int ROWS = 64;
   private static final int BLOCKS = 2;
   private static final int SLOTS = 4;
@@ -37,7 +34,7 @@ enum WarpgroupShape {
 
   /** Empty where half of the rows would be idle, or half of the device. */
   static Optional<WarpgroupShape> of(Signature signature, Workload workload, DeviceLimits limits) {
-    if (limits.computeCapability() != CAPABILITY
+    if (!Machine.isHopper(limits)
         || 2 * workload.rows() <= ROWS
         || 2 * PAIR_64X64.blocks(signature, workload) <= limits.multiprocessors()) {
       return Optional.empty();
