@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * Collects a profile's times for its page, and adds those of the paths that dispatch passed over.
@@ -52,8 +51,8 @@ final class ProfilePaths {
     List<Integer> rows = picked.stream().map(ProfileResult::rows).distinct().toList();
     for (Map<String, String> forcing : backend.forcingSettings()) {
       try {
-        // No dispatch picks the slower kernels that these force.
-        if (Stream.of("cublas", "fast-path", "multiprocessors").noneMatch(forcing::containsKey)) {
+        // No dispatch picks the slower kernels that stand in for cuBLAS or for the fast path.
+        if (!forcing.containsKey("cublas") && !forcing.containsKey("fast-path")) {
           timeForced(forcing, product, rows, curves);
         }
       } catch (CannotCheckException e) {

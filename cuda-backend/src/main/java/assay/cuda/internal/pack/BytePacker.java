@@ -18,7 +18,6 @@ import java.util.List;
 
 /** Writes the records of byte_record.cuh. */
 final class BytePacker extends RecordPacker {
-  private static final int HALF_TILE = RecordFormat.TILE / 2;
   private static final int LANE_CODES = RecordFormat.TILE * RecordFormat.STEP / WARP;
   private static final int TABLE_WORDS = 4;
 
@@ -34,7 +33,7 @@ final class BytePacker extends RecordPacker {
     super(weights, repacking, 0);
     this.format = format;
     fields = repacking.fields();
-    zero = format.table() ? 0 : fields.fixedZero() - repacking.alphabet().lowest();
+    zero = format.table() ? 0 : repacking.alphabet().fixedZeroCode(fields);
     sign = isSigned() && zero < 1 << (format.bits() - 1) ? -1 : 1;
     subScaleUnit = fields.subScaleUnit();
   }
@@ -62,12 +61,7 @@ final class BytePacker extends RecordPacker {
   }
 
   @Override
-  void write(Tile tile, ByteBuffer records) {
-    for (int step = 0; step < steps; step++) {
-      for (int lane = 0; lane < WARP; lane++) {
-        writeCodes(tile, step, lane, records);
-      }
-    }
+  void writeFactors(Tile tile, ByteBuffer records) {
     for (int output = 0; output < tile.outputs; output++) {
       if (format.subScales()) {
         writeHalves(tile, output, Role.SCALE, 0, records);
@@ -85,7 +79,8 @@ final class BytePacker extends RecordPacker {
     }
   }
 
-  private void writeCodes(Tile tile, int step, int lane, ByteBuffer records) {
+  @Override
+  void writeCodes(Tile tile, int step, int lane, ByteBuffer records) {
     int bits = format.bits();
     int width = format.table() ? Byte.SIZE / 2 : Byte.SIZE;
     int streams = Integer.SIZE / width;

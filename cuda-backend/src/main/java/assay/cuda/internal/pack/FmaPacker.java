@@ -39,7 +39,7 @@ final class FmaPacker extends RecordPacker {
                 int32(format.recordBytes()),
                 int32(Integer.numberOfTrailingZeros(format.group() / FmaFormat.CHUNK)),
                 int32(format.shift().id)));
-    int zero = repacking.fields().fixedZero() - repacking.alphabet().lowest();
+    int zero = repacking.alphabet().fixedZeroCode(repacking.fields());
     // So many codes are decoded in one significand.
     int together = format.bits() == Byte.SIZE ? 1 : format.bits() > 5 ? 2 : FmaFormat.QUAD;
     for (int output = 0; output < FmaFormat.QUAD; output++) {
@@ -62,12 +62,7 @@ final class FmaPacker extends RecordPacker {
   }
 
   @Override
-  void write(Tile tile, ByteBuffer records) {
-    for (int step = 0; step < steps; step++) {
-      for (int lane = 0; lane < WARP; lane++) {
-        writeCodes(tile, step, lane, records);
-      }
-    }
+  void writeFactors(Tile tile, ByteBuffer records) {
     for (int output = 0; output < tile.outputs; output++) {
       for (int number = 0; number < format.numbers(); number++) {
         writeFloats(tile, output, number, records);
@@ -75,7 +70,8 @@ final class FmaPacker extends RecordPacker {
     }
   }
 
-  private void writeCodes(Tile tile, int step, int lane, ByteBuffer records) {
+  @Override
+  void writeCodes(Tile tile, int step, int lane, ByteBuffer records) {
     int bits = format.bits();
     int record = step * format.recordBytes();
     int first = step * RecordFormat.STEP + lane / 4 * FmaFormat.CHUNK;

@@ -12,6 +12,7 @@ import java.nio.ByteOrder;
 /** What all forms of records share; see codes.cuh. */
 abstract class RecordPacker implements Packer {
   static final int WARP = 32;
+  static final int HALF_TILE = RecordFormat.TILE / 2;
 
   /** Smaller products take less time than waking a thread does. */
   private static final int RECORDS_PER_THREAD = 64;
@@ -32,8 +33,11 @@ abstract class RecordPacker implements Packer {
     steps = repacking.order().steps();
   }
 
-  /** Writes a tile's records, one for each step, into zeros. */
-  abstract void write(Tile tile, ByteBuffer records);
+  /** Writes a lane's codes in the record of one step. */
+  abstract void writeCodes(Tile tile, int step, int lane, ByteBuffer records);
+
+  /** Writes what follows the codes in each of a tile's records. */
+  abstract void writeFactors(Tile tile, ByteBuffer records);
 
   void writeHeader(long matrix, ByteBuffer header) {}
 
@@ -58,6 +62,16 @@ abstract class RecordPacker implements Packer {
           };
         });
     return data;
+  }
+
+  /** Writes a tile's records, one for each step, into zeros. */
+  private void write(Tile tile, ByteBuffer records) {
+    for (int step = 0; step < steps; step++) {
+      for (int lane = 0; lane < WARP; lane++) {
+        writeCodes(tile, step, lane, records);
+      }
+    }
+    writeFactors(tile, records);
   }
 
   /** Where a word of a lane's codes lies in its record. */

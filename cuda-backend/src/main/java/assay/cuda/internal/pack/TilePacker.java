@@ -25,7 +25,6 @@ import java.util.List;
  */
 final class TilePacker extends RecordPacker {
   private static final int PAIRS = 32;
-  private static final int HALF_TILE = RecordFormat.TILE / 2;
   private static final int BYTE_CODES = 256;
 
   /** The kernel reads an E4M3 scale as an f16, which is this many times too small. */
@@ -96,7 +95,7 @@ final class TilePacker extends RecordPacker {
 
   @Override
   public Argument argument(long address) {
-    int fixedZero = repacking.fields().fixedZero() - repacking.alphabet().lowest();
+    int fixedZero = repacking.alphabet().fixedZeroCode(repacking.fields());
     return new Argument.Struct(
         List.of(
             int64(address),
@@ -111,26 +110,25 @@ final class TilePacker extends RecordPacker {
   }
 
   @Override
-  void write(Tile tile, ByteBuffer records) {
+  void writeFactors(Tile tile, ByteBuffer records) {
     int groups = RecordFormat.STEP / format.group();
     for (int step = 0; step < steps; step++) {
       int record = step * format.recordBytes();
-      for (int lane = 0; lane < WARP; lane++) {
-        writeCodes(tile, step, lane, records, record);
-      }
       for (int i = 0; i < format.factors(); i++) {
         // An entry serves two outputs, half a tile apart.
         int output = i / 2 % HALF_TILE + i % 2 * HALF_TILE;
         int group = step * groups + i / RecordFormat.TILE;
         if (tile.holds(output, group)) {
-          writeFactors(tile, output, group, records, record, i);
+          writeScale(tile, output, group, records, record, i);
         }
       }
     }
   }
 
-  private void writeCodes(Tile tile, int step, int lane, ByteBuffer records, int record) {
+  @Override
+  void writeCodes(Tile tile, int step, int lane, ByteBuffer records) {
     int bits = format.bits();
+    int record = step * format.recordBytes();
     int first =
         step * RecordFormat.STEP + lane % 4 * (format.hasWholeSteps() ? 2 : format.run() / 4);
     int low = 0;
@@ -151,8 +149,7 @@ final class TilePacker extends RecordPacker {
   }
 
   /** Writes scale number {@code i} of a record, and what goes with it. */
-  private void writeFactors(
-      Tile tile, int output, int group, ByteBuffer records, int record, int i) {
+  private void writeScale(Tile tile, int output, int group, ByteBuffer records, int record, int i) {
     int factors = record + format.codeBytes();
     float scale = tile.scales[output][group];
     switch (format.family()) {

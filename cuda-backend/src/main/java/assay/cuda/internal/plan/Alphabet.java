@@ -65,6 +65,11 @@ public record Alphabet(Kind kind, List<Float> values) {
     return kind == Kind.INTEGER ? values.getFirst().intValue() : 0;
   }
 
+  /** The code of the zero point that every weight has. */
+  public int fixedZeroCode(Fields fields) {
+    return fields.fixedZero() - lowest();
+  }
+
   DoubleStream numbers() {
     return values.stream().mapToDouble(Float::doubleValue);
   }

@@ -55,7 +55,7 @@ public record ByteFormat(boolean table, int bits, int group, boolean subScales, 
   }
 
   private static boolean hasElementsThatFit(Fields fields, Alphabet alphabet) {
-    int zero = fields.fixedZero() - alphabet.lowest();
+    int zero = alphabet.fixedZeroCode(fields);
     int middle = (1 << alphabet.bits()) / 2;
     return switch (alphabet.kind()) {
       case E4M3 -> false;
